@@ -1,0 +1,78 @@
+//! `run` with no experiment file: its flags, as the experiment that they stand for.
+
+use crate::experiment::Experiment;
+use crate::model::units::{self, Parsed};
+use crate::model::{Platform, Time};
+use std::path::Path;
+use toml::Value;
+
+const POLICIES: &str = r#"
+[policies]
+scheduler = "easy"
+checkpoint = ["none", "young", "daly", "optimal", { name = "fixed", interval = ["15m", "30m", "1h", "2h", "4h", "8h", "24h"] }]
+"#;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "With no experiment file (compares checkpoint policies under easy)")]
+pub struct Flags {
+    /// An SWF log or a jobs table
+    #[arg(long, value_name = "FILE")]
+    workload: Option<String>,
+
+    /// A failure log or an outages table [default: nothing fails]
+    #[arg(long, value_name = "FILE")]
+    failures: Option<String>,
+
+    /// The platform's nodes [default: from the workload's header]
+    #[arg(long, value_name = "N", value_parser = count(Platform::MAX_NODES))]
+    nodes: Option<u32>,
+
+    /// The cores of each node [default: from the header, or 1 with --nodes]
+    #[arg(long, value_name = "N", value_parser = count(Platform::MAX_CORES))]
+    cores: Option<u32>,
+
+    /// How many nodes the failure log covers, healthy ones included
+    #[arg(long, value_name = "N", requires = "failures", value_parser = count(Platform::MAX_NODES))]
+    failure_nodes: Option<u32>,
+
+    /// The time to write a checkpoint, such as 90s or 5m [default: 60s]
+    #[arg(long, value_name = "T", value_parser = span)]
+    checkpoint_cost: Option<Time>,
+
+    /// The time to load one [default: the checkpoint cost]
+    #[arg(long, value_name = "T", value_parser = span)]
+    restart_cost: Option<Time>,
+}
+
+fn count(high: u32) -> impl Fn(&str) -> Parsed<u32> + Clone {
+    move |text| units::count(units::number(text), 1, high).map_err(|expected| format!("write {expected}"))
+}
+
+fn span(text: &str) -> Parsed<Time> {
+    units::span(text).map_err(|expected| format!("write {expected}"))
+}
+
+impl Flags {
+    pub fn experiment(&self) -> Experiment {
+        let settings = [
+            ("platform.nodes", self.nodes.map(Value::from)),
+            ("platform.cores", self.cores.map(Value::from)),
+            ("workload.file", self.workload.clone().map(Value::from)),
+            ("failures.file", self.failures.clone().map(Value::from)),
+            ("failures.nodes", self.failure_nodes.map(Value::from)),
+            ("checkpointing.cost", self.checkpoint_cost.map(|cost| cost.secs().into())),
+            ("checkpointing.restart", self.restart_cost.map(|cost| cost.secs().into())),
+        ];
+        let lines: String =
+            settings.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?))).collect();
+        let file = Path::new(self.workload.as_deref().unwrap_or_default());
+        let is_compressed =
+            file.extension().is_some_and(|extension| ["gz", "xz", "zst"].iter().any(|known| extension == *known));
+        let name = if is_compressed { file.with_extension("") } else { file.into() }
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into();
+        Experiment { name, text: lines + POLICIES, folder: "".into(), file: None }
+    }
+}

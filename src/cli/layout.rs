@@ -1,0 +1,46 @@
+//! Plain-text tables and paragraphs.
+
+const WIDTH: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Align {
+    Left,
+    Right,
+}
+
+/// Lays out columns, each with its heading first.
+pub fn table(columns: &[(Align, Vec<String>)]) -> String {
+    let widths: Vec<usize> =
+        columns.iter().map(|(_, cells)| cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0)).collect();
+    let line = |row: usize| {
+        let cell = |((align, cells), &width): (&(Align, Vec<String>), &usize)| match align {
+            Align::Left => format!("{:<width$}", cells[row]),
+            Align::Right => format!("{:>width$}", cells[row]),
+        };
+        columns.iter().zip(&widths).map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    (0..columns.first().map_or(0, |(_, cells)| cells.len())).map(line).collect()
+}
+
+/// `lead`, then `items` with a space between each two, wrapped and indented to match.
+pub fn hanging<S: AsRef<str>>(lead: &str, items: impl IntoIterator<Item = S>) -> String {
+    let (mut text, indent) = (lead.to_owned(), lead.chars().count());
+    let mut column = indent;
+    for item in items {
+        let length = item.as_ref().chars().count();
+        if column > indent && column + 1 + length > WIDTH {
+            text += &format!("\n{:indent$}", "");
+            column = indent;
+        } else if column > indent {
+            text.push(' ');
+            column += 1;
+        }
+        text += item.as_ref();
+        column += length;
+    }
+    text + "\n"
+}
+
+pub fn paragraph(lead: &str, text: &str) -> String {
+    hanging(lead, text.split(' '))
+}

@@ -1,0 +1,65 @@
+//! What a plan will run, and on what.
+
+use super::layout::{hanging, paragraph};
+use crate::experiment::{Plan, Topic};
+use crate::model::units::{counted, grouped};
+use crate::policy::Policies;
+use std::collections::HashSet;
+
+/// Lines of one topic, or items of one list, beyond which a sweep is only counted.
+const LINES: usize = 4;
+const ITEMS: usize = 24;
+
+pub fn describe(plan: &Plan) -> String {
+    let mut text = String::new();
+    for notes in plan.notes.lines().chunk_by(|a, b| a.0 == b.0) {
+        let (topic, lines) = (notes[0].0, notes.iter().map(|&(_, line)| line));
+        let heading = format!("{topic:?}");
+        if topic == Topic::Assumed {
+            text += &list(&heading, lines);
+            continue;
+        }
+        let shown = if notes.len() > LINES + 1 { LINES } else { notes.len() };
+        let more = (shown < notes.len()).then(|| format!("and {} more", grouped(notes.len() - shown)));
+        for (index, line) in lines.take(shown).chain(more.as_deref()).enumerate() {
+            text += &paragraph(&lead(if index == 0 { &heading } else { "" }), line);
+        }
+    }
+    let mut heading = "Sweep";
+    let mut axis = |name: &str, values: Vec<String>| {
+        let mut seen = HashSet::new();
+        let values = values.iter().filter(|value| seen.insert(*value)).enumerate();
+        let items: Vec<_> =
+            values.map(|(index, value)| if index == 0 { format!("{name}: {value}") } else { value.clone() }).collect();
+        if items.len() > 1 {
+            text += &list(std::mem::take(&mut heading), items.iter().map(String::as_str));
+        }
+    };
+    for (index, name) in Policies::AXES.into_iter().enumerate() {
+        axis(name, plan.policies.iter().map(|policies| policies.labels()[index].into()).collect());
+    }
+    for key in plan.swept() {
+        axis(key, plan.settings.iter().filter_map(|setting| Some(setting.value(key)?.to_string())).collect());
+    }
+    let size = format!(
+        "{} x {} = {}",
+        counted(plan.combinations(), "combination"),
+        counted(plan.trials, "trial"),
+        counted(plan.runs(), "run")
+    );
+    text + &paragraph(&lead("Plan"), &size)
+}
+
+fn lead(heading: &str) -> String {
+    format!("{heading:<10}")
+}
+
+fn list<'a>(heading: &str, items: impl ExactSizeIterator<Item = &'a str>) -> String {
+    let count = items.len();
+    let more = (count > ITEMS).then(|| format!("and {} more", grouped(count - ITEMS)));
+    let items = items
+        .take(ITEMS)
+        .enumerate()
+        .map(|(index, item)| format!("{item}{}", if index + 1 < count { "," } else { "" }));
+    hanging(&lead(heading), items.chain(more))
+}

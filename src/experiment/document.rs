@@ -1,0 +1,163 @@
+//! The experiment's TOML as a tree that knows its lines, and the variants that its lists make.
+
+use crate::error::{Error, Result, quoted};
+use crate::trace::Source;
+use std::path::{Path, PathBuf};
+use toml::Spanned;
+use toml::de::DeValue;
+
+const MAX_BYTES: usize = 1 << 20;
+
+/// An experiment's text, and where it came from.
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    pub name: String,
+    pub text: String,
+    /// What the paths in it are relative to.
+    pub folder: PathBuf,
+    /// For messages; `None` for one made in memory.
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub line: usize,
+    /// Whether it is, or lies inside, an item of a list.
+    pub swept: bool,
+    pub value: Value,
+}
+
+/// Scalars stay text: the same parsers read them, the command line and a table's cells.
+#[derive(Clone, Debug)]
+pub enum Value {
+    Scalar(String),
+    List(Vec<Node>),
+    Table(Vec<(String, Node)>),
+}
+
+impl Experiment {
+    pub fn open(path: &Path) -> Result<Experiment> {
+        Ok(Experiment {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            text: Source::open(path)?.text().into(),
+            folder: path.parent().unwrap_or(path).into(),
+            file: Some(path.into()),
+        })
+    }
+
+    pub(super) fn blame(&self, line: usize, error: Error) -> Error {
+        match &self.file {
+            Some(file) if error.place.is_empty() => error.at(file, line),
+            _ => error,
+        }
+    }
+
+    pub(super) fn parse(&self) -> Result<Node> {
+        const NOT_A_TRACE: &str =
+            "give an experiment file (`gridreplay init` writes one), or pass a trace with --workload";
+        if self.text.len() > MAX_BYTES {
+            return Err(self.blame(1, Error::new("is over 1 MiB, too large for an experiment", NOT_A_TRACE)));
+        }
+        let starts: Vec<usize> = self.text.match_indices('\n').map(|(offset, _)| offset + 1).collect();
+        let line_of = |offset: usize| 1 + starts.partition_point(|&start| start <= offset);
+        let root = toml::de::DeTable::parse(&self.text).map_err(|cause| {
+            let line = line_of(cause.span().map_or(0, |span| span.start));
+            let shown = quoted(self.text.lines().nth(line - 1).unwrap_or_default().trim());
+            let fix = if self.text.contains('=') {
+                "write each key once as `key = value`, with text, paths and units in straight quotes: cost = \"60s\""
+            } else {
+                NOT_A_TRACE
+            };
+            self.blame(line, Error::new(format!("{shown} is not valid TOML: {}", cause.message()), fix))
+        })?;
+        self.node(&Spanned::new(root.span(), DeValue::Table(root.into_inner())), false, &line_of)
+    }
+
+    fn node(&self, value: &Spanned<DeValue>, swept: bool, line_of: &dyn Fn(usize) -> usize) -> Result<Node> {
+        let line = line_of(value.span().start);
+        let value = match value.get_ref() {
+            DeValue::String(text) => Value::Scalar(text.to_string()),
+            DeValue::Integer(number) => Value::Scalar(
+                i128::from_str_radix(number.as_str(), number.radix())
+                    .map_or_else(|_| number.to_string(), |n| n.to_string()),
+            ),
+            DeValue::Float(number) => Value::Scalar(number.as_str().into()),
+            DeValue::Boolean(flag) => Value::Scalar(flag.to_string()),
+            DeValue::Datetime(date) => Value::Scalar(date.to_string()),
+            DeValue::Array(items) if items.is_empty() => {
+                return Err(self.blame(line, Error::new("the list is empty", "give it a value, or remove the key")));
+            }
+            DeValue::Array(items) => {
+                Value::List(items.iter().map(|item| self.node(item, true, line_of)).collect::<Result<_>>()?)
+            }
+            DeValue::Table(table) => {
+                let mut entries: Vec<_> = table.iter().collect();
+                entries.sort_by_key(|(key, _)| key.span().start);
+                let entry = |(key, value): (&Spanned<toml::de::DeString>, _)| {
+                    Ok((key.get_ref().to_lowercase().replace('-', "_"), self.node(value, swept, line_of)?))
+                };
+                Value::Table(entries.into_iter().map(entry).collect::<Result<_>>()?)
+            }
+        };
+        Ok(Node { line, swept, value })
+    }
+}
+
+impl Node {
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries().iter().find(|(name, _)| name == key).map(|(_, node)| node)
+    }
+
+    /// The table under `key`, or an empty one.
+    pub fn section(&self, key: &str) -> Node {
+        self.get(key).cloned().unwrap_or(Node { line: self.line, swept: false, value: Value::Table(Vec::new()) })
+    }
+
+    pub fn entries(&self) -> &[(String, Node)] {
+        if let Value::Table(entries) = &self.value { entries } else { &[] }
+    }
+
+    /// How many [`variants`](Self::variants) there are, without making them.
+    pub fn count(&self) -> u64 {
+        match &self.value {
+            Value::Scalar(_) => 1,
+            Value::List(items) => items.iter().map(Node::count).fold(0, u64::saturating_add),
+            Value::Table(entries) => entries.iter().map(|(_, node)| node.count()).fold(1, u64::saturating_mul),
+        }
+    }
+
+    /// Every way to choose one item from each list. Earlier keys vary more slowly.
+    pub fn variants(&self) -> Vec<Node> {
+        match &self.value {
+            Value::Scalar(_) => vec![self.clone()],
+            Value::List(items) => items.iter().flat_map(Node::variants).collect(),
+            Value::Table(entries) => {
+                let tables = entries.iter().fold(vec![Vec::new()], |tables, (key, node)| {
+                    let variants = node.variants();
+                    let extended = |table: &Vec<(String, Node)>, variant: &Node| {
+                        [&table[..], &[(key.clone(), variant.clone())]].concat()
+                    };
+                    tables
+                        .iter()
+                        .flat_map(|table| variants.iter().map(move |variant| extended(table, variant)))
+                        .collect()
+                });
+                tables.into_iter().map(|table| Node { value: Value::Table(table), ..*self }).collect()
+            }
+        }
+    }
+
+    /// Refuses a key that is not `known`, or that stands twice in different letter case.
+    /// `within` says where: `in [platform]`.
+    pub fn check_keys(&self, experiment: &Experiment, within: &str, known: &[&str]) -> Result<()> {
+        for (index, (key, node)) in self.entries().iter().enumerate() {
+            if !known.contains(&key.as_str()) {
+                return Err(experiment.blame(node.line, Error::unknown("key", key, within, known)));
+            }
+            if self.entries()[..index].iter().any(|(earlier, _)| earlier == key) {
+                return Err(experiment.blame(node.line, Error::new(format!("`{key}` is set twice"), "remove one")));
+            }
+        }
+        Ok(())
+    }
+}

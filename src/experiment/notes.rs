@@ -1,0 +1,36 @@
+//! What an experiment read and assumed, in words.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Platform,
+    Workload,
+    Load,
+    Failures,
+    Playback,
+    Rate,
+    Assumed,
+    Note,
+}
+
+/// Each distinct line once, by topic.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    /// Each line, and how many came before it.
+    lines: BTreeMap<(Topic, String), usize>,
+}
+
+impl Notes {
+    pub fn add(&mut self, topic: Topic, line: String) {
+        let count = self.lines.len();
+        self.lines.entry((topic, line)).or_insert(count);
+    }
+
+    /// By topic, then in the order of adding.
+    pub fn lines(&self) -> Vec<(Topic, &str)> {
+        let mut lines: Vec<_> = self.lines.iter().collect();
+        lines.sort_by_key(|&((topic, _), count)| (topic, count));
+        lines.into_iter().map(|((topic, line), _)| (*topic, line.as_str())).collect()
+    }
+}

@@ -1,0 +1,69 @@
+//! `[policies]`: a list for each axis, and every combination of them.
+
+use super::document::{Experiment, Node, Value};
+use crate::error::{Error, Result};
+use crate::policy::{Axis, Choice, Policies, checkpoint, scheduler};
+use std::collections::HashSet;
+
+/// In plan order, so that the first is the baseline.
+pub fn read(experiment: &Experiment, section: &Node) -> Result<Vec<Policies>> {
+    if !matches!(section.value, Value::Table(_)) {
+        return Err(experiment.blame(
+            section.line,
+            Error::new(
+                "`policies` is not a section",
+                "write [policies], and under it scheduler = [\"fcfs\", \"easy\"]",
+            ),
+        ));
+    }
+    section.check_keys(experiment, "in [policies]", &Policies::AXES)?;
+    let schedulers = choices(experiment, section, &scheduler::AXIS)?;
+    let checkpoints = choices(experiment, section, &checkpoint::AXIS)?;
+    let pairs =
+        schedulers.iter().flat_map(|scheduler| checkpoints.iter().map(move |checkpoint| (scheduler, checkpoint)));
+    Ok(pairs
+        .map(|(scheduler, checkpoint)| Policies { scheduler: scheduler.clone(), checkpoint: checkpoint.clone() })
+        .collect())
+}
+
+fn choices<P: ?Sized>(experiment: &Experiment, section: &Node, axis: &Axis<P>) -> Result<Vec<Choice<P>>> {
+    let Some(list) = section.get(axis.name) else { return Ok(vec![axis.default_choice()]) };
+    let mut labels = HashSet::new();
+    let distinct = |node: &Node| {
+        let choice = choice(experiment, node, axis)?;
+        if !labels.insert(choice.label().to_owned()) {
+            return Err(
+                experiment.blame(node.line, Error::new(format!("`{}` is listed twice", choice.label()), "remove one"))
+            );
+        }
+        Ok(choice)
+    };
+    list.variants().iter().map(distinct).collect()
+}
+
+/// `"daly"`, or `{ name = "fixed", interval = "1h" }`.
+fn choice<P: ?Sized>(experiment: &Experiment, node: &Node, axis: &Axis<P>) -> Result<Choice<P>> {
+    let named = node.get("name").unwrap_or(node);
+    let Value::Scalar(name) = &named.value else {
+        return Err(experiment.blame(
+            node.line,
+            Error::new("the policy has no name", "write it as { name = \"fixed\", interval = \"1h\" }"),
+        ));
+    };
+    let spec = axis.find(name).ok_or_else(|| {
+        let names: Vec<_> = axis.policies.iter().map(|spec| spec.name).collect();
+        let mut error = Error::unknown("policy", name, &format!("for `{}`", axis.name), &names);
+        if name.contains('(') {
+            error.fix = "give parameters in a table: { name = \"fixed\", interval = \"1h\" }".into();
+        }
+        experiment.blame(named.line, error)
+    })?;
+    let keys: Vec<_> = spec.params.iter().map(|param| param.name).chain(["name"]).collect();
+    node.check_keys(experiment, &format!("for the policy `{}`", spec.name), &keys)?;
+    node.entries().iter().filter(|(key, _)| key != "name").try_fold(Choice::new(spec), |choice, (key, value)| {
+        let text = if let Value::Scalar(text) = &value.value { text } else { "{ ... }" };
+        choice
+            .with(key, text)
+            .map_err(|expected| experiment.blame(value.line, Error::value(&format!("`{key}`"), text, &expected)))
+    })
+}

@@ -1,0 +1,155 @@
+//! `[failures]` from a file: its window, and how it meets the platform's nodes and the workload's clock.
+
+use super::failures::Risk;
+use super::fields::{Fields, count};
+use super::inputs::{Inputs, file_name};
+use super::notes::Topic;
+use super::workload::Demand;
+use crate::error::{Error, Result, quoted};
+use crate::model::units::{self, counted, grouped};
+use crate::model::{NodeId, OutageTrace, Platform, Time, TraceKind};
+use crate::scenario::{Failures, Mapping, Playback};
+use crate::trace::{OutagesFile, parse_date};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+pub fn read(
+    fields: &mut Fields,
+    path: &Path,
+    platform: &Platform,
+    demand: &Demand,
+    inputs: &mut Inputs,
+) -> Result<Risk> {
+    let file = inputs.outages(path)?;
+    let (trace, is_script) = (&file.trace, file.trace.kind == TraceKind::Script);
+    let repeat = fields.or("repeat", units::flag, !is_script)? && !trace.outages.is_empty();
+    let window = window(fields, trace, demand, repeat)?;
+    let (origin, clock) = line_up(fields, trace, &window, demand)?;
+    let mapping = mapping(fields, &file, platform)?;
+    fields.finish("to this failure file")?;
+
+    let nodes = match &mapping {
+        Mapping::Drawn { size } => format!("each node draws one of its {}", grouped(size)),
+        Mapping::Named(targets) => match targets.iter().filter(|target| target.is_none()).count() {
+            0 => "nodes matched by name".into(),
+            strangers => format!("nodes matched by name, leaving out {}", grouped(strangers)),
+        },
+    };
+    let playback = Playback { recording: inputs.recording(path, window)?, mapping, origin, repeat };
+    let (reliability, period) = (playback.reliability(platform.node_count()), playback.recording.period());
+    let outages = counted(reliability.failures, "outage");
+    inputs.notes.add(Topic::Failures, format!("{} ({}): {outages} in {period}", file_name(path), file.account.format));
+    let plays = if repeat { "repeated, and resampled after trial 0" } else { "played once" };
+    inputs.notes.add(Topic::Playback, format!("{clock}; {nodes}; {plays}"));
+    Ok(Risk {
+        failures: Failures::Recorded(Arc::new(playback)),
+        mtbf: reliability.mtbf,
+        down: reliability.down,
+        endless: repeat,
+    })
+}
+
+fn window(fields: &mut Fields, trace: &OutageTrace, demand: &Demand, repeat: bool) -> Result<Range<Time>> {
+    let instant = |text: &str| match trace.kind {
+        TraceKind::DatedLog => units::seconds(units::number(text))
+            .or_else(|_| parse_date(text).ok_or_else(|| "a date such as 2024-03-15".into())),
+        _ => units::span(text),
+    };
+    let Range { mut start, mut end } = trace.span;
+    if trace.kind == TraceKind::Script {
+        // A script speaks for the whole run: where it lists nothing, nothing fails.
+        start = start.min(demand.submits.start);
+        end = if repeat { end } else { end.max(demand.submits.end) };
+    }
+    let window = fields.get("from", instant)?.unwrap_or(start)..fields.get("to", instant)?.unwrap_or(end);
+    let stated = ["from", "to"].into_iter().find(|key| fields.has(key));
+    if window.is_empty() && (repeat || stated.is_some()) {
+        let fix = "set `from` and `to` to the start and end of the time that the trace covers";
+        return Err(fields.blame(stated.unwrap_or("file"), Error::new("the failure trace's window is empty", fix)));
+    }
+    if let Some(key) =
+        stated.filter(|_| !trace.outages.is_empty() && (window.start > trace.span.end || window.end < trace.span.start))
+    {
+        return Err(fields.blame(
+            key,
+            Error::new("the window lies outside the failure trace", "set `from` and `to` on the trace's own clock"),
+        ));
+    }
+    Ok(window)
+}
+
+/// Where the window starts on the workload's clock, and why.
+fn line_up(
+    fields: &Fields,
+    trace: &OutageTrace,
+    window: &Range<Time>,
+    demand: &Demand,
+) -> Result<(Time, &'static str)> {
+    let (first, last) = (demand.submits.start, demand.submits.end + demand.longest);
+    match (trace.kind, demand.epoch) {
+        (TraceKind::Script, Some(Time::ZERO)) if trace.span.end < first && !trace.outages.is_empty() => {
+            let fix = "write the outages' times as dates too, or as Unix time";
+            Err(fields.blame(
+                "file",
+                Error::new("the jobs have dates, and the outages' seconds end before the first of them", fix),
+            ))
+        }
+        (TraceKind::Script, _) => Ok((window.start, "on the workload's clock")),
+        (TraceKind::DatedLog, Some(epoch)) if window.start < epoch + last && epoch + first < window.end => {
+            Ok((window.start - epoch, "lined up by date"))
+        }
+        _ => Ok((first, "lined up from the first submit")),
+    }
+}
+
+fn mapping(fields: &mut Fields, file: &OutagesFile, platform: &Platform) -> Result<Mapping> {
+    let trace = &file.trace;
+    let ids: HashMap<&str, NodeId> = platform.names.iter().zip(platform.node_ids()).collect();
+    let numbered = |name: &str| units::count(units::number(name), 0, platform.node_count() - 1).ok().map(NodeId);
+    let targets: Vec<_> =
+        trace.names.iter().map(|name| if ids.is_empty() { numbered(name) } else { ids.get(name).copied() }).collect();
+
+    let stated = fields.get("map", |text| units::word(text, &["name", "draw"]))?;
+    let by_name = trace.kind == TraceKind::Script || (!ids.is_empty() && targets.iter().any(Option::is_some));
+    if stated.map_or(!by_name, |map| map == "draw") {
+        return drawn(fields, trace);
+    }
+    // Matching by name needs no size, but stating the true one is no mistake.
+    fields.get("nodes", count(1, Platform::MAX_NODES))?;
+    if let Some(stranger) =
+        targets.iter().position(Option::is_none).filter(|_| stated.is_none() || targets.iter().all(Option::is_none))
+    {
+        let name = trace.names.name(stranger);
+        let known = match units::nearest(&name, platform.names.iter()) {
+            Some(nearest) => format!("correct the name (did you mean {}?)", quoted(nearest)),
+            None if ids.is_empty() => format!("name a node from 0 to {}", platform.node_count() - 1),
+            None => "use a name from the nodes table".into(),
+        };
+        let fix = format!(
+            "{known}; or under [failures] set map = \"name\" to leave out such nodes, or map = \"draw\" to ignore names"
+        );
+        return Err(Error {
+            place: file.places[stranger].clone(),
+            ..Error::new(format!("the platform has no node {}", quoted(&name)), fix)
+        });
+    }
+    Ok(Mapping::Named(targets))
+}
+
+fn drawn(fields: &mut Fields, trace: &OutageTrace) -> Result<Mapping> {
+    let named = trace.names.len() as u32;
+    let size = fields
+        .get("nodes", count(1, Platform::MAX_NODES))?
+        .or_else(|| trace.size.map(|size| fields.assume("nodes", size.max(1))));
+    let problem = match size {
+        Some(size) if size >= named => return Ok(Mapping::Drawn { size }),
+        Some(size) => {
+            format!("the failure log names {}, more than the {} stated", counted(named, "node"), grouped(size))
+        }
+        None => format!("the failure log names the {} that failed, but not how many did not", counted(named, "node")),
+    };
+    let fix = "give the size of the machine that it recorded: nodes = N under [failures], or --failure-nodes N with --failures";
+    Err(fields.blame("nodes", Error::new(problem, fix)))
+}

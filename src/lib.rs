@@ -1,0 +1,30 @@
+//! Replays cluster workloads and failures through scheduling and fault-tolerance policies.
+//!
+//! Data goes one way: files, frames, model, replay, frames, files. An [`experiment::Experiment`]
+//! becomes a [`experiment::Plan`], [`sweep::sweep`] replays its runs, and [`results::Results`]
+//! writes them.
+//!
+//! ```
+//! use gridreplay::experiment::{Experiment, Overrides, Plan};
+//! use gridreplay::model::Metric;
+//! use gridreplay::sweep::{Detail, sweep};
+//!
+//! let text = "platform.nodes = 2\nworkload = { jobs = 4, runtime = '1h' }";
+//! let experiment = Experiment { name: "demo".into(), text: text.into(), folder: ".".into(), file: None };
+//! let plan = Plan::new(experiment, Overrides::default())?;
+//! let mut makespans = Vec::new();
+//! sweep(&plan, 1, Detail::Runs, |run| Ok(makespans.push(Metric::MAKESPAN.of(&run.metrics))))?;
+//! assert_eq!(makespans, [Some(7200.0)]);
+//! # Ok::<(), gridreplay::error::Error>(())
+//! ```
+
+pub mod cli;
+pub mod engine;
+pub mod error;
+pub mod experiment;
+pub mod model;
+pub mod policy;
+pub mod results;
+pub mod scenario;
+pub mod sweep;
+pub mod trace;

@@ -1,0 +1,208 @@
+//! The figures that describe a run: each one's name, meaning and formula, stated once.
+
+use super::{CoreTime, Ledger, Outcome, Status, Time, Workload};
+
+/// Which end of a metric ranks first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefer {
+    Less,
+    More,
+}
+
+#[derive(Debug)]
+pub struct Metric {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub prefer: Prefer,
+    /// Whether a run's value is a whole number.
+    pub whole: bool,
+    /// Whether the summary compares it with the baseline's.
+    pub compared: bool,
+    value: fn(&Metrics) -> Option<f64>,
+}
+
+impl Metric {
+    pub fn named(name: &str) -> Option<&'static Metric> {
+        METRICS.iter().find(|metric| metric.name == name)
+    }
+
+    /// Its index in [`METRICS`].
+    pub fn position(&self) -> Option<usize> {
+        METRICS.iter().position(|metric| metric.name == self.name)
+    }
+
+    /// `None` where the run gives it no meaning, as with the turnaround of no jobs.
+    pub fn of(&self, run: &Metrics) -> Option<f64> {
+        (self.value)(run)
+    }
+
+    const fn new(name: &'static str, about: &'static str, value: fn(&Metrics) -> Option<f64>) -> Metric {
+        Metric { name, about, value, prefer: Prefer::Less, whole: false, compared: false }
+    }
+
+    const fn whole(self) -> Metric {
+        Metric { whole: true, ..self }
+    }
+
+    const fn more_is_better(self) -> Metric {
+        Metric { prefer: Prefer::More, ..self }
+    }
+
+    const fn compared(self) -> Metric {
+        Metric { compared: true, ..self }
+    }
+
+    pub const COMPLETED: Metric =
+        Metric::new("jobs_completed", "Jobs that ran to their end", |m| m.jobs(Status::Completed))
+            .whole()
+            .more_is_better();
+    pub const TOTAL: Metric = Metric::new("jobs_total", "Jobs in the workload; the next four add up to it", |m| {
+        Some(m.jobs.iter().sum::<u32>().into())
+    })
+    .whole();
+    pub const MAKESPAN: Metric =
+        Metric::new("makespan_s", "From the first submit to the end of the last attempt; 0 with none", |m| {
+            Some(m.makespan.secs())
+        })
+        .compared();
+    pub const TURNAROUND: Metric =
+        Metric::new("turnaround_mean_s", "Mean of finish minus submit, over completed jobs", |m| {
+            Some(m.turnaround?.mean)
+        })
+        .compared();
+    pub const WASTE: Metric =
+        Metric::new("waste_core_s", "Resource usage that was not useful", |m| Some(m.ledger.waste().secs())).compared();
+}
+
+/// Every metric, in the order of the tables' columns.
+pub static METRICS: &[Metric] = &[
+    Metric::TOTAL,
+    Metric::COMPLETED,
+    Metric::new("jobs_failed", "Jobs given up after 100 attempts in a row that saved nothing", |m| {
+        m.jobs(Status::Failed)
+    })
+    .whole(),
+    Metric::new("jobs_rejected", "Jobs that can never fit the platform", |m| m.jobs(Status::Rejected)).whole(),
+    Metric::new("jobs_unfinished", "Jobs still waiting when the run ended", |m| m.jobs(Status::Unfinished)).whole(),
+    Metric::MAKESPAN,
+    Metric::new("throughput_per_h", "Completed jobs per hour of makespan", |m| {
+        ratio(m.jobs(Status::Completed)? * 3600.0, m.makespan.secs())
+    })
+    .more_is_better()
+    .compared(),
+    Metric::TURNAROUND,
+    Metric::new("turnaround_p50_s", "Its median", |m| Some(m.turnaround?.p50)),
+    Metric::new("turnaround_p95_s", "Its 95th percentile, interpolated between neighbours", |m| {
+        Some(m.turnaround?.p95)
+    }),
+    Metric::new("turnaround_max_s", "Its maximum", |m| Some(m.turnaround?.max)),
+    Metric::new("wait_mean_s", "Mean of first start minus submit, over jobs that started", |m| m.wait),
+    Metric::new("slowdown_mean", "Mean of max(1, turnaround / max(runtime, 10 s)), over completed jobs", |m| {
+        m.slowdown
+    }),
+    Metric::new("resource_usage_core_s", "Core time held by attempts", |m| Some(m.ledger.usage().secs())).compared(),
+    Metric::new("utilization", "Resource usage over cores x makespan", |m| {
+        ratio(m.ledger.usage().secs(), m.ledger.total().secs())
+    })
+    .more_is_better(),
+    Metric::WASTE,
+    Metric::new("goodput", "Useful core time over resource usage", |m| {
+        ratio(m.ledger.useful.secs(), m.ledger.usage().secs())
+    })
+    .more_is_better(),
+    Metric::new("useful_core_s", "Computing that ended up in a completed job, each stretch of it once", |m| {
+        Some(m.ledger.useful.secs())
+    })
+    .more_is_better(),
+    Metric::new("lost_core_s", "Computing thrown away, and live cores held until a failure was noticed", |m| {
+        Some(m.ledger.lost.secs())
+    }),
+    Metric::new("checkpoint_core_s", "Writing checkpoints, finished or not", |m| Some(m.ledger.checkpoint.secs())),
+    Metric::new("restart_core_s", "Loading checkpoints, finished or not", |m| Some(m.ledger.restart.secs())),
+    Metric::new("transfer_core_s", "Waiting for data", |m| Some(m.ledger.transfer.secs())),
+    Metric::new("redundant_core_s", "Computing by copies that were cancelled", |m| Some(m.ledger.redundant.secs())),
+    Metric::new("idle_core_s", "Cores up and unused", |m| Some(m.ledger.idle.secs())),
+    Metric::new("down_core_s", "Cores down, noticed or not", |m| Some(m.ledger.down.secs())),
+    Metric::new("interruptions", "Attempts ended by a failure", |m| Some(m.interruptions as f64)).whole(),
+    Metric::new("checkpoints", "Checkpoints committed", |m| Some(m.checkpoints as f64)).whole(),
+];
+
+/// An outcome without its per-job records: a row of the `runs` table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Metrics {
+    /// By status.
+    jobs: [u32; 4],
+    makespan: Time,
+    turnaround: Option<Spread>,
+    wait: Option<f64>,
+    slowdown: Option<f64>,
+    ledger: Ledger,
+    interruptions: u64,
+    checkpoints: u64,
+}
+
+impl Metrics {
+    pub fn new(workload: &Workload, outcome: &Outcome) -> Metrics {
+        let mut jobs = [0; 4];
+        let mut turnarounds = Vec::with_capacity(outcome.jobs.len());
+        let (mut started, mut waited, mut slowdown) = (0u32, CoreTime::default(), 0.0);
+        for (job, record) in workload.jobs().iter().zip(&outcome.jobs) {
+            jobs[record.status as usize] += 1;
+            if let Some(start) = record.started() {
+                started += 1;
+                waited += (start - job.submit).on(1);
+            }
+            if let Some(finish) = record.completed() {
+                let (turnaround, floor) = (finish - job.submit, job.runtime.max(Time::SECOND * 10));
+                slowdown += turnaround.max(floor).micros() as f64 / floor.micros() as f64;
+                turnarounds.push(turnaround);
+            }
+        }
+        Metrics {
+            jobs,
+            makespan: outcome.makespan,
+            wait: ratio(waited.secs(), started.into()),
+            slowdown: ratio(slowdown, turnarounds.len() as f64),
+            turnaround: Spread::of(&mut turnarounds),
+            ledger: outcome.ledger,
+            interruptions: outcome.interruptions,
+            checkpoints: outcome.checkpoints,
+        }
+    }
+
+    fn jobs(&self, status: Status) -> Option<f64> {
+        Some(self.jobs[status as usize].into())
+    }
+}
+
+/// In seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Spread {
+    mean: f64,
+    p50: f64,
+    p95: f64,
+    max: f64,
+}
+
+impl Spread {
+    fn of(times: &mut [Time]) -> Option<Spread> {
+        Some(Spread {
+            max: times.iter().max()?.secs(),
+            mean: times.iter().map(|time| time.on(1)).sum::<CoreTime>().secs() / times.len() as f64,
+            p50: percentile(times, 50),
+            p95: percentile(times, 95),
+        })
+    }
+}
+
+/// Interpolates between neighbours, as spreadsheets and NumPy do.
+fn percentile(times: &mut [Time], percent: usize) -> f64 {
+    let position = (times.len() - 1) * percent;
+    let (_, &mut low, above) = times.select_nth_unstable(position / 100);
+    let high = above.iter().min().unwrap_or(&low);
+    low.secs() + (*high - low).secs() * (position % 100) as f64 / 100.0
+}
+
+fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}

@@ -1,0 +1,83 @@
+//! Random streams that depend on nothing but their key.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+/// One draw of everything that is random in an experiment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Trial {
+    pub seed: u64,
+    pub number: u32,
+}
+
+/// What a stream is for. The numbers are part of the key: changing one changes results.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    Runtime = 1,
+    Arrival = 2,
+    Width = 3,
+    Uptime = 4,
+    Mapping = 5,
+    Blocks = 6,
+}
+
+impl Trial {
+    /// The stream for `purpose`; `index` tells apart the nodes that each need their own.
+    pub fn stream(self, purpose: Purpose, index: u32) -> Stream {
+        let mut key = [0; 32];
+        let words = [self.seed, self.number.into(), purpose as u64, index.into()];
+        for (bytes, word) in key.chunks_exact_mut(8).zip(words) {
+            bytes.copy_from_slice(&word.to_le_bytes());
+        }
+        Stream(ChaCha8Rng::from_seed(key))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stream(ChaCha8Rng);
+
+impl Stream {
+    /// Uniform, strictly between 0 and 1.
+    pub fn unit(&mut self) -> f64 {
+        ((self.0.next_u64() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
+    }
+
+    /// Uniform over `0..bound`.
+    pub fn below(&mut self, bound: u64) -> u64 {
+        ((u128::from(self.0.next_u64()) * u128::from(bound)) >> 64) as u64
+    }
+
+    /// Exponential with mean 1.
+    pub fn exponential(&mut self) -> f64 {
+        -libm::log(self.unit())
+    }
+
+    /// Standard normal, by Box and Muller's transform.
+    pub fn normal(&mut self) -> f64 {
+        (2.0 * self.exponential()).sqrt() * libm::cos(std::f64::consts::TAU * self.unit())
+    }
+
+    /// Gamma with scale 1 and a shape of 1 or more, by Marsaglia and Tsang's method.
+    pub fn gamma(&mut self, shape: f64) -> f64 {
+        let d = shape - 1.0 / 3.0;
+        loop {
+            let x = self.normal();
+            let root = 1.0 + x / (9.0 * d).sqrt();
+            let v = root * root * root;
+            if v > 0.0 && -self.exponential() < 0.5 * x * x + d - d * v + d * libm::log(v) {
+                return d * v;
+            }
+        }
+    }
+
+    /// `count` different numbers below `bound`, in random order. Asking for more extends the list.
+    pub fn choose(&mut self, count: u32, bound: u32) -> Vec<u32> {
+        let mut all: Vec<u32> = (0..bound).collect();
+        for taken in 0..count.min(bound) {
+            let pick = taken + self.below((bound - taken).into()) as u32;
+            all.swap(taken as usize, pick as usize);
+        }
+        all.truncate(count as usize);
+        all
+    }
+}

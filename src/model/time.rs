@@ -1,0 +1,153 @@
+//! Whole microseconds, so that replays are exact.
+
+use std::fmt;
+use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
+
+/// An instant or a span, in microseconds. Arithmetic saturates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(i64);
+
+impl Time {
+    pub const ZERO: Time = Time(0);
+    pub const TICK: Time = Time(1);
+    pub const SECOND: Time = Time(1_000_000);
+    pub const MINUTE: Time = Time(60 * Self::SECOND.0);
+    pub const HOUR: Time = Time(60 * Self::MINUTE.0);
+    pub const DAY: Time = Time(24 * Self::HOUR.0);
+    pub const WEEK: Time = Time(7 * Self::DAY.0);
+    pub const YEAR: Time = Time(365 * Self::DAY.0);
+    /// The largest time that an input may state: about 3,000 years.
+    pub const LIMIT: Time = Time(100_000_000_000 * Self::SECOND.0);
+    /// Nothing happens from here on.
+    pub const HORIZON: Time = Time(100_000 * Self::YEAR.0);
+    pub const NEVER: Time = Time(i64::MAX);
+
+    pub const fn from_micros(micros: i64) -> Time {
+        Time(micros)
+    }
+
+    /// Rounds to the nearest microsecond.
+    pub fn from_secs(secs: f64) -> Time {
+        Time((secs * 1e6).round() as i64)
+    }
+
+    pub const fn micros(self) -> i64 {
+        self.0
+    }
+
+    pub fn secs(self) -> f64 {
+        self.0 as f64 / 1e6
+    }
+
+    /// How long this much work takes at `speed`.
+    #[inline]
+    pub fn at_speed(self, speed: f64) -> Time {
+        if speed == 1.0 { self } else { Time((self.0 as f64 / speed + 0.5) as i64) }
+    }
+
+    /// How much work this much computing does at `speed`.
+    #[inline]
+    pub fn work_at(self, speed: f64) -> Time {
+        if speed == 1.0 { self } else { Time((self.0 as f64 * speed + 0.5) as i64) }
+    }
+
+    /// How many multiples of `interval` lie strictly inside this span.
+    #[inline]
+    pub fn breaks(self, interval: Time) -> i64 {
+        if self <= interval { 0 } else { (self.0 - 1) / interval.0 }
+    }
+
+    /// This span, held by `cores` cores.
+    #[inline]
+    pub fn on(self, cores: u32) -> CoreTime {
+        CoreTime(i128::from(self.0) * i128::from(cores))
+    }
+}
+
+impl Add for Time {
+    type Output = Time;
+    #[inline]
+    fn add(self, other: Time) -> Time {
+        Time(self.0.saturating_add(other.0))
+    }
+}
+
+impl Sub for Time {
+    type Output = Time;
+    #[inline]
+    fn sub(self, other: Time) -> Time {
+        Time(self.0.saturating_sub(other.0))
+    }
+}
+
+impl Mul<i64> for Time {
+    type Output = Time;
+    #[inline]
+    fn mul(self, times: i64) -> Time {
+        Time(self.0.saturating_mul(times))
+    }
+}
+
+impl AddAssign for Time {
+    #[inline]
+    fn add_assign(&mut self, other: Time) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Time {
+    #[inline]
+    fn sub_assign(&mut self, other: Time) {
+        *self = *self - other;
+    }
+}
+
+/// A span for people, rounded, in a unit that suits it: `90 s`, `4.25 h`.
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (unit, name) = self.unit();
+        write!(f, "{} {name}", super::units::rounded(self.secs() / unit.secs()))
+    }
+}
+
+impl Time {
+    /// The unit in which people would state this span, and its symbol.
+    pub fn unit(self) -> (Time, &'static str) {
+        [(Time::YEAR, "y"), (Time::DAY, "d"), (Time::HOUR, "h"), (Time::MINUTE, "min")]
+            .into_iter()
+            .find(|&(unit, _)| self >= unit * 2)
+            .unwrap_or((Time::SECOND, "s"))
+    }
+}
+
+/// Cores times microseconds. A large machine's year does not fit 64 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CoreTime(i128);
+
+impl CoreTime {
+    pub fn secs(self) -> f64 {
+        // Whole seconds stay exact, which one division of a rounded numerator would not keep.
+        (self.0 / 1_000_000) as f64 + (self.0 % 1_000_000) as f64 / 1e6
+    }
+}
+
+impl Add for CoreTime {
+    type Output = CoreTime;
+    #[inline]
+    fn add(self, other: CoreTime) -> CoreTime {
+        CoreTime(self.0 + other.0)
+    }
+}
+
+impl AddAssign for CoreTime {
+    #[inline]
+    fn add_assign(&mut self, other: CoreTime) {
+        self.0 += other.0;
+    }
+}
+
+impl std::iter::Sum for CoreTime {
+    fn sum<I: Iterator<Item = CoreTime>>(parts: I) -> CoreTime {
+        parts.fold(CoreTime::default(), Add::add)
+    }
+}

@@ -1,0 +1,197 @@
+//! Quantities as people write and read them. A parser's error says what was expected.
+
+use super::Time;
+
+pub type Parsed<T> = Result<T, String>;
+
+/// The finite number that `text` spells, or else NaN, which every check below refuses.
+pub fn number(text: &str) -> f64 {
+    text.trim().parse().ok().filter(|n: &f64| n.is_finite()).unwrap_or(f64::NAN)
+}
+
+/// The seconds that `text` spells, with or without units, or else NaN.
+pub fn secs(text: &str) -> f64 {
+    let plain = number(text);
+    if plain.is_nan() { spelled_span(&text.trim().to_lowercase()).unwrap_or(plain) } else { plain }
+}
+
+pub fn within(number: f64, low: f64, high: f64) -> Parsed<f64> {
+    if (low..=high).contains(&number) { Ok(number) } else { Err(format!("a number from {low} to {high}")) }
+}
+
+/// A whole number from `low` to `high`. Spreadsheets' `4.0` is one.
+pub fn count(number: f64, low: u32, high: u32) -> Parsed<u32> {
+    let count = number as u32;
+    if f64::from(count) == number && (low..=high).contains(&count) {
+        Ok(count)
+    } else {
+        Err(format!("a whole number from {low} to {}", grouped(high)))
+    }
+}
+
+/// A node's speed: work per second.
+pub fn speed(number: f64) -> Parsed<f64> {
+    within(number, 1e-6, 1e15).map_err(|_| "a speed above 0, such as 1 or 2.5".into())
+}
+
+pub fn flag(text: &str) -> Parsed<bool> {
+    match text.trim().to_lowercase().as_str() {
+        "true" | "yes" | "y" | "t" | "1" | "1.0" => Ok(true),
+        "false" | "no" | "n" | "f" | "0" | "0.0" => Ok(false),
+        _ => Err("true or false".into()),
+    }
+}
+
+/// One of `words`, in any letter case.
+pub fn word(text: &str, words: &[&'static str]) -> Parsed<&'static str> {
+    let found = words.iter().find(|word| same_name(word, text));
+    found.copied().ok_or_else(|| format!("one of {}", words.join(", ")))
+}
+
+/// Whether two names differ only in letter case or in what joins their words.
+pub fn same_name(a: &str, b: &str) -> bool {
+    let plain = |c: char| if matches!(c, '-' | ' ') { '_' } else { c.to_ascii_lowercase() };
+    a.trim().chars().map(plain).eq(b.trim().chars().map(plain))
+}
+
+/// The one of `names` that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = typed.to_lowercase().chars().take(64).collect();
+    let scored = names.into_iter().map(|name| (strsim::jaro_winkler(&typed, name), name));
+    scored.filter(|&(score, _)| score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// A span of zero or more.
+pub fn span(text: &str) -> Parsed<Time> {
+    seconds(secs(text))
+}
+
+/// A span above zero.
+pub fn positive_span(text: &str) -> Parsed<Time> {
+    Some(span(text)?).filter(|&span| span > Time::ZERO).ok_or_else(|| "a span above 0".into())
+}
+
+/// A number of seconds, zero or more, as a time.
+pub fn seconds(secs: f64) -> Parsed<Time> {
+    if secs.is_nan() {
+        Err("seconds, or a span such as 10m, 1.5h, 2d or 1-02:00:00".into())
+    } else if secs < 0.0 {
+        Err("a time of 0 or more".into())
+    } else if secs <= Time::LIMIT.secs() {
+        Ok(Time::from_secs(secs))
+    } else {
+        Err("a time in seconds (not milliseconds), below 3,000 years".into())
+    }
+}
+
+/// Adds up parts such as `1h30m` or `2 days 01:00:00`.
+fn spelled_span(text: &str) -> Option<f64> {
+    let (mut rest, mut total) = (text, None);
+    while !rest.is_empty() {
+        let (amount, tail) = split_while(rest, |c| c.is_ascii_digit() || c == '.');
+        if tail.starts_with([':', '-']) {
+            return Some(total.unwrap_or(0.0) + clock(rest)?);
+        }
+        let (unit, tail) = split_while(tail.trim_start(), char::is_alphabetic);
+        *total.get_or_insert(0.0) += amount.parse::<f64>().ok()? * time_unit(unit)?.secs();
+        rest = tail.trim_start_matches([' ', ',']);
+    }
+    total
+}
+
+/// `[D-]HH:MM:SS`. Two fields are refused: Slurm means minutes and seconds by them, and
+/// spreadsheets hours and minutes.
+fn clock(text: &str) -> Option<f64> {
+    let (days, time) = text.split_once('-').unwrap_or(("0", text));
+    let field = |text: &str| Some(number(text)).filter(|&n| n >= 0.0);
+    match time.split(':').map(field).collect::<Option<Vec<_>>>()?[..] {
+        [h, m, s] if m < 60.0 && s < 60.0 => Some(((field(days)? * 24.0 + h) * 60.0 + m) * 60.0 + s),
+        _ => None,
+    }
+}
+
+fn time_unit(name: &str) -> Option<Time> {
+    Some(match name {
+        "us" | "µs" => Time::TICK,
+        "ms" => Time::TICK * 1000,
+        "s" | "sec" | "secs" | "second" | "seconds" => Time::SECOND,
+        "m" | "min" | "mins" | "minute" | "minutes" => Time::MINUTE,
+        "h" | "hr" | "hrs" | "hour" | "hours" => Time::HOUR,
+        "d" | "day" | "days" => Time::DAY,
+        "w" | "week" | "weeks" => Time::WEEK,
+        "y" | "year" | "years" => Time::YEAR,
+        _ => return None,
+    })
+}
+
+fn split_while(text: &str, keep: impl Fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|c| !keep(c)).unwrap_or(text.len()))
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(count: impl ToString) -> String {
+    let mut digits = count.to_string();
+    for comma in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(comma, ',');
+    }
+    digits
+}
+
+/// `1 job`, `2,000 jobs`.
+pub fn counted(count: impl ToString, noun: &str) -> String {
+    let count = grouped(count);
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// The decimals that show `number` to three significant digits.
+pub fn decimals(number: f64) -> usize {
+    if number == 0.0 { 0 } else { (2.0 - libm::log10(number.abs()).floor()).clamp(0.0, 6.0) as usize }
+}
+
+/// A number of zero or more to three significant digits, or whole where it has more.
+pub fn rounded(number: f64) -> String {
+    match decimals(number) {
+        0 => grouped(format!("{number:.0}")),
+        places => format!("{number:.places$}").trim_end_matches('0').trim_end_matches('.').into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spans_in_every_spelling() {
+        for (text, secs) in [
+            ("90", 90.0),
+            (" 1e3 ", 1000.0),
+            ("10ms", 0.01),
+            ("10M", 600.0),
+            ("1.5 hours", 5400.0),
+            ("1h30m", 5400.0),
+            ("1y", 31_536_000.0),
+            ("01:30:00", 5400.0),
+            ("1-02:00:00", 93_600.0),
+            ("1 days 02:00:00.5", 93_600.5),
+        ] {
+            assert_eq!(span(text).map(Time::secs), Ok(secs), "{text}");
+        }
+    }
+
+    #[test]
+    fn unclear_spans_are_refused() {
+        for text in ["", "m", "-5", "-5m", "10:30", "1h30", "1 month", "inf", "NaN", "1e12", "0:99:00"] {
+            assert!(span(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn figures_for_people() {
+        assert_eq!([grouped(0), grouped(999), grouped(1000), grouped(1_234_567)], ["0", "999", "1,000", "1,234,567"]);
+        assert_eq!(
+            [0.0, 0.012345, 2.5, 10.0, 99.96, 12_345.6].map(rounded),
+            ["0", "0.0123", "2.5", "10", "100", "12,346"]
+        );
+        assert_eq!((Time::MINUTE * 255).to_string(), "4.25 h");
+    }
+}

@@ -1,0 +1,81 @@
+//! When a running job saves its state.
+
+mod daly;
+mod fixed;
+mod none;
+mod optimal;
+mod young;
+
+use super::Axis;
+use crate::model::{Checkpointing, Time};
+
+pub const AXIS: Axis<dyn Checkpointer> = Axis {
+    name: "checkpoint",
+    about: "When a running job saves its state. C is a checkpoint's cost, and M the job's mean time between failures: a node's, over the nodes that the job holds.",
+    policies: &[&none::SPEC, &fixed::SPEC, &young::SPEC, &daly::SPEC, &optimal::SPEC],
+};
+
+pub trait Checkpointer {
+    /// The computing between an attempt's checkpoints, or `None` for no checkpoints.
+    fn interval(&self, attempt: &Outlook) -> Option<Time>;
+}
+
+/// What is known of an attempt before it starts.
+pub struct Outlook<'a> {
+    /// The estimate of its computing, at its nodes' speed.
+    pub computing: Time,
+    checkpointing: &'a Checkpointing,
+    /// Counted only for the policies that ask.
+    nodes: &'a dyn Fn() -> u32,
+}
+
+impl<'a> Outlook<'a> {
+    pub fn new(computing: Time, checkpointing: &'a Checkpointing, nodes: &'a dyn Fn() -> u32) -> Self {
+        Outlook { computing, checkpointing, nodes }
+    }
+
+    /// A checkpoint's cost, in seconds.
+    pub fn cost(&self) -> f64 {
+        self.checkpointing.cost.secs()
+    }
+
+    /// The attempt's mean time between failures, in seconds; `None` where nothing fails.
+    pub fn mtbf(&self) -> Option<f64> {
+        Some(self.checkpointing.mtbf?.secs() / f64::from((self.nodes)()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn intervals_meet_the_published_values() {
+        // Minutes, for a cost of 5.
+        for (mtbf, expected) in [
+            (1440.0, [120.0, 116.6898, 116.6901]),
+            (360.0, [60.0, 56.7130, 56.7140]),
+            (15.0, [12.2474, 9.1409, 9.1665]),
+        ] {
+            let found = [young::interval, daly::interval, optimal::interval].map(|formula| formula(5.0, mtbf));
+            for (found, expected) in found.into_iter().zip(expected) {
+                assert!((found - expected).abs() < 5e-5, "{found} for {expected}");
+            }
+        }
+    }
+
+    #[test]
+    fn dear_checkpoints_come_one_mtbf_apart() {
+        assert_eq!(daly::interval(20.0, 10.0), 10.0);
+        assert!((optimal::interval(1e6, 10.0) - 10.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn the_optimal_interval_solves_its_equation_at_every_scale() {
+        for cost in [1e-12, 1e-8, 1e-4, 0.1, 1.0, 5.0] {
+            let u = optimal::interval(cost, 1.0);
+            assert!(((-libm::log1p(-u) - u) / cost - 1.0).abs() < 1e-8, "{cost}");
+        }
+        assert_eq!(optimal::interval(0.0, 1.0), 0.0);
+    }
+}

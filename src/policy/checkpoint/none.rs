@@ -1,0 +1,19 @@
+use super::{Checkpointer, Outlook};
+use crate::model::Time;
+use crate::policy::Spec;
+
+pub const SPEC: Spec<dyn Checkpointer> = Spec {
+    name: "none",
+    about: "Never saves: an interrupted job starts again from the beginning.",
+    source: "",
+    params: &[],
+    build: |_, _| Box::new(Never),
+};
+
+struct Never;
+
+impl Checkpointer for Never {
+    fn interval(&self, _: &Outlook) -> Option<Time> {
+        None
+    }
+}

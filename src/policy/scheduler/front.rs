@@ -1,0 +1,38 @@
+//! The smallest of a set of jobs: those that no other beats on both width and length.
+
+use crate::model::Time;
+
+/// What a waiting job needs, at the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    pub cores: u32,
+    pub time: Time,
+}
+
+/// Sizes of rising width and falling time.
+#[derive(Clone, Debug, Default)]
+pub struct Front(Vec<Size>);
+
+impl Front {
+    /// Returns whether the front changed.
+    #[inline]
+    pub fn add(&mut self, size: Size) -> bool {
+        let wider = self.0.partition_point(|known| known.cores <= size.cores);
+        if wider > 0 && self.0[wider - 1].time <= size.time {
+            return false;
+        }
+        let from = wider - usize::from(wider > 0 && self.0[wider - 1].cores == size.cores);
+        let beaten = self.0[wider..].iter().take_while(|known| known.time >= size.time).count();
+        self.0.drain(from..wider + beaten);
+        self.0.insert(from, size);
+        true
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn sizes(&self) -> impl Iterator<Item = Size> {
+        self.0.iter().copied()
+    }
+}

@@ -1,0 +1,137 @@
+//! What a policy says about itself. The parser, the labels and the docs all read it here.
+
+use crate::model::units::{self, Parsed};
+use crate::model::{Scenario, Time};
+use std::sync::Arc;
+
+/// A question that policies answer, such as when to checkpoint.
+pub struct Axis<P: ?Sized + 'static> {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// The first is the default.
+    pub policies: &'static [&'static Spec<P>],
+}
+
+impl<P: ?Sized> Axis<P> {
+    pub fn find(&self, name: &str) -> Option<&'static Spec<P>> {
+        self.policies.iter().copied().find(|spec| units::same_name(spec.name, name))
+    }
+
+    pub fn default_choice(&self) -> Choice<P> {
+        Choice::new(self.policies[0])
+    }
+}
+
+pub struct Spec<P: ?Sized> {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub source: &'static str,
+    pub params: &'static [Param],
+    /// Makes the policy afresh for one run.
+    pub build: fn(&Args, &Scenario) -> Box<P>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Param {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub kind: Kind,
+    /// As a user would write it.
+    pub default: &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    /// A span above zero.
+    Span,
+    /// A whole number between two bounds.
+    Count(u32, u32),
+    /// A number between two bounds.
+    Number(f64, f64),
+    Word(&'static [&'static str]),
+}
+
+/// A parameter's value. Each field is zero or empty unless the parameter is of that kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Value {
+    pub span: Time,
+    pub count: u32,
+    pub number: f64,
+    pub word: &'static str,
+}
+
+impl Kind {
+    pub fn parse(self, text: &str) -> Parsed<Value> {
+        let none = Value::default();
+        Ok(match self {
+            Kind::Span => Value { span: units::positive_span(text)?, ..none },
+            Kind::Count(low, high) => Value { count: units::count(units::number(text), low, high)?, ..none },
+            Kind::Number(low, high) => Value { number: units::within(units::number(text), low, high)?, ..none },
+            Kind::Word(words) => Value { word: units::word(text, words)?, ..none },
+        })
+    }
+}
+
+/// The parameters that the user set, as written.
+#[derive(Clone, Debug, Default)]
+pub struct Args(Vec<(&'static str, String)>);
+
+impl Args {
+    pub fn get(&self, param: &Param) -> Value {
+        param.kind.parse(self.text(param)).unwrap_or_default()
+    }
+
+    fn text(&self, param: &Param) -> &str {
+        self.0.iter().rfind(|(name, _)| *name == param.name).map_or(param.default, |(_, text)| text)
+    }
+}
+
+/// A policy with its parameters.
+pub struct Choice<P: ?Sized + 'static> {
+    spec: &'static Spec<P>,
+    args: Arc<Args>,
+    label: Arc<str>,
+}
+
+impl<P: ?Sized> Choice<P> {
+    /// The policy on its defaults.
+    pub fn new(spec: &'static Spec<P>) -> Self {
+        Choice { spec, args: Arc::default(), label: spec.name.into() }
+    }
+
+    /// Sets one parameter from its text.
+    pub fn with(mut self, name: &str, text: &str) -> Parsed<Self> {
+        let param = self.spec.params.iter().find(|param| param.name == name);
+        let param = param.ok_or_else(|| format!("a parameter of {}", self.spec.name))?;
+        let word = param.kind.parse(text)?.word;
+        let text = if word.is_empty() { text.trim() } else { word };
+        Arc::make_mut(&mut self.args).0.push((param.name, text.into()));
+        self.label = self.spelled(|param| self.args.0.iter().any(|(name, _)| *name == param.name)).into();
+        Ok(self)
+    }
+
+    /// The name, and the parameters that were set: `fixed(interval=10m)`.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    pub fn in_full(&self) -> String {
+        self.spelled(|_| true)
+    }
+
+    pub fn build(&self, scenario: &Scenario) -> Box<P> {
+        (self.spec.build)(&self.args, scenario)
+    }
+
+    fn spelled(&self, shown: impl Fn(&Param) -> bool) -> String {
+        let params = self.spec.params.iter().filter(|param| shown(param));
+        let pairs: Vec<_> = params.map(|param| format!("{}={}", param.name, self.args.text(param))).collect();
+        if pairs.is_empty() { self.spec.name.into() } else { format!("{}({})", self.spec.name, pairs.join(", ")) }
+    }
+}
+
+impl<P: ?Sized> Clone for Choice<P> {
+    fn clone(&self) -> Self {
+        Choice { spec: self.spec, args: self.args.clone(), label: self.label.clone() }
+    }
+}

@@ -1,0 +1,86 @@
+//! The columns of `runs` and `summary`.
+
+use super::statistics::Estimate;
+use super::summary::Row;
+use super::writer::BATCH;
+use crate::experiment::{Cell, Plan};
+use crate::model::{METRICS, Metrics};
+use crate::policy::Policies;
+use polars::prelude::Column;
+use std::cmp::Ordering;
+
+/// In batches of a fixed size.
+pub fn runs(plan: &Plan, runs: &[Metrics]) -> impl Iterator<Item = Vec<Column>> {
+    let swept = swept(plan);
+    runs.chunks(BATCH).zip((0..).step_by(BATCH)).map(move |(batch, first)| {
+        let (indexes, trials) = (first..first + batch.len(), plan.trials as usize);
+        let mut columns =
+            vec![whole("run", indexes.clone()), whole("trial", indexes.clone().map(|index| index % trials))];
+        columns.extend(labels(plan, &swept, &indexes.map(|index| index / trials).collect::<Vec<_>>()));
+        columns.extend(
+            METRICS.iter().map(|metric| numbers(metric.name, metric.whole, batch.iter().map(|run| metric.of(run)))),
+        );
+        columns
+    })
+}
+
+pub fn summary(plan: &Plan, rows: &[Row]) -> Vec<Column> {
+    let mut columns = labels(plan, &swept(plan), &(0..rows.len()).collect::<Vec<_>>());
+    columns.push(whole("trials", rows.iter().map(|_| plan.trials as usize)));
+    columns.push(whole("rank", rows.iter().map(|row| row.rank)));
+    let mut add = |name: &str, estimates: Vec<Option<Estimate>>| {
+        columns.push(numbers(name, false, estimates.iter().map(|&estimate| Some(estimate?.mean))));
+        columns.push(numbers(&format!("{name}_ci95"), false, estimates.iter().map(|&estimate| estimate?.ci95)));
+    };
+    for metric in METRICS {
+        add(metric.name, rows.iter().map(|row| row.mean(metric)).collect());
+    }
+    for metric in METRICS.iter().filter(|metric| metric.compared) {
+        add(&format!("{}_vs_baseline_pct", metric.name), rows.iter().map(|row| row.change(metric)).collect());
+    }
+    let completes = |row: &Row| match row.completes {
+        Ordering::Less => "fewer",
+        Ordering::Equal => "same",
+        Ordering::Greater => "more",
+    };
+    columns.push(Column::new("jobs_completed_vs_baseline".into(), rows.iter().map(completes).collect::<Vec<_>>()));
+    columns
+}
+
+pub fn whole(name: &str, values: impl Iterator<Item = usize>) -> Column {
+    Column::new(name.into(), values.map(|value| value as i64).collect::<Vec<_>>())
+}
+
+pub fn numbers(name: &str, whole: bool, values: impl Iterator<Item = Option<f64>>) -> Column {
+    if whole {
+        Column::new(name.into(), values.map(|value| value.map(|value| value as i64)).collect::<Vec<_>>())
+    } else {
+        Column::new(name.into(), values.collect::<Vec<_>>())
+    }
+}
+
+/// Each swept key, with one of its values to tell its type by.
+fn swept(plan: &Plan) -> Vec<(&str, &Cell)> {
+    let example = |key| Some((key, plan.settings.iter().find_map(|setting| setting.value(key))?));
+    plan.swept().into_iter().filter_map(example).collect()
+}
+
+/// The policies and swept settings of `combinations`.
+fn labels(plan: &Plan, swept: &[(&str, &Cell)], combinations: &[usize]) -> Vec<Column> {
+    let rows = || combinations.iter().map(|&index| plan.combination(index));
+    let policies = Policies::AXES.iter().enumerate().map(|(axis, &name)| {
+        Column::new(name.into(), rows().map(|(_, policies)| policies.labels()[axis]).collect::<Vec<_>>())
+    });
+    let settings = swept.iter().map(|&(key, example)| {
+        let cells = rows().map(|(setting, _)| setting.value(key));
+        match example {
+            Cell::Flag(_) => Column::new(
+                key.into(),
+                cells.map(|cell| cell.map(|cell| *cell == Cell::Flag(true))).collect::<Vec<_>>(),
+            ),
+            Cell::Text(_) => Column::new(key.into(), cells.map(|cell| cell.map(Cell::to_string)).collect::<Vec<_>>()),
+            _ => numbers(key, matches!(example, Cell::Whole(_)), cells.map(|cell| cell?.number())),
+        }
+    });
+    policies.chain(settings).collect()
+}

@@ -1,0 +1,72 @@
+//! `manifest.json`: what was run, on what, and what it wrote.
+
+use crate::experiment::{Cell, Input, Plan, Setting, relative};
+use crate::policy::Policies;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub const NAME: &str = "manifest.json";
+
+/// Raised, with a migration, whenever a stored folder would no longer open.
+const FORMAT_VERSION: u32 = 1;
+
+/// `outputs` has each table's file name and hash.
+pub fn text(plan: &Plan, folder: &Path, outputs: &BTreeMap<String, String>) -> String {
+    let experiment = &plan.experiment;
+    let input = |input: &Input| {
+        json!({
+            "path": relative(&input.path, &experiment.folder),
+            "blake3": input.hash,
+            "format": input.account.format,
+            "records": input.account.records,
+            "skipped": input.account.skipped,
+        })
+    };
+    let policies = |policies: &Policies| Policies::AXES.into_iter().zip(policies.in_full()).collect::<BTreeMap<_, _>>();
+    let manifest = json!({
+        "format_version": FORMAT_VERSION,
+        "gridreplay": env!("CARGO_PKG_VERSION"),
+        "experiment": { "name": experiment.name, "folder": relative(&experiment.folder, folder), "text": experiment.text },
+        "seed": plan.seed,
+        "trials": plan.trials,
+        "runs": plan.runs(),
+        "rank_by": plan.rank_by.name,
+        "settings": plan.settings.iter().map(setting).collect::<Vec<_>>(),
+        "policies": plan.policies.iter().map(policies).collect::<Vec<_>>(),
+        "inputs": plan.inputs.iter().map(input).collect::<Vec<_>>(),
+        "outputs": outputs,
+    });
+    format!("{manifest:#}\n")
+}
+
+fn setting(setting: &Setting) -> Map<String, Value> {
+    let value = |cell: &Cell| match cell {
+        Cell::Whole(whole) => json!(whole),
+        Cell::Flag(flag) => json!(flag),
+        Cell::Text(text) => json!(text),
+        Cell::Number(_) | Cell::Span(_) => json!(cell.number()),
+    };
+    let mut values: Map<_, _> =
+        setting.values.iter().map(|resolved| (resolved.key.clone(), value(&resolved.value))).collect();
+    let world = &setting.world;
+    values.insert("platform.nodes".into(), json!(world.platform.node_count()));
+    values.insert("platform.total_cores".into(), json!(world.platform.core_count()));
+    values.insert("checkpointing.mtbf".into(), json!(world.checkpointing.mtbf.map(|mtbf| mtbf.secs())));
+    values
+}
+
+/// The files that an earlier run wrote in `folder`, its manifest last.
+pub fn files(folder: &Path) -> Vec<String> {
+    #[derive(Deserialize)]
+    struct Earlier {
+        #[serde(rename = "gridreplay")]
+        _version: String,
+        outputs: BTreeMap<String, String>,
+    }
+    let earlier =
+        std::fs::read(folder.join(NAME)).ok().and_then(|bytes| serde_json::from_slice::<Earlier>(&bytes).ok());
+    let is_plain = |name: &String| Path::new(name).file_name().is_some_and(|file| file == name.as_str());
+    earlier.map_or_else(Vec::new, |earlier| earlier.outputs.into_keys().filter(is_plain).chain([NAME.into()]).collect())
+}

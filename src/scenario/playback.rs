@@ -1,0 +1,177 @@
+//! Recorded outages, played on a platform: lined up, mapped to its nodes, repeated and resampled.
+
+use super::merge;
+use crate::model::{CoreTime, NodeId, Outage, OutageTrace, Purpose, Time, TraceKind, Trial};
+use std::iter;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Resampling needs this many blocks to draw from.
+const MIN_BLOCKS: i64 = 20;
+
+/// The outages of a trace within a window of its time.
+#[derive(Debug)]
+pub struct Recording {
+    window: Range<Time>,
+    /// Sorted by start. Their nodes are the trace's.
+    outages: Vec<Outage>,
+    /// How many nodes the trace names.
+    named: usize,
+    longest: Time,
+}
+
+impl Recording {
+    pub fn new(trace: &OutageTrace, window: Range<Time>) -> Recording {
+        let whole = window.end >= trace.span.end;
+        let inside = |outage: &&Outage| {
+            (outage.start >= window.start || outage.end > window.start) && (outage.start < window.end || whole)
+        };
+        let last = if whole && trace.kind == TraceKind::Script { Time::NEVER } else { window.end };
+        let clip =
+            |outage: &Outage| Outage { start: outage.start.max(window.start), end: outage.end.min(last), ..*outage };
+        let outages: Vec<Outage> = trace.outages.iter().filter(inside).map(clip).collect();
+        let longest = outages.iter().map(|outage| outage.end.min(window.end) - outage.start).max();
+        Recording { window, outages, named: trace.names.len(), longest: longest.unwrap_or_default() }
+    }
+
+    pub fn window(&self) -> Range<Time> {
+        self.window.clone()
+    }
+
+    pub fn period(&self) -> Time {
+        self.window.end - self.window.start
+    }
+
+    /// The outages that start in `span`. One that starts as the window ends is in its last span.
+    fn starting_in(&self, span: &Range<Time>) -> &[Outage] {
+        let before = |time| self.outages.partition_point(|outage| outage.start < time);
+        let end = if span.end < self.window.end { before(span.end) } else { self.outages.len() };
+        &self.outages[before(span.start)..end]
+    }
+
+    /// Plays spans of the window back to back from `clock`. An outage belongs to the span in which
+    /// it starts and keeps its whole length, so that cutting the log adds no failure.
+    fn play(&self, mut clock: Time, spans: impl Iterator<Item = Range<Time>>) -> impl Iterator<Item = Outage> {
+        let shifted = spans.map_while(move |span| {
+            let shift = clock - span.start;
+            let moved =
+                move |outage: &Outage| Outage { start: outage.start + shift, end: outage.end + shift, ..*outage };
+            clock += span.end - span.start;
+            (clock < Time::HORIZON).then(|| self.starting_in(&span).iter().map(moved))
+        });
+        shifted.flatten()
+    }
+
+    /// Blocks of the window, drawn with replacement for ever.
+    fn blocks(&self, mut draw: impl FnMut(i64) -> i64) -> impl Iterator<Item = Range<Time>> {
+        let length = Time::from_micros(self.period().micros() / MIN_BLOCKS).clamp(Time::TICK, Time::WEEK);
+        let count = self.period().breaks(length) + 1;
+        iter::repeat_with(move || {
+            let start = self.window.start + length * draw(count);
+            start..(start + length).min(self.window.end)
+        })
+    }
+}
+
+/// How the trace's nodes become the platform's.
+#[derive(Clone, Debug)]
+pub enum Mapping {
+    /// The platform's node for each that the trace names, if it has one.
+    Named(Vec<Option<NodeId>>),
+    /// Each platform node draws one of the `size` nodes that the trace watched.
+    Drawn { size: u32 },
+}
+
+#[derive(Clone, Debug)]
+pub struct Playback {
+    pub recording: Arc<Recording>,
+    pub mapping: Mapping,
+    /// Where the window starts on the workload's clock.
+    pub origin: Time,
+    /// Needs a window longer than zero.
+    pub repeat: bool,
+}
+
+/// How often a trace's nodes fail, and for how long.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reliability {
+    pub failures: usize,
+    /// A node's up time over its failures.
+    pub mtbf: Option<Time>,
+    /// The share of the window for which a node is down.
+    pub down: f64,
+}
+
+impl Playback {
+    pub fn is_random(&self) -> bool {
+        self.repeat || matches!(self.mapping, Mapping::Drawn { .. })
+    }
+
+    pub fn reliability(&self, platform_nodes: u32) -> Reliability {
+        let Recording { window, outages, .. } = &*self.recording;
+        let (nodes, targets) = match &self.mapping {
+            Mapping::Named(targets) => (platform_nodes, Some(targets)),
+            Mapping::Drawn { size } => (*size, None),
+        };
+        let played =
+            || outages.iter().filter(|outage| targets.is_none_or(|targets| targets[outage.node.index()].is_some()));
+        let down = played().map(|outage| (outage.end.min(window.end) - outage.start).on(1)).sum::<CoreTime>().secs();
+        let (failures, watched) = (played().count(), self.recording.period().on(nodes).secs());
+        Reliability {
+            failures,
+            mtbf: (failures > 0).then(|| Time::from_secs((watched - down) / failures as f64).max(Time::TICK)),
+            down: if watched > 0.0 { down / watched } else { 0.0 },
+        }
+    }
+
+    /// A platform larger than the trace is covered by several layers of it, each shifted in time.
+    pub fn outages(&self, nodes: u32, start: Time, trial: Trial) -> impl Iterator<Item = Outage> {
+        let layers = match self.mapping {
+            Mapping::Named(_) => 1,
+            Mapping::Drawn { size } => nodes.div_ceil(size),
+        };
+        merge::by_start((0..layers).filter_map(move |layer| {
+            let targets = self.targets(layer, nodes, trial);
+            // A layer of healthy nodes would be searched for ever.
+            self.recording.outages.iter().find_map(|outage| targets[outage.node.index()])?;
+            let mapped = move |outage: Outage| Some(Outage { node: targets[outage.node.index()]?, ..outage });
+            Some(self.timeline(layer, start, trial).filter_map(mapped))
+        }))
+    }
+
+    fn targets(&self, layer: u32, nodes: u32, trial: Trial) -> Vec<Option<NodeId>> {
+        let size = match &self.mapping {
+            Mapping::Named(targets) => return targets.clone(),
+            Mapping::Drawn { size } => *size,
+        };
+        let mut targets = vec![None; self.recording.named];
+        let drawn = trial.stream(Purpose::Mapping, layer).choose(nodes - layer * size, size);
+        for (node, source) in (layer * size..).zip(drawn) {
+            if let Some(target) = targets.get_mut(source as usize) {
+                *target = Some(NodeId(node));
+            }
+        }
+        targets
+    }
+
+    /// One layer's outages on the workload's clock, from before `start` on.
+    fn timeline(&self, layer: u32, start: Time, trial: Trial) -> Box<dyn Iterator<Item = Outage> + '_> {
+        let (recording, origin, period) = (&*self.recording, self.origin, self.recording.period());
+        let mut stream = trial.stream(Purpose::Blocks, layer);
+        let mut draw = move |bound: i64| stream.below(bound as u64) as i64;
+        let shift = if layer == 0 { Time::ZERO } else { Time::from_micros(draw(period.micros())) };
+        let whole = iter::repeat(recording.window());
+        if !self.repeat {
+            let cycles = if shift == Time::ZERO { 1 } else { 2 };
+            let within = move |outage: &Outage| outage.start <= origin + period && outage.end >= origin;
+            let clip = move |outage: Outage| Outage { start: outage.start.max(origin), ..outage };
+            Box::new(recording.play(origin - shift, whole.take(cycles)).filter(within).map(clip))
+        } else if trial.number == 0 {
+            let into_cycle = (start - origin + shift).micros().rem_euclid(period.micros());
+            Box::new(recording.play(start - Time::from_micros(into_cycle), whole))
+        } else {
+            // Begins early, so that the usual share of nodes is down at the start.
+            Box::new(recording.play(start - recording.longest - shift, recording.blocks(draw)))
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Runs a plan on rayon, and hands back the runs in plan order.
+
+use crate::engine::{self, ReplayError};
+use crate::error::{Error, Result};
+use crate::experiment::{Plan, Run};
+use crate::model::{Metrics, Outcome, Workload};
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+
+/// How much of each run is kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    #[default]
+    Runs,
+    Jobs,
+}
+
+pub struct Finished {
+    pub index: usize,
+    pub metrics: Metrics,
+    /// Kept for any detail beyond [`Detail::Runs`].
+    pub detail: Option<(Arc<Workload>, Outcome)>,
+}
+
+/// Replays every run. `each` is called on this thread, so it may use polars, which a rayon task must not.
+pub fn sweep(plan: &Plan, threads: usize, detail: Detail, mut each: impl FnMut(Finished) -> Result<()>) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(plan.runs())).build();
+    let pool =
+        pool.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}"), "lower --threads"))?;
+    // How far the threads may get ahead of a slow run, which bounds what waits in memory.
+    let window = threads * if detail == Detail::Runs { 4096 } else { 2 };
+    let (sender, receiver) = mpsc::channel();
+    let stopped = AtomicBool::new(false);
+    pool.in_place_scope_fifo(|scope| {
+        let (mut unsent, mut waiting) = (0..plan.runs(), BTreeMap::new());
+        let outcome = (0..plan.runs()).try_for_each(|next| {
+            for index in unsent.by_ref().take(if next == 0 { window } else { 1 }) {
+                let (sender, stopped) = (sender.clone(), &stopped);
+                scope.spawn_fifo(move |_| {
+                    if !stopped.load(Ordering::Relaxed) {
+                        // A run that panicked and sent nothing would be waited for for ever.
+                        let replayed = catch_unwind(AssertUnwindSafe(|| replay(index, plan.run(index), detail)));
+                        _ = sender.send((index, replayed.unwrap_or(Err(ReplayError::Crashed))));
+                    }
+                });
+            }
+            loop {
+                match waiting.remove(&next) {
+                    Some(finished) => {
+                        return each(std::result::Result::map_err(finished, |cause| {
+                            failed(next, plan.run(next), cause)
+                        })?);
+                    }
+                    None => waiting.extend(receiver.recv()),
+                }
+            }
+        });
+        stopped.store(true, Ordering::Relaxed);
+        outcome
+    })
+}
+
+fn replay(index: usize, run: Run, detail: Detail) -> std::result::Result<Finished, ReplayError> {
+    let world = &run.setting.world;
+    let workload = world.workload(run.trial);
+    let outcome = engine::replay(world.scenario(&workload, run.trial), run.policies)?;
+    Ok(Finished {
+        index,
+        metrics: Metrics::new(&workload, &outcome),
+        detail: (detail > Detail::Runs).then_some((workload, outcome)),
+    })
+}
+
+fn failed(index: usize, run: Run, cause: ReplayError) -> Error {
+    let fix = match cause {
+        ReplayError::TooLong => "check the units of the run times, the speeds and the checkpoint interval",
+        ReplayError::Unbalanced | ReplayError::Crashed => {
+            "this is a fault in gridreplay or in a policy; please report it with the experiment"
+        }
+    };
+    Error::new(format!("run {index} ({}): {cause}", run.policies.labels().join(", ")), fix)
+}

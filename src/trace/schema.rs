@@ -1,0 +1,107 @@
+//! The columns of a native table, and how a file's header is matched to them.
+
+use crate::error::{Error, Result, quoted};
+
+pub struct Schema {
+    pub table: &'static str,
+    pub fields: &'static [Field],
+}
+
+pub struct Field {
+    pub name: &'static str,
+    /// Other names that mean the same.
+    pub aliases: &'static [&'static str],
+    pub required: bool,
+    pub numeric: bool,
+}
+
+impl Field {
+    pub const fn text(name: &'static str, aliases: &'static [&'static str]) -> Field {
+        Field { name, aliases, required: false, numeric: false }
+    }
+
+    pub const fn number(name: &'static str, aliases: &'static [&'static str]) -> Field {
+        Field { numeric: true, ..Field::text(name, aliases) }
+    }
+
+    pub const fn required(self) -> Field {
+        Field { required: true, ..self }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+
+    /// Whether a column called `name` was probably meant to be this one.
+    fn resembles(&self, name: &str) -> bool {
+        let slips = if self.name.len() < 7 { 1 } else { 2 };
+        name.split('_').next() == Some(self.name)
+            || (name.len() < 64 && strsim::damerau_levenshtein(name, self.name) <= slips)
+    }
+}
+
+/// Which of a file's columns are which.
+pub struct Layout {
+    /// Each field that is present, and its position.
+    pub columns: Vec<(&'static str, usize)>,
+    pub ignored: Vec<String>,
+}
+
+impl Schema {
+    /// How many of the fields `header` names.
+    pub fn recognised(&self, header: &[&str]) -> usize {
+        let names: Vec<String> = header.iter().map(|name| plain(name)).collect();
+        self.fields.iter().filter(|field| field.names().any(|name| names.iter().any(|known| known == name))).count()
+    }
+
+    /// A column that is ignored by mistake would give wrong results, so a near miss is an error.
+    pub fn layout(&self, header: &[&str]) -> Result<Layout> {
+        let names: Vec<String> = header.iter().map(|name| plain(name)).collect();
+        let (mut columns, mut absent) = (Vec::new(), Vec::new());
+        for field in self.fields {
+            match field.names().find_map(|name| names.iter().position(|known| known == name)) {
+                Some(index) if names[index + 1..].contains(&names[index]) => {
+                    return Err(Error::new(
+                        format!("two columns are called {}", quoted(header[index])),
+                        "rename or remove one",
+                    ));
+                }
+                Some(index) => columns.push((field.name, index)),
+                None => absent.push(field),
+            }
+        }
+        let unused = |&index: &usize| !names[index].is_empty() && columns.iter().all(|&(_, used)| used != index);
+        let ignored: Vec<usize> = (0..names.len()).filter(unused).collect();
+        for field in absent {
+            if let Some(&index) = ignored.iter().find(|&&index| field.resembles(&names[index])) {
+                let fix = format!(
+                    "call it `{}` if it is that column (times are in seconds); otherwise remove it",
+                    field.name
+                );
+                return Err(Error::new(
+                    format!("the column {} is not one of a {} table", quoted(header[index]), self.table),
+                    fix,
+                ));
+            }
+            if field.required {
+                return Err(Error::new(format!("there is no `{}` column", field.name), self.advice()));
+            }
+        }
+        Ok(Layout { columns, ignored: ignored.into_iter().map(|index| header[index].trim().into()).collect() })
+    }
+
+    pub fn advice(&self) -> String {
+        let required: Vec<_> = self.fields.iter().filter(|field| field.required).map(|field| field.name).collect();
+        format!("give the {} table a header row with at least: {}", self.table, required.join(", "))
+    }
+}
+
+/// `Run time (s)` as `run_time`.
+fn plain(name: &str) -> String {
+    let name = name.to_lowercase();
+    let mut words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if let [_, .., "s" | "sec" | "secs" | "seconds"] = words[..] {
+        words.pop();
+    }
+    words.join("_")
+}

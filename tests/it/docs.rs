@@ -1,0 +1,26 @@
+//! The docs say what the code does.
+
+use crate::support::{Lab, project};
+use gridreplay::model::METRICS;
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(project(&format!("docs/{name}"))).unwrap()
+}
+
+#[test]
+fn the_policies_page_has_what_the_policies_say() {
+    let tables = Lab::new(&[]).ok(&["policies", "--markdown"]).stdout;
+    assert!(
+        page("policies.md").contains(&tables),
+        "paste the output of `gridreplay policies --markdown` into docs/policies.md"
+    );
+}
+
+#[test]
+fn the_results_page_defines_every_metric() {
+    let page = page("results.md");
+    for metric in METRICS {
+        let row = format!("| `{}` | {} |", metric.name, metric.about);
+        assert!(page.contains(&row), "docs/results.md lacks: {row}");
+    }
+}

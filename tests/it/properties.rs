@@ -1,0 +1,102 @@
+//! The engine against the step-by-step replay, on random small cases.
+
+use crate::reference::{self, Case, Checkpoint, Scheduler};
+use gridreplay::engine;
+use gridreplay::model::{
+    Checkpointing, Job, Names, Node, NodeId, Outage, Outcome, Patience, Platform, Scenario, Time, Workload,
+};
+use gridreplay::policy::{Axis, Choice, Policies, checkpoint, scheduler};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+pub fn choice<P: ?Sized>(axis: &Axis<P>, name: &str, args: &[(&str, &str)]) -> Choice<P> {
+    args.iter().fold(Choice::new(axis.find(name).unwrap()), |choice, (name, text)| choice.with(name, text).unwrap())
+}
+
+fn jobs() -> impl Strategy<Value = Vec<Job>> {
+    let job = (0..40i64, 0..30i64, 0..15i64, prop_oneof![4 => 1..5u32, 1 => 1..13u32], 0..3i64).prop_map(
+        |(submit, runtime, over, cores, priority)| {
+            let [submit, runtime, estimate] = [submit, runtime, runtime + (over - 5).max(0)].map(Time::from_micros);
+            Job { estimate, priority, ..Job::new(submit, runtime, cores) }
+        },
+    );
+    prop::collection::vec(job, 1..16).prop_map(|mut jobs| {
+        jobs.sort_by_key(|job| job.submit);
+        jobs
+    })
+}
+
+prop_compose! {
+    fn cases()(
+        nodes in prop::collection::vec((1..4u32, select(vec![1.0, 1.0, 2.0, 0.5, 1.5])), 1..6),
+        jobs in jobs(),
+        outages in prop::collection::vec((0..60usize, 0..120i64, prop::option::weighted(0.97, 0..15i64)), 0..14),
+        (cost, restart) in (0..4i64, 0..4i64),
+        scheduler in prop_oneof![Just(Scheduler::Fcfs), Just(Scheduler::Easy), (1..9usize).prop_map(Scheduler::Conservative)],
+        order in select(vec!["submit", "shortest", "priority"]),
+        checkpoint in prop_oneof![Just(Checkpoint::None), (1..12i64).prop_map(Checkpoint::Fixed), (1..60i64).prop_map(|mtbf| Checkpoint::Young { mtbf })],
+    ) -> Case {
+        let outages = outages.into_iter().map(|(node, start, length)| (node % nodes.len(), start, length.map(|length| start + length))).collect();
+        Case { nodes, jobs, outages, cost, restart, scheduler, order, checkpoint }
+    }
+}
+
+fn replay(case: &Case) -> Outcome {
+    let platform = Platform::new(case.nodes.iter().map(|&(cores, speed)| (1, Node { cores, speed }))).unwrap();
+    let workload = Workload::new(case.jobs.clone(), Names::default());
+    let outage = |&(node, start, end): &(usize, i64, Option<i64>)| Outage {
+        node: NodeId(node as u32),
+        start: Time::from_micros(start),
+        end: end.map_or(Time::NEVER, Time::from_micros),
+    };
+    let mut outages: Vec<_> = case.outages.iter().map(outage).collect();
+    outages.sort();
+    let order = ("order", case.order);
+    let scheduler = match case.scheduler {
+        Scheduler::Fcfs => choice(&scheduler::AXIS, "fcfs", &[order]),
+        Scheduler::Easy => choice(&scheduler::AXIS, "easy", &[order]),
+        Scheduler::Conservative(depth) => {
+            choice(&scheduler::AXIS, "conservative", &[order, ("depth", &depth.to_string())])
+        }
+    };
+    let (checkpoint, mtbf) = match case.checkpoint {
+        Checkpoint::None => (choice(&checkpoint::AXIS, "none", &[]), None),
+        Checkpoint::Fixed(interval) => {
+            (choice(&checkpoint::AXIS, "fixed", &[("interval", &format!("{interval}us"))]), None)
+        }
+        Checkpoint::Young { mtbf } => (choice(&checkpoint::AXIS, "young", &[]), Some(Time::from_micros(mtbf))),
+    };
+    let checkpointing =
+        Checkpointing { cost: Time::from_micros(case.cost), restart: Time::from_micros(case.restart), mtbf };
+    let scenario = Scenario {
+        platform: &platform,
+        workload: &workload,
+        outages: Box::new(outages.into_iter()),
+        patience: Patience::Unlimited,
+        checkpointing,
+    };
+    engine::replay(scenario, &Policies { scheduler, checkpoint }).unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(4000))]
+
+    #[test]
+    fn the_engine_equals_the_step_by_step_replay(case in cases()) {
+        let (found, expected) = (replay(&case), reference::replay(&case));
+        prop_assert_eq!(&found, &expected);
+        let cores = case.nodes.iter().map(|node| node.0).sum();
+        prop_assert_eq!(expected.ledger.total(), expected.makespan.on(cores));
+    }
+
+    #[test]
+    fn conservative_with_one_reservation_is_easy(case in cases()) {
+        let under = |scheduler| replay(&Case { scheduler, ..case.clone() });
+        prop_assert_eq!(under(Scheduler::Conservative(1)), under(Scheduler::Easy));
+    }
+}
