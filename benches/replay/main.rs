@@ -38,6 +38,21 @@ fn main() -> Result<(), Box<dyn Error>> {
         "year-long jobs, a checkpoint every second",
         &plan(&format!("{year_long} = {{ name = 'fixed', interval = 1 }}"), 5)?,
     )?;
+    let aco = "platform = { nodes = 3050, cores = 2, speed = 50 }
+        workload = { jobs = 3000, runtime = 200000 }
+        failures = { uptime = { distribution = 'exponential', mean = '4h' }, downtime = '10m' }
+        policies = { scheduler = 'aco', checkpoint = 'failure-rate', storage = 'replicated' }";
+    report("aco, 3,000 jobs on 3,050 nodes", &plan(aco, 5)?)?;
+    let layered = |jobs, scheduler| {
+        let runtime = "runtime = { distribution = 'uniform', min = 100, max = 1000 }";
+        let bytes = "edge_bytes = { distribution = 'uniform', min = 1e6, max = 1e8 }";
+        let platform = "platform = { nodes = 32, speed = 1, max_speed = 8, bandwidth = 1e6 }";
+        format!(
+            "{platform}\nworkload = {{ generator = 'layered', jobs = {jobs}, parents = 5, {runtime}, {bytes} }}\npolicies.scheduler = {scheduler}"
+        )
+    };
+    report("heft, 10,000 tasks on 32 nodes", &plan(&layered(10_000, "'heft'"), 5)?)?;
+    report("abifts, ten rounds on 1,000 tasks", &plan(&layered(1000, "{ name = 'abifts', iterations = 10 }"), 5)?)?;
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 use crate::experiment::Experiment;
 use crate::model::units::{self, Parsed};
 use crate::model::{Platform, Time};
+use crate::trace::Source;
 use std::path::Path;
 use toml::Value;
 
@@ -65,14 +66,7 @@ impl Flags {
         ];
         let lines: String =
             settings.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?))).collect();
-        let file = Path::new(self.workload.as_deref().unwrap_or_default());
-        let is_compressed =
-            file.extension().is_some_and(|extension| ["gz", "xz", "zst"].iter().any(|known| extension == *known));
-        let name = if is_compressed { file.with_extension("") } else { file.into() }
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into();
+        let name = Source::stem_of(Path::new(self.workload.as_deref().unwrap_or_default()));
         Experiment { name, text: lines + POLICIES, folder: "".into(), file: None }
     }
 }

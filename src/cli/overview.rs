@@ -43,11 +43,16 @@ pub fn describe(plan: &Plan) -> String {
     }
     let size = format!(
         "{} x {} = {}",
-        counted(plan.combinations(), "combination"),
+        counted(plan.combinations.len(), "combination"),
         counted(plan.trials, "trial"),
         counted(plan.runs(), "run")
     );
-    text + &paragraph(&lead("Plan"), &size)
+    let skipped = if plan.skipped.is_empty() {
+        String::new()
+    } else {
+        format!("; {} skipped", counted(plan.skipped.len(), "combination"))
+    };
+    text + &paragraph(&lead("Plan"), &(size + &skipped))
 }
 
 fn lead(heading: &str) -> String {

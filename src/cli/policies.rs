@@ -1,7 +1,7 @@
 //! `gridreplay policies`
 
 use super::layout::paragraph;
-use crate::policy::{Axis, Kind, Param, Spec, checkpoint, scheduler};
+use crate::policy::{Axis, Kind, Param, checkpoint, manager, replication, scheduler, storage};
 
 /// List every policy, with its parameters and source
 #[derive(clap::Args)]
@@ -12,37 +12,43 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> String {
-    [describe(&scheduler::AXIS, args), describe(&checkpoint::AXIS, args)].join("\n")
+    [
+        describe(&scheduler::AXIS, args),
+        describe(&checkpoint::AXIS, args),
+        describe(&storage::AXIS, args),
+        describe(&replication::AXIS, args),
+        describe(&manager::AXIS, args),
+    ]
+    .join("\n")
 }
 
 fn describe<P: ?Sized>(axis: &Axis<P>, args: &Args) -> String {
     let about = format!("{} Default: {}.", axis.about, axis.default_choice().label());
+    let shared = (!axis.shared.is_empty()).then_some(("(all)", "Every one of them also takes:", "", axis.shared));
+    let entries = axis.policies.iter().map(|spec| (spec.name, spec.about, spec.source, spec.params)).chain(shared);
     if args.markdown {
-        let rows: String = axis.policies.iter().map(|spec| table_row(spec)).collect();
+        let rows: String = entries.map(table_row).collect();
         format!("### {}\n\n{about}\n\n| Policy | Rule | Parameters | Source |\n|---|---|---|---|\n{rows}", axis.name)
     } else {
-        paragraph(&format!("{}: ", axis.name), &about)
-            + &axis.policies.iter().map(|spec| entry(spec)).collect::<String>()
+        paragraph(&format!("{}: ", axis.name), &about) + &entries.map(entry).collect::<String>()
     }
 }
 
-fn entry<P: ?Sized>(spec: &Spec<P>) -> String {
-    let source = if spec.source.is_empty() { String::new() } else { format!(" Source: {}.", spec.source) };
-    let params = spec
-        .params
+/// A name, a rule, a source and parameters.
+type Entry<'a> = (&'a str, &'a str, &'a str, &'a [Param]);
+
+fn entry((name, about, source, params): Entry) -> String {
+    let source = if source.is_empty() { String::new() } else { format!(" Source: {source}.") };
+    let params = params
         .iter()
         .map(|param| paragraph(&format!("{:18}{} = {}: ", "", param.name, param.default), &meaning(param)));
-    format!(
-        "\n{}{}",
-        paragraph(&format!("  {:16}", spec.name), &format!("{}{source}", spec.about)),
-        params.collect::<String>()
-    )
+    format!("\n{}{}", paragraph(&format!("  {name:16}"), &format!("{about}{source}")), params.collect::<String>())
 }
 
-fn table_row<P: ?Sized>(spec: &Spec<P>) -> String {
+fn table_row((name, about, source, params): Entry) -> String {
     let params: Vec<_> =
-        spec.params.iter().map(|param| format!("`{} = {}`: {}", param.name, param.default, meaning(param))).collect();
-    format!("| `{}` | {} | {} | {} |\n", spec.name, spec.about, params.join("<br>"), spec.source)
+        params.iter().map(|param| format!("`{} = {}`: {}", param.name, param.default, meaning(param))).collect();
+    format!("| `{name}` | {about} | {} | {source} |\n", params.join("<br>"))
 }
 
 fn meaning(param: &Param) -> String {

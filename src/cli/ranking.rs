@@ -4,10 +4,10 @@ use super::layout::{self, Align, paragraph};
 use crate::experiment::{Plan, Setting};
 use crate::model::units::{counted, decimals, grouped};
 use crate::model::{Metric, Time, Trial};
-use crate::policy::Policies;
-use crate::policy::checkpoint::Outlook;
+use crate::policy::{Outlook, Policies, Whereabouts};
 use crate::results::{Estimate, Row};
 use std::cmp::Ordering;
+use std::ops::Range;
 
 /// The table's rows, about. The summary has them all.
 const ROWS: usize = 24;
@@ -73,10 +73,12 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
 /// The best of each setting, with its baseline, for as many settings as fit.
 fn entries<'a>(plan: &'a Plan, summary: &'a [Row]) -> Vec<Entry<'a>> {
     let each = (ROWS / plan.settings.len()).clamp(1, ROWS / 2);
-    let settings = plan.settings.iter().zip(summary.chunks(plan.policies.len())).take(ROWS);
-    let best = |(setting, rows): (&'a Setting, &'a [Row])| {
-        let entry = |(index, (policies, row))| Entry { setting, policies, row, is_baseline: index == 0 };
-        let mut entries: Vec<_> = plan.policies.iter().zip(rows).enumerate().map(entry).collect();
+    let best = |group: Range<usize>| {
+        let entry = |index| {
+            let (setting, policies) = plan.combination(index);
+            Entry { setting, policies, row: &summary[index], is_baseline: index == group.start }
+        };
+        let mut entries: Vec<_> = group.clone().map(entry).collect();
         entries.sort_by_key(|entry| entry.row.rank);
         entries
             .into_iter()
@@ -84,7 +86,7 @@ fn entries<'a>(plan: &'a Plan, summary: &'a [Row]) -> Vec<Entry<'a>> {
             .filter(move |(place, entry)| *place < each || (entry.is_baseline && each > 1))
             .map(|(_, entry)| entry)
     };
-    settings.flat_map(best).collect()
+    plan.groups().take(ROWS).flat_map(best).collect()
 }
 
 /// A metric's column, all in one unit and to the same decimals.
@@ -139,9 +141,23 @@ fn done(entry: &Entry) -> String {
 /// What the best checkpoint policy comes to, where that depends on a job's width.
 fn intervals(best: &Entry) -> Option<String> {
     let world = &best.setting.world;
-    let workload = world.workload(Trial::default());
-    let checkpointer = best.policies.checkpoint.build(&world.scenario(&workload, Trial::default()));
-    let interval = |nodes: u32| checkpointer.interval(&Outlook::new(Time::LIMIT, &world.checkpointing, &|| nodes));
+    let workload = world.jobs.draw(Trial::default());
+    let scenario = world.scenario(&workload, Trial::default());
+    let (checkpointer, storage) = (best.policies.checkpoint.build(&scenario), best.policies.storage.build(&scenario));
+    // Where costs go by a job's size, its width alone does not give the interval.
+    let costs =
+        world.checkpointing.bandwidth.is_none().then(|| world.checkpointing.costs(0, storage.total_overhead()))?;
+    let interval = |nodes| {
+        let (platform, faults, node_mtbf) = (scenario.platform, &scenario.faults, world.checkpointing.mtbf);
+        checkpointer.interval(&Outlook {
+            computing: Time::LIMIT,
+            costs: &costs,
+            whereabouts: Whereabouts::Count(nodes),
+            platform,
+            faults,
+            node_mtbf,
+        })
+    };
     let widest = workload
         .jobs()
         .iter()

@@ -38,8 +38,8 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     trials: Option<u32>,
 
-    /// Also write a table with a row for each job
-    #[arg(long, value_name = "TABLE", value_parser = PossibleValuesParser::new(["jobs"]).map(|_| Detail::Jobs))]
+    /// Also write a row for each job, or for each job and each attempt
+    #[arg(long, value_name = "TABLE", value_parser = PossibleValuesParser::new(["jobs", "attempts"]).map(|name| if name == "jobs" { Detail::Jobs } else { Detail::Attempts }))]
     detail: Option<Detail>,
 
     /// Check the inputs and say what would run; write nothing

@@ -1,62 +1,81 @@
-//! Which nodes are really down: outages as a sequence of failures and repairs.
+//! What is really down: outages as a sequence of beginnings and ends.
 
 use super::timers::Timers;
-use crate::model::{NodeId, Outage, Time};
+use crate::model::{Cause, NodeId, Outage, Time};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Change {
-    Fails(NodeId),
-    Repaired(NodeId),
+pub struct Change {
+    pub node: NodeId,
+    pub cause: Cause,
+    pub begins: bool,
 }
 
 pub struct Health<'a> {
     outages: Box<dyn Iterator<Item = Outage> + 'a>,
     upcoming: Option<Outage>,
-    /// Set for each node that is down.
-    repairs: Timers,
+    /// For each cause, the end of each outage in progress.
+    ends: [Timers; 3],
+    next: Time,
     starting: Vec<Outage>,
     /// How many outages have started.
     pub seen: u64,
 }
 
+/// Services have the highest ids, and wrap round to the lowest timers.
+const SERVICES: u32 = 3;
+
 impl<'a> Health<'a> {
     pub fn new(mut outages: Box<dyn Iterator<Item = Outage> + 'a>) -> Self {
-        Health { upcoming: outages.next(), outages, repairs: Timers::new(), starting: Vec::new(), seen: 0 }
+        let upcoming = outages.next();
+        let next = upcoming.map_or(Time::NEVER, |outage| outage.start);
+        Health { outages, upcoming, ends: Cause::ALL.map(|_| Timers::new()), next, starting: Vec::new(), seen: 0 }
     }
 
     #[inline]
     pub fn next(&self) -> Time {
-        self.upcoming.map_or(Time::NEVER, |outage| outage.start).min(self.repairs.next())
+        self.next
     }
 
-    /// Appends the changes at `now`: repairs, then failures, then the repairs of outages of no length.
+    /// Appends the changes at `now`: ends, then beginnings, then the ends of outages of no length.
     pub fn changes(&mut self, now: Time, changes: &mut Vec<Change>) {
         while let Some(outage) = self.upcoming.filter(|outage| outage.start <= now) {
             self.upcoming = self.outages.next();
             self.seen += 1;
-            // One that touches an outage in progress prolongs it, so this comes before repairs.
-            if outage.end >= now && !self.prolongs(outage) {
+            // One that touches an outage in progress prolongs it, so this comes before the ends.
+            if (outage.end > now || outage.start == now) && !self.prolongs(outage) {
                 self.starting.push(outage);
             }
         }
-        self.repair(now, changes);
+        self.end(now, changes);
+        self.starting.sort_unstable_by_key(|outage| std::cmp::Reverse((outage.node, outage.cause)));
         while let Some(outage) = self.starting.pop() {
             if !self.prolongs(outage) {
-                self.repairs.set(outage.node.index(), outage.end);
-                changes.push(Change::Fails(outage.node));
+                self.ends[outage.cause as usize].set(timer(outage.node), outage.end);
+                changes.push(Change { node: outage.node, cause: outage.cause, begins: true });
             }
         }
-        self.repair(now, changes);
+        self.end(now, changes);
+        self.next = self
+            .ends
+            .iter()
+            .map(Timers::next)
+            .fold(self.upcoming.map_or(Time::NEVER, |outage| outage.start), Time::min);
     }
 
     fn prolongs(&mut self, outage: Outage) -> bool {
-        let node = outage.node.index();
-        self.repairs.get(node).map(|end| self.repairs.set(node, end.max(outage.end))).is_some()
+        let (ends, timer) = (&mut self.ends[outage.cause as usize], timer(outage.node));
+        ends.get(timer).map(|end| ends.set(timer, end.max(outage.end))).is_some()
     }
 
-    fn repair(&mut self, now: Time, changes: &mut Vec<Change>) {
-        while let Some(node) = self.repairs.pop(now) {
-            changes.push(Change::Repaired(NodeId(node as u32)));
+    fn end(&mut self, now: Time, changes: &mut Vec<Change>) {
+        for (ends, cause) in self.ends.iter_mut().zip(Cause::ALL) {
+            while let Some(timer) = ends.pop(now) {
+                changes.push(Change { node: NodeId((timer as u32).wrapping_sub(SERVICES)), cause, begins: false });
+            }
         }
     }
+}
+
+fn timer(node: NodeId) -> usize {
+    node.0.wrapping_add(SERVICES) as usize
 }

@@ -1,24 +1,40 @@
 //! Replays one scenario under one combination of policies, on one thread and with no I/O.
+//!
+//! The engine holds what is true of the cluster, and its [`View`] what the manager knows. This file
+//! has the order of events; the others each add one kind of event to the same [`Engine`].
 
+mod attempts;
+mod copies;
 mod health;
+mod jobs;
+mod manager;
+mod meter;
+mod nodes;
 mod progress;
+mod store;
 mod timers;
 
-use crate::model::{CoreTime, JobId, JobRecord, NodeId, Outcome, Patience, Scenario, Status, Time, Workload};
-use crate::policy::{Policies, Scheduler, Slot, View};
+use crate::model::{
+    Checkpointing, Executors, JobId, JobRecord, LoadChange, NodeId, Outcome, Patience, Platform, Scenario, Status,
+    Time, Workload,
+};
+use crate::policy::{Decision, Flag, Policies, Scheduler, Storage, View, scheduler};
+use attempts::Attempt;
+use copies::Replication;
 use health::{Change, Health};
-use progress::{Course, Spent};
+use jobs::{Census, History};
+use manager::Management;
+use meter::Meter;
+use nodes::Nodes;
+use std::collections::BTreeMap;
 use timers::Timers;
-
-/// A job has failed once this many attempts in a row have saved nothing.
-const MAX_BARREN_ATTEMPTS: u8 = 100;
 
 /// The ways in which a replay can go wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReplayError {
     #[error("the replay would last over 100,000 years")]
     TooLong,
-    #[error("the ledger does not balance")]
+    #[error("the jobs or the ledger do not balance")]
     Unbalanced,
     #[error("the replay crashed")]
     Crashed,
@@ -30,217 +46,219 @@ pub fn replay(scenario: Scenario, policies: &Policies) -> Result<Outcome, Replay
     engine.close()
 }
 
-#[derive(Clone, Copy, Default)]
-struct Attempt {
-    start: Time,
-    course: Course,
-}
-
-/// What a job carries from one attempt to the next.
-#[derive(Clone, Copy, Default)]
-struct Carried {
-    /// The computing behind its checkpoint: useful if the job completes, and lost otherwise.
-    pending: Time,
-    barren: u8,
-}
+/// A wait that the manager chose, such as for data, gets this many times the usual patience.
+const CHOSEN_WAIT: u32 = 100;
 
 struct Engine<'a> {
+    platform: &'a Platform,
     workload: &'a Workload,
-    cores: u32,
-    cost: Time,
+    checkpointing: Checkpointing,
+    executors: Executors,
     patience: Patience,
-    now: Time,
-    arrived: usize,
-    /// Jobs that have arrived and not ended.
-    open: usize,
-    /// The time and the count of outages when a job last arrived or ran.
-    last_active: (Time, u64),
-    health: Health<'a>,
+    until: Time,
+    keep_attempts: bool,
+
     view: View<'a>,
     scheduler: Box<dyn Scheduler>,
+    storage: Storage,
+    admission: (f64, f64),
+    learns: bool,
+
+    now: Time,
+    health: Health<'a>,
+    load: Box<dyn Iterator<Item = LoadChange> + 'a>,
+    next_load: Option<LoadChange>,
+    loads_seen: u64,
+    /// The time, and the counts of outages and load changes, when a job last arrived or ran.
+    last_active: (Time, u64, u64),
+
+    census: Census,
+    nodes: Nodes,
+    management: Management,
+    replication: Option<Replication>,
+    /// By slot, each with one pending event.
     attempts: Vec<Attempt>,
-    ends: Timers,
-    carried: Vec<Carried>,
-    /// Up to now; the ledger has them up to the end of the last attempt.
-    idle: CoreTime,
-    down: CoreTime,
+    events: Timers,
+    /// Attempts that have stopped, unknown to the manager.
+    dead_cores: u32,
+    /// Only for jobs that have more to them than one attempt that is going well.
+    histories: BTreeMap<JobId, History>,
+    stored_bytes: u128,
+    meter: Meter,
     outcome: Outcome,
 }
 
 impl<'a> Engine<'a> {
     fn new(scenario: Scenario<'a>, policies: &Policies) -> Self {
-        let jobs = scenario.workload.jobs().len();
+        let Scenario { platform, workload, checkpointing, executors, patience, until, keep_attempts, .. } = scenario;
+        let storage = *policies.storage.build(&scenario);
+        let (view, scheduler) = (View::new(&scenario, policies, &storage), policies.scheduler.build(&scenario));
+        let management = Management::new(*policies.manager.build(&scenario));
+        let replication =
+            policies.any(Flag::Replicates).then(|| Replication::new(policies.replication.build(&scenario)));
+        let mut load = scenario.load;
         Engine {
-            workload: scenario.workload,
-            cores: scenario.platform.core_count(),
-            cost: scenario.checkpointing.cost,
-            patience: scenario.patience,
-            now: scenario.workload.first_submit(),
-            arrived: 0,
-            open: 0,
-            last_active: (Time::ZERO, 0),
-            view: View::new(&scenario, policies.checkpoint.build(&scenario)),
-            scheduler: policies.scheduler.build(&scenario),
+            platform,
+            workload,
+            checkpointing,
+            executors,
+            patience,
+            until,
+            keep_attempts,
+            view,
+            scheduler,
+            storage,
+            admission: scheduler::admission(&policies.scheduler),
+            learns: policies.any(Flag::Learns),
+            now: workload.first_submit(),
             health: Health::new(scenario.outages),
+            next_load: load.next(),
+            load,
+            loads_seen: 0,
+            last_active: (Time::ZERO, 0, 0),
+            census: Census::new(workload),
+            nodes: Nodes::new(platform),
+            management,
+            replication,
             attempts: Vec::new(),
-            ends: Timers::new(),
-            carried: vec![Carried::default(); jobs],
-            idle: CoreTime::default(),
-            down: CoreTime::default(),
-            outcome: Outcome { jobs: vec![JobRecord::default(); jobs], ..Outcome::default() },
+            events: Timers::new(),
+            dead_cores: 0,
+            histories: BTreeMap::new(),
+            stored_bytes: 0,
+            meter: Meter::default(),
+            outcome: Outcome { jobs: vec![JobRecord::default(); workload.jobs().len()], ..Outcome::default() },
         }
     }
 
-    /// At one instant: completions, repairs, failures, arrivals, a scheduling pass. An attempt
-    /// that takes no time makes the instant repeat.
+    /// At one instant: completions and commits, repairs, failures, changes of load, arrivals, a
+    /// scheduling pass. An attempt that takes no time makes the instant repeat.
     fn run(&mut self) -> Result<(), ReplayError> {
-        let mut changes = Vec::new();
+        let (mut changes, mut decisions) = (Vec::new(), Vec::new());
         loop {
             self.view.set_now(self.now);
-            let mut changed = self.ends.next().min(self.next_arrival()) <= self.now;
-            while let Some(slot) = self.ends.pop(self.now) {
-                self.complete(slot);
+            let mut stirred = false;
+            while let Some(slot) = self.events.pop(self.now) {
+                stirred |= self.attempt_event(slot);
             }
-            if self.health.next() <= self.now {
-                self.health.changes(self.now, &mut changes);
-                changed |= !changes.is_empty();
-                for change in changes.drain(..) {
-                    match change {
-                        Change::Fails(node) => self.fail(node),
-                        Change::Repaired(node) => self.view.open(node),
-                    }
-                }
+            if self.next_outside().min(self.next_alarm()) <= self.now {
+                stirred |= self.other_events(&mut changes);
             }
-            while self.next_arrival() <= self.now {
+            while self.census.next_arrival <= self.now {
                 self.arrive();
+                stirred = true;
             }
-            if changed {
-                self.scheduler.pass(&mut self.view);
-            }
-            while let Some(slot) = self.view.take_started() {
-                self.launch(slot);
+            if stirred && self.management.is_up() {
+                self.pass(&mut decisions);
             }
 
-            let next = self.ends.next().min(self.health.next()).min(self.next_arrival());
-            let dormant = self.view.running() == 0 && self.arrived == self.workload.jobs().len();
-            if dormant && (self.open == 0 || next >= Time::HORIZON || self.out_of_patience(next)) {
+            let next = self.events.next().min(self.census.next_arrival);
+            if next == Time::NEVER && self.dead_cores == 0 && self.is_over() {
                 return Ok(());
             }
-            if next >= Time::HORIZON {
-                return Err(ReplayError::TooLong);
+            let next = next.min(self.next_outside()).min(self.next_alarm());
+            if next >= self.until.min(Time::HORIZON) {
+                return if self.until < Time::HORIZON { Ok(()) } else { Err(ReplayError::TooLong) };
             }
-            self.idle += (next - self.now).on(self.view.free_cores());
-            self.down += (next - self.now).on(self.cores - self.view.up_cores());
+            self.measure(next - self.now);
             self.now = next;
         }
     }
 
-    fn next_arrival(&self) -> Time {
-        self.workload.jobs().get(self.arrived).map_or(Time::NEVER, |job| job.submit)
-    }
-
-    fn out_of_patience(&self, next: Time) -> bool {
-        let (since, seen) = self.last_active;
-        match self.patience {
-            Patience::Unlimited => false,
-            Patience::Span(span) => next > since + span,
-            Patience::Outages(count) => self.health.seen - seen >= count,
-        }
-    }
-
-    fn arrive(&mut self) {
-        let job = JobId(self.arrived as u32);
-        self.arrived += 1;
-        self.last_active = (self.now, self.health.seen);
-        if self.workload.job(job).cores > self.cores {
-            self.outcome.jobs[job.index()].status = Status::Rejected;
-        } else {
-            self.open += 1;
-            self.scheduler.enqueue(job, &self.view);
-        }
-    }
-
-    fn launch(&mut self, slot: Slot) {
-        let booking = self.view.booking(slot);
-        let job = booking.job;
-        let computing = (self.workload.job(job).runtime - self.view.saved(job)).at_speed(booking.speed);
-        let course = Course { restart: self.view.restart(job), computing, interval: booking.interval, cost: self.cost };
-        if slot >= self.attempts.len() {
-            self.attempts.resize(slot + 1, Attempt::default());
-        }
-        self.attempts[slot] = Attempt { start: self.now, course };
-        self.ends.set(slot, self.now + course.whole().total());
-        let record = &mut self.outcome.jobs[job.index()];
-        if record.attempts == 0 {
-            record.start = self.now;
-        }
-        record.attempts = record.attempts.saturating_add(1);
-    }
-
-    fn complete(&mut self, slot: Slot) {
-        let spent = self.attempts[slot].course.whole();
-        let (job, width) = self.end(slot, spent);
-        self.outcome.ledger.useful += (self.carried[job.index()].pending + spent.computing).on(width);
-        let record = &mut self.outcome.jobs[job.index()];
-        (record.status, record.finish) = (Status::Completed, self.now);
-        self.open -= 1;
-    }
-
-    fn fail(&mut self, node: NodeId) {
-        while let Some(slot) = self.view.occupant(node) {
-            self.interrupt(slot);
-        }
-        self.view.close(node);
-    }
-
-    fn interrupt(&mut self, slot: Slot) {
-        let Attempt { start, course } = self.attempts[slot];
-        let (spent, speed) = (course.after(self.now - start), self.view.booking(slot).speed);
-        self.ends.cancel(slot);
-        let (job, width) = self.end(slot, spent);
-        self.outcome.interruptions += 1;
-
-        let (kept, before) = (course.interval * spent.commits, self.view.saved(job));
-        let saved = (before + kept.work_at(speed)).min(self.workload.job(job).runtime);
-        self.view.save(job, saved);
-        self.outcome.ledger.lost += (spent.computing - kept).on(width);
-        let carried = &mut self.carried[job.index()];
-        carried.pending += kept;
-        carried.barren = if saved > before { 0 } else { carried.barren + 1 };
-        if carried.barren < MAX_BARREN_ATTEMPTS {
-            self.scheduler.enqueue(job, &self.view);
-        } else {
-            self.outcome.jobs[job.index()].status = Status::Failed;
-            self.open -= 1;
-        }
-    }
-
-    /// Books all of an attempt's time but its computing, whose fate the caller knows.
+    /// The next outage, repair or change of load.
     #[inline]
-    fn end(&mut self, slot: Slot, spent: Spent) -> (JobId, u32) {
-        let (job, width) = (self.view.booking(slot).job, self.view.booking(slot).width);
-        self.view.release(slot);
-        let Outcome { ledger, checkpoints, makespan, .. } = &mut self.outcome;
-        ledger.restart += spent.restarting.on(width);
-        ledger.checkpoint += spent.writing.on(width);
-        (ledger.idle, ledger.down) = (self.idle, self.down);
-        *checkpoints = checkpoints.saturating_add(spent.commits as u64);
-        *makespan = self.now - self.workload.first_submit();
-        self.last_active = (self.now, self.health.seen);
-        (job, width)
+    fn next_outside(&self) -> Time {
+        self.health.next().min(self.next_load.map_or(Time::NEVER, |change| change.time))
+    }
+
+    /// The next thing that the manager is set to notice or do.
+    #[inline]
+    fn next_alarm(&self) -> Time {
+        let reminder = self.replication.as_ref().map_or(Time::NEVER, Replication::next_reminder);
+        self.nodes.notices.next().min(self.view.wake()).min(self.management.takeover).min(reminder)
+    }
+
+    /// Returns whether the manager has anything new to act on.
+    fn other_events(&mut self, changes: &mut Vec<Change>) -> bool {
+        let mut stirred = false;
+        if self.health.next() <= self.now {
+            self.health.changes(self.now, changes);
+            for change in changes.drain(..) {
+                stirred |= self.apply(change);
+            }
+        }
+        while let Some(node) = self.nodes.notices.pop(self.now) {
+            self.notice_failure(NodeId(node as u32));
+            stirred = true;
+        }
+        while let Some(change) = self.next_load.filter(|change| change.time <= self.now) {
+            (self.next_load, self.loads_seen) = (self.load.next(), self.loads_seen + 1);
+            stirred |= self.change_load(change);
+        }
+        if self.view.wake() <= self.now {
+            self.view.cancel_wake();
+            stirred = true;
+        }
+        stirred | self.management.take_over(self.now) | self.remind()
+    }
+
+    #[inline]
+    fn pass(&mut self, decisions: &mut Vec<Decision>) {
+        self.view.cancel_wake();
+        self.scheduler.pass(&mut self.view);
+        self.carry_out(decisions);
+        if self.replication.is_some() {
+            self.start_copies(decisions);
+        }
+    }
+
+    #[inline]
+    fn carry_out(&mut self, decisions: &mut Vec<Decision>) {
+        self.view.swap_decisions(decisions);
+        for decision in decisions.drain(..) {
+            match decision {
+                Decision::Start(slot) => self.launch(slot),
+                Decision::Evict(slot) => self.evict(slot),
+            }
+        }
+    }
+
+    #[inline]
+    fn note_activity(&mut self) {
+        self.last_active = (self.now, self.health.seen, self.loads_seen);
+    }
+
+    /// With nothing moving and no job still to arrive: whether there is no point in waiting.
+    fn is_over(&self) -> bool {
+        let (outside, alarm) = (self.next_outside(), self.next_alarm());
+        let times = if alarm < Time::HORIZON { CHOSEN_WAIT } else { 1 };
+        let (Patience { until, span, outages, load_changes }, (since, outages_then, loads_then)) =
+            (self.patience, self.last_active);
+        let next = self.health.next();
+        let outages_over = next >= Time::HORIZON
+            || (next > until
+                && next > since + span * times.into()
+                && self.health.seen - outages_then >= outages * u64::from(times));
+        let load_over = self.next_load.is_none() || (self.loads_seen - loads_then) / u64::from(times) >= load_changes;
+        self.census.open == 0
+            || (outages_over && load_over && (alarm == Time::NEVER || outside < alarm.min(Time::HORIZON)))
     }
 
     fn close(mut self) -> Result<Outcome, ReplayError> {
-        let Outcome { jobs, ledger, makespan, .. } = &mut self.outcome;
-        for ((record, carried), job) in jobs.iter().zip(&self.carried).zip(self.workload.jobs()) {
-            if record.status != Status::Completed {
-                ledger.lost += carried.pending.on(job.cores);
-            }
+        self.stop_everything();
+        let unfinished = self.outcome.jobs[..self.census.arrived]
+            .iter()
+            .filter(|record| record.status == Status::Unfinished)
+            .count();
+        let is_balanced = unfinished == self.census.open;
+        self.write_off_unfinished();
+        let Engine { view, mut outcome, platform, .. } = self;
+        outcome.counts.network = view.network_time();
+        (outcome.faults, outcome.counts.replans) = view.into_findings();
+        outcome.attempts.sort_by_key(|attempt| (attempt.start, attempt.job, attempt.number));
+        if is_balanced && outcome.ledger.total() == outcome.makespan.on(platform.core_count()) {
+            Ok(outcome)
+        } else {
+            Err(ReplayError::Unbalanced)
         }
-        let unfinished = jobs.iter().filter(|record| record.status == Status::Unfinished).count();
-        if ledger.total() != makespan.on(self.cores) || unfinished != self.open {
-            return Err(ReplayError::Unbalanced);
-        }
-        Ok(self.outcome)
     }
 }

@@ -1,46 +1,207 @@
 //! An attempt's progress is arithmetic: a checkpoint is no event.
 
-use crate::model::Time;
+use crate::model::{Costs, Time};
 
-/// What an attempt has to do: restart, then compute, with a checkpoint after each interval.
+/// What an attempt sets out to do, in this order: wait for data, restart, compute with a
+/// checkpoint after each interval, and send its output.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Course {
+pub struct Task {
+    pub wait: Time,
     pub restart: Time,
-    pub computing: Time,
+    /// The job's work that is done, and all of it.
+    pub done: Time,
+    pub work: Time,
     pub interval: Time,
-    pub cost: Time,
+    pub costs: Costs,
+    pub output: Time,
 }
 
 /// How an attempt has spent its time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spent {
+    pub waiting: Time,
     pub restarting: Time,
     pub computing: Time,
     pub writing: Time,
+    pub sending: Time,
     pub commits: i64,
 }
 
-impl Course {
-    /// What the whole course takes.
+/// A checkpoint that was wholly written.
+#[derive(Clone, Copy, Debug)]
+pub struct Commit {
+    /// Among the attempt's, from 1.
+    pub number: i64,
+    pub work: Time,
+    /// The attempt's computing before it.
+    pub computing: Time,
+}
+
+/// An attempt from the time `at` on, at one speed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    at: Time,
+    /// What was left then, and what had been spent.
+    task: Task,
+    past: Spent,
+    /// The computing since the last checkpoint, and how much of the next had been written.
+    unsaved: Time,
+    written: Time,
+    speed: f64,
+    /// All the computing that is left, that before the next checkpoint, and how many checkpoints there are.
+    computing: Time,
+    first: Time,
+    count: i64,
+}
+
+impl Progress {
+    /// `points` are the amounts of work at which the job can checkpoint, if not anywhere.
     #[inline]
-    pub fn whole(&self) -> Spent {
-        let commits = self.computing.breaks(self.interval);
-        Spent { restarting: self.restart, computing: self.computing, writing: self.cost * commits, commits }
+    pub fn new(now: Time, task: Task, speed: f64, points: Option<&[Time]>) -> Progress {
+        let mut progress = Progress { at: now, task, ..Progress::default() };
+        progress.plan(speed, points);
+        progress
     }
 
-    /// What has been done after `elapsed`, which is less than the whole.
-    pub fn after(&self, elapsed: Time) -> Spent {
-        let restarting = elapsed.min(self.restart);
-        let (running, cycle) = (elapsed - restarting, self.interval + self.cost);
-        let commits = running.micros() / cycle.micros();
-        let computing = self.interval * commits + (running - cycle * commits).min(self.interval);
-        Spent { restarting, computing, writing: running - computing, commits }
+    /// Carries on from `now` at `speed`. With `points`, this is also due after each checkpoint.
+    pub fn carry_on(&mut self, now: Time, speed: f64, points: Option<&[Time]>) {
+        let spent = self.since(now);
+        let moved = if self.speed > 0.0 { spent.computing } else { Time::ZERO };
+        if spent.commits > 0 {
+            self.unsaved = moved - self.computing_before(spent.commits).min(moved);
+            self.written = spent.writing - self.writing(spent.commits);
+        } else {
+            self.unsaved += moved;
+            self.written += spent.writing;
+        }
+        let task = &mut self.task;
+        task.done = if spent.computing >= self.computing {
+            task.work
+        } else {
+            task.work.min(task.done + moved.times(self.speed))
+        };
+        (task.wait, task.restart, task.output) =
+            (task.wait - spent.waiting, task.restart - spent.restarting, task.output - spent.sending);
+        (self.at, self.past) = (now, self.past.plus(spent));
+        self.plan(speed, points);
+    }
+
+    /// `None` while it stands still.
+    #[inline]
+    pub fn end(&self) -> Option<Time> {
+        let Task { wait, restart, output, .. } = self.task;
+        let stands_still = self.speed == 0.0 && self.computing > Time::ZERO;
+        (!stands_still).then(|| self.at + wait + restart + self.computing + self.writing(self.count) + output)
+    }
+
+    /// When the first commit after `now` falls.
+    pub fn next_commit(&self, now: Time) -> Option<Time> {
+        let next = self.since(now).commits + 1;
+        (next <= self.count).then(|| self.at + self.task.wait + self.task.restart + self.until_commit(next))
+    }
+
+    /// All that it has spent by its end.
+    #[inline]
+    pub fn whole(&self) -> Spent {
+        let Task { wait, restart, output, .. } = self.task;
+        let (computing, commits) = (self.computing, self.count);
+        self.past.plus(Spent {
+            waiting: wait,
+            restarting: restart,
+            computing,
+            writing: self.writing(commits),
+            sending: output,
+            commits,
+        })
+    }
+
+    pub fn spent(&self, now: Time) -> Spent {
+        self.past.plus(self.since(now))
+    }
+
+    /// The last commit by `now`, unless that was before it last carried on.
+    pub fn last_commit(&self, now: Time) -> Option<Commit> {
+        let commits = Some(self.since(now).commits).filter(|&commits| commits > 0)?;
+        let computing = self.computing_before(commits);
+        let work = self.task.work.min(self.task.done + computing.times(self.speed));
+        Some(Commit { number: self.past.commits + commits, work, computing: self.past.computing + computing })
+    }
+
+    #[inline]
+    fn plan(&mut self, speed: f64, points: Option<&[Time]>) {
+        let Task { done, work, interval, .. } = self.task;
+        (self.speed, self.computing) = (speed, (work - done).at_speed(speed));
+        let due = (interval - self.unsaved).max(Time::ZERO);
+        self.first = match points {
+            _ if self.written > Time::ZERO => Time::ZERO,
+            _ if speed == 0.0 => Time::NEVER,
+            None => due,
+            Some(points) => {
+                let until = |point: Time| (point - done).at_speed(speed);
+                let next = points.partition_point(|&point| point < done || until(point) < due);
+                points.get(next).map_or(Time::NEVER, |&point| until(point))
+            }
+        };
+        // Only the next checkpoint is known where they are irregular.
+        let is_regular = points.is_none() && speed > 0.0;
+        self.count = match self.first < self.computing {
+            true if is_regular => 1 + (self.computing - self.first).breaks(interval),
+            begins => i64::from(begins),
+        };
+    }
+
+    /// What it has spent between `at` and `now`, which is not after its end.
+    fn since(&self, now: Time) -> Spent {
+        let mut left = now - self.at;
+        let mut take = |span: Time| {
+            let taken = span.min(left);
+            left -= taken;
+            taken
+        };
+        let (waiting, restarting) = (take(self.task.wait), take(self.task.restart));
+        let running = now - self.at - waiting - restarting;
+        // A checkpoint that is due at once and costs nothing still waits for the restart.
+        let has_begun = waiting == self.task.wait && restarting == self.task.restart;
+        let (mut commits, mut beyond) = (0, if has_begun { self.count + 1 } else { 1 });
+        while beyond - commits > 1 {
+            let middle = commits.midpoint(beyond);
+            *(if self.until_commit(middle) <= running { &mut commits } else { &mut beyond }) = middle;
+        }
+        let written = self.writing(commits);
+        let stop = if commits < self.count { self.computing_before(commits + 1) } else { self.computing };
+        let computing = stop.min(running - written);
+        let rest = running - written - computing;
+        let (writing, sending) = if commits < self.count { (written + rest, Time::ZERO) } else { (written, rest) };
+        Spent { waiting, restarting, computing, writing, sending, commits }
+    }
+
+    /// For the checkpoint that is `nth` from `at`, counting from 1.
+    fn computing_before(&self, nth: i64) -> Time {
+        self.first + self.task.interval * (nth - 1)
+    }
+
+    fn until_commit(&self, nth: i64) -> Time {
+        self.computing_before(nth) + self.writing(nth)
+    }
+
+    /// What is left to write of the next `count` checkpoints.
+    #[inline]
+    fn writing(&self, count: i64) -> Time {
+        let (costs, before) = (&self.task.costs, self.past.commits);
+        if count == 0 { Time::ZERO } else { costs.of_first(before + count) - costs.of_first(before) - self.written }
     }
 }
 
 impl Spent {
     #[inline]
-    pub fn total(&self) -> Time {
-        self.restarting + self.computing + self.writing
+    fn plus(self, more: Spent) -> Spent {
+        Spent {
+            waiting: self.waiting + more.waiting,
+            restarting: self.restarting + more.restarting,
+            computing: self.computing + more.computing,
+            writing: self.writing + more.writing,
+            sending: self.sending + more.sending,
+            commits: self.commits + more.commits,
+        }
     }
 }

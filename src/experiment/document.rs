@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 use toml::de::DeValue;
 
+/// Between the items of a list that is one value and no axis. No path holds it.
+pub const JOINER: &str = "\0";
+
 const MAX_BYTES: usize = 1 << 20;
 
 /// An experiment's text, and where it came from.
@@ -94,7 +97,10 @@ impl Experiment {
                 let mut entries: Vec<_> = table.iter().collect();
                 entries.sort_by_key(|(key, _)| key.span().start);
                 let entry = |(key, value): (&Spanned<toml::de::DeString>, _)| {
-                    Ok((key.get_ref().to_lowercase().replace('-', "_"), self.node(value, swept, line_of)?))
+                    let (key, node) =
+                        (key.get_ref().to_lowercase().replace('-', "_"), self.node(value, swept, line_of)?);
+                    let node = if key == "files" { node.joined() } else { node };
+                    Ok((key, node))
                 };
                 Value::Table(entries.into_iter().map(entry).collect::<Result<_>>()?)
             }
@@ -104,6 +110,17 @@ impl Experiment {
 }
 
 impl Node {
+    /// A list of scalars as one value. A list of such lists is still an axis.
+    fn joined(self) -> Node {
+        let Value::List(items) = self.value else { return self };
+        let texts: Option<Vec<&str>> = items
+            .iter()
+            .map(|item| if let Value::Scalar(text) = &item.value { Some(text.as_str()) } else { None })
+            .collect();
+        let value = texts.map(|texts| Value::Scalar(texts.join(JOINER)));
+        Node { value: value.unwrap_or_else(|| Value::List(items.into_iter().map(Node::joined).collect())), ..self }
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entries().iter().find(|(name, _)| name == key).map(|(_, node)| node)
     }

@@ -1,60 +1,144 @@
-//! `[failures]`: none, synthetic ones, or a file.
+//! `[failures]`: of nodes, from a file or synthetic; and of the manager and the repository.
 
-use super::fields::Fields;
+use super::distribution::Of;
+use super::fields::{Fields, share};
 use super::inputs::Inputs;
 use super::notes::Topic;
+use super::recorded;
 use super::workload::Demand;
-use super::{distribution, recorded};
 use crate::error::{Error, Result};
-use crate::model::units::rounded;
-use crate::model::{Platform, Time};
-use crate::scenario::{Failures, Renewal};
+use crate::model::units::{self, counted, rounded};
+use crate::model::{NodeId, Platform, Time};
+use crate::scenario::{Injection, Outages, Reliability, Renewal, Victims};
 
-pub const KEYS: &[&str] = &["file", "nodes", "repeat", "from", "to", "map", "uptime", "downtime"];
+pub const KEYS: &[&str] =
+    &["file", "nodes", "repeat", "from", "to", "map", "uptime", "downtime", "share", "within", "manager", "repository"];
 
-/// A replay's cost follows its events, so one that meets more outages than this would seem to hang.
-const MAX_OUTAGES: f64 = 1e9;
+/// A replay's cost follows its events, so one that meets more than this would seem to hang.
+const MAX_EVENTS: f64 = 1e9;
 
-/// How the platform fails.
+/// What fails, and a node's mean time between failures.
 pub struct Risk {
-    pub failures: Failures,
-    /// A node's mean up time.
+    pub outages: Vec<Outages>,
     pub mtbf: Option<Time>,
-    /// The share of time for which a node is down.
-    pub down: f64,
-    /// Whether outages go on for as long as the run lasts.
-    pub endless: bool,
 }
 
 pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &mut Inputs) -> Result<Risk> {
-    let (key, risk) = if let Some(path) = fields.file("file")? {
-        ("file", recorded::read(fields, &path, platform, demand, inputs)?)
-    } else if let Some(uptime) = distribution::read(fields, "uptime")? {
-        let downtime = distribution::or_zero(fields, "downtime")?;
-        fields.finish("to synthetic failures")?;
-        inputs.notes.add(Topic::Failures, format!("each node is up for {uptime}, then down for {downtime}"));
-        let (mtbf, repair) = (uptime.mean().max(Time::TICK), downtime.mean());
-        let down = repair.secs() / (mtbf + repair).secs();
-        (
-            "uptime",
-            Risk { failures: Failures::Generated(Renewal { uptime, downtime }), mtbf: Some(mtbf), down, endless: true },
-        )
-    } else {
-        fields.finish("without a `file` or an `uptime`")?;
-        inputs.notes.add(Topic::Failures, "none".into());
-        return Ok(Risk { failures: Failures::None, mtbf: None, down: 0.0, endless: false });
-    };
-    let Some(mtbf) = risk.mtbf else { return Ok(risk) };
-    let per_second = f64::from(platform.node_count()) * (1.0 - risk.down) / mtbf.secs();
-    if risk.endless && per_second * demand.duration(platform) > MAX_OUTAGES {
-        let problem = format!("with a node failing every {mtbf}, a run would meet over a billion outages");
-        return Err(fields.blame(key, Error::new(problem, "check the units: a bare number is seconds")));
+    let mut outages = Vec::new();
+    for (key, service) in [("manager", NodeId::MANAGER), ("repository", NodeId::REPOSITORY)] {
+        let Some(mut fields) = fields.table(key, &["uptime", "downtime"])? else { continue };
+        let renewal = renewal(&mut fields, ["uptime", "downtime"], Victims::Service(service), platform, demand)?;
+        inputs.notes.add(Topic::Failures, format!("the {key} is {}", describe(&renewal)));
+        outages.push(Outages::Renewal(renewal));
     }
-    let whole = Time::from_secs(mtbf.secs() / f64::from(platform.node_count()));
-    let rate = format!(
-        "MTBF {mtbf} a node, {whole} for the platform; a node is down {}% of the time",
-        rounded(100.0 * risk.down)
+    let nodes = if let Some(path) = fields.file("file")? {
+        Some(recorded::read(fields, &path, platform, demand, inputs)?)
+    } else if fields.has("uptime") {
+        Some(renewing(fields, platform, demand, inputs)?)
+    } else if fields.has("share") {
+        Some(injected(fields, platform, demand, inputs)?)
+    } else {
+        None
+    };
+    fields.finish(if nodes.is_some() {
+        "to these failures"
+    } else {
+        "without a `file`, an `uptime` or a `share`, or a table of its own"
+    })?;
+    let Some((source, reliability)) = nodes else {
+        inputs.notes.add(Topic::Failures, "no node fails".into());
+        return Ok(Risk { outages, mtbf: None });
+    };
+    if let Some(mtbf) = reliability.mtbf {
+        let (whole, down) =
+            (Time::from_secs(mtbf.secs() / f64::from(platform.node_count())), rounded(100.0 * reliability.down));
+        inputs.notes.add(
+            Topic::Rate,
+            format!("MTBF {mtbf} a node, {whole} for the platform; a node is down {down}% of the time"),
+        );
+    }
+    outages.push(source);
+    Ok(Risk { outages, mtbf: reliability.mtbf })
+}
+
+/// `keys` name the time up and the time down.
+pub fn renewal(
+    fields: &mut Fields,
+    keys: [&'static str; 2],
+    victims: Victims,
+    platform: &Platform,
+    demand: &Demand,
+) -> Result<Renewal> {
+    let uptime = Of::Spans.read(fields, keys[0])?.ok_or_else(|| fields.missing(keys[0], "\"30d\""))?;
+    let renewal = Renewal { victims, uptime, downtime: Of::Spans.or(fields, keys[1], "0")? };
+    check_events(
+        fields,
+        keys[0],
+        victims.count(platform) as f64 / (uptime.mean() + renewal.downtime.mean()),
+        platform,
+        demand,
+    )?;
+    Ok(renewal)
+}
+
+pub fn describe(renewal: &Renewal) -> String {
+    format!("up for {}, then down for {}", renewal.uptime.describe_span(), renewal.downtime.describe_span())
+}
+
+/// Refuses an endless stream of events that is too dense.
+pub fn check_events(fields: &Fields, key: &str, per_second: f64, platform: &Platform, demand: &Demand) -> Result<()> {
+    if per_second * demand.duration(platform).max(1.0) <= MAX_EVENTS {
+        return Ok(());
+    }
+    Err(fields.blame(
+        key,
+        Error::new(
+            "a run would meet over a billion outages or changes of load",
+            "check the units: a bare number is seconds",
+        ),
+    ))
+}
+
+fn renewing(
+    fields: &mut Fields,
+    platform: &Platform,
+    demand: &Demand,
+    inputs: &mut Inputs,
+) -> Result<(Outages, Reliability)> {
+    let victims = Victims::Share(fields.get("share", share)?.unwrap_or(1.0));
+    let renewal = renewal(fields, ["uptime", "downtime"], victims, platform, demand)?;
+    let (count, nodes) = (victims.count(platform), u64::from(platform.node_count()));
+    let who = if count == nodes { "each node".into() } else { format!("each of {}", counted(count, "faulty node")) };
+    inputs.notes.add(Topic::Failures, format!("{who} is {}", describe(&renewal)));
+    // The healthy nodes add their whole time to the time up.
+    let (share, cycle) = (count as f64 / nodes as f64, renewal.uptime.mean() + renewal.downtime.mean());
+    let mtbf =
+        (count > 0).then(|| Time::from_secs(renewal.uptime.mean() + cycle * (1.0 / share - 1.0)).max(Time::TICK));
+    Ok((Outages::Renewal(renewal), Reliability { mtbf, down: share * renewal.down_share() }))
+}
+
+fn injected(
+    fields: &mut Fields,
+    platform: &Platform,
+    demand: &Demand,
+    inputs: &mut Inputs,
+) -> Result<(Outages, Reliability)> {
+    let share = fields.require("share", share, "0.1")?;
+    let within = fields.or(
+        "within",
+        units::positive_span,
+        Time::from_secs(demand.duration(platform)).clamp(Time::TICK, Time::LIMIT),
+    )?;
+    let downtime = Of::Spans.read(fields, "downtime")?;
+    let (count, length) = (
+        Victims::Share(share).count(platform),
+        downtime.map_or_else(|| "good".into(), |downtime| downtime.describe_span()),
     );
-    inputs.notes.add(Topic::Rate, rate);
-    Ok(risk)
+    inputs
+        .notes
+        .add(Topic::Failures, format!("each of {} fails once within {within}, for {length}", counted(count, "node")));
+    let share_of_nodes = count as f64 / f64::from(platform.node_count());
+    let down = share_of_nodes * downtime.map_or(0.5, |downtime| (downtime.mean() / within.secs()).min(0.5));
+    let mtbf = (count > 0).then(|| within.times((1.0 - down) / share_of_nodes).max(Time::TICK));
+    Ok((Outages::Injected(Injection { share, within, downtime }), Reliability { mtbf, down }))
 }

@@ -1,6 +1,6 @@
 //! Reads one table of the experiment, and records each setting as it was resolved.
 
-use super::document::{Experiment, Node, Value};
+use super::document::{Experiment, JOINER, Node, Value};
 use super::inputs::relative;
 use crate::error::{Error, Result};
 use crate::model::Time;
@@ -97,24 +97,40 @@ impl<'a> Fields<'a> {
         value
     }
 
-    /// A path that exists. It is recorded relative to the experiment, as tables hold no absolute path.
+    /// A path that exists.
     pub fn file(&mut self, key: &'static str) -> Result<Option<PathBuf>> {
+        Ok(self.paths(key)?.pop())
+    }
+
+    /// `file`, or the several of `files`.
+    pub fn files(&mut self) -> Result<Vec<PathBuf>> {
+        self.paths(if self.has("files") { "files" } else { "file" })
+    }
+
+    /// They are recorded relative to the experiment, as tables hold no absolute path.
+    fn paths(&mut self, key: &'static str) -> Result<Vec<PathBuf>> {
         let folder = &self.experiment.folder;
-        let Some(written) = self.get(key, |text| Ok(text.to_owned()))? else { return Ok(None) };
-        let path = folder.join(&written);
-        if !path.exists() {
+        let Some(written) = self.get(key, |text| Ok(text.to_owned()))? else { return Ok(Vec::new()) };
+        let paths: Vec<PathBuf> = written.split(JOINER).map(|path| folder.join(path)).collect();
+        if let Some(path) = paths.iter().find(|path| !path.exists()) {
             let base =
                 if self.experiment.file.is_some() { "the experiment file's folder" } else { "the current folder" };
-            let error = Error::new(
-                format!("there is no file {}", path.display()),
-                format!("correct the path, which is relative to {base}"),
-            );
-            return Err(self.blame(key, error));
+            return Err(self.blame(
+                key,
+                Error::new(
+                    format!("there is no file {}", path.display()),
+                    format!("correct the path, which is relative to {base}"),
+                ),
+            ));
         }
-        if let Some(last) = self.resolved.last_mut().filter(|_| Path::new(&written).is_absolute()) {
-            last.value = Cell::Text(relative(&path, folder));
-        }
-        Ok(Some(path))
+        let shown = written
+            .split(JOINER)
+            .map(|path| if Path::new(path).is_absolute() { relative(Path::new(path), folder) } else { path.into() });
+        self.resolved
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.value = Cell::Text(shown.clone().collect::<Vec<_>>().join(" + ")));
+        Ok(paths)
     }
 
     /// The table under `key`; `None` if it is absent or a single value.
@@ -166,6 +182,10 @@ pub fn count(low: u32, high: u32) -> impl Fn(&str) -> Parsed<u32> {
 /// A parser of numbers from `low` to `high`.
 pub fn number(low: f64, high: f64) -> impl Fn(&str) -> Parsed<f64> {
     move |text| units::within(units::number(text), low, high)
+}
+
+pub fn share(text: &str) -> Parsed<f64> {
+    units::share(units::fraction(text))
 }
 
 macro_rules! cells {

@@ -1,9 +1,9 @@
-//! The files that an experiment names. Each is read once, however many settings use it.
+//! The files that an experiment names. A trace is read once, however many settings use it.
 
 use super::notes::{Notes, Topic};
 use crate::error::{Result, quoted};
+use crate::model::Time;
 use crate::model::units::{counted, grouped};
-use crate::model::{Node, Platform, Time};
 use crate::scenario::Recording;
 use crate::trace::{self, Account, JobsFile, OutagesFile, Source};
 use std::collections::HashMap;
@@ -32,7 +32,7 @@ pub struct Inputs {
 impl Inputs {
     pub fn jobs(&mut self, path: &Path) -> Result<Arc<JobsFile>> {
         if !self.jobs.contains_key(path) {
-            let file = self.open(path, trace::read_jobs, |file| &file.account)?;
+            let file = self.open(path, |source| trace::read_jobs(source).map(|file| (file.account.clone(), file)))?;
             self.jobs.insert(path.into(), Arc::new(file));
         }
         Ok(self.jobs[path].clone())
@@ -40,7 +40,8 @@ impl Inputs {
 
     pub fn outages(&mut self, path: &Path) -> Result<Arc<OutagesFile>> {
         if !self.outages.contains_key(path) {
-            let file = self.open(path, trace::read_outages, |file| &file.account)?;
+            let file =
+                self.open(path, |source| trace::read_outages(source).map(|file| (file.account.clone(), file)))?;
             self.outages.insert(path.into(), Arc::new(file));
         }
         Ok(self.outages[path].clone())
@@ -52,14 +53,11 @@ impl Inputs {
         Ok(entry.or_insert_with(|| Arc::new(Recording::new(&file.trace, window))).clone())
     }
 
-    pub fn nodes(&mut self, path: &Path, usual: Node) -> Result<Arc<Platform>> {
-        Ok(self.open(path, |source| trace::read_nodes(source, usual), |file| &file.account)?.platform)
-    }
-
-    fn open<T>(&mut self, path: &Path, read: impl Fn(&Source) -> Result<T>, account: fn(&T) -> &Account) -> Result<T> {
+    /// Reads a file, and notes what became of it.
+    pub fn open<T>(&mut self, path: &Path, read: impl FnOnce(&Source) -> Result<(Account, T)>) -> Result<T> {
         let source = Source::open(path)?;
-        let file = read(&source)?;
-        let input = Input { path: source.path, hash: source.hash, account: account(&file).clone() };
+        let (account, file) = read(&source)?;
+        let input = Input { path: source.path, hash: source.hash, account };
         let (name, account) = (file_name(path), &input.account);
         if !account.skipped.is_empty() {
             let reasons: Vec<_> =

@@ -1,19 +1,24 @@
 //! The experiment file, checked and expanded into an ordered plan of runs.
 
+mod checkpointing;
 mod distribution;
 mod document;
+mod executors;
 mod failures;
 mod fields;
+mod generator;
 mod inputs;
 mod notes;
 mod plan;
 mod platform;
 mod policies;
 mod recorded;
+mod settings;
 mod workload;
 
 pub use document::Experiment;
 pub use fields::{Cell, Resolved};
 pub use inputs::{Input, relative};
 pub use notes::{Notes, Topic};
-pub use plan::{Overrides, Plan, Run, Setting};
+pub use plan::{Combination, Overrides, Plan, Run};
+pub use settings::Setting;

@@ -6,12 +6,14 @@ use std::collections::BTreeMap;
 pub enum Topic {
     Platform,
     Workload,
-    Load,
+    Offered,
     Failures,
     Playback,
     Rate,
+    Load,
     Assumed,
     Note,
+    Skipped,
 }
 
 /// Each distinct line once, by topic.

@@ -1,18 +1,29 @@
 //! Every run of an experiment, in order: by setting, then by policies, then by trial.
 
-use super::document::{Experiment, Node};
-use super::fields::{Cell, Fields, Resolved, count};
+use super::document::Experiment;
+use super::fields::{Fields, count};
 use super::inputs::{Input, Inputs};
 use super::notes::{Notes, Topic};
-use super::{failures, platform, policies, workload};
+use super::policies;
+use super::settings::{self, Setting};
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, grouped};
-use crate::model::{Checkpointing, METRICS, Metric, Time, Trial};
-use crate::policy::Policies;
-use crate::scenario::World;
+use crate::model::{METRICS, Metric, Trial};
+use crate::policy::{Flag, Policies};
 
-const KEYS: &[&str] = &["seed", "trials", "rank_by", "platform", "workload", "failures", "checkpointing", "policies"];
-const CHECKPOINTING: &[&str] = &["cost", "restart", "mtbf"];
+const KEYS: &[&str] = &[
+    "seed",
+    "trials",
+    "rank_by",
+    "warmup",
+    "platform",
+    "workload",
+    "failures",
+    "load",
+    "executors",
+    "checkpointing",
+    "policies",
+];
 
 /// What the command line may change.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,10 +32,11 @@ pub struct Overrides {
     pub trials: Option<u32>,
 }
 
-/// One choice from each list outside `[policies]`.
-pub struct Setting {
-    pub world: World,
-    pub values: Vec<Resolved>,
+/// A row of the summary, as indexes of the plan's settings and policies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Combination {
+    pub setting: usize,
+    pub policies: usize,
 }
 
 pub struct Plan {
@@ -33,8 +45,11 @@ pub struct Plan {
     pub trials: u32,
     pub rank_by: &'static Metric,
     pub settings: Vec<Setting>,
-    /// The first is the baseline.
     pub policies: Vec<Policies>,
+    /// Those that run, in order. The first of each setting is its baseline.
+    pub combinations: Vec<Combination>,
+    /// Those that cannot, each with the reason.
+    pub skipped: Vec<(Combination, String)>,
     pub inputs: Vec<Input>,
     pub notes: Notes,
 }
@@ -63,9 +78,25 @@ impl Plan {
 
         let policies = policies::read(&experiment, &root.section("policies"))?;
         let mut inputs = Inputs::default();
-        let settings = settings(&experiment, &root, &mut inputs)?;
+        let settings = settings::read(&experiment, &root, &mut inputs)?;
+        let (mut combinations, mut skipped) = (Vec::new(), Vec::new());
+        for index in 0..settings.len() * policies.len() {
+            let combination = Combination { setting: index / policies.len(), policies: index % policies.len() };
+            match obstacle(&settings[combination.setting], &policies[combination.policies]) {
+                Some(reason) => skipped.push((combination, reason)),
+                None => combinations.push(combination),
+            }
+        }
+        if let Some((_, reason)) = skipped.first().filter(|_| combinations.is_empty()) {
+            return Err(top.blame(
+                "policies",
+                Error::new(format!("nothing can run: {reason}"), "add a scheduler that takes wide jobs, such as easy"),
+            ));
+        }
+        skipped.iter().for_each(|(_, reason)| inputs.notes.add(Topic::Skipped, reason.clone()));
 
-        let is_random = settings.iter().any(|setting| setting.world.is_random());
+        let is_random = settings.iter().any(|setting| setting.world.is_random())
+            || policies.iter().any(|policies| policies.any(Flag::Random));
         let trials = trials.unwrap_or_else(|| top.assume("trials", if is_random { 20 } else { 1 }));
         check_size(&top, root.count(), trials)?;
         let compares_schedulers = policies.iter().any(|other| other.scheduler.label() != policies[0].scheduler.label());
@@ -83,25 +114,29 @@ impl Plan {
                 notes.add(Topic::Assumed, format!("{axis} = {policy}"));
             }
         }
-        Ok(Plan { experiment, seed, trials, rank_by, settings, policies, inputs: read, notes })
-    }
-
-    /// The rows of the summary: settings times policies.
-    pub fn combinations(&self) -> usize {
-        self.settings.len() * self.policies.len()
+        Ok(Plan { experiment, seed, trials, rank_by, settings, policies, combinations, skipped, inputs: read, notes })
     }
 
     pub fn runs(&self) -> usize {
-        self.combinations() * self.trials as usize
+        self.combinations.len() * self.trials as usize
     }
 
     pub fn combination(&self, index: usize) -> (&Setting, &Policies) {
-        (&self.settings[index / self.policies.len()], &self.policies[index % self.policies.len()])
+        let Combination { setting, policies } = self.combinations[index];
+        (&self.settings[setting], &self.policies[policies])
+    }
+
+    /// The combinations that share each setting, and so a baseline and a ranking.
+    pub fn groups(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.combinations.chunk_by(|a, b| a.setting == b.setting).scan(0..0, |range, group| {
+            *range = range.end..range.end + group.len();
+            Some(range.clone())
+        })
     }
 
     pub fn run(&self, index: usize) -> Run<'_> {
         let (setting, policies) = self.combination(index / self.trials as usize);
-        Run { setting, policies, trial: Trial { seed: self.seed, number: (index % self.trials as usize) as u32 } }
+        Run { setting, policies, trial: Trial::new(self.seed, (index % self.trials as usize) as u32) }
     }
 
     /// The keys of the settings that were given as lists.
@@ -113,12 +148,6 @@ impl Plan {
             }
         }
         keys
-    }
-}
-
-impl Setting {
-    pub fn value(&self, key: &str) -> Option<&Cell> {
-        self.values.iter().find(|value| value.key == key).map(|value| &value.value)
     }
 }
 
@@ -144,63 +173,11 @@ fn check_size(top: &Fields, combinations: u64, trials: u32) -> Result<()> {
         .blame("trials", Error::new(problem, "shorten some lists or lower `trials`: every list multiplies the plan")))
 }
 
-/// Each section is read once for each choice of the sections that it depends on.
-fn settings(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result<Vec<Setting>> {
-    let section = |name, keys| Section { experiment, name, keys, variants: root.section(name).variants() };
-    let (workloads, platforms) = (section("workload", workload::KEYS), section("platform", platform::KEYS));
-    let (failures, checkpointing) = (section("failures", failures::KEYS), section("checkpointing", CHECKPOINTING));
-    // A slip in any section's keys is reported before a large file is read.
-    [&workloads, &platforms, &failures, &checkpointing]
-        .into_iter()
-        .try_for_each(|section| section.read(&[], |_| Ok(())).map(drop))?;
-
-    let mut settings = Vec::new();
-    for (demand, values) in workloads.read(&[], |fields| workload::read(fields, inputs))? {
-        for (platform, values) in platforms.read(&values, |fields| platform::read(fields, demand.machine, inputs))? {
-            demand.describe_load(&platform, inputs);
-            for (risk, values) in failures.read(&values, |fields| failures::read(fields, &platform, &demand, inputs))? {
-                for (checkpointing, values) in
-                    checkpointing.read(&values, |fields| read_checkpointing(fields, risk.mtbf))?
-                {
-                    let world = World {
-                        platform: platform.clone(),
-                        jobs: demand.jobs.clone(),
-                        failures: risk.failures.clone(),
-                        checkpointing,
-                    };
-                    settings.push(Setting { world, values });
-                }
-            }
-        }
-    }
-    Ok(settings)
-}
-
-fn read_checkpointing(fields: &mut Fields, mtbf: Option<Time>) -> Result<Checkpointing> {
-    let cost = fields.or("cost", units::span, Time::MINUTE)?;
-    let restart = fields.or("restart", units::span, cost)?;
-    Ok(Checkpointing { cost, restart, mtbf: fields.get("mtbf", units::positive_span)?.or(mtbf) })
-}
-
-struct Section<'a> {
-    experiment: &'a Experiment,
-    name: &'static str,
-    keys: &'static [&'static str],
-    variants: Vec<Node>,
-}
-
-impl Section<'_> {
-    /// Reads each variant, and gives with it the settings resolved so far.
-    fn read<T>(
-        &self,
-        before: &[Resolved],
-        mut read: impl FnMut(&mut Fields) -> Result<T>,
-    ) -> Result<Vec<(T, Vec<Resolved>)>> {
-        let variant = |node| {
-            let mut values = before.to_vec();
-            let value = read(&mut Fields::new(self.experiment, self.name, node, self.keys, &mut values)?)?;
-            Ok((value, values))
-        };
-        self.variants.iter().map(variant).collect()
-    }
+/// Why `policies` cannot run in `setting`, if they cannot.
+fn obstacle(setting: &Setting, policies: &Policies) -> Option<String> {
+    let (job, node) = (setting.widest_job, setting.world.platform.widest_node());
+    let scheduler = policies.scheduler.label();
+    (policies.any(Flag::OneNode) && job > node).then(|| {
+        format!("{scheduler} binds each job to one node, and a job needs {job} cores where the widest node has {node}")
+    })
 }

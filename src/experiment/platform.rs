@@ -1,32 +1,59 @@
 //! `[platform]`: a count of nodes, a nodes table, or the machine in the workload's header.
 
-use super::fields::{Fields, count};
+use super::fields::{Fields, count, share};
 use super::inputs::{Inputs, file_name};
 use super::notes::Topic;
+use super::workload::Demand;
 use crate::error::{Error, Result};
-use crate::model::units::{self, counted};
-use crate::model::{Node, Platform};
-use crate::trace::Machine;
+use crate::model::units::{self, Parsed, counted};
+use crate::model::{Network, Node, NodeId, Platform, Time};
+use crate::trace::{self, Machine, Origin};
 use std::sync::Arc;
 
-pub const KEYS: &[&str] = &["nodes", "cores", "speed", "file"];
+pub const KEYS: &[&str] =
+    &["nodes", "cores", "speed", "max_speed", "sites", "dedicated", "file", "bandwidth", "wan_bandwidth"];
 
-pub fn read(fields: &mut Fields, machine: Option<Machine>, inputs: &mut Inputs) -> Result<Arc<Platform>> {
-    let cores = fields.get("cores", count(1, Platform::MAX_CORES))?;
-    let speed = fields.get("speed", |text| units::speed(units::number(text)))?;
-    if let Some(path) = fields.file("file")? {
-        fields.finish("to a platform that is read from a file")?;
-        let platform = inputs.nodes(&path, Node { cores: cores.unwrap_or(1), speed: speed.unwrap_or(1.0) })?;
-        inputs.notes.add(Topic::Platform, format!("{}: {}", file_name(&path), describe(&platform)));
-        return Ok(platform);
+pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result<Arc<Platform>> {
+    let local = fields.get("bandwidth", units::bandwidth)?;
+    let network = Network { local, wide: fields.get("wan_bandwidth", units::bandwidth)?.or(local) };
+    let (cores, stated_speed) = (fields.get("cores", count(1, Platform::MAX_CORES))?, fields.get("speed", speed)?);
+    let (mut platform, origin) = match fields.file("file")? {
+        Some(path) => {
+            fields.finish("to a platform that is read from a file")?;
+            let usual = Node::new(cores.unwrap_or(1), stated_speed.unwrap_or(1.0));
+            (inputs.open(&path, |source| trace::read_nodes(source, usual))?, format!(", from {}", file_name(&path)))
+        }
+        None => {
+            let speed = stated_speed.unwrap_or_else(|| fields.assume("speed", 1.0));
+            (
+                counted_out(fields, cores, speed, demand.origin.machine)?,
+                if fields.has("nodes") { "" } else { ", from the workload's header" }.into(),
+            )
+        }
+    };
+    platform.network = network;
+    inputs.notes.add(Topic::Platform, format!("{}{origin}", describe(&platform)));
+    if !demand.origin.in_flop {
+        return Ok(Arc::new(platform));
     }
-    let speed = speed.unwrap_or_else(|| fields.assume("speed", 1.0));
-    let nodes = fields.get("nodes", count(1, Platform::MAX_NODES))?;
-    let groups = match (nodes, cores, machine) {
+    if platform.speeds().1 == 1.0 && demand.longest > Time::SECOND {
+        let error = Error::new(
+            "the workflow's sizes are flop, and the platform's speed is 1",
+            "give it in flop a second, as in speed = 1e9 under [platform]",
+        );
+        return Err(fields.blame("speed", error));
+    }
+    platform
+        .with_nodes(|_, node| Node { speed: node.speed / Origin::FLOP, ..node })
+        .map(Arc::new)
+        .map_err(|limits| too_large(fields, &limits))
+}
+
+fn counted_out(fields: &mut Fields, cores: Option<u32>, speed: f64, machine: Option<Machine>) -> Result<Platform> {
+    let groups = match (fields.get("nodes", count(1, Platform::MAX_NODES))?, cores, machine) {
         (Some(nodes), _, _) => vec![(nodes, cores.unwrap_or_else(|| fields.assume("cores", 1)))],
         (None, Some(cores), Some(machine)) => vec![(fields.assume("nodes", machine.cores.div_ceil(cores)), cores)],
         (None, None, Some(Machine { nodes, cores })) => {
-            let nodes = fields.assume("nodes", nodes);
             vec![(cores % nodes, cores / nodes + 1), (nodes - cores % nodes, cores / nodes)]
         }
         (None, _, None) => {
@@ -34,12 +61,32 @@ pub fn read(fields: &mut Fields, machine: Option<Machine>, inputs: &mut Inputs) 
             return Err(fields.blame("nodes", Error::new("the workload does not say what machine it ran on", fix)));
         }
     };
-    let platform = Platform::new(groups.into_iter().map(|(count, cores)| (count, Node { cores, speed })));
-    let platform = platform
-        .map_err(|limits| fields.blame("nodes", Error::new("the platform is too large", format!("give {limits}"))))?;
-    let origin = if nodes.is_none() { ", from the workload's header" } else { "" };
-    inputs.notes.add(Topic::Platform, format!("{}{origin}", describe(&platform)));
-    Ok(Arc::new(platform))
+    let platform = Platform::new(groups.into_iter().map(|(count, cores)| (count, Node::new(cores, speed))))
+        .map_err(|limits| too_large(fields, &limits))?;
+    let nodes = f64::from(platform.node_count());
+    let (fastest, sites, dedicated) = (
+        fields.get("max_speed", self::speed)?,
+        fields.get("sites", count(1, platform.node_count()))?,
+        fields.get("dedicated", share)?,
+    );
+    if (fastest, sites, dedicated) == (None, None, None) {
+        return Ok(platform);
+    }
+    let vary = |NodeId(number), node| Node {
+        speed: speed + (fastest.unwrap_or(speed) - speed) * f64::from(number) / (nodes - 1.0).max(1.0),
+        site: (f64::from(number) * f64::from(sites.unwrap_or(1)) / nodes) as u32,
+        dedicated: f64::from(number) < (dedicated.unwrap_or(0.0) * nodes).round(),
+        ..node
+    };
+    platform.with_nodes(vary).map_err(|limits| too_large(fields, &limits))
+}
+
+fn speed(text: &str) -> Parsed<f64> {
+    units::speed(units::number(text))
+}
+
+fn too_large(fields: &Fields, limits: &str) -> Error {
+    fields.blame("nodes", Error::new("the platform is too large", format!("give {limits}")))
 }
 
 fn describe(platform: &Platform) -> String {
@@ -48,6 +95,5 @@ fn describe(platform: &Platform) -> String {
         (low, high) if low == high => format!(", speed {low}"),
         (low, high) => format!(", speeds {low} to {high}"),
     };
-
     format!("{}, {} in all{speed}", counted(platform.node_count(), "node"), counted(platform.core_count(), "core"))
 }

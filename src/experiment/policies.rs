@@ -1,8 +1,9 @@
 //! `[policies]`: a list for each axis, and every combination of them.
 
 use super::document::{Experiment, Node, Value};
+use super::settings::pairs;
 use crate::error::{Error, Result};
-use crate::policy::{Axis, Choice, Policies, checkpoint, scheduler};
+use crate::policy::{Axis, Choice, Policies, checkpoint, manager, replication, scheduler, storage};
 use std::collections::HashSet;
 
 /// In plan order, so that the first is the baseline.
@@ -17,13 +18,25 @@ pub fn read(experiment: &Experiment, section: &Node) -> Result<Vec<Policies>> {
         ));
     }
     section.check_keys(experiment, "in [policies]", &Policies::AXES)?;
-    let schedulers = choices(experiment, section, &scheduler::AXIS)?;
-    let checkpoints = choices(experiment, section, &checkpoint::AXIS)?;
-    let pairs =
-        schedulers.iter().flat_map(|scheduler| checkpoints.iter().map(move |checkpoint| (scheduler, checkpoint)));
-    Ok(pairs
-        .map(|(scheduler, checkpoint)| Policies { scheduler: scheduler.clone(), checkpoint: checkpoint.clone() })
-        .collect())
+    let all = vec![Policies::default()];
+    let all = cross(all, choices(experiment, section, &scheduler::AXIS)?, |policies| &mut policies.scheduler);
+    let all = cross(all, choices(experiment, section, &checkpoint::AXIS)?, |policies| &mut policies.checkpoint);
+    let all = cross(all, choices(experiment, section, &storage::AXIS)?, |policies| &mut policies.storage);
+    let all = cross(all, choices(experiment, section, &replication::AXIS)?, |policies| &mut policies.replication);
+    Ok(cross(all, choices(experiment, section, &manager::AXIS)?, |policies| &mut policies.manager))
+}
+
+fn cross<P: ?Sized>(
+    all: Vec<Policies>,
+    choices: Vec<Choice<P>>,
+    axis: fn(&mut Policies) -> &mut Choice<P>,
+) -> Vec<Policies> {
+    let with = |(policies, choice): (&Policies, &Choice<P>)| {
+        let mut policies = policies.clone();
+        *axis(&mut policies) = choice.clone();
+        policies
+    };
+    pairs(&all, &choices).map(with).collect()
 }
 
 fn choices<P: ?Sized>(experiment: &Experiment, section: &Node, axis: &Axis<P>) -> Result<Vec<Choice<P>>> {
@@ -58,9 +71,9 @@ fn choice<P: ?Sized>(experiment: &Experiment, node: &Node, axis: &Axis<P>) -> Re
         }
         experiment.blame(named.line, error)
     })?;
-    let keys: Vec<_> = spec.params.iter().map(|param| param.name).chain(["name"]).collect();
+    let keys: Vec<_> = axis.choose(spec).params().map(|param| param.name).chain(["name"]).collect();
     node.check_keys(experiment, &format!("for the policy `{}`", spec.name), &keys)?;
-    node.entries().iter().filter(|(key, _)| key != "name").try_fold(Choice::new(spec), |choice, (key, value)| {
+    node.entries().iter().filter(|(key, _)| key != "name").try_fold(axis.choose(spec), |choice, (key, value)| {
         let text = if let Value::Scalar(text) = &value.value { text } else { "{ ... }" };
         choice
             .with(key, text)

@@ -1,16 +1,15 @@
 //! `[failures]` from a file: its window, and how it meets the platform's nodes and the workload's clock.
 
-use super::failures::Risk;
+use super::failures::check_events;
 use super::fields::{Fields, count};
 use super::inputs::{Inputs, file_name};
 use super::notes::Topic;
 use super::workload::Demand;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result};
 use crate::model::units::{self, counted, grouped};
-use crate::model::{NodeId, OutageTrace, Platform, Time, TraceKind};
-use crate::scenario::{Failures, Mapping, Playback};
+use crate::model::{OutageTrace, Platform, Time, TraceKind};
+use crate::scenario::{Mapping, Outages, Playback, Reliability};
 use crate::trace::{OutagesFile, parse_date};
-use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -21,14 +20,13 @@ pub fn read(
     platform: &Platform,
     demand: &Demand,
     inputs: &mut Inputs,
-) -> Result<Risk> {
+) -> Result<(Outages, Reliability)> {
     let file = inputs.outages(path)?;
     let (trace, is_script) = (&file.trace, file.trace.kind == TraceKind::Script);
     let repeat = fields.or("repeat", units::flag, !is_script)? && !trace.outages.is_empty();
     let window = window(fields, trace, demand, repeat)?;
     let (origin, clock) = line_up(fields, trace, &window, demand)?;
     let mapping = mapping(fields, &file, platform)?;
-    fields.finish("to this failure file")?;
 
     let nodes = match &mapping {
         Mapping::Drawn { size } => format!("each node draws one of its {}", grouped(size)),
@@ -39,16 +37,21 @@ pub fn read(
     };
     let playback = Playback { recording: inputs.recording(path, window)?, mapping, origin, repeat };
     let (reliability, period) = (playback.reliability(platform.node_count()), playback.recording.period());
-    let outages = counted(reliability.failures, "outage");
+    let (count, nodes_watched) = (playback.recording.count(), playback.size(platform.node_count()));
+    if repeat {
+        check_events(
+            fields,
+            "file",
+            count as f64 / period.secs() * f64::from(platform.node_count()) / f64::from(nodes_watched),
+            platform,
+            demand,
+        )?;
+    }
+    let outages = counted(count, "outage");
     inputs.notes.add(Topic::Failures, format!("{} ({}): {outages} in {period}", file_name(path), file.account.format));
     let plays = if repeat { "repeated, and resampled after trial 0" } else { "played once" };
     inputs.notes.add(Topic::Playback, format!("{clock}; {nodes}; {plays}"));
-    Ok(Risk {
-        failures: Failures::Recorded(Arc::new(playback)),
-        mtbf: reliability.mtbf,
-        down: reliability.down,
-        endless: repeat,
-    })
+    Ok((Outages::Recorded(Arc::new(playback)), reliability))
 }
 
 fn window(fields: &mut Fields, trace: &OutageTrace, demand: &Demand, repeat: bool) -> Result<Range<Time>> {
@@ -88,7 +91,7 @@ fn line_up(
     demand: &Demand,
 ) -> Result<(Time, &'static str)> {
     let (first, last) = (demand.submits.start, demand.submits.end + demand.longest);
-    match (trace.kind, demand.epoch) {
+    match (trace.kind, demand.origin.epoch) {
         (TraceKind::Script, Some(Time::ZERO)) if trace.span.end < first && !trace.outages.is_empty() => {
             let fix = "write the outages' times as dates too, or as Unix time";
             Err(fields.blame(
@@ -106,13 +109,11 @@ fn line_up(
 
 fn mapping(fields: &mut Fields, file: &OutagesFile, platform: &Platform) -> Result<Mapping> {
     let trace = &file.trace;
-    let ids: HashMap<&str, NodeId> = platform.names.iter().zip(platform.node_ids()).collect();
-    let numbered = |name: &str| units::count(units::number(name), 0, platform.node_count() - 1).ok().map(NodeId);
-    let targets: Vec<_> =
-        trace.names.iter().map(|name| if ids.is_empty() { numbered(name) } else { ids.get(name).copied() }).collect();
-
+    let targets: Vec<_> = trace.names.iter().map(platform.finder()).collect();
     let stated = fields.get("map", |text| units::word(text, &["name", "draw"]))?;
-    let by_name = trace.kind == TraceKind::Script || (!ids.is_empty() && targets.iter().any(Option::is_some));
+    let by_name = trace.kind == TraceKind::Script
+        || targets.is_empty()
+        || (!platform.names.is_empty() && targets.iter().any(Option::is_some));
     if stated.map_or(!by_name, |map| map == "draw") {
         return drawn(fields, trace);
     }
@@ -121,19 +122,11 @@ fn mapping(fields: &mut Fields, file: &OutagesFile, platform: &Platform) -> Resu
     if let Some(stranger) =
         targets.iter().position(Option::is_none).filter(|_| stated.is_none() || targets.iter().all(Option::is_none))
     {
-        let name = trace.names.name(stranger);
-        let known = match units::nearest(&name, platform.names.iter()) {
-            Some(nearest) => format!("correct the name (did you mean {}?)", quoted(nearest)),
-            None if ids.is_empty() => format!("name a node from 0 to {}", platform.node_count() - 1),
-            None => "use a name from the nodes table".into(),
-        };
+        let Error { problem, fix, .. } = Error::no_node(&trace.names.name(stranger), platform);
         let fix = format!(
-            "{known}; or under [failures] set map = \"name\" to leave out such nodes, or map = \"draw\" to ignore names"
+            "{fix}; or under [failures] set map = \"name\" to leave out such nodes, or map = \"draw\" to ignore names"
         );
-        return Err(Error {
-            place: file.places[stranger].clone(),
-            ..Error::new(format!("the platform has no node {}", quoted(&name)), fix)
-        });
+        return Err(Error { place: file.places[stranger].clone(), problem, fix });
     }
     Ok(Mapping::Named(targets))
 }

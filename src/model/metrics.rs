@@ -1,6 +1,7 @@
 //! The figures that describe a run: each one's name, meaning and formula, stated once.
 
-use super::{CoreTime, Ledger, Outcome, Status, Time, Workload};
+use super::measures::ratio;
+use super::{Metrics, Status};
 
 /// Which end of a metric ranks first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,9 +79,11 @@ impl Metric {
 pub static METRICS: &[Metric] = &[
     Metric::TOTAL,
     Metric::COMPLETED,
-    Metric::new("jobs_failed", "Jobs given up after 100 attempts in a row that saved nothing", |m| {
-        m.jobs(Status::Failed)
-    })
+    Metric::new(
+        "jobs_failed",
+        "Jobs given up: 100 attempts in a row saved nothing, the manager lost them, or an ancestor did not complete",
+        |m| m.jobs(Status::Failed),
+    )
     .whole(),
     Metric::new("jobs_rejected", "Jobs that can never fit the platform", |m| m.jobs(Status::Rejected)).whole(),
     Metric::new("jobs_unfinished", "Jobs still waiting when the run ended", |m| m.jobs(Status::Unfinished)).whole(),
@@ -96,7 +99,11 @@ pub static METRICS: &[Metric] = &[
         Some(m.turnaround?.p95)
     }),
     Metric::new("turnaround_max_s", "Its maximum", |m| Some(m.turnaround?.max)),
-    Metric::new("wait_mean_s", "Mean of first start minus submit, over jobs that started", |m| m.wait),
+    Metric::new(
+        "wait_mean_s",
+        "Mean of first start minus the time that the job became ready, over jobs that started",
+        |m| m.wait,
+    ),
     Metric::new("slowdown_mean", "Mean of max(1, turnaround / max(runtime, 10 s)), over completed jobs", |m| {
         m.slowdown
     }),
@@ -119,90 +126,54 @@ pub static METRICS: &[Metric] = &[
     }),
     Metric::new("checkpoint_core_s", "Writing checkpoints, finished or not", |m| Some(m.ledger.checkpoint.secs())),
     Metric::new("restart_core_s", "Loading checkpoints, finished or not", |m| Some(m.ledger.restart.secs())),
-    Metric::new("transfer_core_s", "Waiting for data", |m| Some(m.ledger.transfer.secs())),
+    Metric::new("transfer_core_s", "Waiting for data, or for a node to poll", |m| Some(m.ledger.transfer.secs())),
     Metric::new("redundant_core_s", "Computing by copies that were cancelled", |m| Some(m.ledger.redundant.secs())),
     Metric::new("idle_core_s", "Cores up and unused", |m| Some(m.ledger.idle.secs())),
     Metric::new("down_core_s", "Cores down, noticed or not", |m| Some(m.ledger.down.secs())),
-    Metric::new("interruptions", "Attempts ended by a failure", |m| Some(m.interruptions as f64)).whole(),
-    Metric::new("checkpoints", "Checkpoints committed", |m| Some(m.checkpoints as f64)).whole(),
+    Metric::new("interruptions", "Attempts ended by a failure, or by a node leaving", |m| {
+        Some(m.counts.interruptions as f64)
+    })
+    .whole(),
+    Metric::new("checkpoints", "Checkpoints committed", |m| Some(m.counts.checkpoints as f64)).whole(),
+    Metric::new("stored_peak_bytes", "The most that checkpoints and their replicas held at once", |m| {
+        Some(m.counts.stored_peak as f64)
+    }),
+    Metric::new("extra_copies", "Attempts started as an extra copy of a running job", |m| Some(m.counts.copies as f64))
+        .whole(),
+    Metric::new("deadlines_missed", "Jobs with a deadline that completed after it, or not at all", |m| {
+        Some(m.deadlines_missed.into())
+    })
+    .whole(),
+    Metric::new(
+        "workflow_turnaround_mean_s",
+        "Mean of last finish minus first submit, over workflows that completed",
+        |m| Some(m.workflow_turnaround?.mean),
+    ),
+    Metric::new("workflow_turnaround_max_s", "Its maximum", |m| Some(m.workflow_turnaround?.max)),
+    Metric::new("network_s", "The durations of all transfers begun, added up", |m| Some(m.counts.network.secs())),
+    Metric::new("usage_with_network_s", "Resource usage less waiting for data, plus network time", |m| {
+        Some(m.ledger.busy().secs() + m.counts.network.secs())
+    }),
+    Metric::new("replans", "Times that a planner planned again after a failure or an overrun", |m| {
+        Some(m.counts.replans as f64)
+    })
+    .whole(),
+    Metric::new("gridlock_s", "Time for which a core was idle and jobs waited for parents, with none eligible", |m| {
+        Some(m.counts.gridlock.secs())
+    }),
+    Metric::new("eligible_mean", "Jobs ready to start and not running, averaged over the makespan", |m| {
+        ratio(m.counts.eligible.secs(), m.makespan.secs())
+    })
+    .more_is_better(),
+    Metric::new(
+        "makespan_over_bound",
+        "Makespan over the greater of the completed jobs' critical path and their work over the platform's capacity",
+        |m| ratio(m.makespan.secs(), m.bound),
+    ),
 ];
 
-/// An outcome without its per-job records: a row of the `runs` table.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Metrics {
-    /// By status.
-    jobs: [u32; 4],
-    makespan: Time,
-    turnaround: Option<Spread>,
-    wait: Option<f64>,
-    slowdown: Option<f64>,
-    ledger: Ledger,
-    interruptions: u64,
-    checkpoints: u64,
-}
-
 impl Metrics {
-    pub fn new(workload: &Workload, outcome: &Outcome) -> Metrics {
-        let mut jobs = [0; 4];
-        let mut turnarounds = Vec::with_capacity(outcome.jobs.len());
-        let (mut started, mut waited, mut slowdown) = (0u32, CoreTime::default(), 0.0);
-        for (job, record) in workload.jobs().iter().zip(&outcome.jobs) {
-            jobs[record.status as usize] += 1;
-            if let Some(start) = record.started() {
-                started += 1;
-                waited += (start - job.submit).on(1);
-            }
-            if let Some(finish) = record.completed() {
-                let (turnaround, floor) = (finish - job.submit, job.runtime.max(Time::SECOND * 10));
-                slowdown += turnaround.max(floor).micros() as f64 / floor.micros() as f64;
-                turnarounds.push(turnaround);
-            }
-        }
-        Metrics {
-            jobs,
-            makespan: outcome.makespan,
-            wait: ratio(waited.secs(), started.into()),
-            slowdown: ratio(slowdown, turnarounds.len() as f64),
-            turnaround: Spread::of(&mut turnarounds),
-            ledger: outcome.ledger,
-            interruptions: outcome.interruptions,
-            checkpoints: outcome.checkpoints,
-        }
-    }
-
     fn jobs(&self, status: Status) -> Option<f64> {
         Some(self.jobs[status as usize].into())
     }
-}
-
-/// In seconds.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Spread {
-    mean: f64,
-    p50: f64,
-    p95: f64,
-    max: f64,
-}
-
-impl Spread {
-    fn of(times: &mut [Time]) -> Option<Spread> {
-        Some(Spread {
-            max: times.iter().max()?.secs(),
-            mean: times.iter().map(|time| time.on(1)).sum::<CoreTime>().secs() / times.len() as f64,
-            p50: percentile(times, 50),
-            p95: percentile(times, 95),
-        })
-    }
-}
-
-/// Interpolates between neighbours, as spreadsheets and NumPy do.
-fn percentile(times: &mut [Time], percent: usize) -> f64 {
-    let position = (times.len() - 1) * percent;
-    let (_, &mut low, above) = times.select_nth_unstable(position / 100);
-    let high = above.iter().min().unwrap_or(&low);
-    low.secs() + (*high - low).secs() * (position % 100) as f64 / 100.0
-}
-
-fn ratio(part: f64, whole: f64) -> Option<f64> {
-    (whole > 0.0).then(|| part / whole)
 }

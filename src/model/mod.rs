@@ -1,5 +1,9 @@
 //! Plain data, and the arithmetic that the engine and the policies share.
 
+mod checkpointing;
+mod faults;
+mod graph;
+mod measures;
 mod metrics;
 mod names;
 mod outage;
@@ -11,12 +15,16 @@ mod time;
 pub mod units;
 mod workload;
 
-pub use metrics::{METRICS, Metric, Metrics, Prefer};
+pub use checkpointing::{Checkpointing, Costs, Incremental};
+pub use faults::FaultIndex;
+pub use graph::{Edge, Graph, Link};
+pub use measures::{Metrics, WorkflowRecord};
+pub use metrics::{METRICS, Metric, Prefer};
 pub use names::Names;
-pub use outage::{Outage, OutageTrace, TraceKind};
-pub use outcome::{JobRecord, Ledger, Outcome, Status};
-pub use platform::{Cores, Node, NodeId, Platform};
+pub use outage::{Cause, Outage, OutageTrace, TraceKind};
+pub use outcome::{AttemptRecord, Counts, Ending, JobRecord, Ledger, Outcome, Status};
+pub use platform::{Cores, Network, Node, NodeId, Platform};
 pub use random::{Purpose, Stream, Trial};
-pub use scenario::{Checkpointing, Patience, Scenario};
+pub use scenario::{Executors, Heartbeat, LoadChange, Patience, Scenario};
 pub use time::{CoreTime, Time};
-pub use workload::{Job, JobId, Workload};
+pub use workload::{Draft, Job, JobId, Needs, Workload};

@@ -10,14 +10,33 @@ pub struct Outage {
     /// [`Time::NEVER`] for one with no end.
     pub end: Time,
     pub node: NodeId,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    Failure,
+    /// The node says that it goes, so its jobs are interrupted and the manager knows at once.
+    Leave,
+    /// The node finishes its jobs and takes no new ones.
+    Drain,
+}
+
+impl Cause {
+    pub const ALL: [Cause; 3] = [Cause::Failure, Cause::Leave, Cause::Drain];
+    pub const NAMES: [&str; 3] = ["failure", "leave", "drain"];
 }
 
 impl Outage {
-    /// Joins the outages of each node that overlap or touch, and sorts all by start.
+    pub fn failure(node: NodeId, span: Range<Time>) -> Outage {
+        Outage { start: span.start, end: span.end, node, cause: Cause::Failure }
+    }
+
+    /// Joins the outages of each node and cause that overlap or touch, and sorts all by start.
     pub fn merge(mut outages: Vec<Outage>) -> Vec<Outage> {
-        outages.sort_unstable_by_key(|outage| (outage.node, outage.start));
+        outages.sort_unstable_by_key(|outage| (outage.node, outage.cause, outage.start));
         outages.dedup_by(|later, earlier| {
-            let joins = later.node == earlier.node && later.start <= earlier.end;
+            let joins = (later.node, later.cause) == (earlier.node, earlier.cause) && later.start <= earlier.end;
             if joins {
                 earlier.end = earlier.end.max(later.end);
             }
@@ -38,7 +57,7 @@ pub enum TraceKind {
     UndatedLog,
 }
 
-/// The outages in one file. Their nodes index `names`, not a platform.
+/// The outages in one file. Their nodes are services, or index `names`.
 #[derive(Clone, Debug)]
 pub struct OutageTrace {
     pub kind: TraceKind,

@@ -1,6 +1,6 @@
 //! What a replay leaves behind.
 
-use super::{CoreTime, Time};
+use super::{CoreTime, Cores, FaultIndex, JobId, NodeId, Time};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {
@@ -66,20 +66,92 @@ impl Ledger {
         self.useful + self.waste()
     }
 
+    /// Usage other than waiting for data.
+    pub fn busy(&self) -> CoreTime {
+        self.useful + self.lost + self.checkpoint + self.restart + self.redundant
+    }
+
     pub fn total(&self) -> CoreTime {
         self.usage() + self.idle + self.down
     }
+}
+
+/// How an attempt ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Completed,
+    /// One of its nodes failed.
+    Failed,
+    /// One of its nodes left.
+    Left,
+    ManagerFailed,
+    /// Another copy finished first.
+    Cancelled,
+    /// It was an extra copy, and a main copy needed its cores.
+    Evicted,
+    /// The run ended while local load held it still.
+    Stalled,
+}
+
+impl Ending {
+    pub fn name(self) -> &'static str {
+        match self {
+            Ending::Completed => "completed",
+            Ending::Failed => "failed",
+            Ending::Left => "node-left",
+            Ending::ManagerFailed => "manager-failed",
+            Ending::Cancelled => "cancelled",
+            Ending::Evicted => "evicted",
+            Ending::Stalled => "stalled",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AttemptRecord {
+    pub job: JobId,
+    /// Among the job's attempts, from 1.
+    pub number: u32,
+    /// 0 for the main copy.
+    pub copy: u32,
+    pub cores: Vec<Cores>,
+    pub start: Time,
+    /// When it stopped working: its end, unless a failure went unnoticed.
+    pub stop: Time,
+    /// When its cores were freed.
+    pub end: Time,
+    pub ending: Ending,
+    /// Where it read a checkpoint from, and the work in it.
+    pub resumed: Option<(NodeId, Time)>,
+    /// How long it waited for data and polls.
+    pub transfer: Time,
+    pub checkpoints: u64,
+}
+
+/// What a replay counts beside its ledger.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub interruptions: u64,
+    pub checkpoints: u64,
+    pub stored_peak: u128,
+    pub copies: u64,
+    pub replans: u64,
+    pub network: CoreTime,
+    pub gridlock: Time,
+    /// The count of eligible jobs, integrated over time.
+    pub eligible: CoreTime,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
     /// In the workload's order.
     pub jobs: Vec<JobRecord>,
+    /// By start; empty unless the scenario asks for them.
+    pub attempts: Vec<AttemptRecord>,
     /// From the first submit to the end of the last attempt.
     pub makespan: Time,
     pub ledger: Ledger,
-    /// Attempts ended by a failure.
-    pub interruptions: u64,
-    /// Checkpoints committed.
-    pub checkpoints: u64,
+    pub counts: Counts,
+    /// Kept only where a policy learns from it.
+    pub faults: FaultIndex,
 }

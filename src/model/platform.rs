@@ -1,13 +1,23 @@
 //! The machine: nodes, their cores and their speeds.
 
-use super::Names;
-use super::units::{Parsed, grouped};
+use super::units::{self, Parsed, grouped};
+use super::{Names, Time};
+use std::collections::HashMap;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub u32);
 
 impl NodeId {
+    pub const MANAGER: NodeId = NodeId(u32::MAX);
+    pub const REPOSITORY: NodeId = NodeId(u32::MAX - 1);
+    pub const NETWORK: NodeId = NodeId(u32::MAX - 2);
+
+    /// Whether this is one of the three above, and so no node of the platform.
+    pub fn is_service(self) -> bool {
+        self >= NodeId::NETWORK
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -20,6 +30,24 @@ pub type Cores = Range<u32>;
 pub struct Node {
     pub cores: u32,
     pub speed: f64,
+    pub site: u32,
+    /// A dedicated node never polls, leaves or carries synthetic load.
+    pub dedicated: bool,
+}
+
+impl Node {
+    pub fn new(cores: u32, speed: f64) -> Node {
+        Node { cores, speed, site: 0, dedicated: false }
+    }
+}
+
+/// Bytes a second; `None` where transfers are free. Transfers do not slow each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Network {
+    /// Within a site.
+    pub local: Option<f64>,
+    /// Between sites.
+    pub wide: Option<f64>,
 }
 
 /// Adjacent nodes that are alike, so that a uniform machine of any size is one entry.
@@ -35,6 +63,11 @@ pub struct Platform {
     groups: Vec<Group>,
     nodes: u32,
     cores: u32,
+    speeds: (f64, f64),
+    widest_node: u32,
+    mean_slowness: f64,
+    has_sites: bool,
+    pub network: Network,
     /// Empty unless the user named the nodes.
     pub names: Names,
 }
@@ -58,7 +91,39 @@ impl Platform {
             let (nodes, cores) = (grouped(Self::MAX_NODES), grouped(Self::MAX_CORES));
             return Err(format!("1 to {nodes} nodes with at most {cores} cores in all"));
         }
-        Ok(Platform { groups, nodes: node_count, cores: core_count, names: Names::default() })
+        let kinds = || groups.iter().map(|group| group.node);
+        let ends = groups.iter().skip(1).map(|group| group.first_node).chain([node_count]);
+        let slowness: f64 =
+            groups.iter().zip(ends).map(|(group, end)| f64::from(end - group.first_node) / group.node.speed).sum();
+        Ok(Platform {
+            nodes: node_count,
+            cores: core_count,
+            speeds: kinds().fold((f64::MAX, 0.0), |(low, high), node| (low.min(node.speed), high.max(node.speed))),
+            widest_node: kinds().map(|node| node.cores).max().unwrap_or(1),
+            mean_slowness: slowness / f64::from(node_count),
+            has_sites: kinds().any(|node| node.site != groups[0].node.site),
+            network: Network::default(),
+            names: Names::default(),
+            groups,
+        })
+    }
+
+    /// The same platform with each node changed.
+    pub fn with_nodes(&self, change: impl Fn(NodeId, Node) -> Node) -> Parsed<Platform> {
+        let changed = Platform::new(self.node_ids().map(|id| (1, change(id, self.node(id)))))?;
+        Ok(Platform { network: self.network, names: self.names.clone(), ..changed })
+    }
+
+    /// Looks nodes up by name, or by number where they have no names.
+    pub fn finder(&self) -> impl Fn(&str) -> Option<NodeId> {
+        let ids: HashMap<&str, NodeId> = self.names.iter().zip(self.node_ids()).collect();
+        move |name| {
+            if ids.is_empty() {
+                units::count(units::number(name), 0, self.nodes - 1).ok().map(NodeId)
+            } else {
+                ids.get(name).copied()
+            }
+        }
     }
 
     pub fn node_count(&self) -> u32 {
@@ -73,19 +138,42 @@ impl Platform {
         (0..self.nodes).map(NodeId)
     }
 
-    /// Each kind of node, at least once.
-    pub fn kinds(&self) -> impl Iterator<Item = Node> {
-        self.groups.iter().map(|group| group.node)
+    /// The least and the greatest speed of any node.
+    #[inline]
+    pub fn speeds(&self) -> (f64, f64) {
+        self.speeds
     }
 
-    /// The least and the greatest speed of any node.
-    pub fn speeds(&self) -> (f64, f64) {
-        self.kinds().fold((f64::MAX, 0.0), |(low, high), node| (low.min(node.speed), high.max(node.speed)))
+    /// The mean over nodes of 1 / speed.
+    pub fn mean_slowness(&self) -> f64 {
+        self.mean_slowness
     }
 
     /// The most cores that any node has.
     pub fn widest_node(&self) -> u32 {
-        self.kinds().map(|node| node.cores).max().unwrap_or(1)
+        self.widest_node
+    }
+
+    /// How long `bytes` take from one node to another.
+    #[inline]
+    pub fn transfer(&self, bytes: u64, from: NodeId, to: NodeId) -> Time {
+        match self.network {
+            _ if from == to => Time::ZERO,
+            Network { wide, .. } if self.has_sites && self.node(from).site != self.node(to).site => {
+                sending(bytes, wide)
+            }
+            Network { local, .. } => sending(bytes, local),
+        }
+    }
+
+    /// How long `bytes` take between the two nodes that are furthest apart.
+    pub fn longest_transfer(&self, bytes: u64) -> Time {
+        sending(bytes, self.network.local).max(sending(bytes, self.network.wide.filter(|_| self.has_sites)))
+    }
+
+    /// How long `bytes` take to or from the user.
+    pub fn staging(&self, bytes: u64) -> Time {
+        sending(bytes, self.network.local)
     }
 
     /// Work per second with every core busy.
@@ -94,6 +182,7 @@ impl Platform {
         self.groups.iter().zip(ends).map(|(group, end)| f64::from(end - group.first_core) * group.node.speed).sum()
     }
 
+    #[inline]
     pub fn node(&self, node: NodeId) -> Node {
         self.group_of_node(node).node
     }
@@ -118,21 +207,35 @@ impl Platform {
         })
     }
 
+    /// The same nodes, one at a time.
+    pub fn each_node_under(&self, cores: &[Cores]) -> impl Iterator<Item = NodeId> {
+        self.nodes_under(cores).flatten().map(NodeId)
+    }
+
     /// The speed of the slowest node under these cores.
     #[inline]
     pub fn slowest(&self, cores: &[Cores]) -> f64 {
-        if let [only] = &self.groups[..] {
-            return only.node.speed;
+        if self.speeds.0 == self.speeds.1 {
+            return self.speeds.0;
         }
         let groups = |cores: &Cores| &self.groups[self.group_of_core(cores.start)..=self.group_of_core(cores.end - 1)];
         cores.iter().flat_map(groups).map(|group| group.node.speed).fold(f64::MAX, f64::min)
     }
 
+    #[inline]
     fn group_of_node(&self, node: NodeId) -> &Group {
+        if self.groups.len() == self.nodes as usize {
+            return &self.groups[node.index()];
+        }
         &self.groups[self.groups.partition_point(|group| group.first_node <= node.0) - 1]
     }
 
     fn group_of_core(&self, core: u32) -> usize {
         self.groups.partition_point(|group| group.first_core <= core) - 1
     }
+}
+
+#[inline]
+fn sending(bytes: u64, bandwidth: Option<f64>) -> Time {
+    bandwidth.map_or(Time::ZERO, |rate| Time::from_micros((bytes as f64 * 1e6 / rate + 0.5) as i64))
 }

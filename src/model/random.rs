@@ -8,6 +8,8 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 pub struct Trial {
     pub seed: u64,
     pub number: u32,
+    /// 0, or the round of a warm-up: the same nodes at other times.
+    pub rehearsal: u32,
 }
 
 /// What a stream is for. The numbers are part of the key: changing one changes results.
@@ -19,13 +21,26 @@ pub enum Purpose {
     Uptime = 4,
     Mapping = 5,
     Blocks = 6,
+    Faulty = 7,
+    Presence = 8,
+    Load = 9,
+    Policy = 10,
+    Bytes = 11,
+    Graph = 12,
+    Jitter = 13,
 }
 
 impl Trial {
+    pub fn new(seed: u64, number: u32) -> Trial {
+        Trial { seed, number, rehearsal: 0 }
+    }
+
     /// The stream for `purpose`; `index` tells apart the nodes that each need their own.
     pub fn stream(self, purpose: Purpose, index: u32) -> Stream {
         let mut key = [0; 32];
-        let words = [self.seed, self.number.into(), purpose as u64, index.into()];
+        // Which nodes are the bad ones is what a warm-up is there to learn.
+        let rehearsal = if matches!(purpose, Purpose::Mapping | Purpose::Faulty) { 0 } else { self.rehearsal };
+        let words = [self.seed, u64::from(self.number) | u64::from(rehearsal) << 32, purpose as u64, index.into()];
         for (bytes, word) in key.chunks_exact_mut(8).zip(words) {
             bytes.copy_from_slice(&word.to_le_bytes());
         }

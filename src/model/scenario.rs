@@ -1,6 +1,7 @@
 //! Everything that one replay meets.
 
-use super::{Outage, Platform, Time, Workload};
+use super::{Checkpointing, FaultIndex, NodeId, Outage, Platform, Time, Trial, Workload};
+use std::iter;
 
 /// One trial's world. Every policy in the trial meets the same one.
 pub struct Scenario<'a> {
@@ -8,25 +9,91 @@ pub struct Scenario<'a> {
     pub workload: &'a Workload,
     /// Sorted by start, and perhaps endless. Outages of one node may overlap.
     pub outages: Box<dyn Iterator<Item = Outage> + 'a>,
+    /// Sorted by time, and perhaps endless.
+    pub load: Box<dyn Iterator<Item = LoadChange> + 'a>,
     pub patience: Patience,
     pub checkpointing: Checkpointing,
+    pub executors: Executors,
+    /// Keys the policies' own random draws.
+    pub trial: Trial,
+    /// What the manager has learnt before the replay.
+    pub faults: FaultIndex,
+    /// The replay is cut off here.
+    pub until: Time,
+    /// Whether the outcome lists every attempt.
+    pub keep_attempts: bool,
 }
 
-/// How long a replay waits for nodes, with nothing running and no job still to arrive.
+impl<'a> Scenario<'a> {
+    /// A world in which nothing fails and checkpoints are free.
+    pub fn new(platform: &'a Platform, workload: &'a Workload) -> Self {
+        Scenario {
+            platform,
+            workload,
+            outages: Box::new(iter::empty()),
+            load: Box::new(iter::empty()),
+            patience: Patience::default(),
+            checkpointing: Checkpointing::default(),
+            executors: Executors::default(),
+            trial: Trial::default(),
+            faults: FaultIndex::default(),
+            until: Time::NEVER,
+            keep_attempts: false,
+        }
+    }
+}
+
+/// The shares of a node that its local users leave, from `time` until its next change.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LoadChange {
+    pub time: Time,
+    /// [`NodeId::NETWORK`] for the links, whose bandwidth `cpu` then scales.
+    pub node: NodeId,
+    pub cpu: f64,
+    pub memory: f64,
+}
+
+/// How long a replay waits on endless streams, with nothing running and no job still to arrive.
+/// It gives up once all of these have passed. The default waits until the streams run out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Patience {
-    /// Until the outages run out.
-    Unlimited,
-    Span(Time),
-    Outages(u64),
+pub struct Patience {
+    /// An instant: the last that a finite trace among the outages states.
+    pub until: Time,
+    pub span: Time,
+    pub outages: u64,
+    pub load_changes: u64,
 }
 
+impl Default for Patience {
+    fn default() -> Patience {
+        Patience { until: Time::NEVER, span: Time::ZERO, outages: 0, load_changes: u64::MAX }
+    }
+}
+
+/// How the manager and the nodes keep in touch. Beats and polls fall on multiples of their interval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Checkpointing {
-    /// How long writing a checkpoint blocks its job.
-    pub cost: Time,
-    /// How long loading one takes.
-    pub restart: Time,
-    /// A node's mean time between failures, as policies are told it; `None` with no failures.
-    pub mtbf: Option<Time>,
+pub struct Executors {
+    /// `None` where a failure is noticed at once.
+    pub heartbeat: Option<Heartbeat>,
+    /// How often a node that is not dedicated fetches the work assigned to it.
+    pub poll: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Heartbeat {
+    pub interval: Time,
+    /// From the last beat heard.
+    pub timeout: Time,
+}
+
+impl Executors {
+    /// When a machine that falls silent `now` is declared dead.
+    pub fn noticed(&self, now: Time) -> Time {
+        self.heartbeat.map_or(now, |beat| now.max(now.floor(beat.interval) + beat.timeout))
+    }
+
+    /// How long until the next poll; none if it is `now`.
+    pub fn until_poll(&self, now: Time) -> Time {
+        self.poll.map_or(Time::ZERO, |poll| (now - Time::TICK).floor(poll) + poll - now)
+    }
 }

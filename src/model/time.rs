@@ -39,16 +39,26 @@ impl Time {
         self.0 as f64 / 1e6
     }
 
-    /// How long this much work takes at `speed`.
+    /// How long this much work takes at `speed`: for ever at 0, unless there is none.
     #[inline]
     pub fn at_speed(self, speed: f64) -> Time {
         if speed == 1.0 { self } else { Time((self.0 as f64 / speed + 0.5) as i64) }
     }
 
-    /// How much work this much computing does at `speed`.
+    /// This span times `factor`, such as the work that this much computing does at a speed.
     #[inline]
-    pub fn work_at(self, speed: f64) -> Time {
-        if speed == 1.0 { self } else { Time((self.0 as f64 * speed + 0.5) as i64) }
+    pub fn times(self, factor: f64) -> Time {
+        if factor == 1.0 { self } else { Time((self.0 as f64 * factor + 0.5) as i64) }
+    }
+
+    /// The shortest span of which `parts` cover this one.
+    pub fn divided(self, parts: i64) -> Time {
+        Time((self.0 - 1) / parts.max(1) + 1)
+    }
+
+    /// The last multiple of `step` that is not after this instant.
+    pub fn floor(self, step: Time) -> Time {
+        Time(self.0 - self.0.rem_euclid(step.0.max(1)))
     }
 
     /// How many multiples of `interval` lie strictly inside this span.

@@ -34,6 +34,42 @@ pub fn speed(number: f64) -> Parsed<f64> {
     within(number, 1e-6, 1e15).map_err(|_| "a speed above 0, such as 1 or 2.5".into())
 }
 
+/// The bytes that `text` spells, as in `512`, `2 GB` or `1.5GiB`, or else NaN.
+pub fn size(text: &str) -> f64 {
+    let text = text.trim();
+    let (amount, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    // `Gb` is bits to some and bytes to others.
+    let unit =
+        if unit.ends_with('b') && unit.starts_with(char::is_uppercase) { "?".into() } else { unit.to_lowercase() };
+    let (prefix, per_byte) = unit
+        .strip_suffix("bit")
+        .map_or_else(|| (unit.trim_end_matches("bytes").trim_end_matches('b'), 1.0), |prefix| (prefix, 8.0));
+    let (letter, base) = prefix.strip_suffix('i').map_or((prefix, 1000.0), |letter| (letter, 1024.0));
+    let power = ["", "k", "m", "g", "t", "p"].iter().position(|known| *known == letter);
+    power.map_or(f64::NAN, |power| number(amount) * libm::pow(base, power as f64) / per_byte)
+}
+
+pub fn bytes(number: f64) -> Parsed<u64> {
+    within(number, 0.0, 1e18)
+        .map(|bytes| bytes.round() as u64)
+        .map_err(|_| "bytes, or a size such as 500 MB or 2 GiB".into())
+}
+
+/// Bytes a second.
+pub fn bandwidth(text: &str) -> Parsed<f64> {
+    let rate = within(size(text.trim().trim_end_matches("/s")), 1e-6, 1e18);
+    rate.map_err(|_| "bytes a second, or a rate such as \"1 GB/s\" or \"10 Gbit/s\"".into())
+}
+
+/// A share from 0 to 1, which may be written as `20%`, or else NaN.
+pub fn fraction(text: &str) -> f64 {
+    text.trim().strip_suffix('%').map_or_else(|| number(text), |percent| number(percent) / 100.0)
+}
+
+pub fn share(number: f64) -> Parsed<f64> {
+    within(number, 0.0, 1.0).map_err(|_| "a share from 0 to 1, or a percentage such as 20%".into())
+}
+
 pub fn flag(text: &str) -> Parsed<bool> {
     match text.trim().to_lowercase().as_str() {
         "true" | "yes" | "y" | "t" | "1" | "1.0" => Ok(true),
@@ -183,6 +219,13 @@ mod tests {
         for text in ["", "m", "-5", "-5m", "10:30", "1h30", "1 month", "inf", "NaN", "1e12", "0:99:00"] {
             assert!(span(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn sizes_and_rates() {
+        assert_eq!(["512", "2 GB", "1.5KiB", "3k", "1e3 B"].map(size), [512.0, 2e9, 1536.0, 3000.0, 1000.0]);
+        assert_eq!(["5000", "1 GB/s", "8 Gbit/s"].map(bandwidth), [Ok(5000.0), Ok(1e9), Ok(1e9)]);
+        assert!(["10 Gb/s", "0", "fast", "1 XB/s"].into_iter().all(|text| bandwidth(text).is_err()));
     }
 
     #[test]

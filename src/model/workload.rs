@@ -1,6 +1,7 @@
 //! The jobs, in order of arrival.
 
-use super::{CoreTime, Names, Time};
+use super::{CoreTime, Edge, Graph, Names, NodeId, Platform, Time};
+use std::sync::Arc;
 
 /// A job's place in the order of arrival.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,7 +18,7 @@ pub struct Job {
     pub submit: Time,
     /// At speed 1.
     pub runtime: Time,
-    /// What schedulers take the run time to be. A workload raises it to the run time.
+    /// The run time as it was stated beforehand, which may be too short.
     pub estimate: Time,
     pub cores: u32,
     /// Higher goes first.
@@ -29,33 +30,159 @@ impl Job {
     pub fn new(submit: Time, runtime: Time, cores: u32) -> Job {
         Job { submit, runtime, estimate: runtime, cores, priority: 0 }
     }
+
+    /// The estimate raised to the run time, which is what queues go by.
+    #[inline]
+    pub fn limit(&self) -> Time {
+        self.estimate.max(self.runtime)
+    }
 }
 
+/// What only some workloads say of a job.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Needs {
+    pub input_bytes: u64,
+    pub output_bytes: u64,
+    pub state_bytes: u64,
+    pub replicate: bool,
+    /// On the workload's clock; [`Time::NEVER`] for none.
+    pub deadline: Time,
+    /// The amounts of work at which it can checkpoint, ascending; `None` for anywhere.
+    pub points: Option<Arc<[Time]>>,
+    /// Its own speed on some nodes, sorted by node.
+    pub speeds: Option<Arc<[(NodeId, f64)]>>,
+    /// Its index in the workload's workflows.
+    pub workflow: Option<u32>,
+}
+
+static USUAL: Needs = Needs {
+    input_bytes: 0,
+    output_bytes: 0,
+    state_bytes: 0,
+    replicate: true,
+    deadline: Time::NEVER,
+    points: None,
+    speeds: None,
+    workflow: None,
+};
+
+impl Default for Needs {
+    fn default() -> Needs {
+        USUAL.clone()
+    }
+}
+
+/// A workload's parts in file order, with edges between rows.
 #[derive(Clone, Debug, Default)]
-pub struct Workload {
-    jobs: Vec<Job>,
-    /// Each job's row in its file; empty where the file was in order.
-    rows: Vec<u32>,
-    /// In file order.
-    names: Names,
+pub struct Draft {
+    pub jobs: Vec<Job>,
+    pub names: Names,
+    /// Empty, or one for each job.
+    pub needs: Vec<Needs>,
+    pub edges: Vec<Edge>,
+    pub workflows: Names,
 }
 
-impl Workload {
-    pub const MAX_JOBS: u32 = 50_000_000;
+impl Draft {
+    pub fn needs_mut(&mut self, row: usize) -> &mut Needs {
+        self.needs.resize(self.jobs.len(), Needs::default());
+        &mut self.needs[row]
+    }
 
-    /// Takes jobs and their names in file order.
-    pub fn new(mut jobs: Vec<Job>, names: Names) -> Workload {
-        for job in &mut jobs {
-            job.estimate = job.estimate.max(job.runtime);
-            job.cores = job.cores.max(1);
+    /// Adds `other`'s jobs, `delay` later and with `prefix` before their names and their workflows'.
+    pub fn append(&mut self, other: &Draft, delay: Time, prefix: &str) {
+        let (first, first_workflow) = (self.jobs.len(), self.workflows.len() as u32);
+        self.jobs.extend(other.jobs.iter().map(|job| Job { submit: job.submit + delay, ..*job }));
+        (0..other.jobs.len()).for_each(|row| self.names.push(&format!("{prefix}{}", other.names.name(row))));
+        other.workflows.iter().for_each(|name| self.workflows.push(&format!("{prefix}{name}")));
+        let moved = |job: JobId| JobId(job.0 + first as u32);
+        self.edges.extend(other.edges.iter().map(|edge| Edge {
+            parent: moved(edge.parent),
+            child: moved(edge.child),
+            ..*edge
+        }));
+        for (row, needs) in (first..).zip(&other.needs) {
+            let workflow = needs.workflow.map(|index| index + first_workflow);
+            *self.needs_mut(row) = Needs { workflow, deadline: needs.deadline + delay, ..needs.clone() };
+        }
+    }
+
+    /// Makes all the jobs one workflow.
+    pub fn name_workflow(&mut self, name: &str) {
+        self.workflows = [name].into_iter().collect();
+        (0..self.jobs.len()).for_each(|row| self.needs_mut(row).workflow = Some(0));
+    }
+
+    /// The error is the names of the jobs in a cycle.
+    pub fn finish(self) -> Result<Workload, Vec<String>> {
+        let Draft { mut jobs, names, mut needs, mut edges, workflows } = self;
+        jobs.iter_mut().for_each(|job| job.cores = job.cores.max(1));
+        if !needs.is_empty() {
+            needs.resize(jobs.len(), Needs::default());
         }
         let mut rows = Vec::new();
         if !jobs.is_sorted_by_key(|job| job.submit) {
             rows.extend(0..jobs.len() as u32);
             rows.sort_by_key(|&row| jobs[row as usize].submit);
             jobs = rows.iter().map(|&row| jobs[row as usize]).collect();
+            needs = rows.iter().filter_map(|&row| needs.get(row as usize).cloned()).collect();
+            let mut ids = vec![JobId(0); rows.len()];
+            (0..).zip(&rows).for_each(|(id, &row)| ids[row as usize] = JobId(id));
+            edges
+                .iter_mut()
+                .for_each(|edge| (edge.parent, edge.child) = (ids[edge.parent.index()], ids[edge.child.index()]));
         }
-        Workload { jobs, rows, names }
+        let mut workload = Workload {
+            jobs,
+            needs,
+            graph: Arc::default(),
+            rows: rows.into(),
+            names: Arc::new(names),
+            workflows: Arc::new(workflows),
+        };
+        let graph = Graph::new(workload.jobs.len(), edges);
+        workload.graph =
+            Arc::new(graph.map_err(|cycle| cycle.into_iter().map(|job| workload.name(job)).collect::<Vec<_>>())?);
+        Ok(workload)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Workload {
+    jobs: Vec<Job>,
+    needs: Vec<Needs>,
+    graph: Arc<Graph>,
+    /// Each job's row in its file; empty where the file was in order.
+    rows: Arc<[u32]>,
+    /// In file order.
+    names: Arc<Names>,
+    workflows: Arc<Names>,
+}
+
+impl Workload {
+    pub const MAX_JOBS: u32 = 50_000_000;
+
+    /// Jobs with no dependencies, named by their index.
+    pub fn independent(jobs: Vec<Job>) -> Workload {
+        Draft { jobs, ..Draft::default() }.finish().unwrap_or_default()
+    }
+
+    /// The same jobs, to be changed or joined with others.
+    pub fn draft(&self) -> Draft {
+        let names = self.ids().map(|job| self.name(job)).collect();
+        Draft {
+            jobs: self.jobs.clone(),
+            names,
+            needs: self.needs.clone(),
+            edges: self.graph.edges().collect(),
+            workflows: (*self.workflows).clone(),
+        }
+    }
+
+    /// Changes each job's real run time, and not its estimate.
+    pub fn with_runtimes(mut self, mut change: impl FnMut(Time) -> Time) -> Workload {
+        self.jobs.iter_mut().for_each(|job| job.runtime = change(job.runtime));
+        self
     }
 
     /// By submit time, then file order.
@@ -66,6 +193,26 @@ impl Workload {
     #[inline]
     pub fn job(&self, job: JobId) -> &Job {
         &self.jobs[job.index()]
+    }
+
+    #[inline]
+    pub fn needs(&self, job: JobId) -> &Needs {
+        self.needs.get(job.index()).unwrap_or(&USUAL)
+    }
+
+    /// Whether jobs are only a time and a width, with no needs and no edges.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.needs.is_empty() && self.graph.edge_count() == 0
+    }
+
+    #[inline]
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    pub fn workflows(&self) -> &Names {
+        &self.workflows
     }
 
     pub fn ids(&self) -> impl Iterator<Item = JobId> + use<> {
@@ -87,5 +234,41 @@ impl Workload {
     /// All the computing that the jobs need, at speed 1.
     pub fn work(&self) -> CoreTime {
         self.jobs.iter().map(|job| job.runtime.on(job.cores)).sum()
+    }
+
+    /// The longest chain of run times, at speed 1.
+    pub fn critical_path(&self) -> Time {
+        self.graph.paths_down(|job| self.job(job).runtime, |_| Time::ZERO).into_iter().max().unwrap_or_default()
+    }
+
+    /// How fast `job` runs on `node`, with no other load.
+    #[inline]
+    pub fn speed_on(&self, job: JobId, node: NodeId, platform: &Platform) -> f64 {
+        let own = self
+            .needs(job)
+            .speeds
+            .as_ref()
+            .and_then(|speeds| Some(speeds[speeds.binary_search_by_key(&node, |own| own.0).ok()?].1));
+        own.unwrap_or_else(|| platform.node(node).speed)
+    }
+
+    /// The least and greatest speeds of `job`, given the platform's.
+    #[inline]
+    pub fn speeds(&self, job: JobId, platform: &Platform) -> (f64, f64) {
+        let Some(own) = &self.needs(job).speeds else { return platform.speeds() };
+        let others = if own.len() < platform.node_count() as usize { platform.speeds() } else { (f64::INFINITY, 0.0) };
+        own.iter().fold(others, |(low, high), &(_, speed)| (low.min(speed), high.max(speed)))
+    }
+
+    /// The mean over nodes of `job`'s estimate.
+    pub fn mean_estimate(&self, job: JobId, platform: &Platform) -> Time {
+        let own = self.needs(job).speeds.iter().flat_map(|speeds| speeds.iter());
+        let change: f64 = own.map(|&(node, speed)| 1.0 / speed - 1.0 / platform.node(node).speed).sum();
+        self.job(job).estimate.times(platform.mean_slowness() + change / f64::from(platform.node_count()))
+    }
+
+    /// Each job's b-level: the longest path from it to an exit, by mean estimates and full transfer costs.
+    pub fn b_levels(&self, platform: &Platform) -> Vec<Time> {
+        self.graph.paths_down(|job| self.mean_estimate(job, platform), |bytes| platform.longest_transfer(bytes))
     }
 }

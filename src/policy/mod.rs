@@ -1,33 +1,74 @@
 //! The policies under comparison: a folder per axis, a file per policy.
 
 pub mod checkpoint;
-mod cores;
+pub mod manager;
+mod outlook;
+pub mod replication;
 pub mod scheduler;
 mod spec;
+pub mod storage;
 mod view;
 
 pub use checkpoint::Checkpointer;
+pub use manager::Manager;
+pub use outlook::{Outlook, Whereabouts};
+pub use replication::Replicator;
 pub use scheduler::Scheduler;
-pub use spec::{Args, Axis, Choice, Kind, Param, Spec, Value};
+pub use spec::{Args, Axis, Choice, Flag, Kind, Param, Spec, Value};
+pub use storage::Storage;
 pub use view::{Booking, Slot, View};
+pub(crate) use view::{Closure, Decision};
 
 /// One policy from each axis.
 #[derive(Clone)]
 pub struct Policies {
     pub scheduler: Choice<dyn Scheduler>,
     pub checkpoint: Choice<dyn Checkpointer>,
+    pub storage: Choice<Storage>,
+    pub replication: Choice<dyn Replicator>,
+    pub manager: Choice<Manager>,
+}
+
+/// The same expression for each axis's choice, as their types differ.
+macro_rules! each {
+    ($policies:expr, $method:ident($($argument:expr)?)) => {
+        [
+            $policies.scheduler.$method($($argument)?),
+            $policies.checkpoint.$method($($argument)?),
+            $policies.storage.$method($($argument)?),
+            $policies.replication.$method($($argument)?),
+            $policies.manager.$method($($argument)?),
+        ]
+    };
 }
 
 impl Policies {
     /// The axes' names, in the order of [`labels`](Self::labels).
-    pub const AXES: [&str; 2] = [scheduler::AXIS.name, checkpoint::AXIS.name];
+    pub const AXES: [&str; 5] =
+        [scheduler::AXIS.name, checkpoint::AXIS.name, storage::AXIS.name, replication::AXIS.name, manager::AXIS.name];
 
-    pub fn labels(&self) -> [&str; 2] {
-        [self.scheduler.label(), self.checkpoint.label()]
+    pub fn labels(&self) -> [&str; 5] {
+        each!(self, label())
     }
 
     /// The labels with every parameter spelled out.
-    pub fn in_full(&self) -> [String; 2] {
-        [self.scheduler.in_full(), self.checkpoint.in_full()]
+    pub fn in_full(&self) -> [String; 5] {
+        each!(self, in_full())
+    }
+
+    pub fn any(&self, flag: Flag) -> bool {
+        each!(self, is(flag)).contains(&true)
+    }
+}
+
+impl Default for Policies {
+    fn default() -> Policies {
+        Policies {
+            scheduler: scheduler::AXIS.default_choice(),
+            checkpoint: checkpoint::AXIS.default_choice(),
+            storage: storage::AXIS.default_choice(),
+            replication: replication::AXIS.default_choice(),
+            manager: manager::AXIS.default_choice(),
+        }
     }
 }

@@ -10,6 +10,8 @@ pub struct Axis<P: ?Sized + 'static> {
     pub about: &'static str,
     /// The first is the default.
     pub policies: &'static [&'static Spec<P>],
+    /// Parameters that every one of them takes.
+    pub shared: &'static [Param],
 }
 
 impl<P: ?Sized> Axis<P> {
@@ -18,7 +20,12 @@ impl<P: ?Sized> Axis<P> {
     }
 
     pub fn default_choice(&self) -> Choice<P> {
-        Choice::new(self.policies[0])
+        self.choose(self.policies[0])
+    }
+
+    /// `spec` on its defaults.
+    pub fn choose(&self, spec: &'static Spec<P>) -> Choice<P> {
+        Choice { spec, shared: self.shared, args: Arc::default(), label: spec.name.into() }
     }
 }
 
@@ -27,8 +34,24 @@ pub struct Spec<P: ?Sized> {
     pub about: &'static str,
     pub source: &'static str,
     pub params: &'static [Param],
+    pub flags: &'static [Flag],
     /// Makes the policy afresh for one run.
     pub build: fn(&Args, &Scenario) -> Box<P>,
+}
+
+/// What a policy needs, so that the others do not pay for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flag {
+    /// It draws at random, so trials differ.
+    Random,
+    /// It reads the fault index.
+    Learns,
+    /// It reads [`View::take_changed`](super::View::take_changed).
+    FollowsNodes,
+    /// It binds each job to one node, so it cannot take jobs wider than a node.
+    OneNode,
+    /// It may ask for extra copies.
+    Replicates,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +72,7 @@ pub enum Kind {
     /// A number between two bounds.
     Number(f64, f64),
     Word(&'static [&'static str]),
+    Flag,
 }
 
 /// A parameter's value. Each field is zero or empty unless the parameter is of that kind.
@@ -58,6 +82,7 @@ pub struct Value {
     pub count: u32,
     pub number: f64,
     pub word: &'static str,
+    pub flag: bool,
 }
 
 impl Kind {
@@ -66,7 +91,8 @@ impl Kind {
         Ok(match self {
             Kind::Span => Value { span: units::positive_span(text)?, ..none },
             Kind::Count(low, high) => Value { count: units::count(units::number(text), low, high)?, ..none },
-            Kind::Number(low, high) => Value { number: units::within(units::number(text), low, high)?, ..none },
+            Kind::Number(low, high) => Value { number: units::within(units::fraction(text), low, high)?, ..none },
+            Kind::Flag => Value { flag: units::flag(text)?, ..none },
             Kind::Word(words) => Value { word: units::word(text, words)?, ..none },
         })
     }
@@ -89,19 +115,27 @@ impl Args {
 /// A policy with its parameters.
 pub struct Choice<P: ?Sized + 'static> {
     spec: &'static Spec<P>,
+    shared: &'static [Param],
     args: Arc<Args>,
     label: Arc<str>,
 }
 
 impl<P: ?Sized> Choice<P> {
-    /// The policy on its defaults.
-    pub fn new(spec: &'static Spec<P>) -> Self {
-        Choice { spec, args: Arc::default(), label: spec.name.into() }
+    pub fn params(&self) -> impl Iterator<Item = &'static Param> + use<P> {
+        self.spec.params.iter().chain(self.shared)
+    }
+
+    pub fn get(&self, param: &Param) -> Value {
+        self.args.get(param)
+    }
+
+    pub fn is(&self, flag: Flag) -> bool {
+        self.spec.flags.contains(&flag)
     }
 
     /// Sets one parameter from its text.
     pub fn with(mut self, name: &str, text: &str) -> Parsed<Self> {
-        let param = self.spec.params.iter().find(|param| param.name == name);
+        let param = self.params().find(|param| param.name == name);
         let param = param.ok_or_else(|| format!("a parameter of {}", self.spec.name))?;
         let word = param.kind.parse(text)?.word;
         let text = if word.is_empty() { text.trim() } else { word };
@@ -124,7 +158,7 @@ impl<P: ?Sized> Choice<P> {
     }
 
     fn spelled(&self, shown: impl Fn(&Param) -> bool) -> String {
-        let params = self.spec.params.iter().filter(|param| shown(param));
+        let params = self.params().filter(|param| shown(param));
         let pairs: Vec<_> = params.map(|param| format!("{}={}", param.name, self.args.text(param))).collect();
         if pairs.is_empty() { self.spec.name.into() } else { format!("{}({})", self.spec.name, pairs.join(", ")) }
     }
@@ -132,6 +166,6 @@ impl<P: ?Sized> Choice<P> {
 
 impl<P: ?Sized> Clone for Choice<P> {
     fn clone(&self) -> Self {
-        Choice { spec: self.spec, args: self.args.clone(), label: self.label.clone() }
+        Choice { spec: self.spec, shared: self.shared, args: self.args.clone(), label: self.label.clone() }
     }
 }

@@ -1,6 +1,6 @@
 //! `manifest.json`: what was run, on what, and what it wrote.
 
-use crate::experiment::{Cell, Input, Plan, Setting, relative};
+use crate::experiment::{Cell, Combination, Input, Plan, Setting, relative};
 use crate::policy::Policies;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -25,6 +25,7 @@ pub fn text(plan: &Plan, folder: &Path, outputs: &BTreeMap<String, String>) -> S
         })
     };
     let policies = |policies: &Policies| Policies::AXES.into_iter().zip(policies.in_full()).collect::<BTreeMap<_, _>>();
+    let skipped = |(Combination { setting, policies }, reason): &(Combination, String)| json!({ "setting": setting, "policies": policies, "reason": reason });
     let manifest = json!({
         "format_version": FORMAT_VERSION,
         "gridreplay": env!("CARGO_PKG_VERSION"),
@@ -35,6 +36,7 @@ pub fn text(plan: &Plan, folder: &Path, outputs: &BTreeMap<String, String>) -> S
         "rank_by": plan.rank_by.name,
         "settings": plan.settings.iter().map(setting).collect::<Vec<_>>(),
         "policies": plan.policies.iter().map(policies).collect::<Vec<_>>(),
+        "skipped": plan.skipped.iter().map(skipped).collect::<Vec<_>>(),
         "inputs": plan.inputs.iter().map(input).collect::<Vec<_>>(),
         "outputs": outputs,
     });

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::experiment::Plan;
 use crate::model::Metrics;
 use crate::sweep::{Detail, Finished};
-use detail::DetailTable;
+use detail::{DetailTable, Replayed};
 use folder::Folder;
 use std::path::{Path, PathBuf};
 use writer::TableWriter;
@@ -38,7 +38,7 @@ pub struct Written {
 impl<'a> Results<'a> {
     /// Fails now, before any replay, if the results could not be put in `path`.
     pub fn begin(plan: &'a Plan, path: &Path, detail: Detail) -> Result<Self> {
-        let details = DetailTable::wanted(detail);
+        let details = DetailTable::wanted(detail, plan);
         let tables = ["runs", "summary"].into_iter().chain(details.iter().map(|table| table.name));
         let folder = Folder::claim(path, tables.flat_map(writer::file_names).collect())?;
         Ok(Results { plan, runs: Vec::with_capacity(plan.runs()), details, folder })
@@ -47,7 +47,9 @@ impl<'a> Results<'a> {
     pub fn add(&mut self, run: Finished) -> Result<()> {
         self.runs.push(run.metrics);
         let Some((workload, outcome)) = run.detail else { return Ok(()) };
-        self.details.iter_mut().try_for_each(|table| table.add(self.folder.staging(), run.index, &workload, &outcome))
+        let platform = &self.plan.run(run.index).setting.world.platform;
+        let run = Replayed::new(run.index, platform, &workload, &outcome);
+        self.details.iter_mut().try_for_each(|table| table.add(self.folder.staging(), &run))
     }
 
     pub fn finish(self) -> Result<Written> {

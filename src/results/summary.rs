@@ -31,8 +31,8 @@ impl Row {
 /// A row for each combination, from all of the plan's runs.
 pub fn summarise(plan: &Plan, runs: &[Metrics]) -> Vec<Row> {
     let (trials, mut estimator) = (plan.trials as usize, Estimator::default());
-    let mut rows = Vec::with_capacity(plan.combinations());
-    for setting in runs.chunks(trials * plan.policies.len()) {
+    let mut rows = Vec::with_capacity(plan.combinations.len());
+    for setting in plan.groups().map(|group| &runs[group.start * trials..group.end * trials]) {
         let first = rows.len();
         rows.extend(setting.chunks(trials).map(|runs| row(runs, &setting[..trials], &mut estimator)));
         let keys: Vec<_> =

@@ -1,26 +1,25 @@
-//! Random spans.
+//! Random quantities: seconds, bytes or shares.
 
 use crate::model::{Stream, Time};
-use std::fmt;
 
-/// A distribution of spans, given by its mean.
+/// A distribution of quantities of zero or more, given by its mean.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Distribution {
-    Fixed(Time),
+    Fixed(f64),
     Uniform {
-        min: Time,
-        max: Time,
+        min: f64,
+        max: f64,
     },
     Exponential {
-        mean: Time,
+        mean: f64,
     },
     Weibull {
-        mean: Time,
+        mean: f64,
         shape: f64,
     },
-    /// `sigma` is the standard deviation of the span's logarithm.
+    /// `sigma` is the standard deviation of the quantity's logarithm.
     Lognormal {
-        mean: Time,
+        mean: f64,
         sigma: f64,
     },
 }
@@ -28,15 +27,21 @@ pub enum Distribution {
 use Distribution::{Exponential, Fixed, Lognormal, Uniform, Weibull};
 
 impl Distribution {
+    pub const ZERO: Distribution = Fixed(0.0);
+
     pub fn is_random(self) -> bool {
         !matches!(self, Fixed(_))
     }
 
-    pub fn mean(self) -> Time {
+    pub fn mean(self) -> f64 {
         match self {
-            Uniform { min, max } => Time::from_micros(min.micros().midpoint(max.micros())),
+            Uniform { min, max } => min.midpoint(max),
             Fixed(mean) | Exponential { mean } | Weibull { mean, .. } | Lognormal { mean, .. } => mean,
         }
+    }
+
+    pub fn mean_span(self) -> Time {
+        Time::from_secs(self.mean())
     }
 
     /// A Weibull's mean over its scale.
@@ -44,50 +49,50 @@ impl Distribution {
         libm::tgamma(1.0 + 1.0 / shape)
     }
 
-    pub fn sample(self, stream: &mut Stream) -> Time {
+    pub fn sample(self, stream: &mut Stream) -> f64 {
         match self {
-            Fixed(span) => span,
-            Uniform { min, max } => min + scaled(max - min, stream.unit()),
-            Exponential { mean } => scaled(mean, stream.exponential()),
+            Fixed(value) => value,
+            Uniform { min, max } => min + (max - min) * stream.unit(),
+            Exponential { mean } => mean * stream.exponential(),
             Weibull { mean, shape } => weibull(mean, shape, stream.exponential()),
-            Lognormal { mean, sigma } => scaled(mean, libm::exp(sigma * (stream.normal() - sigma / 2.0))),
+            Lognormal { mean, sigma } => mean * libm::exp(sigma * (stream.normal() - sigma / 2.0)),
         }
+    }
+
+    pub fn span(self, stream: &mut Stream) -> Time {
+        Time::from_secs(self.sample(stream))
     }
 
     /// What is left of a span met at a random moment: a uniform part of a span drawn in
     /// proportion to its length. A fixed span stays whole, so that it is never random.
     pub fn remainder(self, stream: &mut Stream) -> Time {
         let met = match self {
-            Fixed(_) | Exponential { .. } => return self.sample(stream),
-            Uniform { min, max } => {
-                let (low, high) = (min.secs() * min.secs(), max.secs() * max.secs());
-                Time::from_secs((low + (high - low) * stream.unit()).sqrt())
-            }
+            Fixed(_) | Exponential { .. } => return self.span(stream),
+            Uniform { min, max } => (min * min + (max * max - min * min) * stream.unit()).sqrt(),
             Weibull { mean, shape } => weibull(mean, shape, stream.gamma(1.0 + 1.0 / shape)),
-            Lognormal { mean, sigma } => scaled(mean, libm::exp(sigma * (stream.normal() + sigma / 2.0))),
+            Lognormal { mean, sigma } => mean * libm::exp(sigma * (stream.normal() + sigma / 2.0)),
         };
-        scaled(met, stream.unit())
+        Time::from_secs(met * stream.unit())
     }
-}
 
-fn weibull(mean: Time, shape: f64, variate: f64) -> Time {
-    scaled(mean, libm::pow(variate, 1.0 / shape) / Distribution::weibull_factor(shape))
-}
-
-fn scaled(span: Time, factor: f64) -> Time {
-    Time::from_secs(span.secs() * factor)
-}
-
-impl fmt::Display for Distribution {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    /// In words, with `show` for each quantity.
+    pub fn describe(self, show: impl Fn(f64) -> String) -> String {
         match self {
-            Fixed(span) => write!(f, "{span}"),
-            Uniform { min, max } => write!(f, "{min} to {max}"),
-            Exponential { mean } => write!(f, "{mean} on average (exponential)"),
-            Weibull { mean, shape } => write!(f, "{mean} on average (Weibull, shape {shape})"),
-            Lognormal { mean, sigma } => write!(f, "{mean} on average (lognormal, sigma {sigma})"),
+            Fixed(value) => show(value),
+            Uniform { min, max } => format!("{} to {}", show(min), show(max)),
+            Exponential { mean } => format!("{} on average (exponential)", show(mean)),
+            Weibull { mean, shape } => format!("{} on average (Weibull, shape {shape})", show(mean)),
+            Lognormal { mean, sigma } => format!("{} on average (lognormal, sigma {sigma})", show(mean)),
         }
     }
+
+    pub fn describe_span(self) -> String {
+        self.describe(|secs| Time::from_secs(secs).to_string())
+    }
+}
+
+fn weibull(mean: f64, shape: f64, variate: f64) -> f64 {
+    mean * libm::pow(variate, 1.0 / shape) / Distribution::weibull_factor(shape)
 }
 
 #[cfg(test)]
@@ -95,12 +100,12 @@ mod tests {
     use super::*;
     use crate::model::{Purpose, Trial};
 
-    const MEAN: Time = Time::from_micros(100_000_000);
+    const MEAN: f64 = 100.0;
 
     /// Each distribution with a mean of 100 s, and its second moment from the textbook formula.
     fn cases() -> [(Distribution, f64); 4] {
         [
-            (Uniform { min: Time::SECOND * 50, max: Time::SECOND * 150 }, 10_000.0 + 10_000.0 / 12.0),
+            (Uniform { min: 50.0, max: 150.0 }, 10_000.0 + 10_000.0 / 12.0),
             (Exponential { mean: MEAN }, 20_000.0),
             // Gamma(5) / Gamma(3)^2 = 6.
             (Weibull { mean: MEAN, shape: 0.5 }, 60_000.0),
@@ -117,8 +122,8 @@ mod tests {
     #[test]
     fn samples_have_the_stated_moments() {
         for (distribution, second) in cases() {
-            assert_mean(100.0, |stream| distribution.sample(stream).secs());
-            assert_mean(second, |stream| libm::pow(distribution.sample(stream).secs(), 2.0));
+            assert_mean(100.0, |stream| distribution.sample(stream));
+            assert_mean(second, |stream| libm::pow(distribution.sample(stream), 2.0));
         }
     }
 

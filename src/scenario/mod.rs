@@ -1,80 +1,103 @@
-//! One trial's world: synthetic jobs and failures, and recorded outages fitted to a platform.
+//! One trial's world: synthetic jobs, failures and load, and recorded ones fitted to a platform.
 
 mod distribution;
-mod generator;
+mod jobs;
+mod load;
 mod merge;
+mod outages;
 mod playback;
-mod renewal;
+mod shape;
 
 pub use distribution::Distribution;
-pub use generator::Bag;
+pub use jobs::{Base, Generator, Jobs, Sizes};
+pub use load::{Load, LoadModel};
+pub use outages::{Injection, Outages, Renewal, Victims};
 pub use playback::{Mapping, Playback, Recording, Reliability};
-pub use renewal::Renewal;
+pub use shape::Shape;
 
-use crate::model::{Checkpointing, Outage, Patience, Platform, Scenario, Time, Trial, Workload};
+use crate::model::{Checkpointing, Executors, LoadChange, Outage, Patience, Platform, Scenario, Time, Trial, Workload};
 use std::sync::Arc;
 
-/// A cluster, its jobs and its failures, from which each trial's scenario is drawn.
+/// A cluster, its jobs and its troubles, from which each trial's scenario is drawn.
 #[derive(Clone, Debug)]
 pub struct World {
     pub platform: Arc<Platform>,
     pub jobs: Jobs,
-    pub failures: Failures,
+    pub outages: Vec<Outages>,
+    pub load: Load,
     pub checkpointing: Checkpointing,
+    pub executors: Executors,
+    /// For how long before the first submit the manager learns how nodes fail.
+    pub warmup: Time,
 }
 
-#[derive(Clone, Debug)]
-pub enum Jobs {
-    Recorded(Arc<Workload>),
-    Generated(Bag),
-}
-
-#[derive(Clone, Debug)]
-pub enum Failures {
-    None,
-    Recorded(Arc<Playback>),
-    Generated(Renewal),
-}
-
-/// Synthetic outages a node, with nothing running, after which waiting jobs are unfinished.
+/// Synthetic events a node, with nothing running, after which waiting jobs are unfinished.
 const PATIENCE: u64 = 1000;
 
 impl World {
     /// Whether trials differ.
     pub fn is_random(&self) -> bool {
-        let jobs = matches!(&self.jobs, Jobs::Generated(bag) if bag.is_random());
-        jobs || match &self.failures {
-            Failures::None => false,
-            Failures::Recorded(playback) => playback.is_random(),
-            Failures::Generated(renewal) => renewal.is_random(),
-        }
+        self.jobs.is_random() || self.outages.iter().any(Outages::is_random) || self.load.is_random()
     }
 
-    pub fn workload(&self, trial: Trial) -> Arc<Workload> {
-        match &self.jobs {
-            Jobs::Recorded(workload) => workload.clone(),
-            Jobs::Generated(bag) => Arc::new(bag.generate(trial)),
-        }
-    }
-
-    /// The scenario of `trial`, whose [`workload`](Self::workload) the caller holds.
+    /// The scenario of `trial`, whose workload the caller holds.
     pub fn scenario<'a>(&'a self, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
-        let patience = match &self.failures {
-            Failures::Recorded(playback) if playback.repeat => Patience::Span(playback.recording.period()),
-            Failures::Generated(_) => Patience::Outages(PATIENCE * u64::from(self.platform.node_count())),
-            _ => Patience::Unlimited,
-        };
-        let outages = self.outages(workload.first_submit(), trial);
-        Scenario { platform: &self.platform, workload, outages, patience, checkpointing: self.checkpointing }
+        self.scenario_before(Time::ZERO, workload, trial)
+    }
+
+    /// The scenario in which the workload meets the outages and load of `lead` earlier.
+    pub fn scenario_before<'a>(&'a self, lead: Time, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
+        let start = workload.first_submit() - lead;
+        let outages = self.outages(start, trial).map(move |outage| Outage {
+            start: outage.start + lead,
+            end: outage.end + lead,
+            ..outage
+        });
+        let load = self
+            .load
+            .changes(&self.platform, start, trial)
+            .map(move |change| LoadChange { time: change.time + lead, ..change });
+        Scenario {
+            outages: Box::new(outages),
+            load: Box::new(load),
+            patience: self.patience(start),
+            checkpointing: self.checkpointing,
+            executors: self.executors,
+            trial,
+            ..Scenario::new(&self.platform, workload)
+        }
     }
 
     /// The outages that a replay beginning at `start` meets, sorted by their start.
-    pub fn outages(&self, start: Time, trial: Trial) -> Box<dyn Iterator<Item = Outage> + '_> {
-        let nodes = self.platform.node_count();
-        match &self.failures {
-            Failures::None => Box::new(std::iter::empty()),
-            Failures::Recorded(playback) => Box::new(playback.outages(nodes, start, trial)),
-            Failures::Generated(renewal) => Box::new(renewal.outages(nodes, start, trial)),
+    pub fn outages(&self, start: Time, trial: Trial) -> impl Iterator<Item = Outage> {
+        merge::by_key(
+            |outage: &Outage| outage.start,
+            self.outages.iter().map(move |source| source.draw(&self.platform, start, trial)),
+        )
+    }
+
+    fn patience(&self, start: Time) -> Patience {
+        let nodes = u64::from(self.platform.node_count());
+        let load_changes = if matches!(self.load, Load::Generated(_)) { PATIENCE * nodes } else { u64::MAX };
+        let mut patience = Patience { until: start, load_changes, ..Patience::default() };
+        let mut is_endless = false;
+        for source in &self.outages {
+            match source {
+                Outages::Recorded(playback) if playback.repeat => {
+                    patience.span = patience.span.max(playback.recording.period())
+                }
+                Outages::Recorded(playback) => {
+                    patience.until = patience.until.max(playback.origin + playback.recording.period())
+                }
+                Outages::Injected(injection) => {
+                    patience.until = patience.until.max(
+                        start + injection.within + injection.downtime.map_or(Time::ZERO, |down| down.mean_span() * 100),
+                    )
+                }
+                Outages::Renewal(renewal) => patience.outages += PATIENCE * renewal.victims.count(&self.platform),
+            }
+            is_endless |= matches!(source, Outages::Renewal(_)) || patience.span > Time::ZERO;
         }
+        Patience { until: if is_endless { patience.until } else { Time::NEVER }, ..patience }
     }
 }

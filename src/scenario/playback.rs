@@ -1,7 +1,7 @@
 //! Recorded outages, played on a platform: lined up, mapped to its nodes, repeated and resampled.
 
 use super::merge;
-use crate::model::{CoreTime, NodeId, Outage, OutageTrace, Purpose, Time, TraceKind, Trial};
+use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Purpose, Time, TraceKind, Trial};
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
@@ -36,6 +36,10 @@ impl Recording {
 
     pub fn window(&self) -> Range<Time> {
         self.window.clone()
+    }
+
+    pub fn count(&self) -> usize {
+        self.outages.len()
     }
 
     pub fn period(&self) -> Time {
@@ -95,7 +99,6 @@ pub struct Playback {
 /// How often a trace's nodes fail, and for how long.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reliability {
-    pub failures: usize,
     /// A node's up time over its failures.
     pub mtbf: Option<Time>,
     /// The share of the window for which a node is down.
@@ -107,18 +110,21 @@ impl Playback {
         self.repeat || matches!(self.mapping, Mapping::Drawn { .. })
     }
 
+    /// How many nodes the trace speaks for.
+    pub fn size(&self, platform_nodes: u32) -> u32 {
+        if let Mapping::Drawn { size } = self.mapping { size } else { platform_nodes }
+    }
+
     pub fn reliability(&self, platform_nodes: u32) -> Reliability {
         let Recording { window, outages, .. } = &*self.recording;
-        let (nodes, targets) = match &self.mapping {
-            Mapping::Named(targets) => (platform_nodes, Some(targets)),
-            Mapping::Drawn { size } => (*size, None),
-        };
-        let played =
-            || outages.iter().filter(|outage| targets.is_none_or(|targets| targets[outage.node.index()].is_some()));
+        let nodes = self.size(platform_nodes);
+        let targets = if let Mapping::Named(targets) = &self.mapping { Some(targets) } else { None };
+        let is_mapped =
+            |node: NodeId| !node.is_service() && targets.is_none_or(|targets| targets[node.index()].is_some());
+        let played = || outages.iter().filter(|outage| is_mapped(outage.node) && outage.cause == Cause::Failure);
         let down = played().map(|outage| (outage.end.min(window.end) - outage.start).on(1)).sum::<CoreTime>().secs();
         let (failures, watched) = (played().count(), self.recording.period().on(nodes).secs());
         Reliability {
-            failures,
             mtbf: (failures > 0).then(|| Time::from_secs((watched - down) / failures as f64).max(Time::TICK)),
             down: if watched > 0.0 { down / watched } else { 0.0 },
         }
@@ -130,13 +136,20 @@ impl Playback {
             Mapping::Named(_) => 1,
             Mapping::Drawn { size } => nodes.div_ceil(size),
         };
-        merge::by_start((0..layers).filter_map(move |layer| {
-            let targets = self.targets(layer, nodes, trial);
-            // A layer of healthy nodes would be searched for ever.
-            self.recording.outages.iter().find_map(|outage| targets[outage.node.index()])?;
-            let mapped = move |outage: Outage| Some(Outage { node: targets[outage.node.index()]?, ..outage });
-            Some(self.timeline(layer, start, trial).filter_map(mapped))
-        }))
+        merge::by_key(
+            |outage: &Outage| outage.start,
+            (0..layers).filter_map(move |layer| {
+                let targets = self.targets(layer, nodes, trial);
+                // The manager and the repository are not multiplied with the nodes.
+                let mapped = move |outage: Outage| match outage.node.is_service() {
+                    true => (layer == 0).then_some(outage),
+                    false => Some(Outage { node: targets[outage.node.index()]?, ..outage }),
+                };
+                // A layer of healthy nodes would be searched for ever.
+                self.recording.outages.iter().copied().find_map(&mapped)?;
+                Some(self.timeline(layer, start, trial).filter_map(mapped))
+            }),
+        )
     }
 
     fn targets(&self, layer: u32, nodes: u32, trial: Trial) -> Vec<Option<NodeId>> {

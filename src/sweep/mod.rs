@@ -1,9 +1,11 @@
 //! Runs a plan on rayon, and hands back the runs in plan order.
 
+mod warmup;
+
 use crate::engine::{self, ReplayError};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Run};
-use crate::model::{Metrics, Outcome, Workload};
+use crate::model::{Metrics, Outcome, Scenario, Workload};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,6 +17,7 @@ pub enum Detail {
     #[default]
     Runs,
     Jobs,
+    Attempts,
 }
 
 pub struct Finished {
@@ -64,13 +67,13 @@ pub fn sweep(plan: &Plan, threads: usize, detail: Detail, mut each: impl FnMut(F
 
 fn replay(index: usize, run: Run, detail: Detail) -> std::result::Result<Finished, ReplayError> {
     let world = &run.setting.world;
-    let workload = world.workload(run.trial);
-    let outcome = engine::replay(world.scenario(&workload, run.trial), run.policies)?;
-    Ok(Finished {
-        index,
-        metrics: Metrics::new(&workload, &outcome),
-        detail: (detail > Detail::Runs).then_some((workload, outcome)),
-    })
+    let workload = world.jobs.draw(run.trial);
+    let faults = warmup::faults(run, &workload)?;
+    let scenario =
+        Scenario { faults, keep_attempts: detail == Detail::Attempts, ..world.scenario(&workload, run.trial) };
+    let outcome = engine::replay(scenario, run.policies)?;
+    let metrics = Metrics::new(&world.platform, &workload, &outcome);
+    Ok(Finished { index, metrics, detail: (detail > Detail::Runs).then_some((workload, outcome)) })
 }
 
 fn failed(index: usize, run: Run, cause: ReplayError) -> Error {

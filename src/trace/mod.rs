@@ -1,29 +1,22 @@
-//! Files to frames to model. Each format's reader gives a frame of a native table.
+//! Files to frames to model. A reader in `formats` gives a frame of a native table, and `native`
+//! makes the model's types from such frames, wherever they came from.
 
-mod columnar;
-mod dates;
-mod delimited;
-mod fta;
-mod infinitehbd;
-mod jobs;
-mod nodes;
-mod notation;
-mod outages;
-mod schema;
+mod formats;
+mod frame;
+mod native;
 mod source;
-mod swf;
-mod table;
 
-pub use dates::parse_date;
-pub use jobs::{JobsFile, Machine, read_jobs};
-pub use nodes::{NodesFile, read_nodes};
-pub use outages::{OutagesFile, read_outages};
+pub use formats::expression::split_expression;
+pub use frame::dates::parse_date;
+pub use native::costs::read_costs;
+pub use native::edges::read_edges;
+pub use native::jobs::{JobsFile, Machine, Origin, read_jobs};
+pub use native::load::read_load;
+pub use native::nodes::read_nodes;
+pub use native::outages::{OutagesFile, read_outages};
 pub use source::Source;
 
-use crate::error::Result;
-use schema::Schema;
 use std::collections::BTreeMap;
-use table::Table;
 
 /// What was read from a file and what was left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,10 +30,12 @@ pub struct Account {
     pub defaulted: BTreeMap<&'static str, usize>,
 }
 
-/// Reads a native table in whichever format the content shows.
-fn native(source: &Source, schema: &'static Schema) -> Result<Table> {
-    match columnar::Format::of(source) {
-        Some(format) => columnar::read(source, format, schema),
-        None => delimited::read(source, schema),
+impl Account {
+    fn of(format: &'static str) -> Account {
+        Account { format, ..Account::default() }
+    }
+
+    fn skip(&mut self, reason: &'static str) {
+        *self.skipped.entry(reason).or_default() += 1;
     }
 }

@@ -46,6 +46,21 @@ impl Source {
         encoding_rs::UTF_8.decode(&self.bytes).0
     }
 
+    /// The file's name without its extensions for format and compression.
+    pub fn stem(&self) -> String {
+        Source::stem_of(&self.path)
+    }
+
+    pub fn stem_of(path: &Path) -> String {
+        let is_compressed =
+            path.extension().is_some_and(|extension| ["gz", "xz", "zst"].iter().any(|known| extension == *known));
+        if is_compressed { path.with_extension("") } else { path.into() }
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
+    }
+
     /// Enough of the text to tell its format by.
     pub fn head(&self) -> Cow<'_, str> {
         encoding_rs::UTF_8.decode(&self.bytes[..self.bytes.len().min(1 << 20)]).0

@@ -10,7 +10,7 @@ fn world(lab: &Lab) -> World {
 }
 
 fn outages(world: &World, trial: u32, until: Time) -> Vec<Outage> {
-    let all = world.outages(Time::ZERO, Trial { seed: 1, number: trial }).take_while(|outage| outage.start < until);
+    let all = world.outages(Time::ZERO, Trial::new(1, trial)).take_while(|outage| outage.start < until);
     all.filter(|outage| outage.start >= Time::ZERO).collect()
 }
 
@@ -107,7 +107,7 @@ fn later_trials_draw_whole_weeks_with_replacement_for_all_nodes_together() {
     let world = daily(10);
     let mut long_weeks = Vec::new();
     for trial in 1..20 {
-        let all: Vec<Outage> = world.outages(Time::ZERO, Trial { seed: 1, number: trial }).take(28 * 30).collect();
+        let all: Vec<Outage> = world.outages(Time::ZERO, Trial::new(1, trial)).take(28 * 30).collect();
         for week in all.chunks(28) {
             assert!(week.iter().all(|outage| outage.end - outage.start == week[0].end - week[0].start));
             assert!(week.chunks(4).all(|day| day.iter().all(|outage| outage.start == day[0].start)));

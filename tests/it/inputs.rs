@@ -145,7 +145,6 @@ fn bad_tables_get_the_file_the_line_and_the_fix() {
         ("id,runtime,submit\na,1,1700000000000", &["jobs.csv:2", "milliseconds"]),
         ("id,runtime,submit\na,1,01/02/2024", &["jobs.csv:2", "day and month"]),
         ("id,runtime,submit\na,1,45663.0\nb,1,45663.041667", &["jobs.csv:2", "day numbers"]),
-        ("id,runtime,parents\na,1,\nb,1,a", &["jobs.csv:3", "dependencies"]),
         (&SWF.replace(" 20 -1 1 1 1 1 1 1 -1 -1 extra", ""), &["jobs.csv:5", "8 fields"]),
         (&SWF.replace("2 5 -1 10", "2 5 -1 ten"), &["jobs.csv:5", "field 4"]),
     ] {
@@ -242,6 +241,11 @@ fn traces() -> Vec<Vec<u8>> {
         "node,start,end\nx,15.03.2024 10:00,2024-03-16\ny,16.03.2024 10:00,",
         "node_id platform_id event_type event_start_time event_stop_time\n1 1 0 5 9\n2 1 1 0 20",
         r#"[{"node_id": "a", "event_time": 1.5, "event_type": "fault_start"}]"#,
+        "id,runtime,parents,workflow,state_bytes,deadline,checkpoint_points\na,10,,w,1 GB,50,5 50%\nb,10,a,w,,,",
+        crate::workflow_files::WFFORMAT,
+        crate::workflow_files::DAX,
+        crate::workflow_files::DOT,
+        "((a+b)*c)-d/e",
     ];
     texts.into_iter().map(Vec::from).chain(archives(JOBS)).collect()
 }
@@ -252,7 +256,7 @@ proptest! {
     #[test]
     fn a_mangled_trace_is_read_or_refused_by_name(bytes in mangled(traces())) {
         let errors = match Source::new("trace".as_ref(), bytes) {
-            Ok(source) => vec![trace::read_jobs(&source).err(), trace::read_outages(&source).err(), trace::read_nodes(&source, Node { cores: 1, speed: 1.0 }).err()],
+            Ok(source) => vec![trace::read_jobs(&source).err(), trace::read_outages(&source).err(), trace::read_nodes(&source, Node::new(1, 1.0)).err()],
             Err(error) => vec![Some(error)],
         };
         for error in errors.into_iter().flatten() {

@@ -2,11 +2,15 @@
 
 mod by_hand;
 mod command_line;
+mod cross_product;
 mod docs;
 mod failure_traces;
+mod fault_tolerance;
 mod inputs;
 mod properties;
 mod reference;
 mod shared;
 mod statistics;
 mod support;
+mod workflow_files;
+mod workflows;

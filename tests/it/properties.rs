@@ -3,7 +3,8 @@
 use crate::reference::{self, Case, Checkpoint, Scheduler};
 use gridreplay::engine;
 use gridreplay::model::{
-    Checkpointing, Job, Names, Node, NodeId, Outage, Outcome, Patience, Platform, Scenario, Time, Workload,
+    Checkpointing, Counts, Executors, Heartbeat, Incremental, Job, LoadChange, Node, NodeId, Outage, Outcome, Platform,
+    Scenario, Time, Workload,
 };
 use gridreplay::policy::{Axis, Choice, Policies, checkpoint, scheduler};
 use proptest::prelude::*;
@@ -15,7 +16,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 }
 
 pub fn choice<P: ?Sized>(axis: &Axis<P>, name: &str, args: &[(&str, &str)]) -> Choice<P> {
-    args.iter().fold(Choice::new(axis.find(name).unwrap()), |choice, (name, text)| choice.with(name, text).unwrap())
+    args.iter().fold(axis.choose(axis.find(name).unwrap()), |choice, (name, text)| choice.with(name, text).unwrap())
 }
 
 fn jobs() -> impl Strategy<Value = Vec<Job>> {
@@ -40,19 +41,24 @@ prop_compose! {
         scheduler in prop_oneof![Just(Scheduler::Fcfs), Just(Scheduler::Easy), (1..9usize).prop_map(Scheduler::Conservative)],
         order in select(vec!["submit", "shortest", "priority"]),
         checkpoint in prop_oneof![Just(Checkpoint::None), (1..12i64).prop_map(Checkpoint::Fixed), (1..60i64).prop_map(|mtbf| Checkpoint::Young { mtbf })],
+        full_every in prop::option::weighted(0.3, 1..4u32),
+        heartbeat in prop::option::weighted(0.4, (1..4i64, 0..9i64).prop_map(|(interval, more)| (interval, interval + more))),
+        load in prop_oneof![Just(vec![]), prop::collection::vec((0..100i64, 0..60usize, select(vec![0.0, 0.3, 0.5, 1.0])), 0..12)],
     ) -> Case {
+        // One change a node and instant, and all load ends, so that every job can.
+        let mut load: Vec<_> = load.into_iter().map(|(time, node, cpu)| (time, node % nodes.len(), cpu)).chain((0..nodes.len()).map(|node| (100, node, 1.0))).collect();
+        load.sort_by_key(|&(time, node, _)| (time, node));
+        load.dedup_by_key(|&mut (time, node, _)| (time, node));
         let outages = outages.into_iter().map(|(node, start, length)| (node % nodes.len(), start, length.map(|length| start + length))).collect();
-        Case { nodes, jobs, outages, cost, restart, scheduler, order, checkpoint }
+        Case { nodes, jobs, outages, cost, restart, scheduler, order, checkpoint, full_every, heartbeat, load }
     }
 }
 
 fn replay(case: &Case) -> Outcome {
-    let platform = Platform::new(case.nodes.iter().map(|&(cores, speed)| (1, Node { cores, speed }))).unwrap();
-    let workload = Workload::new(case.jobs.clone(), Names::default());
-    let outage = |&(node, start, end): &(usize, i64, Option<i64>)| Outage {
-        node: NodeId(node as u32),
-        start: Time::from_micros(start),
-        end: end.map_or(Time::NEVER, Time::from_micros),
+    let platform = Platform::new(case.nodes.iter().map(|&(cores, speed)| (1, Node::new(cores, speed)))).unwrap();
+    let workload = Workload::independent(case.jobs.clone());
+    let outage = |&(node, start, end): &(usize, i64, Option<i64>)| {
+        Outage::failure(NodeId(node as u32), Time::from_micros(start)..end.map_or(Time::NEVER, Time::from_micros))
     };
     let mut outages: Vec<_> = case.outages.iter().map(outage).collect();
     outages.sort();
@@ -71,16 +77,28 @@ fn replay(case: &Case) -> Outcome {
         }
         Checkpoint::Young { mtbf } => (choice(&checkpoint::AXIS, "young", &[]), Some(Time::from_micros(mtbf))),
     };
-    let checkpointing =
-        Checkpointing { cost: Time::from_micros(case.cost), restart: Time::from_micros(case.restart), mtbf };
+    let incremental = case.full_every.map(|full_every| Incremental { share: 0.5, full_every });
+    let (cost, restart) = (Time::from_micros(case.cost), Some(Time::from_micros(case.restart)));
+    let heartbeat = case.heartbeat.map(|(interval, timeout)| Heartbeat {
+        interval: Time::from_micros(interval),
+        timeout: Time::from_micros(timeout),
+    });
+    let load = case.load.iter().map(|&(time, node, cpu)| LoadChange {
+        time: Time::from_micros(time),
+        node: NodeId(node as u32),
+        cpu,
+        memory: 1.0,
+    });
     let scenario = Scenario {
-        platform: &platform,
-        workload: &workload,
         outages: Box::new(outages.into_iter()),
-        patience: Patience::Unlimited,
-        checkpointing,
+        load: Box::new(load),
+        checkpointing: Checkpointing { cost, restart, mtbf, incremental, ..Checkpointing::default() },
+        executors: Executors { heartbeat, poll: None },
+        ..Scenario::new(&platform, &workload)
     };
-    engine::replay(scenario, &Policies { scheduler, checkpoint }).unwrap()
+    let outcome = engine::replay(scenario, &Policies { scheduler, checkpoint, ..Policies::default() }).unwrap();
+    let Counts { interruptions, checkpoints, eligible, .. } = outcome.counts;
+    Outcome { counts: Counts { interruptions, checkpoints, eligible, ..Counts::default() }, ..outcome }
 }
 
 proptest! {

@@ -1,7 +1,7 @@
 //! The replay rules written out plainly: one microsecond, one core and one job at a time.
 //! It shares nothing with the engine but the data types, and is meant to be read beside docs/model.md.
 
-use gridreplay::model::{Job, JobRecord, Ledger, Outcome, Status, Time};
+use gridreplay::model::{CoreTime, Job, JobRecord, Ledger, Outcome, Status, Time};
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -16,6 +16,19 @@ pub struct Case {
     pub scheduler: Scheduler,
     pub order: &'static str,
     pub checkpoint: Checkpoint,
+    /// Where set, the checkpoints between are half the size.
+    pub full_every: Option<u32>,
+    /// The interval and the timeout.
+    pub heartbeat: Option<(i64, i64)>,
+    /// Time, node and available CPU, in order.
+    pub load: Vec<(i64, usize, f64)>,
+}
+
+impl Case {
+    /// For an attempt's checkpoint that has `before` others before it.
+    fn write_time(&self, before: u32) -> i64 {
+        if before.is_multiple_of(self.full_every.unwrap_or(1)) { self.cost } else { (self.cost + 1) / 2 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,22 +49,33 @@ pub enum Checkpoint {
 struct Running {
     job: usize,
     cores: Vec<usize>,
-    speed: f64,
     due: i64,
     interval: Option<i64>,
     restart_left: i64,
+    /// The work done when the pace last changed, the computing since, and that left at this pace.
+    done: i64,
+    pace: f64,
+    stretch: i64,
     computing_left: i64,
     /// While a checkpoint is being written.
     writing_left: Option<i64>,
+    /// Computing since the last checkpoint: all of it, and that at a pace above zero.
     unsaved: i64,
+    moved: i64,
+    /// The computing and the work behind its last checkpoint, and how many it has written.
     kept: i64,
+    saved: i64,
+    commits: u32,
+    is_dead: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct State {
     record: JobRecord,
     saved: i64,
     kept: i64,
+    /// On top of the last full checkpoint.
+    increments: u32,
     barren: u32,
 }
 
@@ -60,14 +84,17 @@ struct Replay<'a> {
     now: i64,
     /// The node of each core.
     nodes: Vec<usize>,
+    /// Nodes that have failed, with when the manager will know.
+    silent: Vec<(usize, i64)>,
     queue: Vec<usize>,
     running: Vec<Running>,
     states: Vec<State>,
     ledger: Ledger,
+    eligible: CoreTime,
     outcome: Outcome,
 }
 
-fn core_time(micros: i64, cores: usize) -> gridreplay::model::CoreTime {
+fn core_time(micros: i64, cores: usize) -> CoreTime {
     Time::from_micros(micros).on(cores as u32)
 }
 
@@ -79,10 +106,12 @@ pub fn replay(case: &Case) -> Outcome {
         case,
         now,
         nodes,
+        silent: vec![],
         queue: vec![],
         running: vec![],
         states,
         ledger: Ledger::default(),
+        eligible: CoreTime::default(),
         outcome: Outcome::default(),
     };
     let events = case
@@ -90,7 +119,7 @@ pub fn replay(case: &Case) -> Outcome {
         .iter()
         .map(|&(_, start, end)| end.unwrap_or(start))
         .chain(case.jobs.iter().map(|job| job.submit.micros()));
-    let last_event = events.max().unwrap();
+    let last_event = events.max().unwrap() + case.heartbeat.map_or(0, |(_, timeout)| timeout);
     while replay.now <= last_event || !replay.running.is_empty() {
         replay.instant();
         replay.tick();
@@ -119,38 +148,92 @@ impl Replay<'_> {
         self.is_down_at(self.nodes[core], self.now)
     }
 
+    fn seems_up(&self, core: usize) -> bool {
+        !self.is_down(core) || self.silent.iter().any(|&(node, _)| node == self.nodes[core])
+    }
+
     fn up(&self) -> usize {
-        (0..self.nodes.len()).filter(|&core| !self.is_down(core)).count()
+        (0..self.nodes.len()).filter(|&core| self.seems_up(core)).count()
     }
 
     fn free(&self) -> Vec<usize> {
         (0..self.nodes.len())
-            .filter(|core| !self.is_down(*core) && self.running.iter().all(|run| !run.cores.contains(core)))
+            .filter(|core| self.seems_up(*core) && self.running.iter().all(|run| !run.cores.contains(core)))
             .collect()
     }
 
+    fn pace(&self, cores: &[usize]) -> f64 {
+        let available = |node| {
+            self.case
+                .load
+                .iter()
+                .rfind(|change| change.1 == node && change.0 <= self.now)
+                .map_or(1.0, |change| change.2)
+        };
+        cores
+            .iter()
+            .map(|&core| self.case.nodes[self.nodes[core]].1 * available(self.nodes[core]))
+            .fold(f64::MAX, f64::min)
+    }
+
     fn instant(&mut self) {
-        let completed = self.complete();
-        let failing: Vec<usize> =
-            self.case.outages.iter().filter(|outage| outage.1 == self.now).map(|outage| outage.0).collect();
-        while let Some(index) =
-            self.running.iter().position(|run| run.cores.iter().any(|&core| failing.contains(&self.nodes[core])))
-        {
-            self.interrupt(index);
+        let mut stirred = self.complete();
+        let is_first = self.now == self.case.jobs[0].submit.micros();
+        for node in 0..self.case.nodes.len() {
+            let (was_down, is_down) =
+                (!is_first && self.is_down_at(node, self.now - 1), self.is_down_at(node, self.now));
+            let is_here = |run: &Running, nodes: &[usize]| run.cores.iter().any(|&core| nodes[core] == node);
+            if !was_down && (is_down || self.case.outages.iter().any(|outage| (outage.0, outage.1) == (node, self.now)))
+            {
+                self.running.iter_mut().filter(|run| is_here(run, &self.nodes)).for_each(|run| run.is_dead = true);
+                self.silent.push((
+                    node,
+                    self.case
+                        .heartbeat
+                        .map_or(self.now, |(interval, timeout)| self.now / interval * interval + timeout),
+                ));
+            }
+            stirred |= was_down && !is_down;
+            if let Some(index) =
+                self.silent.iter().position(|&(which, notice)| which == node && (notice == self.now || !is_down))
+            {
+                self.silent.remove(index);
+                while let Some(index) = self.running.iter().position(|run| is_here(run, &self.nodes)) {
+                    self.interrupt(index);
+                }
+                stirred = true;
+            }
+        }
+        let changes = self.case.load.iter().enumerate().filter(|(_, change)| change.0 == self.now);
+        let before = |index: usize, node| {
+            self.case.load[..index].iter().rfind(|change| change.1 == node).map_or(1.0, |change| change.2)
+        };
+        let changed: Vec<usize> = changes
+            .filter(|(index, change)| change.2 != before(*index, change.1))
+            .map(|(_, change)| change.1)
+            .collect();
+        for index in 0..self.running.len() {
+            if self.running[index].cores.iter().any(|&core| changed.contains(&self.nodes[core])) {
+                let (pace, run) = (self.pace(&self.running[index].cores), &mut self.running[index]);
+                let work = self.case.jobs[run.job].runtime.micros();
+                run.done = if run.computing_left == 0 {
+                    work
+                } else {
+                    work.min(run.done + (run.stretch as f64 * run.pace).round() as i64)
+                };
+                (run.pace, run.stretch, run.computing_left) =
+                    (pace, 0, ((work - run.done) as f64 / pace).round() as i64);
+            }
         }
         for job in (0..self.case.jobs.len()).filter(|&job| self.case.jobs[job].submit.micros() == self.now) {
+            stirred = true;
             if self.case.jobs[job].cores as usize > self.nodes.len() {
                 self.states[job].record.status = Status::Rejected;
             } else {
                 self.queue.push(job);
             }
         }
-        let arrived = self.case.jobs.iter().any(|job| job.submit.micros() == self.now);
-        let changes = |node| {
-            let was_down = self.is_down_at(node, self.now - 1);
-            was_down != self.is_down_at(node, self.now) || (!was_down && failing.contains(&node))
-        };
-        if completed || arrived || (0..self.case.nodes.len()).any(changes) {
+        if stirred {
             self.schedule();
         }
         while self.complete() {
@@ -160,13 +243,15 @@ impl Replay<'_> {
 
     fn end(&mut self, index: usize) -> Running {
         self.outcome.makespan = Time::from_micros(self.now) - self.case.jobs[0].submit;
-        self.outcome.ledger = self.ledger;
+        (self.outcome.ledger, self.outcome.counts.eligible) = (self.ledger, self.eligible);
         self.running.remove(index)
     }
 
     fn complete(&mut self) -> bool {
         let before = self.running.len();
-        while let Some(index) = self.running.iter().position(|run| run.restart_left == 0 && run.computing_left == 0) {
+        while let Some(index) =
+            self.running.iter().position(|run| !run.is_dead && run.restart_left == 0 && run.computing_left == 0)
+        {
             let run = self.end(index);
             let state = &mut self.states[run.job];
             (state.record.status, state.record.finish) = (Status::Completed, Time::from_micros(self.now));
@@ -177,13 +262,22 @@ impl Replay<'_> {
 
     fn interrupt(&mut self, index: usize) {
         let run = self.end(index);
-        self.outcome.interruptions += 1;
+        self.outcome.counts.interruptions += 1;
         self.ledger.lost += core_time(run.unsaved, run.cores.len());
         let state = &mut self.states[run.job];
-        let saved =
-            (state.saved + (run.kept as f64 * run.speed).round() as i64).min(self.case.jobs[run.job].runtime.micros());
-        state.barren = if saved > state.saved { 0 } else { state.barren + 1 };
-        (state.saved, state.kept) = (saved, state.kept + run.kept);
+        state.barren += 1;
+        if run.saved > 0 {
+            let increments = (run.commits - 1) % self.case.full_every.unwrap_or(1);
+            *state = State {
+                saved: run.saved,
+                kept: state.kept + run.kept,
+                increments,
+                barren: if run.saved > state.saved { 0 } else { state.barren },
+                record: state.record,
+            };
+        } else {
+            self.ledger.lost += core_time(run.kept, run.cores.len());
+        }
         if state.barren == 100 {
             state.record.status = Status::Failed;
         } else {
@@ -192,24 +286,44 @@ impl Replay<'_> {
     }
 
     fn tick(&mut self) {
-        self.ledger.idle += core_time(1, self.free().len());
-        self.ledger.down += core_time(1, self.nodes.len() - self.up());
+        let down: Vec<usize> = (0..self.nodes.len()).filter(|&core| self.is_down(core)).collect();
+        let live = |cores: &[usize]| core_time(1, cores.iter().filter(|core| !down.contains(core)).count());
+        self.ledger.idle += live(&self.free());
+        self.ledger.down += core_time(1, down.len());
+        self.eligible += core_time(1, self.queue.len());
         for run in &mut self.running {
-            if run.restart_left > 0 {
+            if run.is_dead {
+                self.ledger.lost += live(&run.cores);
+                continue;
+            } else if run.restart_left > 0 {
                 run.restart_left -= 1;
-                self.ledger.restart += core_time(1, run.cores.len());
-            } else if let Some(left) = &mut run.writing_left {
+                self.ledger.restart += live(&run.cores);
+                continue;
+            }
+            if run.writing_left.is_none() && run.pace > 0.0 && Some(run.moved) == run.interval {
+                run.writing_left = Some(self.case.write_time(run.commits));
+            }
+            if let Some(left) = &mut run.writing_left {
                 *left -= 1;
-                self.ledger.checkpoint += core_time(1, run.cores.len());
+                self.ledger.checkpoint += live(&run.cores);
             } else {
-                (run.computing_left, run.unsaved) = (run.computing_left - 1, run.unsaved + 1);
-                if Some(run.unsaved) == run.interval && run.computing_left > 0 {
-                    run.writing_left = Some(self.case.cost);
+                run.unsaved += 1;
+                if run.pace > 0.0 {
+                    (run.computing_left, run.moved, run.stretch) =
+                        (run.computing_left - 1, run.moved + 1, run.stretch + 1);
+                }
+                if Some(run.moved) == run.interval && run.computing_left > 0 && self.case.write_time(run.commits) == 0 {
+                    run.writing_left = Some(0);
                 }
             }
             if run.writing_left == Some(0) {
-                (run.writing_left, run.kept, run.unsaved) = (None, run.kept + run.unsaved, 0);
-                self.outcome.checkpoints += 1;
+                run.saved = self.case.jobs[run.job]
+                    .runtime
+                    .micros()
+                    .min(run.done + (run.stretch as f64 * run.pace).round() as i64);
+                (run.writing_left, run.kept, run.unsaved, run.moved) = (None, run.kept + run.unsaved, 0, 0);
+                run.commits += 1;
+                self.outcome.counts.checkpoints += 1;
             }
         }
         self.now += 1;
@@ -220,7 +334,9 @@ impl Replay<'_> {
             Checkpoint::None => None,
             Checkpoint::Fixed(interval) => Some(interval),
             Checkpoint::Young { mtbf } => {
-                Some((((2 * self.case.cost * mtbf) as f64 / nodes as f64).sqrt().round() as i64).max(1))
+                let cycle = self.case.full_every.unwrap_or(1);
+                let cost = (0..cycle).map(|before| self.case.write_time(before)).sum::<i64>() as f64 / f64::from(cycle);
+                Some(Time::from_secs((2.0 * (cost / 1e6) * (mtbf as f64 / 1e6 / nodes as f64)).sqrt()).micros().max(1))
             }
         }
     }
@@ -229,8 +345,10 @@ impl Replay<'_> {
         let saved = self.states[job].saved;
         let computing = ((self.case.jobs[job].estimate.micros() - saved) as f64 / speed).round() as i64;
         let checkpoints =
-            (1..computing).filter(|done| interval.is_some_and(|interval| done % interval == 0)).count() as i64;
-        computing + checkpoints * self.case.cost + if saved > 0 { self.case.restart } else { 0 }
+            (1..computing).filter(|done| interval.is_some_and(|interval| done % interval == 0)).count() as u32;
+        computing
+            + (0..checkpoints).map(|before| self.case.write_time(before)).sum::<i64>()
+            + if saved > 0 { self.case.restart } else { 0 }
     }
 
     /// The attempt that `job` would be now, if it fits.
@@ -239,14 +357,21 @@ impl Replay<'_> {
         let mut nodes: Vec<usize> = cores.iter().map(|&core| self.nodes[core]).collect();
         nodes.dedup();
         let speed = nodes.iter().map(|&node| self.case.nodes[node].1).fold(f64::MAX, f64::min);
-        let (interval, saved) = (self.interval(nodes.len()), self.states[job].saved);
+        let (interval, State { saved, increments, .. }, pace) =
+            (self.interval(nodes.len()), self.states[job], self.pace(&cores));
         Some(Running {
             due: self.now + self.estimate(job, speed, interval),
-            restart_left: if saved > 0 { self.case.restart } else { 0 },
-            computing_left: ((self.case.jobs[job].runtime.micros() - saved) as f64 / speed).round() as i64,
+            restart_left: if saved > 0 {
+                (self.case.restart as f64 * (1.0 + 0.5 * f64::from(increments))).round() as i64
+            } else {
+                0
+            },
+            computing_left: ((self.case.jobs[job].runtime.micros() - saved) as f64 / pace).round() as i64,
+            is_dead: cores.iter().any(|&core| self.is_down(core)),
+            done: saved,
             job,
             cores,
-            speed,
+            pace,
             interval,
             ..Running::default()
         })

@@ -30,16 +30,20 @@ fn names_in(folder: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs the shared cases"]
 fn cases_give_their_expected_figures() {
-    let cases: Vec<_> =
-        names_in("cases").into_iter().filter(|name| !name.starts_with("heft-") && name != "README.md").collect();
-    assert!(cases.len() >= 6);
+    let cases: Vec<_> = names_in("cases").into_iter().filter(|name| name != "README.md").collect();
+    assert!(cases.len() >= 9);
     for case in cases {
         let lab = Lab::new(&[]);
         lab.ok(&["run", &shared(&format!("cases/{case}/experiment.toml")), "--out", "out"]);
         let (runs, expected) = (lab.table("runs"), rows(&open(&format!("cases/{case}/expected.csv")).bytes));
         assert_eq!(runs.len(), expected.len(), "{case}");
         for (run, expected) in runs.iter().zip(expected) {
-            expected.0.iter().for_each(|(column, value)| run.has(&format!("{column}={value}")));
+            if case.starts_with("heft-1") {
+                // Peers average transfers a little differently.
+                assert_near(run.number("makespan_s") / expected.number("makespan_s"), 1.0, 1e-3);
+            } else {
+                expected.0.iter().for_each(|(column, value)| run.has(&format!("{column}={value}")));
+            }
         }
     }
 }
@@ -69,7 +73,7 @@ fn swf_logs_give_their_totals() {
         for (fact, found) in [
             ("records", file.account.records as f64),
             ("usable_jobs", jobs.len() as f64),
-            ("header_procs", file.machine.unwrap().cores.into()),
+            ("header_procs", file.origin.machine.unwrap().cores.into()),
             ("core_seconds", workload.work().secs()),
             ("max_width", jobs.iter().map(|job| job.cores).max().unwrap().into()),
             ("max_runtime_s", jobs.iter().map(|job| job.runtime).max().unwrap().secs()),
@@ -156,4 +160,51 @@ fn the_bag_of_tasks_gives_its_known_makespan() {
     );
     lab.ok(&["run", "bag/bag.toml", "--out", "out"]);
     lab.table("runs")[0].has("makespan_s=2197836.5 interruptions=8145");
+}
+
+#[test]
+#[ignore = "needs the shared traces"]
+fn workflows_give_their_totals_and_with_ample_cores_their_critical_path() {
+    let all = open("traces/FACTS.tsv").text().into_owned();
+    let files: Vec<&str> =
+        all.lines().filter_map(|line| line.split_once("\tentry_tasks\t")).map(|(file, _)| file).collect();
+    assert!(files.len() >= 21);
+    for name in files {
+        let (file, facts) = (trace::read_jobs(&open(&format!("traces/{name}"))).unwrap(), facts(name));
+        let (workload, graph) = (&file.workload, file.workload.graph());
+        let (unit, speed) = if file.origin.in_flop { ("flop", 1e6) } else { ("s", 1.0) };
+        let (total, path) =
+            (facts[&format!("total_runtime_{unit}")] / speed, facts[&format!("critical_path_{unit}")] / speed);
+        assert_eq!(workload.jobs().len() as f64, facts["tasks"], "{name}");
+        assert_eq!(graph.edge_count() as f64, facts["edges"], "{name}");
+        assert_eq!(
+            workload.ids().filter(|&job| graph.parents(job).is_empty()).count() as f64,
+            facts["entry_tasks"],
+            "{name}"
+        );
+        assert_eq!(workload.workflows().len() as f64, facts.get("workflows").copied().unwrap_or(1.0), "{name}");
+        assert_near(workload.jobs().iter().map(|job| job.runtime.secs()).sum(), total, 1e-3);
+        assert_near(workload.critical_path().secs(), path, 1e-5);
+
+        let (nodes, schedulers) = (
+            facts["tasks"],
+            "['fcfs', 'easy', 'icos', 'finish-time', 'heft', { name = 'abifts', start = 'heft', iterations = 1 }]",
+        );
+        let schedulers = if workload.workflows().len() > 1 { "['fcfs', 'icos']" } else { schedulers };
+        let file = shared(&format!("traces/{name}"));
+        let lab = Lab::new(&[(
+            "e.toml",
+            &format!(
+                "trials = 1\nplatform = {{ nodes = {nodes}, speed = {speed} }}\nworkload.file = '{file}'\npolicies.scheduler = {schedulers}"
+            ),
+        )]);
+        for run in lab.run() {
+            // Where jobs are submitted over time, the path runs through their submits too.
+            assert_near(run.number("makespan_over_bound"), 1.0, 1e-6);
+            assert!(
+                workload.last_submit() > workload.first_submit() || (run.number("makespan_s") - path).abs() < 1e-4,
+                "{name}"
+            );
+        }
+    }
 }

@@ -61,7 +61,7 @@ impl Lab {
     /// Runs `e.toml` into `out` with every detail, and gives `runs`.
     #[track_caller]
     pub fn run(&self) -> Vec<Row> {
-        self.ok(&["run", "e.toml", "--out", "out", "--detail", "jobs"]);
+        self.ok(&["run", "e.toml", "--out", "out", "--detail", "attempts"]);
         self.table("runs")
     }
 
@@ -78,6 +78,27 @@ impl Lab {
 
     pub fn table(&self, name: &str) -> Vec<Row> {
         rows(&self.read(&format!("out/{name}.csv")))
+    }
+
+    /// Each attempt as `job nodes start-end outcome`.
+    pub fn attempts(&self) -> Vec<String> {
+        let line = |row: &Row| {
+            format!(
+                "{} {} {}-{} {}",
+                row.text("job"),
+                row.text("nodes"),
+                row.number("start_s"),
+                row.number("end_s"),
+                row.text("outcome")
+            )
+        };
+        self.table("attempts").iter().map(line).collect()
+    }
+
+    /// Adds a file.
+    pub fn and(self, name: &str, content: &str) -> Lab {
+        self.write(name, content);
+        self
     }
 
     /// A column of the jobs table; -1 where it is empty.

@@ -1,12 +1,13 @@
-use super::{Checkpointer, Outlook, young};
+use super::{Checkpointer, young};
 use crate::model::Time;
-use crate::policy::Spec;
+use crate::policy::{Outlook, Spec};
 
 pub const SPEC: Spec<dyn Checkpointer> = Spec {
     name: "daly",
     about: "Saves every sqrt(2CM) (1 + sqrt(x)/3 + x/9) - C, where x = C/2M; every M once C reaches 2M.",
     source: "Daly 2006",
     params: &[],
+    flags: &[],
     build: |_, _| Box::new(Daly),
 };
 

@@ -1,6 +1,6 @@
-use super::{Checkpointer, Outlook};
+use super::Checkpointer;
 use crate::model::Time;
-use crate::policy::{Kind, Param, Spec};
+use crate::policy::{Kind, Outlook, Param, Spec};
 
 const INTERVAL: Param =
     Param { name: "interval", about: "Computing between checkpoints", kind: Kind::Span, default: "1h" };
@@ -10,6 +10,7 @@ pub const SPEC: Spec<dyn Checkpointer> = Spec {
     about: "Saves at one interval, whatever the job.",
     source: "",
     params: &[INTERVAL],
+    flags: &[],
     build: |args, _| Box::new(Fixed(args.get(&INTERVAL).span)),
 };
 

@@ -1,48 +1,25 @@
 //! When a running job saves its state.
 
 mod daly;
+mod failure_rate;
 mod fixed;
 mod none;
 mod optimal;
 mod young;
 
-use super::Axis;
-use crate::model::{Checkpointing, Time};
+use super::{Axis, Outlook};
+use crate::model::Time;
 
 pub const AXIS: Axis<dyn Checkpointer> = Axis {
     name: "checkpoint",
     about: "When a running job saves its state. C is a checkpoint's cost, and M the job's mean time between failures: a node's, over the nodes that the job holds.",
-    policies: &[&none::SPEC, &fixed::SPEC, &young::SPEC, &daly::SPEC, &optimal::SPEC],
+    policies: &[&none::SPEC, &fixed::SPEC, &young::SPEC, &daly::SPEC, &optimal::SPEC, &failure_rate::SPEC],
+    shared: &[],
 };
 
 pub trait Checkpointer {
     /// The computing between an attempt's checkpoints, or `None` for no checkpoints.
     fn interval(&self, attempt: &Outlook) -> Option<Time>;
-}
-
-/// What is known of an attempt before it starts.
-pub struct Outlook<'a> {
-    /// The estimate of its computing, at its nodes' speed.
-    pub computing: Time,
-    checkpointing: &'a Checkpointing,
-    /// Counted only for the policies that ask.
-    nodes: &'a dyn Fn() -> u32,
-}
-
-impl<'a> Outlook<'a> {
-    pub fn new(computing: Time, checkpointing: &'a Checkpointing, nodes: &'a dyn Fn() -> u32) -> Self {
-        Outlook { computing, checkpointing, nodes }
-    }
-
-    /// A checkpoint's cost, in seconds.
-    pub fn cost(&self) -> f64 {
-        self.checkpointing.cost.secs()
-    }
-
-    /// The attempt's mean time between failures, in seconds; `None` where nothing fails.
-    pub fn mtbf(&self) -> Option<f64> {
-        Some(self.checkpointing.mtbf?.secs() / f64::from((self.nodes)()))
-    }
 }
 
 #[cfg(test)]

@@ -1,12 +1,13 @@
-use super::{Checkpointer, Outlook};
+use super::Checkpointer;
 use crate::model::Time;
-use crate::policy::Spec;
+use crate::policy::{Outlook, Spec};
 
 pub const SPEC: Spec<dyn Checkpointer> = Spec {
     name: "none",
     about: "Never saves: an interrupted job starts again from the beginning.",
     source: "",
     params: &[],
+    flags: &[],
     build: |_, _| Box::new(Never),
 };
 

@@ -1,12 +1,13 @@
-use super::{Checkpointer, Outlook};
+use super::Checkpointer;
 use crate::model::Time;
-use crate::policy::Spec;
+use crate::policy::{Outlook, Spec};
 
 pub const SPEC: Spec<dyn Checkpointer> = Spec {
     name: "optimal",
     about: "Finds the interval uM, where -ln(1 - u) - u = C/M, and cuts the job's estimate into equal segments of about that length.",
     source: "exact under exponential failures",
     params: &[],
+    flags: &[],
     build: |_, _| Box::new(Optimal),
 };
 
@@ -22,7 +23,7 @@ impl Checkpointer for Optimal {
         // In proportion to the expected time. The last segment has no checkpoint.
         let expected = |n: f64| (n - 1.0) * libm::expm1((work / n + cost) / mtbf) + libm::expm1(work / n / mtbf);
         let segments = if expected(ideal.ceil()) < expected(ideal.floor()) { ideal.ceil() } else { ideal.floor() };
-        Some(Time::from_micros((attempt.computing.micros() as u64).div_ceil(segments as u64) as i64))
+        Some(attempt.computing.divided(segments as i64))
     }
 }
 

@@ -1,12 +1,13 @@
-use super::{Checkpointer, Outlook};
+use super::Checkpointer;
 use crate::model::Time;
-use crate::policy::Spec;
+use crate::policy::{Outlook, Spec};
 
 pub const SPEC: Spec<dyn Checkpointer> = Spec {
     name: "young",
     about: "Saves every sqrt(2CM), the first-order optimum.",
     source: "Young 1974",
     params: &[],
+    flags: &[],
     build: |_, _| Box::new(Young),
 };
 

@@ -1,26 +1,72 @@
-//! Which waiting jobs start, and where.
+//! Which waiting jobs start, and where. There are three families: those with one queue, those
+//! with a queue at each node, and those that plan ahead.
 
-mod conservative;
-mod easy;
-mod fcfs;
-mod front;
-mod order;
-mod profile;
-mod queue;
+mod nodes;
+mod plans;
+mod queues;
+mod timeline;
 
-use super::{Axis, View};
-use crate::model::JobId;
+use super::{Axis, Choice, Kind, Param, View};
+use crate::model::{JobId, NodeId};
 
 pub const AXIS: Axis<dyn Scheduler> = Axis {
     name: "scheduler",
     about: "Which waiting jobs start, and where.",
-    policies: &[&fcfs::SPEC, &easy::SPEC, &conservative::SPEC],
+    policies: &[
+        &queues::fcfs::SPEC,
+        &queues::easy::SPEC,
+        &queues::conservative::SPEC,
+        &queues::priority::SPEC,
+        &queues::available_cpu::SPEC,
+        &queues::random::SPEC,
+        &nodes::response_time::SPEC,
+        &nodes::finish_time::SPEC,
+        &nodes::aco::SPEC,
+        &plans::heft::SPEC,
+        &plans::cpop::SPEC,
+        &plans::abifts::SPEC,
+        &queues::icos::SPEC,
+    ],
+    shared: &[MIN_CPU, MIN_MEMORY],
 };
 
+const MIN_CPU: Param = Param {
+    name: "min_cpu",
+    about: "A node gets work only while local load leaves this share of its CPU",
+    kind: Kind::Number(0.0, 1.0),
+    default: "0",
+};
+
+const MIN_MEMORY: Param = Param { name: "min_memory", about: "The same for its memory", ..MIN_CPU };
+
+/// The least shares of CPU and memory with which `scheduler` admits a node.
+pub fn admission(scheduler: &Choice<dyn Scheduler>) -> (f64, f64) {
+    (scheduler.get(&MIN_CPU).number, scheduler.get(&MIN_MEMORY).number)
+}
+
 pub trait Scheduler {
-    /// `job` waits to start: it has arrived, or a failure has interrupted it.
+    /// `job` is ready to start: its parents have completed, or a failure has interrupted it.
     fn enqueue(&mut self, job: JobId, view: &View);
 
-    /// Starts waiting jobs through [`View::start`]. Called after each instant's events.
+    /// Starts jobs through the view. Called after each instant's events, while a manager is up.
     fn pass(&mut self, view: &mut View);
+
+    /// The manager has lost every job that it knew of.
+    fn clear(&mut self, view: &View);
+
+    /// `job` has been submitted, and waits for parents.
+    fn announce(&mut self, _job: JobId, _view: &View) {}
+
+    /// `job`, which was announced or started, has `completed` or will never run again.
+    fn ended(&mut self, _job: JobId, _completed: bool, _view: &View) {}
+
+    /// How well an idle node suits an extra copy of `job`, less being better; `None` if not at all.
+    fn rank(&mut self, _job: JobId, node: NodeId, _view: &View) -> Option<f64> {
+        Some(node.0.into())
+    }
+}
+
+/// The rank of a scheduler that keeps a job on one node, and prefers the quickest.
+fn rank_by_time(job: JobId, node: NodeId, view: &View) -> Option<f64> {
+    (view.idle_on(node) >= view.width(job)).then(|| (view.data_wait(job, node) + view.computing_on(job, node)).secs())
 }

@@ -1,0 +1,280 @@
+//! An attempt's life: it is launched, changes pace, and completes, fails or is cancelled.
+
+use super::Engine;
+use super::progress::{Progress, Spent, Task};
+use super::store::Lineage;
+use crate::model::{AttemptRecord, Cause, Ending, JobId, NodeId, Status, Time};
+use crate::policy::Slot;
+
+#[derive(Clone, Default)]
+pub struct Attempt {
+    /// Among its job's, from 1; and among its job's copies, from 0.
+    pub number: u32,
+    pub copy: u32,
+    start: Time,
+    pub progress: Progress,
+    /// Where it read a checkpoint from, the work in it, and the computing behind that.
+    resumed: Option<(NodeId, Time)>,
+    pub lineage: Lineage,
+    /// Its commits that have been entered in the store, and those of them that landed.
+    pub entered: i64,
+    pub checkpoints: u64,
+    /// Whether its pending event is its next commit, rather than its end.
+    pub watches: bool,
+    /// Set once a node has taken it down. It keeps its cores until the manager knows.
+    pub stop: Option<Stop>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stop {
+    time: Time,
+    node: NodeId,
+    cause: Cause,
+}
+
+impl Engine<'_> {
+    #[inline]
+    pub(super) fn launch(&mut self, slot: Slot) {
+        let booking = self.view.booking(slot);
+        let (job, is_extra) = (booking.job, booking.extra);
+        let mut task = Task {
+            work: self.workload.job(job).runtime,
+            interval: booking.interval,
+            costs: self.view.costs(job),
+            ..Task::default()
+        };
+        let record = &mut self.outcome.jobs[job.index()];
+        if record.attempts == 0 {
+            record.start = self.now;
+        }
+        record.attempts = record.attempts.saturating_add(1);
+        let number = record.attempts;
+
+        let (mut resumed, mut lineage) = (None, Lineage::default());
+        if number > 1
+            && let Some((source, checkpoint)) = self.recover(job)
+        {
+            (task.done, task.restart) = (checkpoint.work, task.costs.restart.times(checkpoint.chain));
+            (resumed, lineage) = (Some((source, checkpoint.work)), checkpoint.lineage);
+        }
+        if !self.workload.is_plain() {
+            (task.wait, task.output) = self.view.fetch(slot);
+        }
+        if self.executors.poll.is_some() && self.nodes_of(slot).any(|node| !self.platform.node(node).dedicated) {
+            task.wait += self.executors.until_poll(self.now);
+        }
+        let progress = Progress::new(self.now, task, self.view.pace(slot), self.workload.needs(job).points.as_deref());
+        let watches = task.interval < Time::NEVER && (self.view.state_bytes(job) > 0 || self.watches_every_commit(job));
+        if slot >= self.attempts.len() {
+            self.attempts.resize(slot + 1, Attempt::default());
+        }
+        self.attempts[slot] = Attempt {
+            number,
+            copy: 0,
+            start: self.now,
+            progress,
+            resumed,
+            lineage,
+            entered: 0,
+            checkpoints: 0,
+            watches,
+            stop: None,
+        };
+        self.set_event(slot);
+
+        self.census.eligible -= u32::from(!is_extra);
+        if self.replication.is_some() {
+            self.note_copy(slot);
+        }
+        if !self.nodes.ailing.is_empty() {
+            let dead = self.nodes_of(slot).find(|&node| !self.nodes.is_alive(node));
+            dead.into_iter().for_each(|node| self.strike(slot, node, Cause::Failure));
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_event(&mut self, slot: Slot) {
+        let attempt = &mut self.attempts[slot];
+        let commit = if attempt.watches { attempt.progress.next_commit(self.now) } else { None };
+        attempt.watches = commit.is_some();
+        match commit.or_else(|| attempt.progress.end()) {
+            Some(time) => self.events.set(slot, time),
+            None => self.events.cancel(slot),
+        }
+    }
+
+    /// Returns whether the event was an attempt's end.
+    #[inline]
+    pub(super) fn attempt_event(&mut self, slot: Slot) -> bool {
+        if !self.attempts[slot].watches {
+            self.complete(slot);
+            return true;
+        }
+        let job = self.view.booking(slot).job;
+        self.enter_commits(slot);
+        if self.workload.needs(job).points.is_some() {
+            self.carry_on(slot);
+        } else {
+            // A commit behind the job's furthest stores nothing, so the next one may still add bytes.
+            let is_behind = self.attempts[slot]
+                .progress
+                .last_commit(self.now)
+                .is_some_and(|commit| commit.work < self.view.saved(job));
+            self.attempts[slot].watches = is_behind || self.watches_every_commit(job);
+            self.set_event(slot);
+        }
+        false
+    }
+
+    /// Settles the attempt up to now, and plans the rest at its nodes' present pace.
+    pub(super) fn carry_on(&mut self, slot: Slot) {
+        if self.attempts[slot].stop.is_some() {
+            return;
+        }
+        let job = self.view.booking(slot).job;
+        // A free checkpoint can fall due as the pace changes, and commits there and then.
+        loop {
+            self.enter_commits(slot);
+            let progress = &mut self.attempts[slot].progress;
+            progress.carry_on(self.now, self.view.pace(slot), self.workload.needs(job).points.as_deref());
+            if progress.last_commit(self.now).is_none() {
+                break;
+            }
+        }
+        self.attempts[slot].watches = self.view.state_bytes(job) > 0 || self.watches_every_commit(job);
+        self.set_event(slot);
+        self.note_activity();
+    }
+
+    #[inline]
+    fn complete(&mut self, mut slot: Slot) {
+        if self.replication.is_some() {
+            slot = self.decide_among_copies(slot);
+        }
+        let (job, width) = (self.view.booking(slot).job, self.view.booking(slot).width);
+        let attempt = &self.attempts[slot];
+        let spent = attempt.progress.whole();
+        if spent.commits > attempt.entered && self.can_store(slot) {
+            self.attempts[slot].checkpoints += (spent.commits - attempt.entered) as u64;
+        }
+        self.outcome.ledger.useful += spent.computing.on(width);
+        if self.learns {
+            let cores = self.view.booking(slot).cores.clone();
+            self.platform.each_node_under(&cores).for_each(|node| self.view.learn(node, false));
+        }
+        let is_plain = self.workload.is_plain();
+        if !is_plain {
+            self.view.deliver(slot, spent.sending);
+        }
+        self.view.release(slot);
+        self.retire(slot, spent, Ending::Completed);
+        let lineage = std::mem::take(&mut self.attempts[slot].lineage);
+        self.end_job(job, Status::Completed, &lineage);
+        if !is_plain {
+            self.release_children(job);
+        }
+    }
+
+    /// `node` takes the attempt down, whether or not the manager knows.
+    pub(super) fn strike(&mut self, slot: Slot, node: NodeId, cause: Cause) {
+        if self.attempts[slot].stop.is_none() {
+            self.enter_commits(slot);
+            self.attempts[slot].stop = Some(Stop { time: self.now, node, cause });
+            self.events.cancel(slot);
+            self.dead_cores += self.view.booking(slot).width;
+        }
+    }
+
+    /// The manager finds that the attempt is lost. The job goes on in another copy, or is tried again.
+    pub(super) fn interrupt(&mut self, slot: Slot, ending: Ending) {
+        if self.learns
+            && let Some(Stop { node, cause: Cause::Failure, .. }) = self.attempts[slot].stop
+        {
+            self.view.learn(node, true);
+        }
+        self.view.release(slot);
+        let job = self.cut_short(slot, ending);
+        if !self.promote_copy(job) {
+            self.retry(job);
+        }
+    }
+
+    /// The scheduler has already freed its cores.
+    pub(super) fn evict(&mut self, slot: Slot) {
+        self.cut_short(slot, Ending::Evicted);
+    }
+
+    pub(super) fn cancel(&mut self, slot: Slot) {
+        self.view.release(slot);
+        self.cut_short(slot, Ending::Cancelled);
+    }
+
+    /// The run is over.
+    pub(super) fn stop_everything(&mut self) {
+        for slot in self.view.slots() {
+            self.view.release(slot);
+            self.cut_short(slot, Ending::Stalled);
+        }
+    }
+
+    /// Ends an attempt whose cores are freed. One that a node had already taken down ends as that.
+    fn cut_short(&mut self, slot: Slot, ending: Ending) -> JobId {
+        self.enter_commits(slot);
+        self.events.cancel(slot);
+        let (job, attempt) = (self.view.booking(slot).job, &self.attempts[slot]);
+        let ending =
+            attempt.stop.map_or(ending, |stop| if stop.cause == Cause::Leave { Ending::Left } else { Ending::Failed });
+        let spent = attempt.progress.spent(attempt.stop.map_or(self.now, |stop| stop.time));
+        self.dead_cores -= attempt.stop.map_or(0, |_| self.view.booking(slot).width);
+
+        let history = self.histories.entry(job).or_default();
+        history.copies.retain(|&copy| copy != slot);
+        if matches!(ending, Ending::Cancelled | Ending::Evicted) {
+            history.cancelled += spent.computing;
+            history.cancelled_attempts.push(attempt.number);
+        } else {
+            history.note_failure(spent.computing);
+            self.outcome.counts.interruptions += u64::from(ending != Ending::Stalled);
+        }
+        self.retire(slot, spent, ending);
+        job
+    }
+
+    /// Books all of an attempt's time but its computing, whose fate the caller knows.
+    #[inline]
+    fn retire(&mut self, slot: Slot, spent: Spent, ending: Ending) {
+        let (booking, attempt, outcome) = (self.view.booking(slot), &self.attempts[slot], &mut self.outcome);
+        let transfer = spent.waiting + spent.sending;
+        outcome.ledger.transfer += transfer.on(booking.width);
+        outcome.ledger.restart += spent.restarting.on(booking.width);
+        outcome.ledger.checkpoint += spent.writing.on(booking.width);
+        outcome.counts.checkpoints = outcome.counts.checkpoints.saturating_add(attempt.checkpoints);
+        if self.keep_attempts {
+            let Attempt { number, copy, start, resumed, checkpoints, .. } = *attempt;
+            let (job, cores, end, stop) =
+                (booking.job, booking.cores.clone(), self.now, attempt.stop.map_or(self.now, |stop| stop.time));
+            outcome.attempts.push(AttemptRecord {
+                job,
+                number,
+                copy,
+                cores,
+                start,
+                stop,
+                end,
+                ending,
+                resumed,
+                transfer,
+                checkpoints,
+            });
+        }
+        self.view.retire(slot);
+        self.note_activity();
+        if self.view.running() == 0 {
+            self.read_meter();
+        }
+    }
+
+    pub(super) fn nodes_of(&self, slot: Slot) -> impl Iterator<Item = NodeId> {
+        self.platform.each_node_under(&self.view.booking(slot).cores)
+    }
+}

@@ -1,0 +1,182 @@
+//! A job's life: it arrives, waits for its parents, is tried, and ends.
+
+use super::Engine;
+use super::store::{Lineage, Store};
+use crate::model::{JobId, Status, Time, Workload};
+use crate::policy::Slot;
+
+/// A job has failed once this many attempts in a row have saved nothing.
+const MAX_BARREN_ATTEMPTS: u32 = 100;
+
+/// How many jobs are at each stage.
+pub struct Census {
+    pub arrived: usize,
+    pub next_arrival: Time,
+    /// Arrived, and not ended.
+    pub open: usize,
+    /// Of those: waiting for parents, and ready but not running.
+    pub blocked: u32,
+    pub eligible: u32,
+    /// Every job before this one has ended.
+    ended: usize,
+    /// Each job's parents that have yet to complete; empty with no edges.
+    parents: Vec<u32>,
+}
+
+impl Census {
+    pub fn new(workload: &Workload) -> Census {
+        let graph = workload.graph();
+        let parents = workload
+            .ids()
+            .take(if graph.edge_count() > 0 { usize::MAX } else { 0 })
+            .map(|job| graph.parents(job).len() as u32);
+        let next_arrival = workload.jobs().first().map_or(Time::NEVER, |job| job.submit);
+        Census { arrived: 0, next_arrival, open: 0, blocked: 0, eligible: 0, ended: 0, parents: parents.collect() }
+    }
+
+    #[inline]
+    fn is_blocked(&self, job: JobId) -> bool {
+        self.parents.get(job.index()).is_some_and(|&parents| parents > 0)
+    }
+}
+
+/// What a job carries from one attempt to the next, and shares among its copies.
+#[derive(Default)]
+pub struct History {
+    pub store: Store,
+    /// The computing of attempts that failed, and of those that were cancelled, with their
+    /// numbers. Some may yet prove useful, so it is booked when the job ends.
+    pub failed: Time,
+    pub cancelled: Time,
+    pub cancelled_attempts: Vec<u32>,
+    /// Failed attempts since the furthest checkpoint last moved, and where that was.
+    barren: u32,
+    furthest: Time,
+    /// Its running attempts, the main copy first, if it may have extra copies.
+    pub copies: Vec<Slot>,
+}
+
+impl History {
+    pub fn note_failure(&mut self, computing: Time) {
+        let furthest = self.store.furthest();
+        self.barren = if furthest > self.furthest { 0 } else { self.barren + 1 };
+        (self.failed, self.furthest) = (self.failed + computing, furthest);
+    }
+}
+
+impl Engine<'_> {
+    pub(super) fn history(&mut self, job: JobId) -> &mut History {
+        self.histories.entry(job).or_default()
+    }
+
+    #[inline]
+    pub(super) fn arrive(&mut self) {
+        let job = JobId(self.census.arrived as u32);
+        self.census.arrived += 1;
+        self.census.next_arrival = self.workload.jobs().get(self.census.arrived).map_or(Time::NEVER, |job| job.submit);
+        self.note_activity();
+        if self.workload.job(job).cores > self.platform.core_count() {
+            self.outcome.jobs[job.index()].status = Status::Rejected;
+            self.doom_descendants(job);
+        } else if !self.census.is_blocked(job) {
+            self.census.open += 1;
+            self.enqueue(job);
+        } else if self.outcome.jobs[job.index()].status == Status::Unfinished {
+            (self.census.open, self.census.blocked) = (self.census.open + 1, self.census.blocked + 1);
+            self.scheduler.announce(job, &self.view);
+        }
+    }
+
+    #[inline]
+    fn enqueue(&mut self, job: JobId) {
+        self.census.eligible += 1;
+        self.scheduler.enqueue(job, &self.view);
+    }
+
+    /// The job's last running copy has failed.
+    pub(super) fn retry(&mut self, job: JobId) {
+        if self.history(job).barren < MAX_BARREN_ATTEMPTS {
+            return self.enqueue(job);
+        }
+        self.end_job(job, Status::Failed, &Lineage::default());
+        self.doom_descendants(job);
+    }
+
+    /// `lineage` is the computing of earlier attempts that the job's result rests on.
+    #[inline]
+    pub(super) fn end_job(&mut self, job: JobId, status: Status, lineage: &Lineage) {
+        let record = &mut self.outcome.jobs[job.index()];
+        (record.status, record.finish) = (status, if status == Status::Completed { self.now } else { Time::ZERO });
+        self.census.open -= 1;
+        self.scheduler.ended(job, status == Status::Completed, &self.view);
+        if let Some(history) = self.histories.remove(&job) {
+            self.book_history(job, &history, lineage);
+        }
+    }
+
+    pub(super) fn release_children(&mut self, job: JobId) {
+        for child in self.workload.graph().children(job) {
+            self.census.parents[child.job.index()] -= 1;
+            if !self.census.is_blocked(child.job) && self.is_open(child.job) {
+                self.census.blocked -= 1;
+                self.enqueue(child.job);
+            }
+        }
+    }
+
+    /// The manager has lost all that it knew, and nothing is running.
+    pub(super) fn fail_open_jobs(&mut self) {
+        let known = std::mem::replace(&mut self.census.ended, self.census.arrived)..self.census.arrived;
+        for job in known.map(|index| JobId(index as u32)) {
+            if self.is_open(job) {
+                *(if self.census.is_blocked(job) { &mut self.census.blocked } else { &mut self.census.eligible }) -= 1;
+                self.end_job(job, Status::Failed, &Lineage::default());
+                self.doom_descendants(job);
+            }
+        }
+        self.scheduler.clear(&self.view);
+    }
+
+    /// The run is over: what unfinished jobs computed is lost, and their descendants have failed.
+    pub(super) fn write_off_unfinished(&mut self) {
+        for (job, history) in std::mem::take(&mut self.histories) {
+            self.book_history(job, &history, &Lineage::default());
+        }
+        for job in self.workload.ids().take(self.census.parents.len()) {
+            if self.census.is_blocked(job) && self.outcome.jobs[job.index()].status == Status::Unfinished {
+                self.outcome.jobs[job.index()].status = Status::Failed;
+            }
+        }
+    }
+
+    fn is_open(&self, job: JobId) -> bool {
+        job.index() < self.census.arrived && self.outcome.jobs[job.index()].status == Status::Unfinished
+    }
+
+    /// Those that have yet to arrive are marked now, and passed by when they do.
+    fn doom_descendants(&mut self, job: JobId) {
+        let mut doomed = vec![job];
+        while let Some(job) = doomed.pop() {
+            for child in self.workload.graph().children(job).iter().map(|child| child.job) {
+                if self.outcome.jobs[child.index()].status != Status::Unfinished {
+                    continue;
+                }
+                if self.is_open(child) {
+                    self.census.blocked -= 1;
+                    self.end_job(child, Status::Failed, &Lineage::default());
+                }
+                self.outcome.jobs[child.index()].status = Status::Failed;
+                doomed.push(child);
+            }
+        }
+    }
+
+    fn book_history(&mut self, job: JobId, history: &History, lineage: &Lineage) {
+        let (width, ledger) = (self.workload.job(job).cores, &mut self.outcome.ledger);
+        let from_cancelled = lineage.share_of(&history.cancelled_attempts);
+        ledger.useful += lineage.computing.on(width);
+        ledger.redundant += (history.cancelled - from_cancelled).on(width);
+        ledger.lost += (history.failed - (lineage.computing - from_cancelled)).on(width);
+        self.stored_bytes -= history.store.bytes;
+    }
+}

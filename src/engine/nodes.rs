@@ -1,0 +1,128 @@
+//! Nodes fail, leave, drain, come back and carry load; and the manager finds out.
+
+use super::Engine;
+use super::health::Change;
+use super::timers::Timers;
+use crate::model::{Cause, Ending, LoadChange, NodeId, Platform};
+use crate::policy::Closure;
+
+/// A link with no bandwidth left would hold a transfer for ever, as one keeps its first rate.
+const LEAST_NETWORK_SHARE: f64 = 0.01;
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// By cause.
+    out: [bool; 3],
+    /// Failed, and not yet declared dead.
+    silent: bool,
+}
+
+impl State {
+    fn is_alive(self) -> bool {
+        !self.out[Cause::Failure as usize] && !self.out[Cause::Leave as usize]
+    }
+
+    /// Down, as the manager knows. It has no attempts.
+    fn is_gone(self) -> bool {
+        !self.is_alive() && !self.silent
+    }
+
+    /// Out of service, and perhaps still with attempts on it.
+    fn is_ailing(self) -> bool {
+        !self.is_gone() && self.out.contains(&true)
+    }
+}
+
+pub struct Nodes {
+    states: Vec<State>,
+    repository: State,
+    pub gone_cores: u32,
+    pub ailing: Vec<NodeId>,
+    /// When each silent node will be declared dead.
+    pub notices: Timers,
+}
+
+impl Nodes {
+    pub fn new(platform: &Platform) -> Nodes {
+        let states = vec![State::default(); platform.node_count() as usize];
+        Nodes { states, repository: State::default(), gone_cores: 0, ailing: Vec::new(), notices: Timers::new() }
+    }
+
+    /// For a node of the platform, or the repository.
+    #[inline]
+    pub fn is_alive(&self, node: NodeId) -> bool {
+        self.states.get(node.index()).unwrap_or(&self.repository).is_alive()
+    }
+}
+
+impl Engine<'_> {
+    /// Returns whether the manager can tell.
+    pub(super) fn apply(&mut self, Change { node, cause, begins }: Change) -> bool {
+        match node {
+            NodeId::MANAGER => return self.change_manager(cause, begins),
+            NodeId::REPOSITORY => {
+                self.settle_checkpoints(self.view.slots());
+                self.nodes.repository.out[cause as usize] = begins;
+                return false;
+            }
+            _ if node.0 >= self.platform.node_count() => return false,
+            _ => {}
+        }
+        let before = self.nodes.states[node.index()];
+        let mut after = before;
+        after.out[cause as usize] = begins;
+        if before.is_alive() != after.is_alive() {
+            self.settle_replicas_on(node);
+        }
+        if before.is_alive() && !after.is_alive() {
+            after.silent = true;
+            self.view.occupants(node).into_iter().for_each(|slot| self.strike(slot, node, cause));
+            self.nodes.notices.set(node.index(), self.executors.noticed(self.now));
+        }
+        self.set_state(node, after);
+        // A node that leaves says so, and one that comes back reports that it has no work.
+        let is_told = after.silent && (after.out[Cause::Leave as usize] || after.is_alive());
+        if is_told {
+            self.nodes.notices.cancel(node.index());
+            self.notice_failure(node);
+        }
+        self.check_standby(node) | (is_told || !after.silent)
+    }
+
+    /// The manager learns that `node` has lost its attempts.
+    pub(super) fn notice_failure(&mut self, node: NodeId) {
+        for slot in self.view.occupants(node) {
+            self.interrupt(slot, Ending::Failed);
+        }
+        self.set_state(node, State { silent: false, ..self.nodes.states[node.index()] });
+    }
+
+    fn set_state(&mut self, node: NodeId, state: State) {
+        let (before, cores) =
+            (std::mem::replace(&mut self.nodes.states[node.index()], state), self.platform.node(node).cores);
+        self.nodes.gone_cores =
+            self.nodes.gone_cores + cores * u32::from(state.is_gone()) - cores * u32::from(before.is_gone());
+        match (before.is_ailing(), state.is_ailing()) {
+            (false, true) => self.nodes.ailing.push(node),
+            (true, false) => self.nodes.ailing.retain(|&ailing| ailing != node),
+            _ => {}
+        }
+        self.view.set_closed(node, Closure::Down, state.is_gone());
+        self.view.set_closed(node, Closure::Drained, state.out[Cause::Drain as usize]);
+    }
+
+    /// Returns whether the node opened or closed to new work.
+    pub(super) fn change_load(&mut self, LoadChange { node, cpu, memory, .. }: LoadChange) -> bool {
+        if node == NodeId::NETWORK {
+            self.view.set_network_share(cpu.max(LEAST_NETWORK_SHARE));
+        }
+        if node.0 >= self.platform.node_count() {
+            return false;
+        }
+        if cpu != self.view.availability(node) {
+            self.view.set_availability(node, cpu);
+            self.view.occupants(node).into_iter().for_each(|slot| self.carry_on(slot));
+        }
+        self.view.set_closed(node, Closure::Loaded, cpu < self.admission.0 || memory < self.admission.1)
+    }
+}

@@ -1,0 +1,107 @@
+//! Every choice of one item from each list outside `[policies]`.
+
+use super::document::{Experiment, Node, Value};
+use super::fields::{Cell, Fields, Resolved};
+use super::inputs::Inputs;
+use super::{checkpointing, executors, failures, platform, workload};
+use crate::error::Result;
+use crate::model::units;
+use crate::scenario::World;
+
+pub struct Setting {
+    pub world: World,
+    pub values: Vec<Resolved>,
+    /// The widest job that the platform does not reject.
+    pub widest_job: u32,
+}
+
+impl Setting {
+    pub fn value(&self, key: &str) -> Option<&Cell> {
+        self.values.iter().find(|value| value.key == key).map(|value| &value.value)
+    }
+}
+
+/// A section is read once for each choice of the sections that it depends on.
+pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result<Vec<Setting>> {
+    let section = |name, keys| Section::new(experiment, name, keys, &root.section(name));
+    let (workloads, platforms, failures) = (
+        section("workload", workload::KEYS)?,
+        section("platform", platform::KEYS)?,
+        section("failures", failures::KEYS)?,
+    );
+    let (loads, executors) = (section("load", executors::LOAD_KEYS)?, section("executors", executors::KEYS)?);
+    let checkpointing = section("checkpointing", checkpointing::KEYS)?;
+    let top = Node {
+        value: Value::Table(root.entries().iter().filter(|(key, _)| key == "warmup").cloned().collect()),
+        ..*root
+    };
+    let warmups = Section::new(experiment, "", &["warmup"], &top)?.read(|fields| fields.get("warmup", units::span))?;
+
+    let mut settings = Vec::new();
+    for (demand, of_workload) in workloads.read(|fields| workload::read(fields, inputs))? {
+        for (platform, of_platform) in platforms.read(|fields| platform::read(fields, &demand, inputs))? {
+            let (jobs, widest_job) = (demand.on(&platform, inputs)?, demand.widest(platform.core_count()));
+            let loads = loads.read(|fields| executors::read_load(fields, &platform, &demand, inputs))?;
+            let executors = executors.read(|fields| executors::read(fields, &platform, &demand, inputs))?;
+            for (risk, of_failures) in failures.read(|fields| failures::read(fields, &platform, &demand, inputs))? {
+                let costs = checkpointing.read(|fields| checkpointing::read(fields, &platform, risk.mtbf))?;
+                for ((load, of_load), ((executors, leaves), of_executors)) in pairs(&loads, &executors) {
+                    for ((checkpointing, of_checkpointing), (warmup, of_warmup)) in pairs(&costs, &warmups) {
+                        let world = World {
+                            platform: platform.clone(),
+                            jobs: jobs.clone(),
+                            outages: risk.outages.iter().chain(leaves).cloned().collect(),
+                            load: load.clone(),
+                            checkpointing: *checkpointing,
+                            executors: *executors,
+                            warmup: warmup.unwrap_or_default(),
+                        };
+                        let values = [
+                            &of_workload[..],
+                            &of_platform,
+                            &of_failures,
+                            of_load,
+                            of_executors,
+                            of_checkpointing,
+                            of_warmup,
+                        ]
+                        .concat();
+                        settings.push(Setting { world, values, widest_job });
+                    }
+                }
+            }
+        }
+    }
+    Ok(settings)
+}
+
+/// Each of `first` with each of `second`.
+pub fn pairs<'a, A, B>(first: &'a [A], second: &'a [B]) -> impl Iterator<Item = (&'a A, &'a B)> {
+    first.iter().flat_map(move |a| second.iter().map(move |b| (a, b)))
+}
+
+struct Section<'a> {
+    experiment: &'a Experiment,
+    name: &'static str,
+    keys: &'static [&'static str],
+    variants: Vec<Node>,
+}
+
+impl<'a> Section<'a> {
+    /// Checks the keys now, so that a slip is reported before a large file is read.
+    fn new(experiment: &'a Experiment, name: &'static str, keys: &'static [&'static str], node: &Node) -> Result<Self> {
+        let section = Section { experiment, name, keys, variants: node.variants() };
+        section.read(|_| Ok(()))?;
+        Ok(section)
+    }
+
+    /// Reads each variant, and gives with it its settings as resolved.
+    fn read<T>(&self, mut read: impl FnMut(&mut Fields) -> Result<T>) -> Result<Vec<(T, Vec<Resolved>)>> {
+        let variant = |node| {
+            let mut values = Vec::new();
+            let value = read(&mut Fields::new(self.experiment, self.name, node, self.keys, &mut values)?)?;
+            Ok((value, values))
+        };
+        self.variants.iter().map(variant).collect()
+    }
+}

@@ -1,0 +1,152 @@
+//! Boils an outcome down to what its row needs.
+
+use super::{CoreTime, Counts, JobId, Ledger, Outcome, Platform, Status, Time, Workload};
+
+/// An outcome without its records of jobs and attempts: a row of the `runs` table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Metrics {
+    /// By status.
+    pub(super) jobs: [u32; 4],
+    pub(super) makespan: Time,
+    pub(super) turnaround: Option<Spread>,
+    pub(super) workflow_turnaround: Option<Spread>,
+    pub(super) wait: Option<f64>,
+    pub(super) slowdown: Option<f64>,
+    pub(super) deadlines_missed: u32,
+    /// No schedule completes the same jobs sooner, in seconds.
+    pub(super) bound: f64,
+    pub(super) ledger: Ledger,
+    pub(super) counts: Counts,
+}
+
+impl Metrics {
+    pub fn new(platform: &Platform, workload: &Workload, outcome: &Outcome) -> Metrics {
+        let mut jobs = [0; 4];
+        let mut turnarounds = Vec::with_capacity(outcome.jobs.len());
+        let (mut started, mut waited, mut slowdown, mut deadlines_missed) = (0u32, CoreTime::default(), 0.0, 0);
+        for ((id, job), record) in workload.ids().zip(workload.jobs()).zip(&outcome.jobs) {
+            jobs[record.status as usize] += 1;
+            if let Some(start) = record.started() {
+                let parents = workload.graph().parents(id).iter().map(|parent| outcome.jobs[parent.job.index()].finish);
+                started += 1;
+                waited += (start - parents.fold(job.submit, Time::max)).on(1);
+            }
+            if let Some(finish) = record.completed() {
+                let (turnaround, floor) = (finish - job.submit, job.runtime.max(Time::SECOND * 10));
+                slowdown += turnaround.max(floor).micros() as f64 / floor.micros() as f64;
+                turnarounds.push(turnaround);
+            }
+            deadlines_missed += u32::from(record.completed().unwrap_or(Time::NEVER) > workload.needs(id).deadline);
+        }
+        let mut workflows: Vec<_> =
+            WorkflowRecord::all(workload, outcome).iter().filter_map(WorkflowRecord::turnaround).collect();
+        Metrics {
+            jobs,
+            makespan: outcome.makespan,
+            wait: ratio(waited.secs(), started.into()),
+            slowdown: ratio(slowdown, turnarounds.len() as f64),
+            turnaround: Spread::of(&mut turnarounds),
+            workflow_turnaround: Spread::of(&mut workflows),
+            deadlines_missed,
+            bound: bound(platform, workload, outcome),
+            ledger: outcome.ledger,
+            counts: outcome.counts,
+        }
+    }
+}
+
+/// The greater of the completed jobs' longest chain, each at its best speed, and their work over
+/// the platform's capacity.
+fn bound(platform: &Platform, workload: &Workload, outcome: &Outcome) -> f64 {
+    let graph = workload.graph();
+    let mut finishes = vec![Time::ZERO; if graph.edge_count() > 0 { outcome.jobs.len() } else { 0 }];
+    let (mut last, mut work, mut least_time) = (workload.first_submit(), CoreTime::default(), CoreTime::default());
+    let mut own_speeds = false;
+    for id in graph.in_order().filter(|id| outcome.jobs[id.index()].status == Status::Completed) {
+        let job = workload.job(id);
+        let time = job.runtime.at_speed(workload.speeds(id, platform).1);
+        let finish =
+            graph.parents(id).iter().map(|parent| finishes[parent.job.index()]).fold(job.submit, Time::max) + time;
+        if let Some(known) = finishes.get_mut(id.index()) {
+            *known = finish;
+        }
+        last = last.max(finish);
+        work += job.runtime.on(job.cores);
+        least_time += time.on(job.cores);
+        own_speeds |= workload.needs(id).speeds.is_some();
+    }
+    let busy = if own_speeds {
+        least_time.secs() / f64::from(platform.core_count())
+    } else {
+        work.secs() / platform.capacity()
+    };
+    busy.max((last - workload.first_submit()).secs())
+}
+
+/// What became of one workflow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WorkflowRecord {
+    pub jobs: u32,
+    pub completed: u32,
+    pub submit: Time,
+    last_finish: Time,
+}
+
+impl WorkflowRecord {
+    pub fn all(workload: &Workload, outcome: &Outcome) -> Vec<WorkflowRecord> {
+        let mut all = vec![
+            WorkflowRecord { jobs: 0, completed: 0, submit: Time::NEVER, last_finish: Time::ZERO };
+            workload.workflows().len()
+        ];
+        let members = workload.ids().take(if all.is_empty() { 0 } else { usize::MAX });
+        for (job, index) in members.filter_map(|job: JobId| Some((job, workload.needs(job).workflow?))) {
+            let (workflow, finish) = (&mut all[index as usize], outcome.jobs[job.index()].completed());
+            workflow.jobs += 1;
+            workflow.completed += u32::from(finish.is_some());
+            workflow.submit = workflow.submit.min(workload.job(job).submit);
+            workflow.last_finish = workflow.last_finish.max(finish.unwrap_or_default());
+        }
+        all
+    }
+
+    /// When its last job completed, if all did.
+    pub fn finish(&self) -> Option<Time> {
+        (self.jobs > 0 && self.completed == self.jobs).then_some(self.last_finish)
+    }
+
+    pub fn turnaround(&self) -> Option<Time> {
+        Some(self.finish()? - self.submit)
+    }
+}
+
+/// In seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Spread {
+    pub mean: f64,
+    pub p50: f64,
+    pub p95: f64,
+    pub max: f64,
+}
+
+impl Spread {
+    fn of(times: &mut [Time]) -> Option<Spread> {
+        Some(Spread {
+            max: times.iter().max()?.secs(),
+            mean: times.iter().map(|time| time.on(1)).sum::<CoreTime>().secs() / times.len() as f64,
+            p50: percentile(times, 50),
+            p95: percentile(times, 95),
+        })
+    }
+}
+
+/// Interpolates between neighbours, as spreadsheets and NumPy do.
+fn percentile(times: &mut [Time], percent: usize) -> f64 {
+    let position = (times.len() - 1) * percent;
+    let (_, &mut low, above) = times.select_nth_unstable(position / 100);
+    let high = above.iter().min().unwrap_or(&low);
+    low.secs() + (*high - low).secs() * (position % 100) as f64 / 100.0
+}
+
+pub(super) fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}

@@ -1,0 +1,62 @@
+//! What is known of an attempt before it starts.
+
+use crate::model::{Cores, Costs, FaultIndex, NodeId, Platform, Time};
+
+#[derive(Clone, Copy)]
+pub enum Whereabouts<'a> {
+    Cores(&'a [Cores]),
+    Node(NodeId),
+    /// This many nodes, not yet chosen.
+    Count(u32),
+}
+
+/// What only some policies ask for is worked out when they do.
+pub struct Outlook<'a> {
+    /// The estimate of its computing, at its nodes' speed.
+    pub computing: Time,
+    pub costs: &'a Costs,
+    pub whereabouts: Whereabouts<'a>,
+    pub platform: &'a Platform,
+    pub faults: &'a FaultIndex,
+    /// One node's mean time between failures.
+    pub node_mtbf: Option<Time>,
+}
+
+impl Outlook<'_> {
+    /// A checkpoint's mean cost, in seconds.
+    pub fn cost(&self) -> f64 {
+        self.costs.mean()
+    }
+
+    /// The attempt's mean time between failures, in seconds; `None` where nothing fails.
+    pub fn mtbf(&self) -> Option<f64> {
+        let nodes = match self.whereabouts {
+            Whereabouts::Cores(cores) => self.platform.nodes_under(cores).map(|nodes| nodes.end - nodes.start).sum(),
+            Whereabouts::Node(_) => 1,
+            Whereabouts::Count(nodes) => nodes,
+        };
+        Some(self.node_mtbf?.secs() / f64::from(nodes))
+    }
+
+    /// By the fault index, the chance that one of its nodes fails it.
+    pub fn failure_rate(&self) -> f64 {
+        let either = |chance: f64, rate: f64| chance + (1.0 - chance) * rate;
+        match self.whereabouts {
+            Whereabouts::Cores(cores) => {
+                self.platform.each_node_under(cores).map(|node| self.faults.rate(node)).fold(0.0, either)
+            }
+            Whereabouts::Node(node) => self.faults.rate(node),
+            Whereabouts::Count(nodes) => 1.0 - libm::pow(1.0 - self.faults.threshold(), nodes.into()),
+        }
+    }
+
+    /// Whether one of its nodes is at or above the mean failure rate.
+    pub fn is_suspect(&self) -> bool {
+        let suspect = |node| self.faults.against_threshold(node).is_ge();
+        match self.whereabouts {
+            Whereabouts::Cores(cores) => self.platform.each_node_under(cores).any(suspect),
+            Whereabouts::Node(node) => suspect(node),
+            Whereabouts::Count(_) => true,
+        }
+    }
+}

@@ -1,0 +1,153 @@
+use super::{Backlog, Chooser, candidates};
+use crate::model::{JobId, NodeId, Purpose, Stream};
+use crate::policy::scheduler::rank_by_time;
+use crate::policy::{Flag, Kind, Param, Scheduler, Spec, View};
+
+const ANTS: Param =
+    Param { name: "ants", about: "Nodes drawn in each iteration", kind: Kind::Count(1, 1000), default: "10" };
+const ITERATIONS: Param = Param { name: "iterations", about: "For each job", kind: Kind::Count(1, 1000), default: "3" };
+const ALPHA: Param =
+    Param { name: "alpha", about: "The weight of pheromone", kind: Kind::Number(0.0, 10.0), default: "1" };
+const BETA: Param =
+    Param { name: "beta", about: "The weight of speed over load", kind: Kind::Number(0.0, 10.0), default: "2" };
+const RHO: Param = Param {
+    name: "rho",
+    about: "The share of pheromone that evaporates in an iteration",
+    kind: Kind::Number(0.0, 1.0),
+    default: "0.5",
+};
+
+pub const SPEC: Spec<dyn Scheduler> = Spec {
+    name: "aco",
+    about: "An ant colony picks each job's node by load and failure rate. A node above the mean failure rate is passed over unless every trusted node has twice its load.",
+    source: "adaptive checkpointing, with the textbook Ant System",
+    params: &[ANTS, ITERATIONS, ALPHA, BETA, RHO],
+    flags: &[Flag::OneNode, Flag::FollowsNodes, Flag::Random, Flag::Learns],
+    build: |args, scenario| {
+        let colony = Colony {
+            ants: args.get(&ANTS).count,
+            iterations: args.get(&ITERATIONS).count,
+            alpha: args.get(&ALPHA).number,
+            beta: args.get(&BETA).number,
+            rho: args.get(&RHO).number,
+            stream: scenario.trial.stream(Purpose::Policy, 0),
+            nodes: vec![Appeal::default(); scenario.platform.node_count() as usize],
+            wheel: Vec::new(),
+            trails: Vec::new(),
+            tours: Vec::new(),
+        };
+        super::build(colony, scenario)
+    },
+};
+
+/// So that a node that has failed every job is very dear, and not infinitely so.
+const LEAST_SUCCESS: f64 = 0.01;
+
+#[derive(Clone, Copy, Default)]
+struct Appeal {
+    load: f64,
+    /// The Ant System's heuristic, to the power beta.
+    weight: f64,
+}
+
+struct Colony {
+    ants: u32,
+    iterations: u32,
+    alpha: f64,
+    beta: f64,
+    rho: f64,
+    stream: Stream,
+    nodes: Vec<Appeal>,
+    /// The allowed nodes, each with the sum of the weights up to it.
+    wheel: Vec<(f64, NodeId)>,
+    /// The nodes that ants have visited: their pheromone, and the chance that it adds.
+    trails: Vec<(NodeId, f64, f64)>,
+    tours: Vec<(f64, NodeId)>,
+}
+
+impl Colony {
+    fn fill_wheel(&mut self, width: u32, nodes: &[Backlog], view: &View) {
+        let is_trusted = |node| view.faults().against_threshold(node).is_le();
+        let load = |node: NodeId| self.nodes[node.index()].load;
+        let mut least = f64::INFINITY;
+        for (node, _) in candidates(nodes, width) {
+            if load(node) < least && is_trusted(node) {
+                least = load(node);
+            }
+        }
+        let mut sum = 0.0;
+        self.wheel.clear();
+        for (node, _) in candidates(nodes, width) {
+            if is_trusted(node) || (least > 0.0 && least >= 2.0 * load(node)) {
+                sum += self.nodes[node.index()].weight;
+                self.wheel.push((sum, node));
+            }
+        }
+    }
+
+    /// A node, with a chance of pheromone^alpha x weight. Those with no trail all have `level`.
+    fn draw(&mut self, level: f64, total: f64) -> NodeId {
+        let mut point = self.stream.unit() * (level * total + self.trails.iter().map(|trail| trail.2).sum::<f64>());
+        for &(node, _, chance) in &self.trails {
+            if point < chance {
+                return node;
+            }
+            point -= chance;
+        }
+        let index = self.wheel.partition_point(|&(sum, _)| sum * level < point);
+        self.wheel[index.min(self.wheel.len() - 1)].1
+    }
+}
+
+impl Chooser for Colony {
+    fn changed(&mut self, node: NodeId, backlog: &Backlog, view: &View) {
+        let platform = view.platform();
+        let speed = platform.node(node).speed / platform.speeds().1 * view.availability(node).max(LEAST_SUCCESS);
+        self.nodes[node.index()] =
+            Appeal { load: backlog.load(), weight: libm::pow(speed / (1.0 + backlog.load()), self.beta) };
+    }
+
+    /// Each job gets a colony of its own. A tour is one node, and its length the job's expected
+    /// finish there over the chance that it succeeds.
+    fn choose(&mut self, job: JobId, nodes: &[Backlog], view: &View) -> Option<NodeId> {
+        let width = view.width(job);
+        self.fill_wheel(width, nodes, view);
+        let &(total, last) = self.wheel.last()?;
+        let length = |node: NodeId| {
+            let finish = nodes[node.index()].wait(width, view.now()) + view.computing_on(job, node).micros() as f64;
+            (finish + 1.0) / success(node, view)
+        };
+        let (mut best, mut pheromone) = ((f64::INFINITY, last), 1.0);
+        self.trails.clear();
+        for _ in 0..self.iterations {
+            let level = libm::pow(pheromone, self.alpha);
+            for (node, trail, chance) in &mut self.trails {
+                *chance = (libm::pow(*trail, self.alpha) - level) * self.nodes[node.index()].weight;
+            }
+            self.tours.clear();
+            for _ in 0..self.ants {
+                let node = self.draw(level, total);
+                let tour = (length(node), node);
+                best = if tour.0 < best.0 { tour } else { best };
+                self.tours.push(tour);
+            }
+            pheromone *= 1.0 - self.rho;
+            self.trails.iter_mut().for_each(|(_, trail, _)| *trail *= 1.0 - self.rho);
+            for &(length, node) in &self.tours {
+                match self.trails.iter_mut().find(|trail| trail.0 == node) {
+                    Some((_, trail, _)) => *trail += best.0 / length,
+                    None => self.trails.push((node, pheromone + best.0 / length, 0.0)),
+                }
+            }
+        }
+        Some(best.1)
+    }
+
+    fn rank(&mut self, job: JobId, node: NodeId, view: &View) -> Option<f64> {
+        Some(rank_by_time(job, node, view)? / success(node, view))
+    }
+}
+
+fn success(node: NodeId, view: &View) -> f64 {
+    (1.0 - view.faults().rate(node)).max(LEAST_SUCCESS)
+}

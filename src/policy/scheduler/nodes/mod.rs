@@ -1,0 +1,172 @@
+//! Schedulers that bind each job to a node when it becomes ready. It then waits in that node's queue.
+
+pub mod aco;
+pub mod finish_time;
+pub mod response_time;
+
+use super::{Scheduler, rank_by_time};
+use crate::model::{JobId, NodeId, Scenario, Time};
+use crate::policy::View;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+trait Chooser {
+    /// One of the nodes that can [take](Backlog::takes) `job`, if there is any.
+    fn choose(&mut self, job: JobId, nodes: &[Backlog], view: &View) -> Option<NodeId>;
+
+    fn changed(&mut self, _node: NodeId, _backlog: &Backlog, _view: &View) {}
+
+    fn rank(&mut self, job: JobId, node: NodeId, view: &View) -> Option<f64> {
+        rank_by_time(job, node, view)
+    }
+}
+
+/// What one node has to do. Times are microseconds, as floats for quick comparing.
+#[derive(Clone, Copy, Default)]
+struct Backlog {
+    /// 0 while the node takes no work.
+    cores: u32,
+    idle: u32,
+    /// The cores of its running main copies, and the sum over those of when each is due.
+    busy: u32,
+    due: f64,
+    /// The cores that its queued jobs need, and their core time.
+    queued: u64,
+    queued_work: f64,
+}
+
+impl Backlog {
+    fn takes(&self, width: u32) -> bool {
+        width <= self.cores
+    }
+
+    /// Jobs for each core.
+    fn load(&self) -> f64 {
+        (self.queued + u64::from(self.busy)) as f64 / f64::from(self.cores.max(1))
+    }
+
+    /// Nothing if the job can start at once; else the time for all the node's cores to do what it has.
+    fn wait(&self, width: u32, now: Time) -> f64 {
+        if self.queued + u64::from(self.busy + width) <= self.cores.into() {
+            return 0.0;
+        }
+        (self.queued_work + (self.due - f64::from(self.busy) * now.micros() as f64).max(0.0)) / f64::from(self.cores)
+    }
+
+    /// Whether the job would have to wait or evict a copy.
+    fn is_crowded(&self, width: u32) -> bool {
+        self.queued + u64::from(width) > self.idle.into()
+    }
+}
+
+struct NodeQueues<C> {
+    chooser: C,
+    backlogs: Vec<Backlog>,
+    /// Each job with the computing that its node expects of it.
+    queues: Vec<BinaryHeap<Reverse<(JobId, Time)>>>,
+    unplaced: Vec<JobId>,
+    /// Jobs that no node could take. They are tried again when one opens.
+    stranded: Vec<JobId>,
+    /// Nodes that may be able to start a job.
+    stirred: Vec<NodeId>,
+}
+
+fn build(chooser: impl Chooser + 'static, scenario: &Scenario) -> Box<dyn Scheduler> {
+    let nodes = scenario.platform.node_count() as usize;
+    let (unplaced, stranded, stirred) = Default::default();
+    Box::new(NodeQueues {
+        chooser,
+        backlogs: vec![Backlog::default(); nodes],
+        queues: vec![BinaryHeap::new(); nodes],
+        unplaced,
+        stranded,
+        stirred,
+    })
+}
+
+impl<C: Chooser> NodeQueues<C> {
+    fn refresh(&mut self, node: NodeId, view: &View) {
+        let backlog = &mut self.backlogs[node.index()];
+        if !view.is_open(node) {
+            self.unplaced.extend(self.queues[node.index()].drain().map(|Reverse((job, _))| job));
+            *backlog = Backlog::default();
+            return;
+        }
+        if backlog.cores == 0 {
+            self.unplaced.append(&mut self.stranded);
+        }
+        *backlog = Backlog {
+            cores: view.platform().node(node).cores,
+            idle: view.idle_on(node),
+            busy: 0,
+            due: 0.0,
+            ..*backlog
+        };
+        for (booking, cores) in view.mains_on(node) {
+            backlog.busy += cores;
+            backlog.due += f64::from(cores) * booking.due.micros() as f64;
+        }
+        self.chooser.changed(node, backlog, view);
+        self.stirred.push(node);
+    }
+
+    fn place(&mut self, job: JobId, view: &View) {
+        let Some(node) = self.chooser.choose(job, &self.backlogs, view) else { return self.stranded.push(job) };
+        let (backlog, time) = (&mut self.backlogs[node.index()], view.computing_on(job, node));
+        backlog.queued += u64::from(view.width(job));
+        backlog.queued_work += f64::from(view.width(job)) * time.micros() as f64;
+        self.queues[node.index()].push(Reverse((job, time)));
+        self.chooser.changed(node, backlog, view);
+        self.stirred.push(node);
+    }
+
+    fn dispatch(&mut self, node: NodeId, view: &mut View) {
+        let (queue, backlog) = (&mut self.queues[node.index()], &mut self.backlogs[node.index()]);
+        while let Some(&Reverse((job, time))) =
+            queue.peek().filter(|Reverse((job, _))| view.width(*job) <= view.free_on(node))
+        {
+            queue.pop();
+            backlog.queued -= u64::from(view.width(job));
+            backlog.queued_work -= f64::from(view.width(job)) * time.micros() as f64;
+            view.start_at(job, node);
+        }
+    }
+}
+
+impl<C: Chooser> Scheduler for NodeQueues<C> {
+    fn enqueue(&mut self, job: JobId, _: &View) {
+        self.unplaced.push(job);
+    }
+
+    fn pass(&mut self, view: &mut View) {
+        while let Some(node) = view.take_changed() {
+            self.refresh(node, view);
+        }
+        self.unplaced.sort_unstable_by_key(|&job| Reverse(job));
+        while let Some(job) = self.unplaced.pop() {
+            self.place(job, view);
+        }
+        while let Some(node) = self.stirred.pop() {
+            self.dispatch(node, view);
+        }
+    }
+
+    fn clear(&mut self, view: &View) {
+        for (node, (queue, backlog)) in view.platform().node_ids().zip(self.queues.iter_mut().zip(&mut self.backlogs)) {
+            queue.clear();
+            (backlog.queued, backlog.queued_work) = (0, 0.0);
+            self.chooser.changed(node, backlog, view);
+        }
+        self.unplaced.clear();
+        self.stranded.clear();
+    }
+
+    fn rank(&mut self, job: JobId, node: NodeId, view: &View) -> Option<f64> {
+        self.chooser.rank(job, node, view)
+    }
+}
+
+/// The nodes that can take a job of `width`.
+fn candidates(nodes: &[Backlog], width: u32) -> impl Iterator<Item = (NodeId, &Backlog)> {
+    (0..).map(NodeId).zip(nodes).filter(move |(_, backlog)| backlog.takes(width))
+}

@@ -1,0 +1,29 @@
+use super::order::ORDER;
+use super::queue::Queue;
+use crate::model::JobId;
+use crate::policy::{Scheduler, Spec, View};
+
+pub const SPEC: Spec<dyn Scheduler> = Spec {
+    name: "fcfs",
+    about: "Starts jobs from the head of the queue until one does not fit. A job wider than all the cores that are up is passed over and keeps its place.",
+    source: "",
+    params: &[ORDER],
+    flags: &[],
+    build: |args, scenario| Box::new(Fcfs(Queue::new(args.get(&ORDER).word, scenario))),
+};
+
+struct Fcfs(Queue);
+
+impl Scheduler for Fcfs {
+    fn enqueue(&mut self, job: JobId, view: &View) {
+        self.0.push(job, view);
+    }
+
+    fn clear(&mut self, _: &View) {
+        self.0.clear();
+    }
+
+    fn pass(&mut self, view: &mut View) {
+        self.0.start_from_head(view, View::start);
+    }
+}

@@ -1,0 +1,14 @@
+//! Schedulers with one queue for the whole platform. They take jobs of any width.
+
+pub mod available_cpu;
+pub mod conservative;
+pub mod easy;
+pub mod fcfs;
+pub mod icos;
+pub mod priority;
+pub mod random;
+
+mod front;
+mod order;
+mod profile;
+mod queue;

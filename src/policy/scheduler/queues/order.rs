@@ -1,0 +1,73 @@
+//! The order of a queue. A job keeps one place for the whole run.
+
+use crate::model::{JobId, Scenario, Workload};
+use crate::policy::{Kind, Param};
+use std::cmp::Reverse;
+
+pub const ORDER: Param = Param {
+    name: "order",
+    about: "The queue's order: by submit time; shortest estimate, highest priority or highest b-level first; level by level from a workflow's entries; or last ready first",
+    kind: Kind::Word(&["submit", "shortest", "priority", "b-level", "level", "stack"]),
+    default: "submit",
+};
+
+/// A job's position in a queue's order.
+pub type Place = usize;
+
+const UNPLACED: u32 = u32::MAX;
+
+/// Both lists are empty for the order of arrival.
+#[derive(Default)]
+pub struct Order {
+    jobs: Vec<JobId>,
+    places: Vec<u32>,
+    /// The front of a stack, whose places are handed out from the back.
+    top: u32,
+}
+
+impl Order {
+    /// One of [`ORDER`]'s.
+    pub fn named(name: &str, scenario: &Scenario) -> Order {
+        let (workload, count) = (scenario.workload, scenario.workload.jobs().len());
+        match name {
+            "shortest" => Order::by(workload, |job| workload.job(job).limit()),
+            "priority" => Order::by(workload, |job| Reverse(workload.job(job).priority)),
+            "b-level" => {
+                let levels = workload.b_levels(scenario.platform);
+                Order::by(workload, |job| Reverse(levels[job.index()]))
+            }
+            "level" => {
+                let depths = workload.graph().depths();
+                Order::by(workload, |job| depths[job.index()])
+            }
+            "stack" => Order { jobs: vec![JobId(0); count], places: vec![UNPLACED; count], top: count as u32 },
+            _ => Order::default(),
+        }
+    }
+
+    /// Ties keep the order of arrival.
+    fn by<K: Ord>(workload: &Workload, key: impl Fn(JobId) -> K) -> Order {
+        let mut jobs: Vec<JobId> = workload.ids().collect();
+        jobs.sort_by_cached_key(|&job| key(job));
+        let mut places = vec![0; jobs.len()];
+        for (place, job) in (0..).zip(&jobs) {
+            places[job.index()] = place;
+        }
+        Order { jobs, places, top: 0 }
+    }
+
+    #[inline]
+    pub fn place(&mut self, job: JobId) -> Place {
+        let Some(place) = self.places.get_mut(job.index()) else { return job.index() };
+        if *place == UNPLACED {
+            self.top -= 1;
+            (*place, self.jobs[self.top as usize]) = (self.top, job);
+        }
+        *place as Place
+    }
+
+    #[inline]
+    pub fn job(&self, place: Place) -> JobId {
+        self.jobs.get(place).copied().unwrap_or(JobId(place as u32))
+    }
+}

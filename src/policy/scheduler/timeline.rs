@@ -1,0 +1,96 @@
+//! Free cores over time.
+
+use crate::model::Time;
+use std::ops::Range;
+
+/// `(from when, cores free)`, with no two neighbours equal. Attempts that run when a plan did not
+/// expect them can take it below zero.
+#[derive(Clone, Debug, Default)]
+pub struct Timeline {
+    steps: Vec<(Time, i64)>,
+}
+
+impl Timeline {
+    pub fn new(cores: u32) -> Timeline {
+        Timeline { steps: vec![(Time::ZERO, cores.into())] }
+    }
+
+    /// Starts again with `free` cores at time zero, and more at each of the ascending `releases`.
+    pub fn reset(&mut self, free: u32, releases: impl Iterator<Item = (Time, u32)>) {
+        self.steps.clear();
+        let mut step = (Time::ZERO, i64::from(free));
+        for (time, cores) in releases {
+            if time > step.0 {
+                self.steps.push(step);
+            }
+            step = (time, step.1 + i64::from(cores));
+        }
+        self.steps.push(step);
+    }
+
+    pub fn steps(&self) -> &[(Time, i64)] {
+        &self.steps
+    }
+
+    /// The first time from `after` at which `cores` are free for `length`, if it is before `limit`.
+    #[inline]
+    pub fn earliest(&self, after: Time, cores: u32, length: Time, limit: Time) -> Option<Time> {
+        let mut start = after;
+        for step in self.step_at(after)..self.steps.len() {
+            let end = self.steps.get(step + 1).map_or(Time::NEVER, |next| next.0);
+            if self.steps[step].1 < cores.into() {
+                start = end;
+            }
+            if start >= limit {
+                break;
+            }
+            if start < end && start + length <= end {
+                return Some(start);
+            }
+        }
+        None
+    }
+
+    pub fn take(&mut self, span: Range<Time>, cores: u32) {
+        self.change(span, -i64::from(cores));
+    }
+
+    pub fn give(&mut self, span: Range<Time>, cores: u32) {
+        self.change(span, cores.into());
+    }
+
+    /// Drops the past.
+    pub fn forget(&mut self, now: Time) {
+        self.steps.drain(..self.step_at(now));
+        self.steps[0].0 = now;
+    }
+
+    fn change(&mut self, span: Range<Time>, cores: i64) {
+        let span = span.start.max(self.steps[0].0)..span.end;
+        if span.is_empty() {
+            return;
+        }
+        let (first, after) = (self.split(span.start), self.split(span.end));
+        self.steps[first..after].iter_mut().for_each(|(_, free)| *free += cores);
+        for step in [after, first] {
+            if step > 0 && self.steps[step - 1].1 == self.steps[step].1 {
+                self.steps.remove(step);
+            }
+        }
+    }
+
+    /// The step that begins at `time`, made if need be.
+    fn split(&mut self, time: Time) -> usize {
+        let step = self.step_at(time);
+        if self.steps[step].0 == time {
+            return step;
+        }
+        self.steps.insert(step + 1, (time, self.steps[step].1));
+        step + 1
+    }
+
+    #[inline]
+    fn step_at(&self, time: Time) -> usize {
+        self.steps.partition_point(|&(from, _)| from <= time).saturating_sub(1)
+    }
+}

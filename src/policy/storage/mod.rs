@@ -1,0 +1,48 @@
+//! Where checkpoints are kept.
+
+mod replicated;
+mod repository;
+
+use super::{Axis, Kind, Param};
+use crate::model::NodeId;
+
+pub const AXIS: Axis<Storage> = Axis {
+    name: "storage",
+    about: "Where checkpoints are kept.",
+    policies: &[&repository::SPEC, &replicated::SPEC],
+    shared: &[],
+};
+
+const PURGE: Param = Param {
+    name: "purge",
+    about: "Whether a checkpoint replaces the one before; all go when the job ends",
+    kind: Kind::Flag,
+    default: "true",
+};
+
+/// Every checkpoint goes to the repository, and to the `copies` nodes after its attempt's last.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Storage {
+    /// Fewer than the platform's nodes.
+    pub copies: u32,
+    /// What each copy adds to a checkpoint's cost, as a share of it.
+    pub overhead: f64,
+    pub purge: bool,
+}
+
+impl Storage {
+    /// What all the copies add.
+    pub fn total_overhead(&self) -> f64 {
+        self.overhead * f64::from(self.copies)
+    }
+
+    /// The nodes that keep replicas for an attempt whose last node is `last`.
+    pub fn holders(&self, last: NodeId, nodes: u32) -> impl Iterator<Item = NodeId> + use<> {
+        (1..=self.copies).map(move |step| NodeId((last.0 + step) % nodes))
+    }
+
+    /// The nodes for whose attempts `holder` may keep replicas.
+    pub fn wards(&self, holder: NodeId, nodes: u32) -> impl Iterator<Item = NodeId> + use<> {
+        (1..=self.copies).map(move |step| NodeId((holder.0 + nodes - step) % nodes))
+    }
+}

@@ -1,0 +1,234 @@
+//! Attempts as the manager booked them: starting, evicting and freeing.
+
+use super::View;
+use crate::model::{Cores, JobId, NodeId, Time};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+/// Names an attempt while it runs. Slots are reused.
+pub type Slot = usize;
+
+#[derive(Clone, Debug, Default)]
+pub struct Booking {
+    pub job: JobId,
+    /// Ascending. Empty in a vacant slot.
+    pub cores: Vec<Cores>,
+    pub width: u32,
+    /// Its slowest node's, with no local load.
+    pub speed: f64,
+    /// Computing between checkpoints; [`Time::NEVER`] for none.
+    pub interval: Time,
+    /// When estimates say that it ends.
+    pub due: Time,
+    /// Whether it is an extra copy, which gives way to main copies.
+    pub extra: bool,
+    /// Its cores that will be free when it ends.
+    counted: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Decision {
+    Start(Slot),
+    /// Its cores are already freed.
+    Evict(Slot),
+}
+
+impl View<'_> {
+    /// Starts `job` on the free cores of the lowest-numbered nodes. It must fit them.
+    #[inline]
+    pub fn start(&mut self, job: JobId) {
+        self.make_room(job);
+        let (slot, mut cores) = self.vacant_slot();
+        self.cores.idle.lowest(self.width(job), &mut cores);
+        self.book(slot, job, cores, false);
+    }
+
+    /// Starts `job` on one node, whose free cores it must fit.
+    pub fn start_at(&mut self, job: JobId, node: NodeId) {
+        while self.idle_on(node) < self.width(job)
+            && let Some(slot) = self.cores.occupants(node).filter(|&slot| self.bookings[slot].extra).last()
+        {
+            self.evict(slot);
+        }
+        self.start_on(job, &[node]);
+    }
+
+    /// Starts `job` on the idle cores of `nodes`, taken in that order. It must fit them.
+    pub fn start_on(&mut self, job: JobId, nodes: &[NodeId]) {
+        self.book_on(job, nodes, false);
+    }
+
+    /// Evicts extra copies, the youngest first, until `job` fits the idle cores.
+    #[inline]
+    pub fn make_room(&mut self, job: JobId) {
+        while self.idle_cores() < self.width(job)
+            && let Some(&slot) = self.extras.iter().rfind(|&&slot| self.bookings[slot].counted > 0)
+        {
+            self.evict(slot);
+        }
+    }
+
+    /// When main copies are due and the cores that they then free, soonest first. Overdue ones are due now.
+    pub fn releases(&self) -> impl Iterator<Item = (Time, u32)> {
+        let forecast = self.forecast.get_or_init(|| {
+            let mut forecast = BTreeMap::new();
+            for booking in self.bookings.iter().filter(|booking| !booking.extra && booking.counted > 0) {
+                *forecast.entry(booking.due).or_default() += booking.counted;
+            }
+            forecast
+        });
+        forecast.iter().map(|(&due, &cores)| (due.max(self.now), cores))
+    }
+
+    /// The main copies on `node`, each with the cores that it holds there.
+    pub fn mains_on(&self, node: NodeId) -> impl Iterator<Item = (&Booking, u32)> {
+        let here = self.platform.cores_of(node);
+        let shared = move |range: &Cores| range.end.min(here.end).saturating_sub(range.start.max(here.start));
+        let mains = self.occupants(node).into_iter().map(|slot| &self.bookings[slot]).filter(|booking| !booking.extra);
+        mains.map(move |booking| (booking, booking.cores.iter().map(shared).sum()))
+    }
+
+    fn book_on(&mut self, job: JobId, nodes: &[NodeId], extra: bool) {
+        let (slot, mut cores) = self.vacant_slot();
+        let mut needed = self.width(job);
+        for run in nodes.iter().flat_map(|&node| self.cores.idle.runs(self.platform.cores_of(node))) {
+            let taken = needed.min(run.end - run.start);
+            cores.extend((taken > 0).then_some(run.start..run.start + taken));
+            needed -= taken;
+        }
+        cores.sort_unstable_by_key(|range| range.start);
+        self.book(slot, job, cores, extra);
+    }
+
+    #[inline]
+    fn vacant_slot(&mut self) -> (Slot, Vec<Cores>) {
+        let slot = self.vacant.pop().unwrap_or_else(|| {
+            self.bookings.push(Booking::default());
+            self.bookings.len() - 1
+        });
+        (slot, std::mem::take(&mut self.bookings[slot].cores))
+    }
+
+    #[inline]
+    fn book(&mut self, slot: Slot, job: JobId, cores: Vec<Cores>, extra: bool) {
+        self.cores.hold(&cores, slot);
+        let (speed, width) = (self.speed_on(job, &cores), self.width(job));
+        let (interval, estimate) = self.estimate_on(job, &cores, speed);
+        self.bookings[slot] =
+            Booking { job, cores, width, speed, interval, due: self.now + estimate, extra, counted: 0 };
+        if extra {
+            self.extras.push(slot);
+        }
+        self.count(slot, width);
+        self.touch_nodes(slot);
+        self.decisions.push(Decision::Start(slot));
+    }
+
+    fn evict(&mut self, slot: Slot) {
+        self.release(slot);
+        self.decisions.push(Decision::Evict(slot));
+    }
+
+    /// Enters `cores` of a booking among those that a waiting job can count on, now or later.
+    #[inline]
+    pub(super) fn count(&mut self, slot: Slot, cores: u32) {
+        let booking = &mut self.bookings[slot];
+        booking.counted = cores;
+        if booking.extra {
+            self.evictable += cores;
+        } else if let Some(forecast) = self.forecast.get_mut().filter(|_| cores > 0) {
+            *forecast.entry(booking.due).or_default() += cores;
+        }
+    }
+
+    #[inline]
+    pub(super) fn uncount(&mut self, slot: Slot) -> u32 {
+        let booking = &mut self.bookings[slot];
+        let cores = std::mem::take(&mut booking.counted);
+        if booking.extra {
+            self.evictable -= cores;
+        } else if let Some(Entry::Occupied(mut due)) =
+            self.forecast.get_mut().map(|forecast| forecast.entry(booking.due))
+        {
+            *due.get_mut() -= cores;
+            if *due.get() == 0 {
+                due.remove();
+            }
+        }
+        cores
+    }
+
+    fn strike_extra(&mut self, slot: Slot) {
+        self.extras.iter().rposition(|&extra| extra == slot).map(|index| self.extras.remove(index));
+    }
+
+    #[inline]
+    fn touch_nodes(&mut self, slot: Slot) {
+        if !self.is_changed.is_empty() {
+            let (platform, cores) = (self.platform, std::mem::take(&mut self.bookings[slot].cores));
+            platform.each_node_under(&cores).for_each(|node| self.touch(node));
+            self.bookings[slot].cores = cores;
+        }
+    }
+}
+
+/// The engine's side.
+impl View<'_> {
+    #[inline]
+    pub(crate) fn booking(&self, slot: Slot) -> &Booking {
+        &self.bookings[slot]
+    }
+
+    #[inline]
+    pub(crate) fn running(&self) -> usize {
+        self.bookings.len() - self.vacant.len()
+    }
+
+    pub(crate) fn slots(&self) -> Vec<Slot> {
+        (0..self.bookings.len()).filter(|&slot| !self.bookings[slot].cores.is_empty()).collect()
+    }
+
+    /// The attempts on `node`, each once.
+    pub(crate) fn occupants(&self, node: NodeId) -> Vec<Slot> {
+        let mut slots: Vec<Slot> = self.cores.occupants(node).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        slots
+    }
+
+    /// Hands over the decisions made since the last call, in order, for an empty list.
+    #[inline]
+    pub(crate) fn swap_decisions(&mut self, decisions: &mut Vec<Decision>) {
+        std::mem::swap(&mut self.decisions, decisions);
+    }
+
+    pub(crate) fn start_extra(&mut self, job: JobId, nodes: &[NodeId]) {
+        self.book_on(job, nodes, true);
+    }
+
+    /// Makes an extra copy the main one.
+    pub(crate) fn promote(&mut self, slot: Slot) {
+        let cores = self.uncount(slot);
+        self.strike_extra(slot);
+        self.bookings[slot].extra = false;
+        self.count(slot, cores);
+        self.touch_nodes(slot);
+    }
+
+    /// Frees an attempt's cores. Its booking stands until it is [retired](Self::retire).
+    #[inline]
+    pub(crate) fn release(&mut self, slot: Slot) {
+        self.uncount(slot);
+        if self.bookings[slot].extra {
+            self.strike_extra(slot);
+        }
+        self.cores.release(&self.bookings[slot].cores);
+        self.touch_nodes(slot);
+    }
+
+    #[inline]
+    pub(crate) fn retire(&mut self, slot: Slot) {
+        self.bookings[slot].cores.clear();
+        self.vacant.push(slot);
+    }
+}

@@ -1,0 +1,152 @@
+//! How long the manager expects attempts to take.
+
+use super::{Slot, View};
+use crate::model::{Cores, Costs, JobId, NodeId, Time};
+use crate::policy::{Outlook, Whereabouts};
+
+/// Plans take a node with no CPU to spare to be very slow, as it may not stay so.
+const LEAST_AVAILABILITY: f64 = 0.01;
+
+impl View<'_> {
+    /// How long `job` would take if it started now. It must fit the free cores.
+    pub fn estimate_now(&mut self, job: JobId) -> Time {
+        if self.idle_cores() < self.width(job) {
+            return self.estimate_later(job);
+        }
+        self.scratch.clear();
+        self.cores.idle.lowest(self.width(job), &mut self.scratch);
+        self.estimate_on(job, &self.scratch, self.speed_on(job, &self.scratch)).1
+    }
+
+    /// How long `job` would take on cores not yet known: the fewest nodes, at the lowest speed.
+    pub fn estimate_later(&self, job: JobId) -> Time {
+        let nodes = Whereabouts::Count(self.width(job).div_ceil(self.platform.widest_node()));
+        let parents = self.graph().parents(job).iter().map(|parent| self.platform.longest_transfer(parent.bytes));
+        let speed = self.workload.speeds(job, self.platform).0;
+        self.estimate(job, self.workload.job(job).limit(), speed, nodes).1
+            + self.staging(job, parents.max().unwrap_or_default())
+    }
+
+    /// Neither of those is shorter than this.
+    #[inline]
+    pub fn estimate_at_least(&self, job: JobId) -> Time {
+        (self.workload.job(job).limit() - self.saved(job)).at_speed(self.workload.speeds(job, self.platform).1)
+    }
+
+    /// How long `job` would take on `node` under its present load, once its parents' data is there.
+    /// This goes by the estimate as it was stated, so the job may overrun it.
+    #[inline]
+    pub fn expect_on(&self, job: JobId, node: NodeId) -> Time {
+        self.estimate(job, self.workload.job(job).estimate, self.loaded_speed(job, node), Whereabouts::Node(node)).1
+            + self.staging(job, Time::ZERO)
+    }
+
+    /// The same for its computing alone.
+    #[inline]
+    pub fn computing_on(&self, job: JobId, node: NodeId) -> Time {
+        (self.workload.job(job).estimate - self.saved(job)).max(Time::ZERO).at_speed(self.loaded_speed(job, node))
+    }
+
+    #[inline]
+    fn loaded_speed(&self, job: JobId, node: NodeId) -> f64 {
+        self.workload.speed_on(job, node, self.platform) * self.availability(node).max(LEAST_AVAILABILITY)
+    }
+
+    /// The speed of `job`'s slowest node, with no local load.
+    #[inline]
+    pub(super) fn speed_on(&self, job: JobId, cores: &[Cores]) -> f64 {
+        if self.workload.needs(job).speeds.is_none() {
+            return self.platform.slowest(cores);
+        }
+        self.platform
+            .each_node_under(cores)
+            .map(|node| self.workload.speed_on(job, node, self.platform))
+            .fold(f64::INFINITY, f64::min)
+    }
+
+    /// An attempt's checkpoint interval, and its length.
+    #[inline]
+    pub(super) fn estimate_on(&self, job: JobId, cores: &[Cores], speed: f64) -> (Time, Time) {
+        let (interval, length) = self.estimate(job, self.workload.job(job).limit(), speed, Whereabouts::Cores(cores));
+        if self.workload.is_plain() {
+            (interval, length)
+        } else {
+            (interval, length + self.staging(job, self.data_wait(job, self.home(cores))))
+        }
+    }
+
+    /// The interval, and the length with its restart and checkpoints, of an attempt at `work` in all.
+    #[inline]
+    fn estimate(&self, job: JobId, work: Time, speed: f64, whereabouts: Whereabouts) -> (Time, Time) {
+        let (saved, costs) = (self.saved(job), self.costs(job));
+        let computing = (work - saved).max(Time::ZERO).at_speed(speed);
+        let interval = self.checkpointer.interval(&self.outlook(computing, &costs, whereabouts));
+        let restart = if saved > Time::ZERO { costs.restart } else { Time::ZERO };
+        let Some(interval) = interval.map(|interval| interval.max(Time::TICK)) else {
+            return (Time::NEVER, restart + computing);
+        };
+        let points = self
+            .workload
+            .needs(job)
+            .points
+            .as_ref()
+            .map_or(i64::MAX, |points| (points.len() - points.partition_point(|&point| point <= saved)) as i64);
+        (interval, restart + computing + costs.of_first(computing.breaks(interval).min(points)))
+    }
+
+    #[inline]
+    fn outlook<'o>(&'o self, computing: Time, costs: &'o Costs, whereabouts: Whereabouts<'o>) -> Outlook<'o> {
+        Outlook {
+            computing,
+            costs,
+            whereabouts,
+            platform: self.platform,
+            faults: &self.faults,
+            node_mtbf: self.checkpointing.mtbf,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn saved(&self, job: JobId) -> Time {
+        self.saved.get(job.index()).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn state_bytes(&self, job: JobId) -> u64 {
+        match self.workload.needs(job).state_bytes {
+            0 => self.checkpointing.bytes_per_core.saturating_mul(self.width(job).into()),
+            stated => stated,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn costs(&self, job: JobId) -> Costs {
+        if self.checkpointing.bandwidth.is_none() {
+            self.usual_costs
+        } else {
+            self.checkpointing.costs(self.state_bytes(job), self.overhead)
+        }
+    }
+
+    /// Shows `judge` a booked attempt, and how long it should take by its stated estimate on unloaded nodes.
+    pub(crate) fn appraise<T>(&self, slot: Slot, judge: impl FnOnce(&Outlook, Time) -> T) -> T {
+        let booking = &self.bookings[slot];
+        let (job, whereabouts) = (booking.job, Whereabouts::Cores(&booking.cores));
+        let [stated, raised] = [self.workload.job(job).estimate, self.workload.job(job).limit()]
+            .map(|work| self.estimate(job, work, booking.speed, whereabouts).1);
+        let computing = (self.workload.job(job).limit() - self.saved(job)).at_speed(booking.speed);
+        judge(&self.outlook(computing, &self.costs(job), whereabouts), booking.due - self.now - raised + stated)
+    }
+
+    /// How fast a booked attempt computes now, with its nodes' local load.
+    #[inline]
+    pub(crate) fn pace(&self, slot: Slot) -> f64 {
+        let booking = &self.bookings[slot];
+        if self.availability.is_empty() {
+            return booking.speed;
+        }
+        let pace =
+            |node| self.workload.speed_on(booking.job, node, self.platform).min(f64::MAX) * self.availability(node);
+        self.platform.each_node_under(&booking.cores).map(pace).fold(f64::MAX, f64::min)
+    }
+}

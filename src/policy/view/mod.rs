@@ -1,0 +1,238 @@
+//! What the manager knows, and the decisions that a scheduler can make on it.
+
+mod bookings;
+mod core_set;
+mod data;
+mod estimates;
+mod occupancy;
+
+pub use bookings::{Booking, Decision, Slot};
+pub use occupancy::Closure;
+
+use super::{Checkpointer, Flag, Policies, Storage};
+use crate::model::{Checkpointing, Cores, Costs, FaultIndex, Graph, JobId, NodeId, Platform, Scenario, Time, Workload};
+use data::Data;
+use occupancy::Occupancy;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+/// The cluster as policies see it: estimates and the past, never run times, outages to come or
+/// failures that have not been noticed.
+pub struct View<'a> {
+    now: Time,
+    platform: &'a Platform,
+    workload: &'a Workload,
+    checkpointing: Checkpointing,
+    checkpointer: Box<dyn Checkpointer>,
+    /// The share that storage adds to a checkpoint's cost.
+    overhead: f64,
+    /// For jobs whose costs do not depend on their size.
+    usual_costs: Costs,
+    /// The work in each job's furthest checkpoint; empty until there is one.
+    saved: Vec<Time>,
+    faults: FaultIndex,
+    /// Each node's CPU share; empty until one changes.
+    availability: Vec<f64>,
+    data: Data,
+
+    cores: Occupancy<'a>,
+    bookings: Vec<Booking>,
+    vacant: Vec<Slot>,
+    /// Extra copies, oldest first, and the cores that they would give up.
+    extras: Vec<Slot>,
+    evictable: u32,
+    /// The cores that main copies free, by when. Kept from the first time that a policy asks.
+    forecast: OnceCell<BTreeMap<Time, u32>>,
+    /// Kept for the schedulers that follow single nodes, with a flag for each node listed.
+    changed: Vec<NodeId>,
+    is_changed: Vec<bool>,
+
+    decisions: Vec<Decision>,
+    wake: Time,
+    replans: u64,
+    scratch: Vec<Cores>,
+}
+
+impl<'a> View<'a> {
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    pub fn platform(&self) -> &'a Platform {
+        self.platform
+    }
+
+    pub fn graph(&self) -> &'a Graph {
+        self.workload.graph()
+    }
+
+    pub fn faults(&self) -> &FaultIndex {
+        &self.faults
+    }
+
+    #[inline]
+    pub fn width(&self, job: JobId) -> u32 {
+        self.workload.job(job).cores
+    }
+
+    /// The cores that a main copy can have now: those idle, and those that extra copies would give up.
+    #[inline]
+    pub fn free_cores(&self) -> u32 {
+        self.cores.idle.len() + self.evictable
+    }
+
+    #[inline]
+    pub fn idle_cores(&self) -> u32 {
+        self.cores.idle.len()
+    }
+
+    /// The cores of the nodes that take work.
+    #[inline]
+    pub fn up_cores(&self) -> u32 {
+        self.cores.open_cores()
+    }
+
+    /// Whether `node` takes work, as far as the manager knows.
+    pub fn is_open(&self, node: NodeId) -> bool {
+        self.cores.is_open(node)
+    }
+
+    pub fn idle_on(&self, node: NodeId) -> u32 {
+        if self.is_open(node) { self.cores.unused_on(node) } else { 0 }
+    }
+
+    /// [`free_cores`](Self::free_cores) on one node.
+    pub fn free_on(&self, node: NodeId) -> u32 {
+        if self.extras.is_empty() || !self.is_open(node) {
+            return self.idle_on(node);
+        }
+        self.platform.node(node).cores - self.mains_on(node).map(|(_, cores)| cores).sum::<u32>()
+    }
+
+    /// The nodes with an idle core, in order.
+    pub fn idle_nodes(&self) -> impl Iterator<Item = NodeId> {
+        let from = |core| Some(self.platform.node_of(self.cores.idle.next(core)?));
+        std::iter::successors(from(0), move |&node| from(self.platform.cores_of(node).end))
+    }
+
+    /// The share of `node`'s CPU that its local users leave.
+    #[inline]
+    pub fn availability(&self, node: NodeId) -> f64 {
+        self.availability.get(node.index()).copied().unwrap_or(1.0)
+    }
+
+    /// Takes a node whose cores, load or record have changed. At first, that is every node.
+    /// Only schedulers with [`Flag::FollowsNodes`] are told.
+    pub fn take_changed(&mut self) -> Option<NodeId> {
+        let node = self.changed.pop()?;
+        self.is_changed[node.index()] = false;
+        Some(node)
+    }
+
+    /// Asks for a pass at `time`, even if nothing else happens then. A pass cancels earlier requests.
+    pub fn wake_at(&mut self, time: Time) {
+        self.wake = self.wake.min(time.max(self.now + Time::TICK));
+    }
+
+    pub fn note_replan(&mut self) {
+        self.replans += 1;
+    }
+
+    fn touch(&mut self, node: NodeId) {
+        if self.is_changed.get_mut(node.index()).is_some_and(|listed| !std::mem::replace(listed, true)) {
+            self.changed.push(node);
+        }
+    }
+}
+
+/// The engine's side: it tells the manager what has happened, and collects its decisions.
+impl<'a> View<'a> {
+    pub(crate) fn new(scenario: &Scenario<'a>, policies: &Policies, storage: &Storage) -> View<'a> {
+        let Scenario { platform, workload, checkpointing, .. } = *scenario;
+        let followed = if policies.any(Flag::FollowsNodes) { platform.node_count() } else { 0 };
+        let overhead = storage.total_overhead();
+        View {
+            now: Time::ZERO,
+            platform,
+            workload,
+            checkpointing,
+            checkpointer: policies.checkpoint.build(scenario),
+            overhead,
+            usual_costs: checkpointing.costs(0, overhead),
+            saved: Vec::new(),
+            faults: scenario.faults.clone(),
+            availability: Vec::new(),
+            data: Data::new(workload),
+            cores: Occupancy::new(platform),
+            bookings: Vec::new(),
+            vacant: Vec::new(),
+            extras: Vec::new(),
+            evictable: 0,
+            forecast: OnceCell::new(),
+            changed: (0..followed).rev().map(NodeId).collect(),
+            is_changed: vec![true; followed as usize],
+            decisions: Vec::new(),
+            wake: Time::NEVER,
+            replans: 0,
+            scratch: Vec::new(),
+        }
+    }
+
+    pub(crate) fn set_now(&mut self, now: Time) {
+        self.now = now;
+    }
+
+    pub(crate) fn wake(&self) -> Time {
+        self.wake
+    }
+
+    pub(crate) fn cancel_wake(&mut self) {
+        self.wake = Time::NEVER;
+    }
+
+    pub(crate) fn save(&mut self, job: JobId, work: Time) {
+        self.saved.resize(self.workload.jobs().len(), Time::ZERO);
+        self.saved[job.index()] = work;
+    }
+
+    /// An attempt on `node` has completed, or has `failed` because the node did.
+    pub(crate) fn learn(&mut self, node: NodeId, failed: bool) {
+        self.faults.record(node, failed);
+        self.touch(node);
+    }
+
+    pub(crate) fn set_availability(&mut self, node: NodeId, cpu: f64) {
+        self.availability.resize(self.platform.node_count() as usize, 1.0);
+        self.availability[node.index()] = cpu;
+        self.touch(node);
+    }
+
+    /// Returns whether the node opened or closed.
+    pub(crate) fn set_closed(&mut self, node: NodeId, closure: Closure, applies: bool) -> bool {
+        let changed = self.cores.set(node, closure, applies);
+        if changed {
+            self.touch(node);
+            // Cores on a closed node will not come free.
+            for slot in self.occupants(node) {
+                self.uncount(slot);
+                self.count(slot, self.cores.open_among(&self.bookings[slot].cores));
+            }
+        }
+        changed
+    }
+
+    /// Cores that no attempt holds, on open and closed nodes alike.
+    #[inline]
+    pub(crate) fn unused_cores(&self) -> u32 {
+        self.cores.unused_cores()
+    }
+
+    pub(crate) fn unused_on(&self, node: NodeId) -> u32 {
+        self.cores.unused_on(node)
+    }
+
+    /// The fault index, and how often the scheduler planned again.
+    pub(crate) fn into_findings(self) -> (FaultIndex, u64) {
+        (self.faults, self.replans)
+    }
+}

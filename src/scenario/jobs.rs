@@ -1,0 +1,156 @@
+//! A trial's jobs: recorded or synthetic, perhaps arriving many times over.
+
+use super::{Distribution, Shape};
+use crate::model::{Draft, Job, Purpose, Stream, Time, Trial, Workload};
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct Jobs {
+    pub base: Base,
+    /// How many times the base arrives, each time as workflows of its own, and how far apart.
+    pub copies: u32,
+    pub gap: Distribution,
+    /// Real run times are the base's times a lognormal factor with mean 1 and this sigma.
+    pub jitter: f64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Base {
+    Recorded(Arc<Workload>),
+    Generated(Arc<Generator>),
+}
+
+/// Jobs with exact estimates, the first submitted at time 0.
+#[derive(Clone, Debug)]
+pub struct Generator {
+    pub shape: Shape,
+    /// Jobs to use in place of drawing them.
+    pub given: Option<Draft>,
+    pub runtime: Distribution,
+    pub interarrival: Distribution,
+    /// Widths are `cores`, twice that and so on up to `max_cores`, all equally likely.
+    pub cores: u32,
+    pub max_cores: u32,
+    pub sizes: Sizes,
+    /// After the submit.
+    pub deadline: Option<Time>,
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sizes {
+    pub input: Distribution,
+    pub output: Distribution,
+    pub state: Distribution,
+    pub edge: Distribution,
+}
+
+struct Streams {
+    runtimes: Stream,
+    arrivals: Stream,
+    widths: Stream,
+    bytes: Stream,
+    graph: Stream,
+}
+
+impl Jobs {
+    pub fn once(base: Base) -> Jobs {
+        Jobs { base, copies: 1, gap: Distribution::ZERO, jitter: 0.0 }
+    }
+
+    pub fn is_random(&self) -> bool {
+        self.jitter > 0.0
+            || (self.copies > 1 && self.gap.is_random())
+            || matches!(&self.base, Base::Generated(generator) if generator.is_random())
+    }
+
+    pub fn has_workflows(&self) -> bool {
+        self.copies > 1
+            || match &self.base {
+                Base::Recorded(workload) => !workload.workflows().is_empty(),
+                Base::Generated(generator) => !matches!(generator.shape, Shape::Bag { .. }),
+            }
+    }
+
+    pub fn draw(&self, trial: Trial) -> Arc<Workload> {
+        let [runtimes, arrivals, widths, bytes, graph] =
+            [Purpose::Runtime, Purpose::Arrival, Purpose::Width, Purpose::Bytes, Purpose::Graph]
+                .map(|purpose| trial.stream(purpose, 0));
+        let mut streams = Streams { runtimes, arrivals, widths, bytes, graph };
+        let mut once = || match &self.base {
+            Base::Recorded(workload) => workload.draft(),
+            Base::Generated(generator) => generator.generate(&mut streams),
+        };
+        // Neither a shape nor copies of an acyclic graph can make a cycle.
+        let workload = match &self.base {
+            Base::Recorded(workload) if self.copies == 1 => workload.clone(),
+            _ if self.copies == 1 => Arc::new(once().finish().unwrap_or_default()),
+            _ => {
+                let (mut all, mut delay, mut gaps) = (Draft::default(), Time::ZERO, trial.stream(Purpose::Arrival, 1));
+                for copy in 1..=self.copies {
+                    let mut draft = once();
+                    if draft.workflows.is_empty() {
+                        draft.name_workflow("jobs");
+                    }
+                    all.append(&draft, delay, &format!("{copy}/"));
+                    delay += self.gap.span(&mut gaps);
+                }
+                Arc::new(all.finish().unwrap_or_default())
+            }
+        };
+        if self.jitter == 0.0 {
+            return workload;
+        }
+        let (factor, mut stream) =
+            (Distribution::Lognormal { mean: 1.0, sigma: self.jitter }, trial.stream(Purpose::Jitter, 0));
+        Arc::new(Arc::unwrap_or_clone(workload).with_runtimes(|runtime| runtime.times(factor.sample(&mut stream))))
+    }
+}
+
+impl Generator {
+    pub fn is_random(&self) -> bool {
+        let Sizes { input, output, state, edge } = self.sizes;
+        let draws = [self.runtime, self.interarrival, input, output, state, edge];
+        draws.into_iter().any(Distribution::is_random)
+            || self.widths() > 1
+            || matches!(self.shape, Shape::Layered { .. })
+    }
+
+    pub fn mean_cores(&self) -> f64 {
+        f64::from(self.cores) * ((1u64 << self.widths()) - 1) as f64 / f64::from(self.widths())
+    }
+
+    fn generate(&self, streams: &mut Streams) -> Draft {
+        let mut submit = Time::ZERO;
+        let job = |_| {
+            let runtime = self.runtime.span(&mut streams.runtimes).min(Time::LIMIT);
+            let job = Job::new(submit, runtime, self.cores << streams.widths.below(self.widths().into()));
+            submit += self.interarrival.span(&mut streams.arrivals);
+            job
+        };
+        let mut draft = self
+            .given
+            .clone()
+            .unwrap_or_else(|| Draft { jobs: (0..self.shape.jobs()).map(job).collect(), ..Draft::default() });
+        let Sizes { input, output, state, edge } = self.sizes;
+        let mut bytes = |size: Distribution| size.sample(&mut streams.bytes).round() as u64;
+        if [input, output, state] != [Distribution::ZERO; 3] || self.deadline.is_some() {
+            for row in 0..draft.jobs.len() {
+                let deadline = draft.jobs[row].submit + self.deadline.unwrap_or(Time::NEVER);
+                let needs = draft.needs_mut(row);
+                (needs.input_bytes, needs.output_bytes, needs.state_bytes, needs.deadline) =
+                    (bytes(input), bytes(output), bytes(state), deadline);
+            }
+        }
+        draft.edges = self.shape.edges(&mut streams.graph);
+        draft.edges.iter_mut().for_each(|link| link.bytes = bytes(edge));
+        if !matches!(self.shape, Shape::Bag { .. }) {
+            draft.name_workflow("workflow");
+        }
+        draft
+    }
+
+    fn widths(&self) -> u32 {
+        (self.max_cores / self.cores.max(1)).max(1).ilog2() + 1
+    }
+}

@@ -1,0 +1,139 @@
+//! The sources of outages, and the synthetic ones.
+
+use super::{Distribution, Playback, merge};
+use crate::model::{Cause, NodeId, Outage, Platform, Purpose, Time, Trial};
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub enum Outages {
+    Recorded(Arc<Playback>),
+    Renewal(Renewal),
+    Injected(Injection),
+}
+
+/// Each victim is up and down by turns, independently of the others.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Renewal {
+    pub victims: Victims,
+    pub uptime: Distribution,
+    pub downtime: Distribution,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Victims {
+    /// This share of the nodes fails. A larger share includes the nodes of a smaller one.
+    Share(f64),
+    /// The manager or the repository fails.
+    Service(NodeId),
+    /// The nodes that are not dedicated leave and join.
+    Volunteers,
+}
+
+/// A share of the nodes fails once each, at a time uniform over `within`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Injection {
+    pub share: f64,
+    pub within: Time,
+    /// `None` for good.
+    pub downtime: Option<Distribution>,
+}
+
+impl Outages {
+    pub fn is_random(&self) -> bool {
+        match self {
+            Outages::Recorded(playback) => playback.is_random(),
+            Outages::Renewal(Renewal { victims, uptime, downtime }) => {
+                uptime.is_random() || downtime.is_random() || matches!(*victims, Victims::Share(share) if share < 1.0)
+            }
+            Outages::Injected(_) => true,
+        }
+    }
+
+    /// Sorted by start.
+    pub fn draw<'a>(&'a self, platform: &Platform, start: Time, trial: Trial) -> Box<dyn Iterator<Item = Outage> + 'a> {
+        match self {
+            Outages::Recorded(playback) => Box::new(playback.outages(platform.node_count(), start, trial)),
+            Outages::Renewal(renewal) => {
+                let lives =
+                    renewal.victims.draw(platform, trial).into_iter().map(move |node| renewal.life(node, start, trial));
+                Box::new(merge::by_key(|outage: &Outage| outage.start, lives))
+            }
+            Outages::Injected(injection) => {
+                let mut outages: Vec<_> = Victims::Share(injection.share)
+                    .draw(platform, trial)
+                    .into_iter()
+                    .map(|node| injection.fault(node, start, trial))
+                    .collect();
+                outages.sort_unstable();
+                Box::new(outages.into_iter())
+            }
+        }
+    }
+}
+
+impl Victims {
+    pub fn count(self, platform: &Platform) -> u64 {
+        match self {
+            Victims::Share(share) => (share * f64::from(platform.node_count())).round() as u64,
+            _ => self.draw(platform, Trial::default()).len() as u64,
+        }
+    }
+
+    fn draw(self, platform: &Platform, trial: Trial) -> Vec<NodeId> {
+        match self {
+            Victims::Share(1.0) => platform.node_ids().collect(),
+            Victims::Share(_) => trial
+                .stream(Purpose::Faulty, 0)
+                .choose(self.count(platform) as u32, platform.node_count())
+                .into_iter()
+                .map(NodeId)
+                .collect(),
+            Victims::Service(service) => vec![service],
+            Victims::Volunteers => platform.node_ids().filter(|&node| !platform.node(node).dedicated).collect(),
+        }
+    }
+}
+
+impl Renewal {
+    /// The share of time for which a victim is down.
+    pub fn down_share(&self) -> f64 {
+        self.downtime.mean() / (self.uptime.mean() + self.downtime.mean()).max(f64::MIN_POSITIVE)
+    }
+
+    /// A node begins part-way through an up time. Were all nodes new, a falling hazard would make
+    /// them fail in a burst. A volunteer may have yet to join.
+    fn life(&self, node: NodeId, start: Time, trial: Trial) -> impl Iterator<Item = Outage> + use<> {
+        let Renewal { victims, uptime, downtime } = *self;
+        let (purpose, cause) = if victims == Victims::Volunteers {
+            (Purpose::Presence, Cause::Leave)
+        } else {
+            (Purpose::Uptime, Cause::Failure)
+        };
+        let mut stream = trial.stream(purpose, node.0);
+        let is_away = cause == Cause::Leave && uptime.is_random() && stream.unit() < self.down_share();
+        let first = if is_away {
+            start..start + downtime.remainder(&mut stream)
+        } else {
+            let failure = start + uptime.remainder(&mut stream).max(Time::TICK);
+            failure..failure + downtime.span(&mut stream)
+        };
+        let spans = std::iter::successors(Some(first), move |last| {
+            let failure = last.end + uptime.span(&mut stream).max(Time::TICK);
+            Some(failure..failure + downtime.span(&mut stream))
+        });
+        spans
+            .take_while(|span| span.start < Time::HORIZON)
+            .map(move |span| Outage { cause, ..Outage::failure(node, span) })
+    }
+}
+
+impl Injection {
+    fn fault(&self, node: NodeId, start: Time, trial: Trial) -> Outage {
+        let mut stream = trial.stream(Purpose::Uptime, node.0);
+        let failure = start + self.within.times(stream.unit());
+        Outage::failure(
+            node,
+            failure..failure + self.downtime.map_or(Time::NEVER, |downtime| downtime.span(&mut stream)),
+        )
+    }
+}

@@ -1,0 +1,72 @@
+//! The Failure Trace Archive's `event_trace.tab`: a row for each interval, up or down.
+
+use super::Format;
+use crate::error::{Error, Result};
+use crate::model::{TraceKind, units};
+use crate::trace::native::outages::{Log, OutageTable};
+use crate::trace::{Account, Source};
+use std::collections::{HashMap, HashSet};
+
+pub const FORMAT: Format<OutageTable> = Format { recognises, read };
+
+fn recognises(head: &str) -> bool {
+    head.lines().take(100).any(is_header)
+}
+
+fn is_header(line: &str) -> bool {
+    line.split_whitespace().any(|name| name.eq_ignore_ascii_case("event_start_time"))
+}
+
+fn read(source: &Source) -> Result<OutageTable> {
+    let (text, path) = (source.text(), &source.path);
+    let mut rows = (1..).zip(text.lines()).skip_while(|(_, row)| !is_header(row));
+    let (line, header) = rows.next().unwrap_or((1, ""));
+    let header: Vec<String> = header
+        .trim_start_matches(['#', ' '])
+        .split_whitespace()
+        .map(|name| name.to_lowercase().replace("_end_time", "_stop_time"))
+        .collect();
+    let column = |name: &str| {
+        let missing =
+            || Error::new(format!("there is no `{name}` column"), "use the archive's event_trace.tab").at(path, line);
+        header.iter().position(|known| known == name).ok_or_else(missing)
+    };
+    let (id, kind, start, stop) =
+        (column("node_id")?, column("event_type")?, column("event_start_time")?, column("event_stop_time")?);
+    let (name, platform) = (column("node_name").unwrap_or(id), column("platform_id").unwrap_or(id));
+    let needed = [id, kind, start, stop, name, platform].into_iter().max().unwrap_or_default();
+
+    let mut outages = Log::new(Account::of("Failure Trace Archive"));
+    let (mut names, mut taken, mut fields) = (HashMap::new(), HashSet::new(), Vec::new());
+    for (line, row) in rows.filter(|(_, row)| !row.trim().is_empty() && !row.starts_with('#')) {
+        fields.clear();
+        fields.extend(row.split_whitespace());
+        if fields.len() <= needed {
+            let problem = format!("the row has {} fields and the header {}", fields.len(), header.len());
+            return Err(Error::new(problem, "complete the row, or fetch the file again").at(path, line));
+        }
+        let invalid = |index: usize, expected: &str| {
+            Error::value(&format!("`{}`", header[index]), fields[index], expected).at(path, line)
+        };
+        let time = |index: usize| {
+            units::seconds(units::number(fields[index])).map_err(|_| invalid(index, "a Unix time in seconds"))
+        };
+        let (start, stop) = (time(start)?, time(stop)?);
+        let node = names.entry((fields[platform], fields[id])).or_insert_with(|| {
+            // Some logs leave names out, or give two nodes one name.
+            if fields[name] != "NULL" && taken.insert(fields[name]) {
+                fields[name].to_owned()
+            } else {
+                format!("{}/{}", fields[platform], fields[id])
+            }
+        });
+        outages.account.records += 1;
+        outages.watch(start..stop);
+        match fields[kind] {
+            "0" => outages.push(line, node, start, Some(stop)),
+            "1" => {}
+            _ => return Err(invalid(kind, "0 for down or 1 for up")),
+        }
+    }
+    outages.finish(path, TraceKind::DatedLog, Some(names.len() as u32))
+}

@@ -1,0 +1,61 @@
+//! The InfiniteHBD fault trace: JSON events, timed in days. Healthy nodes are absent.
+
+use super::Format;
+use crate::error::{Error, Result};
+use crate::model::{Time, TraceKind, units};
+use crate::trace::native::outages::{Log, OutageTable};
+use crate::trace::{Account, Source};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+
+pub const FORMAT: Format<OutageTable> = Format { recognises, read };
+
+#[derive(Deserialize)]
+struct Event {
+    node_id: String,
+    #[serde(deserialize_with = "days")]
+    event_time: Time,
+    event_type: Kind,
+}
+
+/// At one instant starts come first, so that a fault of no length finds its start.
+#[derive(Deserialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    FaultStart,
+    FaultEnd,
+}
+
+fn days<'de, D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Time, D::Error> {
+    units::seconds(f64::deserialize(input)? * Time::DAY.secs())
+        .map_err(|_| serde::de::Error::custom("`event_time` is not a number of days from 0"))
+}
+
+fn recognises(head: &str) -> bool {
+    head.trim_start().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
+}
+
+fn read(source: &Source) -> Result<OutageTable> {
+    let mut events: Vec<Event> = serde_json::from_str(&source.text()).map_err(|cause| {
+        let fix = "give a JSON list of events, each with node_id, event_time in days, and event_type fault_start or fault_end";
+        Error::new(format!("is not an InfiniteHBD trace: {cause}"), fix).at(&source.path, cause.line())
+    })?;
+    events.sort_by_key(|event| (event.event_time, event.event_type));
+
+    let mut outages = Log::new(Account { records: events.len(), ..Account::of("InfiniteHBD") });
+    let first = events.first().map_or(Time::ZERO, |event| event.event_time);
+    // Faults nest, so each node has a stack of them.
+    let mut open: BTreeMap<&str, Vec<Time>> = BTreeMap::new();
+    for Event { node_id, event_time, event_type } in &events {
+        let starts = open.entry(node_id).or_default();
+        match event_type {
+            Kind::FaultStart => starts.push(*event_time),
+            // A fault with no start began before the log did.
+            Kind::FaultEnd => outages.push(0, node_id, starts.pop().unwrap_or(first), Some(*event_time)),
+        }
+    }
+    for (node, starts) in open {
+        starts.into_iter().for_each(|start| outages.push(0, node, start, None));
+    }
+    outages.finish(&source.path, TraceKind::UndatedLog, None)
+}

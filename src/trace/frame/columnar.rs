@@ -1,0 +1,37 @@
+//! Parquet and Arrow IPC files.
+
+use super::{Schema, Table};
+use crate::error::{Error, Result};
+use crate::trace::{Account, Source};
+use polars::prelude::{DataFrame, IpcReader, ParquetReader, SerReader};
+use std::io::Cursor;
+use std::panic::catch_unwind;
+
+/// The file's format and frame, if it is one of these.
+pub fn read(source: &Source) -> Result<Option<(&'static str, DataFrame)>> {
+    let bytes = Cursor::new(&source.bytes[..]);
+    // polars panics on some damaged files and on some types.
+    let (format, frame) = match source.bytes[..] {
+        [b'P', b'A', b'R', b'1', ..] => ("Parquet", catch_unwind(|| ParquetReader::new(bytes).finish())),
+        [b'A', b'R', b'R', b'O', b'W', b'1', ..] => ("Arrow IPC", catch_unwind(|| IpcReader::new(bytes).finish())),
+        _ => return Ok(None),
+    };
+    let cause = match frame {
+        Ok(Ok(frame)) => return Ok(Some((format, frame))),
+        Ok(Err(cause)) => cause.to_string(),
+        Err(_) => "it is damaged, or has a column of an unusual type".into(),
+    };
+    Err(Error::new(
+        format!("cannot be read as {format}: {cause}"),
+        "export it again, with columns of numbers, text and dates",
+    )
+    .within(&source.path))
+}
+
+pub fn table(source: &Source, format: &'static str, frame: &DataFrame, schema: &'static Schema) -> Result<Table> {
+    let names: Vec<&str> = frame.columns().iter().map(|column| column.name().as_str()).collect();
+    let layout = schema.layout(&names).map_err(|error| error.within(&source.path))?;
+    let columns = layout.columns.iter().map(|&(name, index)| frame.columns()[index].clone().with_name(name.into()));
+    let account = Account { records: frame.height(), ignored_columns: layout.ignored, ..Account::of(format) };
+    Table::new(&source.path, schema, account, columns.collect(), Vec::new())
+}

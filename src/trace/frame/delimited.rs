@@ -1,0 +1,92 @@
+//! CSV and its kin, as programs and spreadsheets save them.
+
+use super::schema::Schema;
+use super::table::Table;
+use crate::error::{Error, Result};
+use crate::trace::{Account, Source};
+use csv::{Reader, ReaderBuilder, StringRecord};
+use polars::prelude::{IntoColumn, StringChunkedBuilder};
+
+/// How far down the header may be.
+const TITLE_LINES: usize = 100;
+
+struct Header {
+    offset: usize,
+    line: usize,
+    separator: u8,
+    names: StringRecord,
+}
+
+pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
+    let (text, path) = (source.text(), &source.path);
+    let header = find_header(&text, schema);
+    let header = header.ok_or_else(|| {
+        Error::new(format!("is not a {} table, nor a trace in a known format", schema.table), schema.advice())
+            .at(path, 1)
+    })?;
+    let names: Vec<&str> = header.names.iter().collect();
+    let layout = schema.layout(&names).map_err(|error| error.at(path, header.line))?;
+    let width = names.iter().rposition(|name| !name.trim().is_empty()).map_or(0, |last| last + 1);
+
+    let body = &text[header.offset..];
+    let mut columns: Vec<_> =
+        layout.columns.iter().map(|&(name, _)| StringChunkedBuilder::new(name.into(), 0)).collect();
+    let mut account = Account { format: "CSV", ignored_columns: layout.ignored, ..Account::default() };
+    let (mut reader, mut row, mut lines) = (reader(body, header.separator), StringRecord::new(), Vec::new());
+    while reader.read_record(&mut row).map_err(|cause| Error::reading(path, cause))? {
+        // A record's position is where the one before it ended, ahead of any empty lines.
+        let (start, line) = row.position().map_or((0, 1), |at| (at.byte() as usize, at.line() as usize));
+        let raw = body.get(start..reader.position().byte() as usize).unwrap_or_default();
+        let line = header.line + line - 1
+            + raw.bytes().take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();
+        if row.iter().next_back().is_some_and(|last| last.contains('\n')) && !raw.trim_end().ends_with('"') {
+            return Err(Error::new("a quote is opened and never closed", "close or remove it").at(path, line));
+        }
+        let first = row.iter().map(str::trim).find(|cell| !cell.is_empty());
+        let Some(first) = first.filter(|first| row != header.names && !(first.starts_with('#') && row.len() < width))
+        else {
+            continue;
+        };
+        account.records += 1;
+        if ["total", "totals", "sum", "grand total"]
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(first.trim_end_matches(':')))
+            && body[start + raw.len()..].trim_matches(['\r', '\n', ' ', char::from(header.separator)]).is_empty()
+        {
+            account.skip("totals");
+            continue;
+        }
+        if row.len() < width || row.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
+            let fix = "give each row a cell for each column, and put quotes round a cell that holds the separator";
+            return Err(
+                Error::new(format!("the row has {} cells and the header {width}", row.len()), fix).at(path, line)
+            );
+        }
+        for (column, &(_, index)) in columns.iter_mut().zip(&layout.columns) {
+            column.append_option(row.get(index));
+        }
+        lines.push(line as u32);
+    }
+    let columns = columns.into_iter().map(|column| column.finish().into_column()).collect();
+    Ok(Table::new(path, schema, account, columns, lines)?.separated_by(header.separator))
+}
+
+/// The first line, and its separator, that names the most columns.
+fn find_header(text: &str, schema: &Schema) -> Option<Header> {
+    let (mut best, mut most, mut offset) = (None, 0, 0);
+    for (line, raw) in (1..=TITLE_LINES).zip(text.split_inclusive('\n')) {
+        for separator in *b",;\t|" {
+            let Some(Ok(names)) = reader(raw, separator).into_records().next() else { continue };
+            let recognised = schema.recognised(&names.iter().collect::<Vec<_>>());
+            if recognised > most {
+                (best, most) = (Some(Header { offset, line, separator, names }), recognised);
+            }
+        }
+        offset += raw.len();
+    }
+    best
+}
+
+fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
+}

@@ -1,0 +1,9 @@
+//! A file for each native table: its columns, and how it becomes part of the model.
+
+pub mod costs;
+pub mod edges;
+pub mod jobs;
+pub mod load;
+mod needs;
+pub mod nodes;
+pub mod outages;

@@ -1,0 +1,318 @@
+//! What must hold under every combination of policies, on random workflows and troubles.
+
+use crate::properties::{choice, seeded};
+use gridreplay::engine;
+use gridreplay::model::*;
+use gridreplay::policy::{Flag, Policies, checkpoint, manager, replication, scheduler, storage};
+use proptest::prelude::*;
+
+/// Times are whole microseconds, and few, so that events often coincide.
+struct Case {
+    platform: Platform,
+    workload: Workload,
+    outages: Vec<Outage>,
+    load: Vec<LoadChange>,
+    checkpointing: Checkpointing,
+    executors: Executors,
+    policies: Policies,
+}
+
+struct Dice(Stream);
+
+impl Dice {
+    fn below(&mut self, bound: u32) -> u32 {
+        self.0.below(bound.into()) as u32
+    }
+
+    fn time(&mut self, bound: u32) -> Time {
+        Time::from_micros(self.below(bound).into())
+    }
+
+    fn one_in(&mut self, count: u32) -> bool {
+        self.below(count) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len() as u32) as usize]
+    }
+
+    fn policies(&mut self, nodes: u32) -> Policies {
+        let name = self.pick(scheduler::AXIS.policies).name;
+        let mut args = vec![("min_cpu", self.pick(&["0", "0", "0.4"]))];
+        match name {
+            "fcfs" | "easy" | "conservative" | "random" => {
+                args.push(("order", self.pick(&["submit", "shortest", "b-level", "level", "stack"])))
+            }
+            "abifts" => args.extend([("iterations", "3"), ("start", self.pick(&["random", "heft"]))]),
+            _ => {}
+        }
+        let scheduler = choice(&scheduler::AXIS, name, &args);
+        let checkpoint = match self.pick(checkpoint::AXIS.policies).name {
+            "fixed" => choice(&checkpoint::AXIS, "fixed", &[("interval", &format!("{}us", 1 + self.below(9)))]),
+            "failure-rate" => choice(&checkpoint::AXIS, "failure-rate", &[("unit", "1us")]),
+            name => choice(&checkpoint::AXIS, name, &[]),
+        };
+        let storage =
+            choice(&storage::AXIS, self.pick(storage::AXIS.policies).name, &[("purge", self.pick(&["true", "false"]))]);
+        let manager = match self.pick(manager::AXIS.policies).name {
+            "standby" => choice(&manager::AXIS, "standby", &[("node", &self.below(nodes).to_string())]),
+            name => choice(&manager::AXIS, name, &[]),
+        };
+        Policies {
+            scheduler,
+            checkpoint,
+            storage,
+            replication: choice(&replication::AXIS, self.pick(replication::AXIS.policies).name, &[]),
+            manager,
+        }
+    }
+
+    fn workload(&mut self, widest: u32, nodes: u32) -> Workload {
+        let (count, is_dag, spread) = (1 + self.below(12), self.one_in(2), self.pick(&[1, 40]));
+        let job = |_| Job {
+            estimate: self.time(30),
+            priority: self.below(3).into(),
+            ..Job::new(self.time(spread), self.time(30), 1 + self.below(widest) * self.below(2))
+        };
+        let mut draft = Draft { jobs: (0..count).map(job).collect(), ..Draft::default() };
+        for row in 0..count {
+            if self.one_in(3) {
+                *draft.needs_mut(row as usize) = Needs {
+                    input_bytes: self.below(4).into(),
+                    output_bytes: self.below(4).into(),
+                    state_bytes: self.below(4).into(),
+                    replicate: !self.one_in(4),
+                    points: self.one_in(3).then(|| [0, 3, 4, 11, 20].map(Time::from_micros).into()),
+                    speeds: self
+                        .one_in(3)
+                        .then(|| [(NodeId(self.below(nodes)), self.pick(&[0.5, 3.0, f64::INFINITY]))].into()),
+                    ..Needs::default()
+                };
+            }
+            for parent in 0..row {
+                draft.edges.extend((is_dag && self.one_in(4)).then(|| Edge {
+                    parent: JobId(parent),
+                    child: JobId(row),
+                    bytes: self.below(8).into(),
+                }));
+            }
+        }
+        draft.finish().unwrap()
+    }
+
+    /// From `from` on.
+    fn troubles(&mut self, nodes: u32, from: Time) -> (Vec<Outage>, Vec<LoadChange>) {
+        let outage = |dice: &mut Dice| {
+            let node = if dice.one_in(4) {
+                dice.pick(&[NodeId::MANAGER, NodeId::REPOSITORY, NodeId::REPOSITORY])
+            } else {
+                NodeId(dice.below(nodes))
+            };
+            let start = from + dice.time(120);
+            let end = if dice.one_in(40) { Time::NEVER } else { start + dice.time(20) };
+            Outage { start, end, node, cause: if dice.one_in(4) { dice.pick(&Cause::ALL) } else { Cause::Failure } }
+        };
+        let change = |dice: &mut Dice| {
+            let node = if dice.one_in(6) { NodeId::NETWORK } else { NodeId(dice.below(nodes)) };
+            LoadChange { time: from + dice.time(120), node, cpu: dice.pick(&[0.0, 0.3, 0.5, 1.0, 1.0]), memory: 1.0 }
+        };
+        let mut outages: Vec<_> = (0..self.below(16)).map(|_| outage(self)).collect();
+        let mut load: Vec<_> = (0..self.below(12) * self.below(2)).map(|_| change(self)).collect();
+        outages.sort();
+        load.sort_by_key(|change| change.time);
+        (outages, load)
+    }
+
+    fn case(&mut self) -> Case {
+        let nodes = 1 + self.below(5);
+        let node = |_| {
+            (
+                1,
+                Node {
+                    cores: 1 + self.below(3),
+                    speed: self.pick(&[1.0, 1.0, 0.7, 2.0]),
+                    site: self.below(2),
+                    dedicated: self.one_in(2),
+                },
+            )
+        };
+        let mut platform = Platform::new((0..nodes).map(node)).unwrap();
+        platform.network = Network { local: self.pick(&[None, Some(1e6)]), wide: self.pick(&[None, Some(5e5)]) };
+        let policies = self.policies(nodes);
+        let widest = if policies.any(Flag::OneNode) { platform.widest_node() } else { platform.core_count() + 1 };
+        let checkpointing = Checkpointing {
+            cost: self.time(4),
+            restart: self.one_in(2).then(|| self.time(4)),
+            bandwidth: self.pick(&[None, Some(1e6)]),
+            bytes_per_core: self.below(2).into(),
+            incremental: self.one_in(3).then_some(Incremental { share: 0.4, full_every: 3 }),
+            mtbf: Some(Time::TICK + self.time(40)),
+        };
+        let heartbeat = self
+            .one_in(2)
+            .then(|| Heartbeat { interval: Time::from_micros(3), timeout: Time::from_micros(3) + self.time(12) });
+        let executors = Executors { heartbeat, poll: self.one_in(4).then_some(Time::from_micros(4)) };
+        let (workload, (outages, load)) = (self.workload(widest, nodes), self.troubles(nodes, Time::ZERO));
+        Case { platform, workload, outages, load, checkpointing, executors, policies }
+    }
+}
+
+impl Case {
+    fn replay(&self) -> Outcome {
+        let scenario = Scenario {
+            outages: Box::new(self.outages.iter().copied()),
+            load: Box::new(self.load.iter().copied()),
+            checkpointing: self.checkpointing,
+            executors: self.executors,
+            keep_attempts: true,
+            ..Scenario::new(&self.platform, &self.workload)
+        };
+        engine::replay(scenario, &self.policies).unwrap_or_else(|error| panic!("{:?}: {error}", self.policies.labels()))
+    }
+
+    fn nodes(&self, attempt: &AttemptRecord) -> Vec<NodeId> {
+        attempt.cores.iter().cloned().flatten().map(|core| self.platform.node_of(core)).collect()
+    }
+
+    fn is_down(&self, node: NodeId, time: Time) -> bool {
+        self.outages.iter().any(|outage| {
+            outage.node == node && outage.cause != Cause::Drain && (outage.start..outage.end).contains(&time)
+        })
+    }
+
+    fn check_cores(&self, outcome: &Outcome) {
+        for (index, attempt) in outcome.attempts.iter().enumerate() {
+            assert_eq!(self.nodes(attempt).len() as u32, self.workload.job(attempt.job).cores);
+            for other in
+                outcome.attempts[..index].iter().filter(|other| other.start < attempt.end && attempt.start < other.end)
+            {
+                assert!(
+                    !attempt
+                        .cores
+                        .iter()
+                        .cloned()
+                        .flatten()
+                        .any(|core| other.cores.iter().any(|cores| cores.contains(&core))),
+                    "a core is used twice"
+                );
+                assert!(
+                    other.job != attempt.job
+                        || !self.nodes(other).iter().any(|node| self.nodes(attempt).contains(node)),
+                    "copies share a node"
+                );
+            }
+            for outage in self.outages.iter().filter(|outage| self.nodes(attempt).contains(&outage.node)) {
+                let began_in_it = (outage.start..outage.end).contains(&attempt.start);
+                let ran_in_it = attempt.start < attempt.stop
+                    && (began_in_it || (attempt.start < outage.start && outage.start < attempt.stop));
+                assert!(
+                    if outage.cause == Cause::Drain { !began_in_it } else { !ran_in_it },
+                    "{attempt:?} during {outage:?}"
+                );
+            }
+        }
+    }
+
+    /// From the attempts and the outages alone, a microsecond at a time.
+    fn check_ledger(&self, outcome: &Outcome) {
+        let (first, ledger) = (self.workload.first_submit(), outcome.ledger);
+        assert_eq!(
+            outcome.makespan,
+            outcome.attempts.iter().map(|attempt| attempt.end - first).max().unwrap_or_default()
+        );
+        let mut counted = [CoreTime::default(); 3];
+        for (time, core) in (0..outcome.makespan.micros())
+            .flat_map(|tick| (0..self.platform.core_count()).map(move |core| (first + Time::from_micros(tick), core)))
+        {
+            let node = self.platform.node_of(core);
+            let is_held = outcome.attempts.iter().any(|attempt| {
+                (attempt.start..attempt.end).contains(&time) && attempt.cores.iter().any(|cores| cores.contains(&core))
+            });
+            let is_out =
+                self.outages.iter().any(|outage| outage.node == node && (outage.start..outage.end).contains(&time));
+            counted[if self.is_down(node, time) || (is_out && !is_held) { 0 } else { 1 + usize::from(is_held) }] +=
+                Time::TICK.on(1);
+        }
+        assert_eq!([ledger.down, ledger.idle, ledger.usage()], counted);
+        assert!(
+            [ledger.useful, ledger.lost, ledger.redundant, ledger.checkpoint, ledger.restart, ledger.transfer]
+                .iter()
+                .all(|&part| part >= CoreTime::default())
+        );
+        if self.platform.speeds() == (1.0, 1.0)
+            && self.load.is_empty()
+            && self.workload.ids().all(|job| self.workload.needs(job).speeds.is_none())
+        {
+            let completed =
+                self.workload.jobs().iter().zip(&outcome.jobs).filter(|(_, record)| record.status == Status::Completed);
+            assert_eq!(ledger.useful, completed.map(|(job, _)| job.runtime.on(job.cores)).sum());
+        }
+    }
+
+    fn check_jobs(&self, outcome: &Outcome) {
+        let winner =
+            |job| outcome.attempts.iter().find(|attempt| attempt.job == job && attempt.ending == Ending::Completed);
+        for (job, record) in self.workload.ids().zip(&outcome.jobs) {
+            let attempts: Vec<_> = outcome.attempts.iter().filter(|attempt| attempt.job == job).collect();
+            assert_eq!(attempts.len() as u32, record.attempts);
+            assert_eq!(
+                attempts
+                    .iter()
+                    .filter(|attempt| attempt.ending == Ending::Completed)
+                    .map(|attempt| attempt.end)
+                    .collect::<Vec<_>>(),
+                Vec::from_iter(record.completed())
+            );
+            assert!(attempts.iter().all(|attempt| attempt.start >= self.workload.job(job).submit
+                && record.completed().is_none_or(|finish| attempt.end <= finish)));
+            for parent in self.workload.graph().parents(job) {
+                let Some(source) = winner(parent.job) else {
+                    assert!(attempts.is_empty() && matches!(record.status, Status::Failed | Status::Rejected));
+                    continue;
+                };
+                assert!(attempts.iter().all(|attempt| attempt.start >= source.end));
+                if let Some(attempt) = winner(job) {
+                    let arrival = source.end
+                        + self.platform.transfer(parent.bytes, self.nodes(source)[0], self.nodes(attempt)[0]);
+                    assert!(attempt.start + attempt.transfer >= arrival, "{attempt:?} began before its data");
+                }
+            }
+        }
+        let is_lasting = self.outages.iter().any(|outage| outage.end == Time::NEVER) || !self.load.is_empty();
+        assert!(
+            is_lasting || outcome.jobs.iter().all(|record| record.status != Status::Unfinished),
+            "a job was forgotten"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(10_000))]
+
+    #[test]
+    fn every_run_ends_and_keeps_the_rules(seed in any::<u64>().no_shrink()) {
+        let case = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0)).case();
+        let outcome = case.replay();
+        case.check_cores(&outcome);
+        case.check_ledger(&outcome);
+        case.check_jobs(&outcome);
+    }
+
+    #[test]
+    fn changing_the_future_changes_no_earlier_decision(seed in any::<u64>().no_shrink()) {
+        let mut dice = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0));
+        let (mut case, cut) = (dice.case(), dice.time(100));
+        let past = |outcome: Outcome| {
+            let begun = outcome.attempts.into_iter().filter(|attempt| attempt.start < cut);
+            begun.map(|attempt| if attempt.end < cut && attempt.ending != Ending::Stalled { Ok(attempt) } else { Err((attempt.job, attempt.copy, attempt.start, attempt.cores, attempt.resumed)) }).collect::<Vec<_>>()
+        };
+        let before = past(case.replay());
+        let (outages, load) = dice.troubles(case.platform.node_count(), cut);
+        case.outages.retain(|outage| outage.start < cut);
+        case.outages.iter_mut().filter(|outage| outage.end >= cut).for_each(|outage| outage.end = cut + dice.time(30));
+        case.outages.extend(outages);
+        case.load.retain(|change| change.time < cut);
+        case.load.extend(load);
+        prop_assert_eq!(before, past(case.replay()));
+    }
+}
