@@ -33,29 +33,13 @@ pub struct Stop {
 }
 
 impl Engine<'_> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn launch(&mut self, slot: Slot) {
-        let booking = self.view.booking(slot);
-        let (job, is_extra) = (booking.job, booking.extra);
-        let mut task = Task {
-            work: self.workload.job(job).runtime,
-            interval: booking.interval,
-            costs: self.view.costs(job),
-            ..Task::default()
-        };
-        let record = &mut self.outcome.jobs[job.index()];
-        if record.attempts == 0 {
-            record.start = self.now;
-        }
-        record.attempts = record.attempts.saturating_add(1);
-        let number = record.attempts;
-
-        let (mut resumed, mut lineage) = (None, Lineage::default());
-        if number > 1
-            && let Some((source, checkpoint)) = self.recover(job)
-        {
+        let (job, is_extra, mut task) = (self.view.booking(slot).job, self.view.booking(slot).extra, self.task(slot));
+        let number = self.outcome.jobs[job.index()].note_attempt(self.now);
+        let recovered = if number > 1 { self.recover(job) } else { None };
+        if let Some((_, checkpoint)) = &recovered {
             (task.done, task.restart) = (checkpoint.work, task.costs.restart.times(checkpoint.chain));
-            (resumed, lineage) = (Some((source, checkpoint.work)), checkpoint.lineage);
         }
         if !self.workload.is_plain() {
             (task.wait, task.output) = self.view.fetch(slot);
@@ -63,36 +47,49 @@ impl Engine<'_> {
         if self.executors.poll.is_some() && self.nodes_of(slot).any(|node| !self.platform.node(node).dedicated) {
             task.wait += self.executors.until_poll(self.now);
         }
-        let progress = Progress::new(self.now, task, self.view.pace(slot), self.workload.needs(job).points.as_deref());
+        self.begin(slot, number, self.now, task);
         let watches = task.interval < Time::NEVER && (self.view.state_bytes(job) > 0 || self.watches_every_commit(job));
-        if slot >= self.attempts.len() {
-            self.attempts.resize(slot + 1, Attempt::default());
+        let attempt = &mut self.attempts[slot];
+        attempt.watches = watches;
+        if let Some((source, checkpoint)) = recovered {
+            (attempt.resumed, attempt.lineage) = (Some((source, checkpoint.work)), checkpoint.lineage);
         }
-        self.attempts[slot] = Attempt {
-            number,
-            copy: 0,
-            start: self.now,
-            progress,
-            resumed,
-            lineage,
-            entered: 0,
-            checkpoints: 0,
-            watches,
-            stop: None,
-        };
         self.set_event(slot);
 
         self.census.eligible -= u32::from(!is_extra);
         if self.replication.is_some() {
             self.note_copy(slot);
         }
-        if !self.nodes.ailing.is_empty() {
+        if self.nodes.has_silent() {
             let dead = self.nodes_of(slot).find(|&node| !self.nodes.is_alive(node));
             dead.into_iter().for_each(|node| self.strike(slot, node, Cause::Failure));
         }
     }
 
-    #[inline]
+    /// What the attempt has to do if it starts from scratch and waits for nothing.
+    pub(super) fn task(&self, slot: Slot) -> Task {
+        let booking = self.view.booking(slot);
+        Task {
+            work: self.workload.job(booking.job).runtime,
+            interval: booking.interval,
+            costs: self.view.costs(booking.job),
+            ..Task::default()
+        }
+    }
+
+    pub(super) fn begin(&mut self, slot: Slot, number: u32, start: Time, task: Task) {
+        let points = self.workload.needs(self.view.booking(slot).job).points.as_deref();
+        if slot >= self.attempts.len() {
+            self.attempts.resize(slot + 1, Attempt::default());
+        }
+        self.attempts[slot] = Attempt {
+            number,
+            start,
+            progress: Progress::new(start, task, self.view.pace(slot), points),
+            ..Attempt::default()
+        };
+    }
+
     pub(super) fn set_event(&mut self, slot: Slot) {
         let attempt = &mut self.attempts[slot];
         let commit = if attempt.watches { attempt.progress.next_commit(self.now) } else { None };
@@ -104,7 +101,7 @@ impl Engine<'_> {
     }
 
     /// Returns whether the event was an attempt's end.
-    #[inline]
+    #[inline(never)]
     pub(super) fn attempt_event(&mut self, slot: Slot) -> bool {
         if !self.attempts[slot].watches {
             self.complete(slot);
@@ -146,7 +143,6 @@ impl Engine<'_> {
         self.note_activity();
     }
 
-    #[inline]
     fn complete(&mut self, mut slot: Slot) {
         if self.replication.is_some() {
             slot = self.decide_among_copies(slot);
@@ -211,7 +207,7 @@ impl Engine<'_> {
 
     /// The run is over.
     pub(super) fn stop_everything(&mut self) {
-        for slot in self.view.slots() {
+        for slot in self.all_attempts() {
             self.view.release(slot);
             self.cut_short(slot, Ending::Stalled);
         }
@@ -241,7 +237,6 @@ impl Engine<'_> {
     }
 
     /// Books all of an attempt's time but its computing, whose fate the caller knows.
-    #[inline]
     fn retire(&mut self, slot: Slot, spent: Spent, ending: Ending) {
         let (booking, attempt, outcome) = (self.view.booking(slot), &self.attempts[slot], &mut self.outcome);
         let transfer = spent.waiting + spent.sending;
@@ -267,6 +262,11 @@ impl Engine<'_> {
                 checkpoints,
             });
         }
+        self.vacate(slot);
+    }
+
+    #[inline]
+    pub(super) fn vacate(&mut self, slot: Slot) {
         self.view.retire(slot);
         self.note_activity();
         if self.view.running() == 0 {

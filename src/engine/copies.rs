@@ -79,6 +79,7 @@ impl Engine<'_> {
     }
 
     /// Every job gets its first extra copy before any gets a second.
+    #[inline(never)]
     pub(super) fn start_copies(&mut self, decisions: &mut Vec<Decision>) {
         let mut unable = BTreeSet::new();
         let mut after = None;

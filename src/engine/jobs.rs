@@ -74,7 +74,6 @@ impl Engine<'_> {
         let job = JobId(self.census.arrived as u32);
         self.census.arrived += 1;
         self.census.next_arrival = self.workload.jobs().get(self.census.arrived).map_or(Time::NEVER, |job| job.submit);
-        self.note_activity();
         if self.workload.job(job).cores > self.platform.core_count() {
             self.outcome.jobs[job.index()].status = Status::Rejected;
             self.doom_descendants(job);
@@ -103,15 +102,19 @@ impl Engine<'_> {
     }
 
     /// `lineage` is the computing of earlier attempts that the job's result rests on.
-    #[inline]
     pub(super) fn end_job(&mut self, job: JobId, status: Status, lineage: &Lineage) {
+        self.record_end(job, status);
+        if let Some(history) = self.histories.remove(&job) {
+            self.book_history(job, &history, lineage);
+        }
+    }
+
+    #[inline]
+    pub(super) fn record_end(&mut self, job: JobId, status: Status) {
         let record = &mut self.outcome.jobs[job.index()];
         (record.status, record.finish) = (status, if status == Status::Completed { self.now } else { Time::ZERO });
         self.census.open -= 1;
         self.scheduler.ended(job, status == Status::Completed, &self.view);
-        if let Some(history) = self.histories.remove(&job) {
-            self.book_history(job, &history, lineage);
-        }
     }
 
     pub(super) fn release_children(&mut self, job: JobId) {
@@ -154,6 +157,7 @@ impl Engine<'_> {
     }
 
     /// Those that have yet to arrive are marked now, and passed by when they do.
+    #[cold]
     fn doom_descendants(&mut self, job: JobId) {
         let mut doomed = vec![job];
         while let Some(job) = doomed.pop() {

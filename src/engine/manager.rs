@@ -67,7 +67,7 @@ impl Engine<'_> {
             management.takeover = self.executors.noticed(self.now);
         }
         if was_alive && !management.is_alive {
-            self.view.slots().into_iter().for_each(|slot| self.interrupt(slot, Ending::ManagerFailed));
+            self.all_attempts().into_iter().for_each(|slot| self.interrupt(slot, Ending::ManagerFailed));
             if !self.management.policy.keeps_jobs {
                 self.fail_open_jobs();
             }

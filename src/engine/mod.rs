@@ -10,6 +10,7 @@ mod jobs;
 mod manager;
 mod meter;
 mod nodes;
+mod plain;
 mod progress;
 mod store;
 mod timers;
@@ -26,6 +27,7 @@ use jobs::{Census, History};
 use manager::Management;
 use meter::Meter;
 use nodes::Nodes;
+use plain::Plain;
 use std::collections::BTreeMap;
 use timers::Timers;
 
@@ -63,6 +65,7 @@ struct Engine<'a> {
     storage: Storage,
     admission: (f64, f64),
     learns: bool,
+    allows_plain: bool,
 
     now: Time,
     health: Health<'a>,
@@ -78,11 +81,12 @@ struct Engine<'a> {
     replication: Option<Replication>,
     /// By slot, each with one pending event.
     attempts: Vec<Attempt>,
+    plain: Vec<Option<Plain>>,
     events: Timers,
     /// Attempts that have stopped, unknown to the manager.
     dead_cores: u32,
     /// Only for jobs that have more to them than one attempt that is going well.
-    histories: BTreeMap<JobId, History>,
+    histories: BTreeMap<JobId, Box<History>>,
     stored_bytes: u128,
     meter: Meter,
     outcome: Outcome,
@@ -121,6 +125,8 @@ impl<'a> Engine<'a> {
             management,
             replication,
             attempts: Vec::new(),
+            plain: Vec::new(),
+            allows_plain: false,
             events: Timers::new(),
             dead_cores: 0,
             histories: BTreeMap::new(),
@@ -134,28 +140,35 @@ impl<'a> Engine<'a> {
     /// scheduling pass. An attempt that takes no time makes the instant repeat.
     fn run(&mut self) -> Result<(), ReplayError> {
         let (mut changes, mut decisions) = (Vec::new(), Vec::new());
+        let mut rare = self.next_outside();
+        self.allows_plain = self.allows_plain();
         loop {
             self.view.set_now(self.now);
             let mut stirred = false;
-            while let Some(slot) = self.events.pop(self.now) {
-                stirred |= self.attempt_event(slot);
+            while let Some(slot) = self.events.take(self.now) {
+                stirred |= self.complete_plain(slot) || self.attempt_event(slot);
             }
-            if self.next_outside().min(self.next_alarm()) <= self.now {
+            if rare <= self.now {
                 stirred |= self.other_events(&mut changes);
             }
-            while self.census.next_arrival <= self.now {
-                self.arrive();
+            if self.census.next_arrival <= self.now {
+                while self.census.next_arrival <= self.now {
+                    self.arrive();
+                }
+                self.note_activity();
                 stirred = true;
             }
             if stirred && self.management.is_up() {
                 self.pass(&mut decisions);
             }
 
+            self.events.settle();
             let next = self.events.next().min(self.census.next_arrival);
             if next == Time::NEVER && self.dead_cores == 0 && self.is_over() {
                 return Ok(());
             }
-            let next = next.min(self.next_outside()).min(self.next_alarm());
+            rare = self.next_outside().min(self.next_alarm());
+            let next = next.min(rare);
             if next >= self.until.min(Time::HORIZON) {
                 return if self.until < Time::HORIZON { Ok(()) } else { Err(ReplayError::TooLong) };
             }
@@ -178,6 +191,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Returns whether the manager has anything new to act on.
+    #[inline(never)]
     fn other_events(&mut self, changes: &mut Vec<Change>) -> bool {
         let mut stirred = false;
         if self.health.next() <= self.now {
@@ -211,12 +225,19 @@ impl<'a> Engine<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn carry_out(&mut self, decisions: &mut Vec<Decision>) {
         self.view.swap_decisions(decisions);
         for decision in decisions.drain(..) {
             match decision {
-                Decision::Start(slot) => self.launch(slot),
+                Decision::Start(slot) => {
+                    if slot >= self.plain.len() {
+                        self.plain.resize(slot + 1, None);
+                    }
+                    if !self.launch_plain(slot) {
+                        self.launch(slot);
+                    }
+                }
                 Decision::Evict(slot) => self.evict(slot),
             }
         }
@@ -228,6 +249,7 @@ impl<'a> Engine<'a> {
     }
 
     /// With nothing moving and no job still to arrive: whether there is no point in waiting.
+    #[cold]
     fn is_over(&self) -> bool {
         let (outside, alarm) = (self.next_outside(), self.next_alarm());
         let times = if alarm < Time::HORIZON { CHOSEN_WAIT } else { 1 };

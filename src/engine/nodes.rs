@@ -3,7 +3,7 @@
 use super::Engine;
 use super::health::Change;
 use super::timers::Timers;
-use crate::model::{Cause, Ending, LoadChange, NodeId, Platform};
+use crate::model::{Cause, Ending, LoadChange, NodeId, Platform, Time};
 use crate::policy::Closure;
 
 /// A link with no bandwidth left would hold a transfer for ever, as one keeps its first rate.
@@ -48,6 +48,11 @@ impl Nodes {
         Nodes { states, repository: State::default(), gone_cores: 0, ailing: Vec::new(), notices: Timers::new() }
     }
 
+    #[inline]
+    pub fn has_silent(&self) -> bool {
+        self.notices.next() < Time::NEVER
+    }
+
     /// For a node of the platform, or the repository.
     #[inline]
     pub fn is_alive(&self, node: NodeId) -> bool {
@@ -61,7 +66,8 @@ impl Engine<'_> {
         match node {
             NodeId::MANAGER => return self.change_manager(cause, begins),
             NodeId::REPOSITORY => {
-                self.settle_checkpoints(self.view.slots());
+                let attempts = self.all_attempts();
+                self.settle_checkpoints(attempts);
                 self.nodes.repository.out[cause as usize] = begins;
                 return false;
             }
@@ -76,7 +82,7 @@ impl Engine<'_> {
         }
         if before.is_alive() && !after.is_alive() {
             after.silent = true;
-            self.view.occupants(node).into_iter().for_each(|slot| self.strike(slot, node, cause));
+            self.attempts_on(node).into_iter().for_each(|slot| self.strike(slot, node, cause));
             self.nodes.notices.set(node.index(), self.executors.noticed(self.now));
         }
         self.set_state(node, after);
@@ -91,7 +97,7 @@ impl Engine<'_> {
 
     /// The manager learns that `node` has lost its attempts.
     pub(super) fn notice_failure(&mut self, node: NodeId) {
-        for slot in self.view.occupants(node) {
+        for slot in self.attempts_on(node) {
             self.interrupt(slot, Ending::Failed);
         }
         self.set_state(node, State { silent: false, ..self.nodes.states[node.index()] });
@@ -121,7 +127,7 @@ impl Engine<'_> {
         }
         if cpu != self.view.availability(node) {
             self.view.set_availability(node, cpu);
-            self.view.occupants(node).into_iter().for_each(|slot| self.carry_on(slot));
+            self.attempts_on(node).into_iter().for_each(|slot| self.carry_on(slot));
         }
         self.view.set_closed(node, Closure::Loaded, cpu < self.admission.0 || memory < self.admission.1)
     }

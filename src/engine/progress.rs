@@ -121,7 +121,7 @@ impl Progress {
 
     /// The last commit by `now`, unless that was before it last carried on.
     pub fn last_commit(&self, now: Time) -> Option<Commit> {
-        let commits = Some(self.since(now).commits).filter(|&commits| commits > 0)?;
+        let commits = (self.count > 0).then(|| self.since(now).commits).filter(|&commits| commits > 0)?;
         let computing = self.computing_before(commits);
         let work = self.task.work.min(self.task.done + computing.times(self.speed));
         Some(Commit { number: self.past.commits + commits, work, computing: self.past.computing + computing })

@@ -129,7 +129,8 @@ impl Engine<'_> {
 
     pub(super) fn settle_replicas_on(&mut self, holder: NodeId) {
         let wards = self.storage.wards(holder, self.platform.node_count());
-        self.settle_checkpoints(wards.flat_map(|node| self.view.occupants(node)).collect());
+        let attempts = wards.flat_map(|node| self.attempts_on(node)).collect();
+        self.settle_checkpoints(attempts);
     }
 
     /// Whether a commit now would land anywhere.

@@ -24,6 +24,8 @@ impl Metrics {
         let mut jobs = [0; 4];
         let mut turnarounds = Vec::with_capacity(outcome.jobs.len());
         let (mut started, mut waited, mut slowdown, mut deadlines_missed) = (0u32, CoreTime::default(), 0.0, 0);
+        // Plain jobs give their bound on the way.
+        let (mut work, mut last, fastest) = (CoreTime::default(), workload.first_submit(), platform.speeds().1);
         for ((id, job), record) in workload.ids().zip(workload.jobs()).zip(&outcome.jobs) {
             jobs[record.status as usize] += 1;
             if let Some(start) = record.started() {
@@ -35,6 +37,7 @@ impl Metrics {
                 let (turnaround, floor) = (finish - job.submit, job.runtime.max(Time::SECOND * 10));
                 slowdown += turnaround.max(floor).micros() as f64 / floor.micros() as f64;
                 turnarounds.push(turnaround);
+                (work, last) = (work + job.runtime.on(job.cores), last.max(job.submit + job.runtime.at_speed(fastest)));
             }
             deadlines_missed += u32::from(record.completed().unwrap_or(Time::NEVER) > workload.needs(id).deadline);
         }
@@ -48,7 +51,11 @@ impl Metrics {
             turnaround: Spread::of(&mut turnarounds),
             workflow_turnaround: Spread::of(&mut workflows),
             deadlines_missed,
-            bound: bound(platform, workload, outcome),
+            bound: if workload.is_plain() {
+                (work.secs() / platform.capacity()).max((last - workload.first_submit()).secs())
+            } else {
+                bound(platform, workload, outcome)
+            },
             ledger: outcome.ledger,
             counts: outcome.counts,
         }
@@ -59,7 +66,7 @@ impl Metrics {
 /// the platform's capacity.
 fn bound(platform: &Platform, workload: &Workload, outcome: &Outcome) -> f64 {
     let graph = workload.graph();
-    let mut finishes = vec![Time::ZERO; if graph.edge_count() > 0 { outcome.jobs.len() } else { 0 }];
+    let mut finishes = vec![Time::ZERO; outcome.jobs.len()];
     let (mut last, mut work, mut least_time) = (workload.first_submit(), CoreTime::default(), CoreTime::default());
     let mut own_speeds = false;
     for id in graph.in_order().filter(|id| outcome.jobs[id.index()].status == Status::Completed) {
@@ -67,9 +74,7 @@ fn bound(platform: &Platform, workload: &Workload, outcome: &Outcome) -> f64 {
         let time = job.runtime.at_speed(workload.speeds(id, platform).1);
         let finish =
             graph.parents(id).iter().map(|parent| finishes[parent.job.index()]).fold(job.submit, Time::max) + time;
-        if let Some(known) = finishes.get_mut(id.index()) {
-            *known = finish;
-        }
+        finishes[id.index()] = finish;
         last = last.max(finish);
         work += job.runtime.on(job.cores);
         least_time += time.on(job.cores);

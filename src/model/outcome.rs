@@ -34,6 +34,16 @@ pub struct JobRecord {
 }
 
 impl JobRecord {
+    /// Counts an attempt that starts `now`, and gives its number.
+    #[inline]
+    pub fn note_attempt(&mut self, now: Time) -> u32 {
+        if self.attempts == 0 {
+            self.start = now;
+        }
+        self.attempts = self.attempts.saturating_add(1);
+        self.attempts
+    }
+
     pub fn started(&self) -> Option<Time> {
         (self.attempts > 0).then_some(self.start)
     }

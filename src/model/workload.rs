@@ -132,7 +132,9 @@ impl Draft {
                 .iter_mut()
                 .for_each(|edge| (edge.parent, edge.child) = (ids[edge.parent.index()], ids[edge.child.index()]));
         }
+        let is_plain = needs.is_empty() && edges.is_empty();
         let mut workload = Workload {
+            is_plain,
             jobs,
             needs,
             graph: Arc::default(),
@@ -152,6 +154,7 @@ pub struct Workload {
     jobs: Vec<Job>,
     needs: Vec<Needs>,
     graph: Arc<Graph>,
+    is_plain: bool,
     /// Each job's row in its file; empty where the file was in order.
     rows: Arc<[u32]>,
     /// In file order.
@@ -203,7 +206,7 @@ impl Workload {
     /// Whether jobs are only a time and a width, with no needs and no edges.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        self.needs.is_empty() && self.graph.edge_count() == 0
+        self.is_plain
     }
 
     #[inline]
@@ -255,7 +258,11 @@ impl Workload {
     /// The least and greatest speeds of `job`, given the platform's.
     #[inline]
     pub fn speeds(&self, job: JobId, platform: &Platform) -> (f64, f64) {
-        let Some(own) = &self.needs(job).speeds else { return platform.speeds() };
+        self.needs(job).speeds.as_ref().map_or(platform.speeds(), |own| Self::own_speeds(own, platform))
+    }
+
+    #[inline(never)]
+    fn own_speeds(own: &[(NodeId, f64)], platform: &Platform) -> (f64, f64) {
         let others = if own.len() < platform.node_count() as usize { platform.speeds() } else { (f64::INFINITY, 0.0) };
         own.iter().fold(others, |(low, high), &(_, speed)| (low.min(speed), high.max(speed)))
     }

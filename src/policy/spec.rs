@@ -52,6 +52,8 @@ pub enum Flag {
     OneNode,
     /// It may ask for extra copies.
     Replicates,
+    /// It never checkpoints, and need not be asked.
+    NeverSaves,
 }
 
 #[derive(Clone, Copy, Debug)]

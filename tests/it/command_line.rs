@@ -119,3 +119,14 @@ fn a_file_of_the_user_is_never_overwritten() {
     assert!(output.code == Some(2) && output.stderr.contains("jobs.csv: would be overwritten"), "{}", output.stderr);
     assert_eq!(lab.read("jobs.csv"), JOBS.as_bytes());
 }
+
+#[test]
+fn every_paper_experiment_is_valid() {
+    let folder = std::fs::read_dir(project("configs/papers")).unwrap();
+    let files: Vec<_> = folder.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
+    assert!(files.len() >= 12);
+    for file in files {
+        let plan = Lab::new(&[]).ok(&["run", file.to_str().unwrap(), "--dry-run"]).stdout;
+        assert!(!plan.contains("skipped"), "{plan}");
+    }
+}

@@ -75,8 +75,9 @@ impl Dice {
             ..Job::new(self.time(spread), self.time(30), 1 + self.below(widest) * self.below(2))
         };
         let mut draft = Draft { jobs: (0..count).map(job).collect(), ..Draft::default() };
+        let has_needs = self.one_in(2);
         for row in 0..count {
-            if self.one_in(3) {
+            if has_needs && self.one_in(2) {
                 *draft.needs_mut(row as usize) = Needs {
                     input_bytes: self.below(4).into(),
                     output_bytes: self.below(4).into(),
@@ -158,13 +159,13 @@ impl Dice {
 }
 
 impl Case {
-    fn replay(&self) -> Outcome {
+    fn replay(&self, keep_attempts: bool) -> Outcome {
         let scenario = Scenario {
             outages: Box::new(self.outages.iter().copied()),
             load: Box::new(self.load.iter().copied()),
             checkpointing: self.checkpointing,
             executors: self.executors,
-            keep_attempts: true,
+            keep_attempts,
             ..Scenario::new(&self.platform, &self.workload)
         };
         engine::replay(scenario, &self.policies).unwrap_or_else(|error| panic!("{:?}: {error}", self.policies.labels()))
@@ -292,10 +293,11 @@ proptest! {
     #[test]
     fn every_run_ends_and_keeps_the_rules(seed in any::<u64>().no_shrink()) {
         let case = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0)).case();
-        let outcome = case.replay();
+        let outcome = case.replay(true);
         case.check_cores(&outcome);
         case.check_ledger(&outcome);
         case.check_jobs(&outcome);
+        prop_assert_eq!(case.replay(false), Outcome { attempts: Vec::new(), ..outcome });
     }
 
     #[test]
@@ -306,13 +308,13 @@ proptest! {
             let begun = outcome.attempts.into_iter().filter(|attempt| attempt.start < cut);
             begun.map(|attempt| if attempt.end < cut && attempt.ending != Ending::Stalled { Ok(attempt) } else { Err((attempt.job, attempt.copy, attempt.start, attempt.cores, attempt.resumed)) }).collect::<Vec<_>>()
         };
-        let before = past(case.replay());
+        let before = past(case.replay(true));
         let (outages, load) = dice.troubles(case.platform.node_count(), cut);
         case.outages.retain(|outage| outage.start < cut);
         case.outages.iter_mut().filter(|outage| outage.end >= cut).for_each(|outage| outage.end = cut + dice.time(30));
         case.outages.extend(outages);
         case.load.retain(|change| change.time < cut);
         case.load.extend(load);
-        prop_assert_eq!(before, past(case.replay()));
+        prop_assert_eq!(before, past(case.replay(true)));
     }
 }

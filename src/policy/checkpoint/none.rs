@@ -1,13 +1,13 @@
 use super::Checkpointer;
 use crate::model::Time;
-use crate::policy::{Outlook, Spec};
+use crate::policy::{Flag, Outlook, Spec};
 
 pub const SPEC: Spec<dyn Checkpointer> = Spec {
     name: "none",
     about: "Never saves: an interrupted job starts again from the beginning.",
     source: "",
     params: &[],
-    flags: &[],
+    flags: &[Flag::NeverSaves],
     build: |_, _| Box::new(Never),
 };
 

@@ -1,9 +1,8 @@
 //! Attempts as the manager booked them: starting, evicting and freeing.
 
 use super::View;
+use super::forecast::Forecast;
 use crate::model::{Cores, JobId, NodeId, Time};
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
 /// Names an attempt while it runs. Slots are reused.
 pub type Slot = usize;
@@ -37,10 +36,12 @@ impl View<'_> {
     /// Starts `job` on the free cores of the lowest-numbered nodes. It must fit them.
     #[inline]
     pub fn start(&mut self, job: JobId) {
-        self.make_room(job);
-        let (slot, mut cores) = self.vacant_slot();
-        self.cores.idle.lowest(self.width(job), &mut cores);
-        self.book(slot, job, cores, false);
+        if self.evictable > 0 {
+            self.make_room(job);
+        }
+        let (slot, width) = (self.vacant_slot(), self.width(job));
+        self.cores.take_lowest(width, slot, &mut self.bookings[slot].cores);
+        self.book(slot, job, false);
     }
 
     /// Starts `job` on one node, whose free cores it must fit.
@@ -59,7 +60,7 @@ impl View<'_> {
     }
 
     /// Evicts extra copies, the youngest first, until `job` fits the idle cores.
-    #[inline]
+    #[inline(never)]
     pub fn make_room(&mut self, job: JobId) {
         while self.idle_cores() < self.width(job)
             && let Some(&slot) = self.extras.iter().rfind(|&&slot| self.bookings[slot].counted > 0)
@@ -71,13 +72,13 @@ impl View<'_> {
     /// When main copies are due and the cores that they then free, soonest first. Overdue ones are due now.
     pub fn releases(&self) -> impl Iterator<Item = (Time, u32)> {
         let forecast = self.forecast.get_or_init(|| {
-            let mut forecast = BTreeMap::new();
+            let mut forecast = Forecast::default();
             for booking in self.bookings.iter().filter(|booking| !booking.extra && booking.counted > 0) {
-                *forecast.entry(booking.due).or_default() += booking.counted;
+                forecast.add(booking.due, booking.counted);
             }
             forecast
         });
-        forecast.iter().map(|(&due, &cores)| (due.max(self.now), cores))
+        forecast.iter().map(|(due, cores)| (due.max(self.now), cores))
     }
 
     /// The main copies on `node`, each with the cores that it holds there.
@@ -89,33 +90,35 @@ impl View<'_> {
     }
 
     fn book_on(&mut self, job: JobId, nodes: &[NodeId], extra: bool) {
-        let (slot, mut cores) = self.vacant_slot();
-        let mut needed = self.width(job);
+        let (slot, mut needed) = (self.vacant_slot(), self.width(job));
+        let cores = &mut self.bookings[slot].cores;
         for run in nodes.iter().flat_map(|&node| self.cores.idle.runs(self.platform.cores_of(node))) {
             let taken = needed.min(run.end - run.start);
             cores.extend((taken > 0).then_some(run.start..run.start + taken));
             needed -= taken;
         }
         cores.sort_unstable_by_key(|range| range.start);
-        self.book(slot, job, cores, extra);
+        self.cores.hold(cores, slot);
+        self.book(slot, job, extra);
     }
 
     #[inline]
-    fn vacant_slot(&mut self) -> (Slot, Vec<Cores>) {
-        let slot = self.vacant.pop().unwrap_or_else(|| {
+    fn vacant_slot(&mut self) -> Slot {
+        self.vacant.pop().unwrap_or_else(|| {
             self.bookings.push(Booking::default());
             self.bookings.len() - 1
-        });
-        (slot, std::mem::take(&mut self.bookings[slot].cores))
+        })
     }
 
-    #[inline]
-    fn book(&mut self, slot: Slot, job: JobId, cores: Vec<Cores>, extra: bool) {
-        self.cores.hold(&cores, slot);
-        let (speed, width) = (self.speed_on(job, &cores), self.width(job));
-        let (interval, estimate) = self.estimate_on(job, &cores, speed);
-        self.bookings[slot] =
-            Booking { job, cores, width, speed, interval, due: self.now + estimate, extra, counted: 0 };
+    /// Fills in a booking that holds its cores.
+    #[inline(always)]
+    fn book(&mut self, slot: Slot, job: JobId, extra: bool) {
+        let (cores, width) = (&self.bookings[slot].cores, self.width(job));
+        let speed = self.speed_on(job, cores);
+        let (interval, estimate) = self.estimate_on(job, cores, speed);
+        let booking = &mut self.bookings[slot];
+        (booking.job, booking.width, booking.extra) = (job, width, extra);
+        (booking.speed, booking.interval, booking.due) = (speed, interval, self.now + estimate);
         if extra {
             self.extras.push(slot);
         }
@@ -137,37 +140,31 @@ impl View<'_> {
         if booking.extra {
             self.evictable += cores;
         } else if let Some(forecast) = self.forecast.get_mut().filter(|_| cores > 0) {
-            *forecast.entry(booking.due).or_default() += cores;
+            forecast.add(booking.due, cores);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn uncount(&mut self, slot: Slot) -> u32 {
         let booking = &mut self.bookings[slot];
         let cores = std::mem::take(&mut booking.counted);
         if booking.extra {
             self.evictable -= cores;
-        } else if let Some(Entry::Occupied(mut due)) =
-            self.forecast.get_mut().map(|forecast| forecast.entry(booking.due))
-        {
-            *due.get_mut() -= cores;
-            if *due.get() == 0 {
-                due.remove();
-            }
+        } else if let Some(forecast) = self.forecast.get_mut().filter(|_| cores > 0) {
+            forecast.remove(booking.due, cores);
         }
         cores
     }
 
+    #[cold]
     fn strike_extra(&mut self, slot: Slot) {
         self.extras.iter().rposition(|&extra| extra == slot).map(|index| self.extras.remove(index));
     }
 
     #[inline]
     fn touch_nodes(&mut self, slot: Slot) {
-        if !self.is_changed.is_empty() {
-            let (platform, cores) = (self.platform, std::mem::take(&mut self.bookings[slot].cores));
-            platform.each_node_under(&cores).for_each(|node| self.touch(node));
-            self.bookings[slot].cores = cores;
+        if self.changes.are_kept() {
+            self.changes.note_all(self.platform, &self.bookings[slot].cores);
         }
     }
 }
@@ -216,7 +213,7 @@ impl View<'_> {
     }
 
     /// Frees an attempt's cores. Its booking stands until it is [retired](Self::retire).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn release(&mut self, slot: Slot) {
         self.uncount(slot);
         if self.bookings[slot].extra {

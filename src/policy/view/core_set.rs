@@ -30,6 +30,9 @@ impl CoreSet {
     /// None of `cores` may be in the set.
     #[inline]
     pub fn insert(&mut self, cores: Cores) {
+        if cores.end - cores.start == 1 {
+            return self.add(cores.start);
+        }
         self.len += cores.end - cores.start;
         for_words(cores, |word, mask| {
             debug_assert_eq!(self.words[word] & mask, 0);
@@ -127,6 +130,21 @@ impl CoreSet {
             core += members;
         }
         cores.end
+    }
+
+    /// Removes the first run of members, or its first `most`.
+    #[inline(always)]
+    pub fn take_first(&mut self, most: u32) -> Option<Cores> {
+        let group = self.summary.iter().position(|&bits| bits != 0)?;
+        let word = group * 64 + self.summary[group].trailing_zeros() as usize;
+        let start = word as u32 * 64 + self.words[word].trailing_zeros();
+        if most == 1 {
+            self.take(start);
+            return Some(start..start + 1);
+        }
+        let run = start..self.gap(start..start + most);
+        self.remove(run.clone());
+        Some(run)
     }
 
     /// Appends the lowest `count` members to `found`, or all where there are fewer.

@@ -2,7 +2,7 @@
 
 use super::{Slot, View};
 use crate::model::{Cores, Costs, JobId, NodeId, Time};
-use crate::policy::{Outlook, Whereabouts};
+use crate::policy::{Checkpointer, Outlook, Whereabouts};
 
 /// Plans take a node with no CPU to spare to be very slow, as it may not stay so.
 const LEAST_AVAILABILITY: f64 = 0.01;
@@ -55,6 +55,14 @@ impl View<'_> {
     /// The speed of `job`'s slowest node, with no local load.
     #[inline]
     pub(super) fn speed_on(&self, job: JobId, cores: &[Cores]) -> f64 {
+        match self.platform.speeds() {
+            (low, high) if low == high && self.workload.is_plain() => low,
+            _ => self.slowest(job, cores),
+        }
+    }
+
+    #[inline(never)]
+    fn slowest(&self, job: JobId, cores: &[Cores]) -> f64 {
         if self.workload.needs(job).speeds.is_none() {
             return self.platform.slowest(cores);
         }
@@ -65,26 +73,46 @@ impl View<'_> {
     }
 
     /// An attempt's checkpoint interval, and its length.
-    #[inline]
+    #[inline(always)]
     pub(super) fn estimate_on(&self, job: JobId, cores: &[Cores], speed: f64) -> (Time, Time) {
         let (interval, length) = self.estimate(job, self.workload.job(job).limit(), speed, Whereabouts::Cores(cores));
-        if self.workload.is_plain() {
-            (interval, length)
-        } else {
-            (interval, length + self.staging(job, self.data_wait(job, self.home(cores))))
-        }
+        (interval, if self.workload.is_plain() { length } else { length + self.staging_on(job, cores) })
+    }
+
+    #[inline(never)]
+    fn staging_on(&self, job: JobId, cores: &[Cores]) -> Time {
+        self.staging(job, self.data_wait(job, self.home(cores)))
     }
 
     /// The interval, and the length with its restart and checkpoints, of an attempt at `work` in all.
-    #[inline]
+    #[inline(always)]
     fn estimate(&self, job: JobId, work: Time, speed: f64, whereabouts: Whereabouts) -> (Time, Time) {
-        let (saved, costs) = (self.saved(job), self.costs(job));
-        let computing = (work - saved).max(Time::ZERO).at_speed(speed);
-        let interval = self.checkpointer.interval(&self.outlook(computing, &costs, whereabouts));
+        match (&self.checkpointer, self.saved(job)) {
+            (None, _) => (Time::NEVER, work.at_speed(speed)),
+            (Some(checkpointer), saved) => self.with_checkpoints(
+                &**checkpointer,
+                job,
+                saved,
+                (work - saved).max(Time::ZERO).at_speed(speed),
+                whereabouts,
+            ),
+        }
+    }
+
+    #[inline(never)]
+    fn with_checkpoints(
+        &self,
+        checkpointer: &dyn Checkpointer,
+        job: JobId,
+        saved: Time,
+        computing: Time,
+        whereabouts: Whereabouts,
+    ) -> (Time, Time) {
+        let costs = self.costs(job);
+        let interval = checkpointer
+            .interval(&self.outlook(computing, &costs, whereabouts))
+            .map_or(Time::NEVER, |interval| interval.max(Time::TICK));
         let restart = if saved > Time::ZERO { costs.restart } else { Time::ZERO };
-        let Some(interval) = interval.map(|interval| interval.max(Time::TICK)) else {
-            return (Time::NEVER, restart + computing);
-        };
         let points = self
             .workload
             .needs(job)

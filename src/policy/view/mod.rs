@@ -1,9 +1,11 @@
 //! What the manager knows, and the decisions that a scheduler can make on it.
 
 mod bookings;
+mod changes;
 mod core_set;
 mod data;
 mod estimates;
+mod forecast;
 mod occupancy;
 
 pub use bookings::{Booking, Decision, Slot};
@@ -11,10 +13,11 @@ pub use occupancy::Closure;
 
 use super::{Checkpointer, Flag, Policies, Storage};
 use crate::model::{Checkpointing, Cores, Costs, FaultIndex, Graph, JobId, NodeId, Platform, Scenario, Time, Workload};
+use changes::Changes;
 use data::Data;
+use forecast::Forecast;
 use occupancy::Occupancy;
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
 /// The cluster as policies see it: estimates and the past, never run times, outages to come or
 /// failures that have not been noticed.
@@ -23,7 +26,8 @@ pub struct View<'a> {
     platform: &'a Platform,
     workload: &'a Workload,
     checkpointing: Checkpointing,
-    checkpointer: Box<dyn Checkpointer>,
+    /// `None` for one that never saves.
+    checkpointer: Option<Box<dyn Checkpointer>>,
     /// The share that storage adds to a checkpoint's cost.
     overhead: f64,
     /// For jobs whose costs do not depend on their size.
@@ -42,10 +46,8 @@ pub struct View<'a> {
     extras: Vec<Slot>,
     evictable: u32,
     /// The cores that main copies free, by when. Kept from the first time that a policy asks.
-    forecast: OnceCell<BTreeMap<Time, u32>>,
-    /// Kept for the schedulers that follow single nodes, with a flag for each node listed.
-    changed: Vec<NodeId>,
-    is_changed: Vec<bool>,
+    forecast: OnceCell<Forecast>,
+    changes: Changes,
 
     decisions: Vec<Decision>,
     wake: Time,
@@ -124,9 +126,7 @@ impl<'a> View<'a> {
     /// Takes a node whose cores, load or record have changed. At first, that is every node.
     /// Only schedulers with [`Flag::FollowsNodes`] are told.
     pub fn take_changed(&mut self) -> Option<NodeId> {
-        let node = self.changed.pop()?;
-        self.is_changed[node.index()] = false;
-        Some(node)
+        self.changes.take()
     }
 
     /// Asks for a pass at `time`, even if nothing else happens then. A pass cancels earlier requests.
@@ -136,12 +136,6 @@ impl<'a> View<'a> {
 
     pub fn note_replan(&mut self) {
         self.replans += 1;
-    }
-
-    fn touch(&mut self, node: NodeId) {
-        if self.is_changed.get_mut(node.index()).is_some_and(|listed| !std::mem::replace(listed, true)) {
-            self.changed.push(node);
-        }
     }
 }
 
@@ -156,7 +150,7 @@ impl<'a> View<'a> {
             platform,
             workload,
             checkpointing,
-            checkpointer: policies.checkpoint.build(scenario),
+            checkpointer: (!policies.any(Flag::NeverSaves)).then(|| policies.checkpoint.build(scenario)),
             overhead,
             usual_costs: checkpointing.costs(0, overhead),
             saved: Vec::new(),
@@ -169,8 +163,7 @@ impl<'a> View<'a> {
             extras: Vec::new(),
             evictable: 0,
             forecast: OnceCell::new(),
-            changed: (0..followed).rev().map(NodeId).collect(),
-            is_changed: vec![true; followed as usize],
+            changes: Changes::new(followed),
             decisions: Vec::new(),
             wake: Time::NEVER,
             replans: 0,
@@ -198,22 +191,23 @@ impl<'a> View<'a> {
     /// An attempt on `node` has completed, or has `failed` because the node did.
     pub(crate) fn learn(&mut self, node: NodeId, failed: bool) {
         self.faults.record(node, failed);
-        self.touch(node);
+        self.changes.note(node);
     }
 
     pub(crate) fn set_availability(&mut self, node: NodeId, cpu: f64) {
         self.availability.resize(self.platform.node_count() as usize, 1.0);
         self.availability[node.index()] = cpu;
-        self.touch(node);
+        self.changes.note(node);
     }
 
     /// Returns whether the node opened or closed.
     pub(crate) fn set_closed(&mut self, node: NodeId, closure: Closure, applies: bool) -> bool {
         let changed = self.cores.set(node, closure, applies);
         if changed {
-            self.touch(node);
+            self.changes.note(node);
             // Cores on a closed node will not come free.
-            for slot in self.occupants(node) {
+            let is_empty = self.cores.unused_on(node) == self.platform.node(node).cores;
+            for slot in if is_empty { Vec::new() } else { self.occupants(node) } {
                 self.uncount(slot);
                 self.count(slot, self.cores.open_among(&self.bookings[slot].cores));
             }

@@ -65,16 +65,26 @@ impl<'a> Occupancy<'a> {
         cores.iter().map(|range| range.end - range.start - self.closed.count(range.clone())).sum()
     }
 
-    #[inline]
-    pub fn hold(&mut self, cores: &[Cores], slot: Slot) {
-        for range in cores {
-            self.idle.remove(range.clone());
-            self.firsts.add(range.start);
-            self.holders[range.start as usize] = slot as u32;
+    /// Holds the lowest `count` idle cores, and appends them to `cores`.
+    #[inline(always)]
+    pub fn take_lowest(&mut self, mut count: u32, slot: Slot, cores: &mut Vec<Cores>) {
+        while count > 0
+            && let Some(range) = self.idle.take_first(count)
+        {
+            count -= range.end - range.start;
+            self.mark(range.start, slot);
+            cores.push(range);
         }
     }
 
-    #[inline]
+    pub fn hold(&mut self, cores: &[Cores], slot: Slot) {
+        for range in cores {
+            self.idle.remove(range.clone());
+            self.mark(range.start, slot);
+        }
+    }
+
+    #[inline(always)]
     pub fn release(&mut self, cores: &[Cores]) {
         for range in cores {
             self.firsts.take(range.start);
@@ -82,10 +92,21 @@ impl<'a> Occupancy<'a> {
         }
         // Otherwise no closed node has an attempt on it.
         if self.closed.len() > self.parked.len() {
-            for run in cores.iter().flat_map(|range| self.closed.runs(range.clone())) {
-                self.idle.remove(run.clone());
-                self.parked.insert(run);
-            }
+            self.park(cores);
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, first: u32, slot: Slot) {
+        self.firsts.add(first);
+        self.holders[first as usize] = slot as u32;
+    }
+
+    #[cold]
+    fn park(&mut self, cores: &[Cores]) {
+        for run in cores.iter().flat_map(|range| self.closed.runs(range.clone())) {
+            self.idle.remove(run.clone());
+            self.parked.insert(run);
         }
     }
 

@@ -17,15 +17,21 @@ impl Front {
     /// Returns whether the front changed.
     #[inline]
     pub fn add(&mut self, size: Size) -> bool {
-        let wider = self.0.partition_point(|known| known.cores <= size.cores);
-        if wider > 0 && self.0[wider - 1].time <= size.time {
-            return false;
+        let is_beaten =
+            self.0.iter().take_while(|known| known.cores <= size.cores).any(|known| known.time <= size.time);
+        if !is_beaten {
+            self.insert(size);
         }
+        !is_beaten
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, size: Size) {
+        let wider = self.0.partition_point(|known| known.cores <= size.cores);
         let from = wider - usize::from(wider > 0 && self.0[wider - 1].cores == size.cores);
         let beaten = self.0[wider..].iter().take_while(|known| known.time >= size.time).count();
         self.0.drain(from..wider + beaten);
         self.0.insert(from, size);
-        true
     }
 
     pub fn clear(&mut self) {

@@ -69,7 +69,11 @@ impl Queue {
         let up = view.up_cores();
         while view.free_cores() > 0 {
             self.head = self.find(self.head, |_| true)?;
-            let place = self.find(self.head, |size| size.cores <= up)?;
+            let place = if self.sizes[self.head].cores <= up {
+                self.head
+            } else {
+                self.find(self.head, |size| size.cores <= up)?
+            };
             if self.sizes[place].cores > view.free_cores() {
                 return Some(place);
             }
@@ -91,6 +95,7 @@ impl Queue {
         places(block, rest).find(|&place| admits(self.sizes[place])).or_else(|| self.find_after(block, &admits))
     }
 
+    #[inline(never)]
     fn find_after(&mut self, block: usize, admits: &impl Fn(Size) -> bool) -> Option<Place> {
         let mut node = self.waiting.len() + block;
         loop {

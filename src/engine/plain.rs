@@ -1,0 +1,96 @@
+//! The common case, kept short: an attempt from scratch, at one speed, with no data and no copies.
+//!
+//! Such an attempt is only its start and its lengths. If anything disturbs it, it is unfolded
+//! into the attempt that it would have been.
+
+use super::Engine;
+use super::store::Lineage;
+use crate::model::{NodeId, Status, Time};
+use crate::policy::Slot;
+
+#[derive(Clone, Copy)]
+pub struct Plain {
+    start: Time,
+    computing: Time,
+    writing: Time,
+    commits: i64,
+}
+
+impl Engine<'_> {
+    /// Whether the scenario and the policies allow plain attempts at all.
+    pub(super) fn allows_plain(&self) -> bool {
+        let has_sizes = self.checkpointing.bytes_per_core > 0;
+        self.workload.is_plain()
+            && !(has_sizes
+                || self.keep_attempts
+                || self.learns
+                || self.next_load.is_some()
+                || self.replication.is_some()
+                || self.executors.poll.is_some())
+    }
+
+    /// Returns whether the attempt was plain.
+    #[inline]
+    pub(super) fn launch_plain(&mut self, slot: Slot) -> bool {
+        let booking = self.view.booking(slot);
+        if !self.allows_plain
+            || self.view.saved(booking.job) > Time::ZERO
+            || self.nodes.has_silent()
+            || !self.nodes.is_alive(NodeId::REPOSITORY)
+        {
+            return false;
+        }
+        self.outcome.jobs[booking.job.index()].note_attempt(self.now);
+        let computing = self.workload.job(booking.job).runtime.at_speed(booking.speed);
+        let commits = computing.breaks(booking.interval);
+        let writing = if commits > 0 { self.view.costs(booking.job).of_first(commits) } else { Time::ZERO };
+        self.plain[slot] = Some(Plain { start: self.now, computing, writing, commits });
+        self.events.set(slot, self.now + computing + writing);
+        self.census.eligible -= 1;
+        true
+    }
+
+    /// Returns whether the attempt was plain.
+    #[inline]
+    pub(super) fn complete_plain(&mut self, slot: Slot) -> bool {
+        let Some(Plain { computing, writing, commits, .. }) = self.plain[slot].take() else { return false };
+        let (booking, outcome) = (self.view.booking(slot), &mut self.outcome);
+        let job = booking.job;
+        outcome.ledger.useful += computing.on(booking.width);
+        if commits > 0 {
+            outcome.ledger.checkpoint += writing.on(booking.width);
+            outcome.counts.checkpoints = outcome.counts.checkpoints.saturating_add(commits as u64);
+        }
+        self.view.release(slot);
+        self.vacate(slot);
+        if self.outcome.jobs[job.index()].attempts == 1 {
+            self.record_end(job, Status::Completed);
+        } else {
+            self.end_job(job, Status::Completed, &Lineage::default());
+        }
+        true
+    }
+
+    /// The attempts on `node`, ready to be disturbed.
+    pub(super) fn attempts_on(&mut self, node: NodeId) -> Vec<Slot> {
+        self.unfolded(self.view.occupants(node))
+    }
+
+    pub(super) fn all_attempts(&mut self) -> Vec<Slot> {
+        self.unfolded(self.view.slots())
+    }
+
+    fn unfolded(&mut self, slots: Vec<Slot>) -> Vec<Slot> {
+        for &slot in &slots {
+            if let Some(Plain { start, .. }) = self.plain[slot].take() {
+                self.begin(
+                    slot,
+                    self.outcome.jobs[self.view.booking(slot).job.index()].attempts,
+                    start,
+                    self.task(slot),
+                );
+            }
+        }
+        slots
+    }
+}
