@@ -16,13 +16,29 @@ checkpoint = ["none", "young", "daly", "optimal", { name = "fixed", interval = [
 #[derive(clap::Args)]
 #[command(next_help_heading = "With no experiment file (compares checkpoint policies under easy)")]
 pub struct Flags {
-    /// An SWF log or a jobs table
-    #[arg(long, value_name = "FILE")]
-    workload: Option<String>,
+    /// A job log or a jobs table; several files make one
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    workload: Vec<String>,
 
     /// A failure log or an outages table [default: nothing fails]
-    #[arg(long, value_name = "FILE")]
-    failures: Option<String>,
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    failures: Vec<String>,
+
+    /// The output of `sinfo -N`, or a nodes table [default: from the workload]
+    #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
+    platform: Option<String>,
+
+    /// Only the jobs and nodes of this partition
+    #[arg(long, value_name = "NAME")]
+    partition: Option<String>,
+
+    /// One system of a failure log that covers several
+    #[arg(long, requires = "failures")]
+    system: Option<String>,
+
+    /// The zone of dates that name none [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = super::input::timezone)]
+    timezone: Option<String>,
 
     /// The platform's nodes [default: from the workload's header]
     #[arg(long, value_name = "N", value_parser = count(Platform::MAX_NODES))]
@@ -55,18 +71,24 @@ fn span(text: &str) -> Parsed<Time> {
 
 impl Flags {
     pub fn experiment(&self) -> Experiment {
+        let files = |files: &[String]| (!files.is_empty()).then(|| Value::from(files.to_vec()));
         let settings = [
             ("platform.nodes", self.nodes.map(Value::from)),
             ("platform.cores", self.cores.map(Value::from)),
-            ("workload.file", self.workload.clone().map(Value::from)),
-            ("failures.file", self.failures.clone().map(Value::from)),
+            ("platform.file", self.platform.clone().map(Value::from)),
+            ("workload.files", files(&self.workload)),
+            ("workload.partition", self.partition.clone().map(Value::from)),
+            ("workload.timezone", self.timezone.clone().map(Value::from)),
+            ("failures.system", self.system.clone().map(Value::from)),
+            ("failures.files", files(&self.failures)),
             ("failures.nodes", self.failure_nodes.map(Value::from)),
             ("checkpointing.cost", self.checkpoint_cost.map(|cost| cost.secs().into())),
             ("checkpointing.restart", self.restart_cost.map(|cost| cost.secs().into())),
         ];
-        let lines: String =
-            settings.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?))).collect();
-        let name = Source::stem_of(Path::new(self.workload.as_deref().unwrap_or_default()));
-        Experiment { name, text: lines + POLICIES, folder: "".into(), file: None }
+        Experiment::of_flags(
+            &Source::stem_of(Path::new(self.workload.first().map_or("", String::as_str))),
+            settings,
+            POLICIES,
+        )
     }
 }

@@ -1,5 +1,7 @@
 //! Plain-text tables and paragraphs.
 
+use crate::model::units::grouped;
+
 const WIDTH: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,4 +45,23 @@ pub fn hanging<S: AsRef<str>>(lead: &str, items: impl IntoIterator<Item = S>) ->
 
 pub fn paragraph(lead: &str, text: &str) -> String {
     hanging(lead, text.split(' '))
+}
+
+/// A bar for each of `labels` from the first to the last that any of `bins` falls in.
+pub fn histogram(title: &str, labels: &[String], bins: impl Iterator<Item = usize>) -> String {
+    const BAR: usize = 40;
+    let mut counts = vec![0; labels.len()];
+    bins.for_each(|bin| counts[bin] += 1);
+    let Some((first, last)) =
+        counts.iter().position(|&count| count > 0).zip(counts.iter().rposition(|&count| count > 0))
+    else {
+        return String::new();
+    };
+    let (counts, most) = (&counts[first..=last], counts.iter().copied().max().unwrap_or(1usize));
+    let bars = table(&[
+        (Align::Left, labels[first..=last].iter().map(|label| format!("  {label}")).collect()),
+        (Align::Right, counts.iter().map(grouped).collect()),
+        (Align::Left, counts.iter().map(|count| "#".repeat((count * BAR).div_ceil(most))).collect()),
+    ]);
+    format!("\n{title}\n{bars}")
 }

@@ -1,8 +1,14 @@
 //! The commands. All printing happens here.
 
+mod convert;
+mod fit;
 mod flags;
+mod generate;
 mod init;
+mod input;
+mod inspect;
 mod layout;
+mod output;
 mod overview;
 mod policies;
 mod progress;
@@ -22,6 +28,10 @@ enum Command {
     Run(Box<run::Args>),
     Init(init::Args),
     Policies(policies::Args),
+    Inspect(inspect::Args),
+    Convert(convert::Args),
+    Generate(Box<generate::Args>),
+    Fit(fit::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -34,6 +44,10 @@ pub fn main() -> ExitCode {
     }));
     let output = match Command::parse() {
         Command::Run(args) => run::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Convert(args) => convert::run(&args),
+        Command::Generate(args) => generate::run(&args),
+        Command::Fit(args) => fit::run(&args),
         Command::Init(args) => init::run(&args),
         Command::Policies(args) => Ok(policies::run(&args)),
     };

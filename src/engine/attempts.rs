@@ -229,7 +229,7 @@ impl Engine<'_> {
             history.cancelled += spent.computing;
             history.cancelled_attempts.push(attempt.number);
         } else {
-            history.note_failure(spent.computing);
+            history.failed += spent.computing;
             self.outcome.counts.interruptions += u64::from(ending != Ending::Stalled);
         }
         self.retire(slot, spent, ending);

@@ -91,13 +91,12 @@ impl Engine<'_> {
                 return;
             };
             after = Some(job);
-            match self.nodes_for_copy(job) {
-                Some(nodes) => {
-                    self.history(job).copies.clone().into_iter().for_each(|twin| self.enter_commits(twin));
-                    self.view.start_extra(job, &nodes);
-                    self.carry_out(decisions);
-                }
-                None => _ = unable.insert(job),
+            // The copy starts from the furthest checkpoint so far.
+            self.history(job).copies.clone().into_iter().for_each(|twin| self.enter_commits(twin));
+            if self.nodes_for_copy(job).is_some_and(|nodes| self.view.start_extra(job, &nodes)) {
+                self.carry_out(decisions);
+            } else {
+                unable.insert(job);
             }
         }
     }
@@ -108,19 +107,20 @@ impl Engine<'_> {
         let taken: BTreeSet<NodeId> =
             self.histories.get(&job)?.copies.iter().flat_map(|&slot| self.nodes_of(slot)).collect();
         let (scheduler, view) = (&mut self.scheduler, &self.view);
+        let enough = if self.ranks_nodes || view.shape(job).is_some() { usize::MAX } else { width as usize };
         let mut ranked: Vec<_> = view
             .idle_nodes()
             .filter(|node| !taken.contains(node))
+            .take(enough)
             .filter_map(|node| Some((scheduler.rank(job, node, view)?, node)))
             .collect();
         let by_rank = |a: &(f64, NodeId), b: &(f64, NodeId)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        if ranked.len() > width as usize {
+        if ranked.len() > width as usize && view.shape(job).is_none() {
             ranked.select_nth_unstable_by(width as usize, by_rank);
             ranked.truncate(width as usize);
         }
         ranked.sort_unstable_by(by_rank);
-        (ranked.iter().map(|&(_, node)| view.idle_on(node)).sum::<u32>() >= width)
-            .then(|| ranked.into_iter().map(|(_, node)| node).collect())
+        Some(ranked.into_iter().map(|(_, node)| node).collect())
     }
 
     /// The attempt in `slot` has reached its end. Gives the copy that wins, the first started of

@@ -3,9 +3,10 @@
 use super::Engine;
 use super::store::{Lineage, Store};
 use crate::model::{JobId, Status, Time, Workload};
-use crate::policy::Slot;
+use crate::policy::{Shelf, Slot};
 
-/// A job has failed once this many attempts in a row have saved nothing.
+/// A job has failed once this many attempts in a row have saved nothing. Copies that run
+/// together count as one, or replication would make jobs fail sooner.
 const MAX_BARREN_ATTEMPTS: u32 = 100;
 
 /// How many jobs are at each stage.
@@ -17,6 +18,8 @@ pub struct Census {
     /// Of those: waiting for parents, and ready but not running.
     pub blocked: u32,
     pub eligible: u32,
+    /// How many jobs were open when the narrowest of them was last found, and its width.
+    narrowest: (usize, u32),
     /// Every job before this one has ended.
     ended: usize,
     /// Each job's parents that have yet to complete; empty with no edges.
@@ -31,7 +34,16 @@ impl Census {
             .take(if graph.edge_count() > 0 { usize::MAX } else { 0 })
             .map(|job| graph.parents(job).len() as u32);
         let next_arrival = workload.jobs().first().map_or(Time::NEVER, |job| job.submit);
-        Census { arrived: 0, next_arrival, open: 0, blocked: 0, eligible: 0, ended: 0, parents: parents.collect() }
+        Census {
+            arrived: 0,
+            next_arrival,
+            open: 0,
+            blocked: 0,
+            eligible: 0,
+            narrowest: (0, 0),
+            ended: 0,
+            parents: parents.collect(),
+        }
     }
 
     #[inline]
@@ -49,19 +61,11 @@ pub struct History {
     pub failed: Time,
     pub cancelled: Time,
     pub cancelled_attempts: Vec<u32>,
-    /// Failed attempts since the furthest checkpoint last moved, and where that was.
+    /// How often it has been queued again since the furthest checkpoint last moved, and where that was.
     barren: u32,
     furthest: Time,
     /// Its running attempts, the main copy first, if it may have extra copies.
     pub copies: Vec<Slot>,
-}
-
-impl History {
-    pub fn note_failure(&mut self, computing: Time) {
-        let furthest = self.store.furthest();
-        self.barren = if furthest > self.furthest { 0 } else { self.barren + 1 };
-        (self.failed, self.furthest) = (self.failed + computing, furthest);
-    }
 }
 
 impl Engine<'_> {
@@ -74,7 +78,9 @@ impl Engine<'_> {
         let job = JobId(self.census.arrived as u32);
         self.census.arrived += 1;
         self.census.next_arrival = self.workload.jobs().get(self.census.arrived).map_or(Time::NEVER, |job| job.submit);
-        if self.workload.job(job).cores > self.platform.core_count() {
+        if self.view.width(job) > self.platform.core_count()
+            || self.view.shape(job).is_some_and(|nodes| !self.has_nodes_for(job, nodes))
+        {
             self.outcome.jobs[job.index()].status = Status::Rejected;
             self.doom_descendants(job);
         } else if !self.census.is_blocked(job) {
@@ -86,6 +92,14 @@ impl Engine<'_> {
         }
     }
 
+    #[inline(never)]
+    fn has_nodes_for(&mut self, job: JobId, nodes: u32) -> bool {
+        let platform = self.platform;
+        self.whole
+            .get_or_insert_with(|| Shelf::new(platform, |node| platform.node(node).cores))
+            .holds(nodes, self.view.width(job))
+    }
+
     #[inline]
     fn enqueue(&mut self, job: JobId) {
         self.census.eligible += 1;
@@ -94,7 +108,10 @@ impl Engine<'_> {
 
     /// The job's last running copy has failed.
     pub(super) fn retry(&mut self, job: JobId) {
-        if self.history(job).barren < MAX_BARREN_ATTEMPTS {
+        let history = self.history(job);
+        let before = std::mem::replace(&mut history.furthest, history.store.furthest());
+        history.barren = if history.furthest > before { 0 } else { history.barren + 1 };
+        if history.barren < MAX_BARREN_ATTEMPTS {
             return self.enqueue(job);
         }
         self.end_job(job, Status::Failed, &Lineage::default());
@@ -150,6 +167,15 @@ impl Engine<'_> {
                 self.outcome.jobs[job.index()].status = Status::Failed;
             }
         }
+    }
+
+    /// With nothing running: whether every waiting job is wider than the cores that are up.
+    pub(super) fn all_wait_for_repairs(&mut self) -> bool {
+        if self.census.narrowest.0 != self.census.open {
+            let widths = self.workload.ids().filter(|&job| self.is_open(job)).map(|job| self.view.width(job));
+            self.census.narrowest = (self.census.open, widths.min().unwrap_or(0));
+        }
+        self.view.up_cores() < self.census.narrowest.1
     }
 
     fn is_open(&self, job: JobId) -> bool {

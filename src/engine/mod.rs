@@ -19,7 +19,7 @@ use crate::model::{
     Checkpointing, Executors, JobId, JobRecord, LoadChange, NodeId, Outcome, Patience, Platform, Scenario, Status,
     Time, Workload,
 };
-use crate::policy::{Decision, Flag, Policies, Scheduler, Storage, View, scheduler};
+use crate::policy::{Decision, Flag, Policies, Scheduler, Shelf, Storage, View, scheduler};
 use attempts::Attempt;
 use copies::Replication;
 use health::{Change, Health};
@@ -65,6 +65,10 @@ struct Engine<'a> {
     storage: Storage,
     admission: (f64, f64),
     learns: bool,
+    /// Whether the scheduler has a ranking of nodes other than their order.
+    ranks_nodes: bool,
+    /// The empty platform, for judging jobs that state their nodes.
+    whole: Option<Shelf<'a>>,
     allows_plain: bool,
 
     now: Time,
@@ -72,6 +76,8 @@ struct Engine<'a> {
     load: Box<dyn Iterator<Item = LoadChange> + 'a>,
     next_load: Option<LoadChange>,
     loads_seen: u64,
+    /// While set, changes of load wait to be caught up with.
+    load_is_moot: bool,
     /// The time, and the counts of outages and load changes, when a job last arrived or ran.
     last_active: (Time, u64, u64),
 
@@ -113,12 +119,14 @@ impl<'a> Engine<'a> {
             scheduler,
             storage,
             admission: scheduler::admission(&policies.scheduler),
+            ranks_nodes: policies.any(Flag::FollowsNodes),
             learns: policies.any(Flag::Learns),
             now: workload.first_submit(),
             health: Health::new(scenario.outages),
             next_load: load.next(),
             load,
             loads_seen: 0,
+            load_is_moot: false,
             last_active: (Time::ZERO, 0, 0),
             census: Census::new(workload),
             nodes: Nodes::new(platform),
@@ -127,6 +135,7 @@ impl<'a> Engine<'a> {
             attempts: Vec::new(),
             plain: Vec::new(),
             allows_plain: false,
+            whole: None,
             events: Timers::new(),
             dead_cores: 0,
             histories: BTreeMap::new(),
@@ -180,7 +189,7 @@ impl<'a> Engine<'a> {
     /// The next outage, repair or change of load.
     #[inline]
     fn next_outside(&self) -> Time {
-        self.health.next().min(self.next_load.map_or(Time::NEVER, |change| change.time))
+        self.health.next().min(self.next_load.filter(|_| !self.load_is_moot).map_or(Time::NEVER, |change| change.time))
     }
 
     /// The next thing that the manager is set to notice or do.
@@ -204,7 +213,12 @@ impl<'a> Engine<'a> {
             self.notice_failure(NodeId(node as u32));
             stirred = true;
         }
-        while let Some(change) = self.next_load.filter(|change| change.time <= self.now) {
+        // Waiting out the patience can take a century, whose load would matter to no job.
+        let is_quiet = self.next_load.is_some() && self.view.running() == 0 && self.census.next_arrival == Time::NEVER;
+        self.load_is_moot =
+            is_quiet && self.admission == (0.0, 0.0) && self.now > self.last_active.0 && self.all_wait_for_repairs();
+        while let Some(change) = self.next_load.filter(|_| !self.load_is_moot).filter(|change| change.time <= self.now)
+        {
             (self.next_load, self.loads_seen) = (self.load.next(), self.loads_seen + 1);
             stirred |= self.change_load(change);
         }
@@ -260,7 +274,9 @@ impl<'a> Engine<'a> {
             || (next > until
                 && next > since + span * times.into()
                 && self.health.seen - outages_then >= outages * u64::from(times));
-        let load_over = self.next_load.is_none() || (self.loads_seen - loads_then) / u64::from(times) >= load_changes;
+        let load_over = self.next_load.is_none()
+            || self.load_is_moot
+            || (self.loads_seen - loads_then) / u64::from(times) >= load_changes;
         self.census.open == 0
             || (outages_over && load_over && (alarm == Time::NEVER || outside < alarm.min(Time::HORIZON)))
     }

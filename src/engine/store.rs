@@ -27,6 +27,14 @@ pub struct Checkpoint {
     pub lineage: Lineage,
     /// Its size with the increments' base, as a multiple of the job's state.
     pub chain: f64,
+    attempt: u32,
+}
+
+impl Checkpoint {
+    /// Between equals, the one from the earlier attempt stays, in whatever order they are entered.
+    fn replaces(&self, other: &Checkpoint) -> bool {
+        (self.work, other.attempt) >= (other.work, self.attempt) || other.attempt == 0
+    }
 }
 
 /// One job's furthest checkpoints. With no work in it, there is none.
@@ -90,13 +98,18 @@ impl Engine<'_> {
         let mut lineage = attempt.lineage.clone();
         lineage.computing += commit.computing;
         lineage.parts.extend((!history.copies.is_empty()).then_some((attempt.number, commit.computing)));
-        let checkpoint = Checkpoint { work: commit.work, lineage, chain: self.checkpointing.chain(commit.number) };
+        let checkpoint = Checkpoint {
+            work: commit.work,
+            lineage,
+            chain: self.checkpointing.chain(commit.number),
+            attempt: attempt.number,
+        };
 
         let (store, places) = (&mut history.store, usize::from(central) + holders.len());
-        if !holders.is_empty() && checkpoint.work >= store.replica.work {
+        if !holders.is_empty() && checkpoint.replaces(&store.replica) {
             (store.replica, store.holders) = (checkpoint.clone(), holders);
         }
-        if central && checkpoint.work >= store.repository.work {
+        if central && checkpoint.replaces(&store.repository) {
             store.repository = checkpoint;
         }
         let state = self.view.state_bytes(job) as f64;

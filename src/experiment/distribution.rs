@@ -43,14 +43,14 @@ impl Of {
         let distribution = match name {
             "exponential" => Distribution::Exponential { mean: self.require(fields, "mean")? },
             "weibull" => {
-                let shape = fields.or("shape", number(0.1, 100.0), 0.7)?;
+                let shape = fields.or("shape", number(0.05, 100.0), 0.7)?;
                 Distribution::Weibull {
                     mean: self.mean_or(fields, "scale", Distribution::weibull_factor(shape))?,
                     shape,
                 }
             }
             "lognormal" => {
-                let sigma = fields.or("sigma", number(0.0, 5.0), 1.0)?;
+                let sigma = fields.or("sigma", number(0.0, 20.0), 1.0)?;
                 Distribution::Lognormal { mean: self.mean_or(fields, "median", libm::exp(sigma * sigma / 2.0))?, sigma }
             }
             "uniform" => {

@@ -48,6 +48,17 @@ impl Experiment {
         })
     }
 
+    /// The experiment that sets each dotted key that has a value, and goes on with `rest`.
+    pub fn of_flags<'a>(
+        name: &str,
+        settings: impl IntoIterator<Item = (&'a str, Option<toml::Value>)>,
+        rest: &str,
+    ) -> Experiment {
+        let lines: String =
+            settings.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?))).collect();
+        Experiment { name: name.into(), text: lines + rest, folder: "".into(), file: None }
+    }
+
     pub(super) fn blame(&self, line: usize, error: Error) -> Error {
         match &self.file {
             Some(file) if error.place.is_empty() => error.at(file, line),

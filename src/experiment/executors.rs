@@ -1,19 +1,30 @@
 //! `[executors]` and `[load]`: how nodes keep in touch with the manager, and what else they do.
 
 use super::distribution::Of;
-use super::failures;
 use super::fields::Fields;
-use super::inputs::{Inputs, file_name};
+use super::inputs::{Inputs, files_name};
 use super::notes::Topic;
 use super::workload::Demand;
+use super::{failures, reading};
 use crate::error::{Error, Result};
 use crate::model::units::{self, counted, rounded};
-use crate::model::{Executors, Heartbeat, Platform, Time};
+use crate::model::{Executors, Heartbeat, LoadChange, NodeId, Platform, Time};
 use crate::scenario::{Distribution, Load, LoadModel, Outages, Victims};
-use crate::trace;
+use crate::trace::{self, Kind};
+use std::path::PathBuf;
 
 pub const KEYS: &[&str] = &["heartbeat", "timeout", "poll", "present", "absent"];
-pub const LOAD_KEYS: &[&str] = &["file", "cpu_available", "memory_available", "network_available", "period"];
+pub const LOAD_KEYS: &[&str] = &[
+    "file",
+    "files",
+    "format",
+    "timezone",
+    "columns",
+    "cpu_available",
+    "memory_available",
+    "network_available",
+    "period",
+];
 
 /// With the outages of nodes that leave and join.
 pub fn read(
@@ -53,11 +64,9 @@ pub fn read(
 }
 
 pub fn read_load(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &mut Inputs) -> Result<Load> {
-    if let Some(path) = fields.file("file")? {
-        fields.finish("to load that is read from a file")?;
-        let changes = inputs.open(&path, |source| trace::read_load(source, platform, demand.origin.epoch))?;
-        inputs.notes.add(Topic::Load, format!("{}: {}", file_name(&path), counted(changes.len(), "change")));
-        return Ok(Load::Recorded(changes.into()));
+    let paths = fields.files()?;
+    if !paths.is_empty() {
+        return recorded_load(fields, &paths, platform, demand, inputs);
     }
     let mut shares = [None; 3];
     for (share, (key, what)) in shares.iter_mut().zip([
@@ -81,4 +90,72 @@ pub fn read_load(fields: &mut Fields, platform: &Platform, demand: &Demand, inpu
     let period = Of::Spans.or(fields, "period", "5m")?;
     failures::check_events(fields, "period", f64::from(platform.node_count()) / period.mean(), platform, demand)?;
     Ok(Load::Generated(LoadModel { cpu, memory, network, period }))
+}
+
+fn recorded_load(
+    fields: &mut Fields,
+    paths: &[PathBuf],
+    platform: &Platform,
+    demand: &Demand,
+    inputs: &mut Inputs,
+) -> Result<Load> {
+    let reading = reading::read(fields, Kind::Load, demand.timezone.as_ref())?;
+    fields.finish("to load that is read from a file")?;
+    let (mut changes, mut samples, find) = (Vec::new(), Vec::new(), platform.finder());
+    for path in paths {
+        let file = inputs.open(path, &reading, trace::read_load)?;
+        if let Some(period) = file.period {
+            let of_host = |host| {
+                file.changes
+                    .iter()
+                    .copied()
+                    .filter(|change| change.node.index() == host && change.time < period)
+                    .collect::<Vec<_>>()
+            };
+            samples.extend(
+                (0..file.names.len()).map(|host| (period, of_host(host))).filter(|(_, changes)| !changes.is_empty()),
+            );
+            continue;
+        }
+        let undated = || {
+            Error::new(
+                "the load has dates, and the workload has none",
+                "write `time` in seconds on the workload's clock",
+            )
+            .within(path)
+        };
+        let origin = if file.dated { demand.origin.epoch.ok_or_else(undated)? } else { Time::ZERO };
+        let node = |(name, place): (&String, &String)| {
+            find(name)
+                .or(units::same_name(name, "network").then_some(NodeId::NETWORK))
+                .ok_or_else(|| Error { place: place.clone(), ..Error::no_node(name, platform) })
+        };
+        let nodes = file.names.iter().zip(&file.places).map(node).collect::<Result<Vec<_>>>()?;
+        changes.extend(file.changes.iter().map(|change| LoadChange {
+            time: change.time - origin,
+            node: nodes[change.node.index()],
+            ..*change
+        }));
+    }
+    if samples.is_empty() {
+        inputs.notes.add(Topic::Load, format!("{}: {}", files_name(paths), counted(changes.len(), "change")));
+        changes.sort_by_key(|change| change.time);
+        return Ok(Load::Recorded(changes.into()));
+    }
+    if !changes.is_empty() {
+        return Err(fields.blame(
+            "files",
+            Error::new(
+                "some files name the platform's nodes, and some are samples of other machines",
+                "join files of one kind",
+            ),
+        ));
+    }
+    let densest = samples.iter().map(|(period, changes)| changes.len() as f64 / period.secs()).fold(0.0, f64::max);
+    failures::check_events(fields, "file", f64::from(platform.node_count()) * densest, platform, demand)?;
+    inputs.notes.add(
+        Topic::Load,
+        format!("{}: the nodes take its {} in turn, repeated", files_name(paths), counted(samples.len(), "host")),
+    );
+    Ok(Load::Sampled(samples.into()))
 }

@@ -1,7 +1,7 @@
 //! `[failures]`: of nodes, from a file or synthetic; and of the manager and the repository.
 
 use super::distribution::Of;
-use super::fields::{Fields, share};
+use super::fields::{Fields, number, share};
 use super::inputs::Inputs;
 use super::notes::Topic;
 use super::recorded;
@@ -9,10 +9,33 @@ use super::workload::Demand;
 use crate::error::{Error, Result};
 use crate::model::units::{self, counted, rounded};
 use crate::model::{NodeId, Platform, Time};
-use crate::scenario::{Injection, Outages, Reliability, Renewal, Victims};
+use crate::scenario::{Injection, Outages, PRESETS, Reliability, Renewal, Victims, preset};
 
-pub const KEYS: &[&str] =
-    &["file", "nodes", "repeat", "from", "to", "map", "uptime", "downtime", "share", "within", "manager", "repository"];
+pub const KEYS: &[&str] = &[
+    "file",
+    "files",
+    "format",
+    "timezone",
+    "columns",
+    "system",
+    "kind",
+    "reason",
+    "except",
+    "rate_scale",
+    "preset",
+    "rack",
+    "nodes",
+    "repeat",
+    "from",
+    "to",
+    "map",
+    "uptime",
+    "downtime",
+    "share",
+    "within",
+    "manager",
+    "repository",
+];
 
 /// A replay's cost follows its events, so one that meets more than this would seem to hang.
 const MAX_EVENTS: f64 = 1e9;
@@ -31,9 +54,27 @@ pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &
         inputs.notes.add(Topic::Failures, format!("the {key} is {}", describe(&renewal)));
         outages.push(Outages::Renewal(renewal));
     }
-    let nodes = if let Some(path) = fields.file("file")? {
-        Some(recorded::read(fields, &path, platform, demand, inputs)?)
-    } else if fields.has("uptime") {
+    let mut rates = Vec::new();
+    if let Some(mut fields) = fields.table("rack", &["uptime", "downtime"])? {
+        let renewal = renewal(&mut fields, ["uptime", "downtime"], Victims::Racks, platform, demand)?;
+        let share = Victims::Racks.count(platform) as f64 / f64::from(platform.node_count());
+        if share == 0.0 {
+            return Err(fields.blame(
+                "uptime",
+                Error::new(
+                    "the platform has no racks",
+                    "set `rack_size` under [platform], or give its nodes a `rack` column",
+                ),
+            ));
+        }
+        inputs.notes.add(Topic::Failures, format!("each rack is {}", describe(&renewal)));
+        rates.push(reliability(&renewal, share));
+        outages.push(Outages::Renewal(renewal));
+    }
+    let paths = fields.files()?;
+    let nodes = if !paths.is_empty() {
+        Some(recorded::read(fields, &paths, platform, demand, inputs)?)
+    } else if fields.has("uptime") || fields.has("preset") {
         Some(renewing(fields, platform, demand, inputs)?)
     } else if fields.has("share") {
         Some(injected(fields, platform, demand, inputs)?)
@@ -45,20 +86,25 @@ pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &
     } else {
         "without a `file`, an `uptime` or a `share`, or a table of its own"
     })?;
-    let Some((source, reliability)) = nodes else {
-        inputs.notes.add(Topic::Failures, "no node fails".into());
-        return Ok(Risk { outages, mtbf: None });
-    };
-    if let Some(mtbf) = reliability.mtbf {
-        let (whole, down) =
-            (Time::from_secs(mtbf.secs() / f64::from(platform.node_count())), rounded(100.0 * reliability.down));
+    if let Some((source, reliability)) = nodes {
+        outages.push(source);
+        rates.push(reliability);
+    }
+    let mtbf = rates
+        .iter()
+        .filter_map(|rate| rate.mtbf)
+        .reduce(|a, b| Time::from_secs(1.0 / (1.0 / a.secs() + 1.0 / b.secs())).max(Time::TICK));
+    if let Some(mtbf) = mtbf {
+        let whole = Time::from_secs(mtbf.secs() / f64::from(platform.node_count()));
+        let down = rounded(100.0 * rates.iter().map(|rate| rate.down).sum::<f64>());
         inputs.notes.add(
             Topic::Rate,
             format!("MTBF {mtbf} a node, {whole} for the platform; a node is down {down}% of the time"),
         );
+    } else {
+        inputs.notes.add(Topic::Failures, "no node fails".into());
     }
-    outages.push(source);
-    Ok(Risk { outages, mtbf: reliability.mtbf })
+    Ok(Risk { outages, mtbf })
 }
 
 /// `keys` name the time up and the time down.
@@ -106,15 +152,36 @@ fn renewing(
     inputs: &mut Inputs,
 ) -> Result<(Outages, Reliability)> {
     let victims = Victims::Share(fields.get("share", share)?.unwrap_or(1.0));
-    let renewal = renewal(fields, ["uptime", "downtime"], victims, platform, demand)?;
+    let (uptime, downtime) = match fields.get("preset", |text| units::word(text, PRESETS))?.and_then(preset) {
+        Some((uptime, Some(downtime))) if !fields.has("downtime") => (uptime, downtime),
+        Some((uptime, _)) => (uptime, Of::Spans.or(fields, "downtime", "0")?),
+        None => renewal(fields, ["uptime", "downtime"], victims, platform, demand)
+            .map(|renewal| (renewal.uptime, renewal.downtime))?,
+    };
+    let renewal = Renewal { victims, uptime: uptime.scaled(1.0 / rate_scale(fields)?), downtime };
+    check_events(
+        fields,
+        "rate_scale",
+        victims.count(platform) as f64 / (renewal.uptime.mean() + downtime.mean()),
+        platform,
+        demand,
+    )?;
     let (count, nodes) = (victims.count(platform), u64::from(platform.node_count()));
     let who = if count == nodes { "each node".into() } else { format!("each of {}", counted(count, "faulty node")) };
     inputs.notes.add(Topic::Failures, format!("{who} is {}", describe(&renewal)));
-    // The healthy nodes add their whole time to the time up.
-    let (share, cycle) = (count as f64 / nodes as f64, renewal.uptime.mean() + renewal.downtime.mean());
+    Ok((Outages::Renewal(renewal), reliability(&renewal, count as f64 / nodes as f64)))
+}
+
+/// When `share` of the nodes are its victims. The others add their whole time to the time up.
+fn reliability(renewal: &Renewal, share: f64) -> Reliability {
+    let cycle = renewal.uptime.mean() + renewal.downtime.mean();
     let mtbf =
-        (count > 0).then(|| Time::from_secs(renewal.uptime.mean() + cycle * (1.0 / share - 1.0)).max(Time::TICK));
-    Ok((Outages::Renewal(renewal), Reliability { mtbf, down: share * renewal.down_share() }))
+        (share > 0.0).then(|| Time::from_secs(renewal.uptime.mean() + cycle * (1.0 / share - 1.0)).max(Time::TICK));
+    Reliability { mtbf, down: share * renewal.down_share(), evidence: None }
+}
+
+pub fn rate_scale(fields: &mut Fields) -> Result<f64> {
+    Ok(fields.get("rate_scale", number(0.001, 1e6))?.unwrap_or(1.0))
 }
 
 fn injected(
@@ -140,5 +207,5 @@ fn injected(
     let share_of_nodes = count as f64 / f64::from(platform.node_count());
     let down = share_of_nodes * downtime.map_or(0.5, |downtime| (downtime.mean() / within.secs()).min(0.5));
     let mtbf = (count > 0).then(|| within.times((1.0 - down) / share_of_nodes).max(Time::TICK));
-    Ok((Outages::Injected(Injection { share, within, downtime }), Reliability { mtbf, down }))
+    Ok((Outages::Injected(Injection { share, within, downtime }), Reliability { mtbf, down, evidence: None }))
 }

@@ -99,10 +99,14 @@ impl<'a> Fields<'a> {
 
     /// A path that exists.
     pub fn file(&mut self, key: &'static str) -> Result<Option<PathBuf>> {
-        Ok(self.paths(key)?.pop())
+        match &self.paths(key)?[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only.clone())),
+            _ => Err(self.blame(key, Error::new(format!("`{}` names several files", self.key(key)), "name one"))),
+        }
     }
 
-    /// `file`, or the several of `files`.
+    /// `file`, or the several of `files`. A folder stands for the files in it.
     pub fn files(&mut self) -> Result<Vec<PathBuf>> {
         self.paths(if self.has("files") { "files" } else { "file" })
     }
@@ -130,7 +134,7 @@ impl<'a> Fields<'a> {
             .last_mut()
             .into_iter()
             .for_each(|last| last.value = Cell::Text(shown.clone().collect::<Vec<_>>().join(" + ")));
-        Ok(paths)
+        Ok(paths.into_iter().flat_map(|path| files_in(&path).unwrap_or(vec![path])).collect())
     }
 
     /// The table under `key`; `None` if it is absent or a single value.
@@ -140,6 +144,11 @@ impl<'a> Fields<'a> {
         };
         self.read.push(key);
         Fields::new(self.experiment, &self.key(key), node, known, self.resolved).map(Some)
+    }
+
+    /// All that has been read from this table so far, as text.
+    pub fn fingerprint(&self) -> String {
+        format!("{:?}", self.resolved)
     }
 
     /// Refuses the keys that were not read, as they mean nothing `here`.
@@ -172,6 +181,15 @@ impl<'a> Fields<'a> {
     fn key(&self, key: &str) -> String {
         if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) }
     }
+}
+
+/// A folder's visible files, by name; `None` if it is no folder or has none.
+fn files_in(folder: &Path) -> Option<Vec<PathBuf>> {
+    let entries =
+        folder.read_dir().ok()?.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    files.sort();
+    Some(files).filter(|files| !files.is_empty())
 }
 
 /// A parser of whole numbers from `low` to `high`.

@@ -8,7 +8,7 @@ use crate::model::{Platform, Workload};
 use crate::scenario::{Distribution, Generator, Shape, Sizes};
 use crate::trace::split_expression;
 
-const NAMES: &[&str] = &["bag", "layered", "fork-join", "reduction-tree", "mesh", "butterfly"];
+const NAMES: &[&str] = &["bag", "layered", "fork-join", "reduction-tree", "mesh", "butterfly", "lublin"];
 
 /// With `given` jobs, only the edges between them are drawn.
 pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> {
@@ -16,8 +16,8 @@ pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> 
     if shape.jobs() > Workload::MAX_JOBS.into() {
         return Err(fields.blame("generator", too_many(shape.jobs())));
     }
-    let edge = if matches!(shape, Shape::Bag { .. }) { None } else { Of::Bytes.read(fields, "edge_bytes")? }
-        .unwrap_or(Distribution::ZERO);
+    let edge =
+        if !shape.is_workflow() { None } else { Of::Bytes.read(fields, "edge_bytes")? }.unwrap_or(Distribution::ZERO);
     let zero = Distribution::ZERO;
     let mut generator = Generator {
         given: given.map(Workload::draft),
@@ -31,6 +31,9 @@ pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> 
     };
     if given.is_some() {
         return Ok(generator);
+    }
+    if let Shape::Lublin { .. } = generator.shape {
+        return Ok(Generator { max_cores: fields.or("max_cores", count(1, Platform::MAX_NODES), 128)?, ..generator });
     }
     generator.runtime = match generator.shape {
         Shape::Bag { .. } => Of::Spans.read(fields, "runtime")?.ok_or_else(|| fields.missing("runtime", "\"1h\""))?,
@@ -71,6 +74,7 @@ fn shape(fields: &mut Fields, given: Option<&Workload>) -> Result<Shape> {
     };
     Ok(match name {
         "bag" => Shape::Bag { jobs: jobs(fields)? },
+        "lublin" => Shape::Lublin { jobs: jobs(fields)? },
         "layered" => {
             let jobs = jobs(fields)?;
             Shape::Layered {

@@ -2,12 +2,11 @@
 
 use super::notes::{Notes, Topic};
 use crate::error::{Result, quoted};
-use crate::model::Time;
+use crate::model::OutageTrace;
 use crate::model::units::{counted, grouped};
 use crate::scenario::Recording;
-use crate::trace::{self, Account, JobsFile, OutagesFile, Source};
+use crate::trace::{self, Account, JobsFile, OutagesFile, Reading, Source};
 use std::collections::HashMap;
-use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,44 +23,48 @@ pub struct Input {
 pub struct Inputs {
     pub read: Vec<Input>,
     pub notes: Notes,
-    jobs: HashMap<PathBuf, Arc<JobsFile>>,
-    outages: HashMap<PathBuf, Arc<OutagesFile>>,
-    recordings: HashMap<(PathBuf, Range<Time>), Arc<Recording>>,
+    jobs: HashMap<(PathBuf, Reading), Arc<JobsFile>>,
+    outages: HashMap<(PathBuf, Reading), Arc<OutagesFile>>,
+    /// By the settings that made them, as text.
+    pub traces: HashMap<String, Arc<(OutageTrace, OutagesFile)>>,
+    pub recordings: HashMap<String, Arc<Recording>>,
 }
 
 impl Inputs {
-    pub fn jobs(&mut self, path: &Path) -> Result<Arc<JobsFile>> {
-        if !self.jobs.contains_key(path) {
-            let file = self.open(path, |source| trace::read_jobs(source).map(|file| (file.account.clone(), file)))?;
-            self.jobs.insert(path.into(), Arc::new(file));
-        }
-        Ok(self.jobs[path].clone())
-    }
-
-    pub fn outages(&mut self, path: &Path) -> Result<Arc<OutagesFile>> {
-        if !self.outages.contains_key(path) {
+    pub fn jobs(&mut self, path: &Path, reading: &Reading) -> Result<Arc<JobsFile>> {
+        let key = (path.to_owned(), reading.clone());
+        if !self.jobs.contains_key(&key) {
             let file =
-                self.open(path, |source| trace::read_outages(source).map(|file| (file.account.clone(), file)))?;
-            self.outages.insert(path.into(), Arc::new(file));
+                self.open(path, reading, |source| trace::read_jobs(source).map(|file| (file.account.clone(), file)))?;
+            self.jobs.insert(key.clone(), Arc::new(file));
         }
-        Ok(self.outages[path].clone())
+        Ok(self.jobs[&key].clone())
     }
 
-    pub fn recording(&mut self, path: &Path, window: Range<Time>) -> Result<Arc<Recording>> {
-        let file = self.outages(path)?;
-        let entry = self.recordings.entry((path.into(), window.clone()));
-        Ok(entry.or_insert_with(|| Arc::new(Recording::new(&file.trace, window))).clone())
+    pub fn outages(&mut self, path: &Path, reading: &Reading) -> Result<Arc<OutagesFile>> {
+        let key = (path.to_owned(), reading.clone());
+        if !self.outages.contains_key(&key) {
+            let file = self
+                .open(path, reading, |source| trace::read_outages(source).map(|file| (file.account.clone(), file)))?;
+            self.outages.insert(key.clone(), Arc::new(file));
+        }
+        Ok(self.outages[&key].clone())
     }
 
     /// Reads a file, and notes what became of it.
-    pub fn open<T>(&mut self, path: &Path, read: impl FnOnce(&Source) -> Result<(Account, T)>) -> Result<T> {
-        let source = Source::open(path)?;
+    pub fn open<T>(
+        &mut self,
+        path: &Path,
+        reading: &Reading,
+        read: impl FnOnce(&Source) -> Result<(Account, T)>,
+    ) -> Result<T> {
+        let source = Source { reading: reading.clone(), ..Source::open(path)? };
         let (account, file) = read(&source)?;
         let input = Input { path: source.path, hash: source.hash, account };
         let (name, account) = (file_name(path), &input.account);
         if !account.skipped.is_empty() {
             let reasons: Vec<_> =
-                account.skipped.iter().map(|(reason, count)| format!("{} with {reason}", grouped(count))).collect();
+                account.skipped.iter().map(|(reason, count)| format!("{} ({reason})", grouped(count))).collect();
             self.notes.add(
                 Topic::Note,
                 format!("{name}: of {} rows, skipped {}", grouped(account.records), reasons.join(", ")),
@@ -80,6 +83,11 @@ impl Inputs {
         }
         Ok(file)
     }
+}
+
+/// `jobs.csv`, or `12 files`.
+pub fn files_name(paths: &[PathBuf]) -> String {
+    if let [only] = paths { file_name(only) } else { counted(paths.len(), "file") }
 }
 
 pub fn file_name(path: &Path) -> String {

@@ -12,7 +12,9 @@ mod notes;
 mod plan;
 mod platform;
 mod policies;
+mod reading;
 mod recorded;
+mod selection;
 mod settings;
 mod workload;
 

@@ -14,6 +14,7 @@ pub enum Topic {
     Assumed,
     Note,
     Skipped,
+    Caution,
 }
 
 /// Each distinct line once, by topic.
@@ -27,6 +28,10 @@ impl Notes {
     pub fn add(&mut self, topic: Topic, line: String) {
         let count = self.lines.len();
         self.lines.entry((topic, line)).or_insert(count);
+    }
+
+    pub fn extend(&mut self, topic: Topic, lines: impl IntoIterator<Item = String>) {
+        lines.into_iter().for_each(|line| self.add(topic, line));
     }
 
     /// By topic, then in the order of adding.

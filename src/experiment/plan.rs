@@ -177,6 +177,9 @@ fn check_size(top: &Fields, combinations: u64, trials: u32) -> Result<()> {
 fn obstacle(setting: &Setting, policies: &Policies) -> Option<String> {
     let (job, node) = (setting.widest_job, setting.world.platform.widest_node());
     let scheduler = policies.scheduler.label();
+    if policies.any(Flag::OneNode) && setting.most_nodes > 1 {
+        return Some(format!("{scheduler} binds each job to one node, and a job states {} nodes", setting.most_nodes));
+    }
     (policies.any(Flag::OneNode) && job > node).then(|| {
         format!("{scheduler} binds each job to one node, and a job needs {job} cores where the widest node has {node}")
     })

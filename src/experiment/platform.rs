@@ -3,34 +3,59 @@
 use super::fields::{Fields, count, share};
 use super::inputs::{Inputs, file_name};
 use super::notes::Topic;
+use super::reading;
 use super::workload::Demand;
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, counted};
 use crate::model::{Network, Node, NodeId, Platform, Time};
-use crate::trace::{self, Machine, Origin};
+use crate::trace::{self, Kind, Machine, Origin};
 use std::sync::Arc;
 
-pub const KEYS: &[&str] =
-    &["nodes", "cores", "speed", "max_speed", "sites", "dedicated", "file", "bandwidth", "wan_bandwidth"];
+pub const KEYS: &[&str] = &[
+    "nodes",
+    "cores",
+    "speed",
+    "max_speed",
+    "sites",
+    "dedicated",
+    "file",
+    "format",
+    "columns",
+    "rack_size",
+    "bandwidth",
+    "wan_bandwidth",
+];
 
 pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result<Arc<Platform>> {
     let local = fields.get("bandwidth", units::bandwidth)?;
     let network = Network { local, wide: fields.get("wan_bandwidth", units::bandwidth)?.or(local) };
     let (cores, stated_speed) = (fields.get("cores", count(1, Platform::MAX_CORES))?, fields.get("speed", speed)?);
-    let (mut platform, origin) = match fields.file("file")? {
-        Some(path) => {
-            fields.finish("to a platform that is read from a file")?;
-            let usual = Node::new(cores.unwrap_or(1), stated_speed.unwrap_or(1.0));
-            (inputs.open(&path, |source| trace::read_nodes(source, usual))?, format!(", from {}", file_name(&path)))
-        }
-        None => {
-            let speed = stated_speed.unwrap_or_else(|| fields.assume("speed", 1.0));
-            (
-                counted_out(fields, cores, speed, demand.origin.machine)?,
-                if fields.has("nodes") { "" } else { ", from the workload's header" }.into(),
-            )
-        }
+    let usual = Node::new(cores.unwrap_or(1), stated_speed.unwrap_or(1.0));
+    let is_unstated = !["nodes", "file"].iter().any(|key| fields.has(key)) && demand.origin.machine.is_none();
+    let (mut platform, origin) = if let Some(path) = fields.file("file")? {
+        let reading = reading::read(fields, Kind::Platform, None)?;
+        (
+            inputs.open(&path, &reading, |source| trace::read_nodes(source, usual, demand.partition.as_deref()))?,
+            format!(", from {}", file_name(&path)),
+        )
+    } else if let Some(used) = demand.file.as_ref().filter(|_| is_unstated).and_then(|file| file.platform()) {
+        let platform = used
+            .with_nodes(|_, node| Node { cores: cores.unwrap_or(node.cores), ..usual })
+            .map_err(|limits| too_large(fields, &limits))?;
+        (platform, ", as far as the log's jobs used them; `sinfo -N` gives the whole machine".into())
+    } else {
+        let speed = stated_speed.unwrap_or_else(|| fields.assume("speed", 1.0));
+        (
+            counted_out(fields, cores, speed, demand.origin.machine)?,
+            if fields.has("nodes") { "" } else { ", from the workload's header" }.into(),
+        )
     };
+    if let Some(size) = fields.get("rack_size", count(1, Platform::MAX_NODES))? {
+        platform = platform
+            .with_nodes(|id, node| Node { rack: Some(id.0 / size), ..node })
+            .map_err(|limits| too_large(fields, &limits))?;
+    }
+    fields.finish("to this platform")?;
     platform.network = network;
     inputs.notes.add(Topic::Platform, format!("{}{origin}", describe(&platform)));
     if !demand.origin.in_flop {
@@ -57,7 +82,7 @@ fn counted_out(fields: &mut Fields, cores: Option<u32>, speed: f64, machine: Opt
             vec![(cores % nodes, cores / nodes + 1), (nodes - cores % nodes, cores / nodes)]
         }
         (None, _, None) => {
-            let fix = "state it: nodes = 100 and cores = 2 under [platform], or --nodes and --cores with --workload";
+            let fix = "state it: nodes = 100 and cores = 2 under [platform], or --nodes and --cores, or --platform, with --workload";
             return Err(fields.blame("nodes", Error::new("the workload does not say what machine it ran on", fix)));
         }
     };

@@ -1,32 +1,57 @@
 //! `[failures]` from a file: its window, and how it meets the platform's nodes and the workload's clock.
 
-use super::failures::check_events;
+use super::failures::{check_events, rate_scale};
 use super::fields::{Fields, count};
-use super::inputs::{Inputs, file_name};
+use super::inputs::{Inputs, file_name, files_name};
 use super::notes::Topic;
+use super::reading;
 use super::workload::Demand;
 use crate::error::{Error, Result};
 use crate::model::units::{self, counted, grouped};
-use crate::model::{OutageTrace, Platform, Time, TraceKind};
-use crate::scenario::{Mapping, Outages, Playback, Reliability};
-use crate::trace::{OutagesFile, parse_date};
+use crate::model::{Cause, OutageTrace, Platform, Time, TraceKind};
+use crate::scenario::{Mapping, Outages, Playback, Recording, Reliability};
+use crate::trace::{Kind, OutagesFile, Reading, Selection};
 use std::ops::Range;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub fn read(
     fields: &mut Fields,
-    path: &Path,
+    paths: &[PathBuf],
     platform: &Platform,
     demand: &Demand,
     inputs: &mut Inputs,
 ) -> Result<(Outages, Reliability)> {
-    let file = inputs.outages(path)?;
-    let (trace, is_script) = (&file.trace, file.trace.kind == TraceKind::Script);
-    let repeat = fields.or("repeat", units::flag, !is_script)? && !trace.outages.is_empty();
-    let window = window(fields, trace, demand, repeat)?;
+    let reading = reading::read(fields, Kind::Failures, demand.timezone.as_ref())?;
+    let text = |text: &str| Ok(text.to_owned());
+    let kind = fields.get("kind", |text| Cause::parse(text).map(Cause::name))?.and_then(|name| Cause::parse(name).ok());
+    let selection = Selection {
+        system: fields.get("system", text)?,
+        kind,
+        reason: fields.get("reason", text)?,
+        except: fields.get("except", text)?,
+    };
+    let key = fields.fingerprint();
+    if !inputs.traces.contains_key(&key) {
+        let file = chosen(fields, paths, &reading, &selection, inputs)?;
+        inputs.traces.insert(key.clone(), Arc::new((file.trace(), file)));
+    }
+    let chosen = inputs.traces[&key].clone();
+    let (trace, file) = (&chosen.0, &chosen.1);
+
+    let repeat = fields.or("repeat", units::flag, trace.kind != TraceKind::Script)? && !trace.outages.is_empty();
+    let (window, scale) = (window(fields, trace, &reading, demand, repeat)?, rate_scale(fields)?);
     let (origin, clock) = line_up(fields, trace, &window, demand)?;
-    let mapping = mapping(fields, &file, platform)?;
+    let mapping = mapping(fields, trace, file, platform)?;
+    let recording = inputs.recordings.entry(format!("{key}{window:?}{scale}")).or_insert_with(|| {
+        let scaled = window.start..window.start + (window.end - window.start).at_speed(scale).max(Time::TICK);
+        Arc::new(if scale == 1.0 {
+            Recording::new(trace, window)
+        } else {
+            Recording::new(&trace.scaled(window.start, scale), scaled)
+        })
+    });
+    let recording = recording.clone();
 
     let nodes = match &mapping {
         Mapping::Drawn { size } => format!("each node draws one of its {}", grouped(size)),
@@ -35,7 +60,7 @@ pub fn read(
             strangers => format!("nodes matched by name, leaving out {}", grouped(strangers)),
         },
     };
-    let playback = Playback { recording: inputs.recording(path, window)?, mapping, origin, repeat };
+    let playback = Playback { recording, mapping, origin, repeat };
     let (reliability, period) = (playback.reliability(platform.node_count()), playback.recording.period());
     let (count, nodes_watched) = (playback.recording.count(), playback.size(platform.node_count()));
     if repeat {
@@ -48,17 +73,47 @@ pub fn read(
         )?;
     }
     let outages = counted(count, "outage");
-    inputs.notes.add(Topic::Failures, format!("{} ({}): {outages} in {period}", file_name(path), file.account.format));
+    inputs
+        .notes
+        .add(Topic::Failures, format!("{} ({}): {outages} in {period}", files_name(paths), file.account.format));
+    inputs.notes.extend(Topic::Caution, (trace.kind != TraceKind::Script).then(|| reliability.caution()).flatten());
     let plays = if repeat { "repeated, and resampled after trial 0" } else { "played once" };
     inputs.notes.add(Topic::Playback, format!("{clock}; {nodes}; {plays}"));
     Ok((Outages::Recorded(Arc::new(playback)), reliability))
 }
 
-fn window(fields: &mut Fields, trace: &OutageTrace, demand: &Demand, repeat: bool) -> Result<Range<Time>> {
-    let instant = |text: &str| match trace.kind {
-        TraceKind::DatedLog => units::seconds(units::number(text))
-            .or_else(|_| parse_date(text).ok_or_else(|| "a date such as 2024-03-15".into())),
-        _ => units::span(text),
+fn chosen(
+    fields: &Fields,
+    paths: &[PathBuf],
+    reading: &Reading,
+    selection: &Selection,
+    inputs: &mut Inputs,
+) -> Result<OutagesFile> {
+    let files = paths.iter().map(|path| inputs.outages(path, reading)).collect::<Result<Vec<_>>>()?;
+    if let Some(odd) = files.iter().position(|file| file.kind != files[0].kind) {
+        let problem = format!("{} and {} do not share a clock", file_name(&paths[0]), file_name(&paths[odd]));
+        return Err(fields.blame("files", Error::new(problem, "join files of one kind")));
+    }
+    let whole = if let [only] = &files[..] { only.clone() } else { Arc::new(OutagesFile::join(&files)) };
+    let file = whole
+        .select(selection)
+        .map_err(|error| fields.blame(if error.problem.contains("system") { "system" } else { "reason" }, error))?;
+    if file.systems().len() > 1 {
+        let fix = format!("choose one with system = N under [failures], or --system N, from: {}", file.list_systems());
+        return Err(fields.blame("file", Error::new("the failure log covers several systems", fix)));
+    }
+    Ok(file)
+}
+
+fn window(
+    fields: &mut Fields,
+    trace: &OutageTrace,
+    reading: &Reading,
+    demand: &Demand,
+    repeat: bool,
+) -> Result<Range<Time>> {
+    let instant = |text: &str| {
+        reading::instant(text, (trace.kind == TraceKind::DatedLog).then_some(Time::ZERO), trace.span.start, reading)
     };
     let Range { mut start, mut end } = trace.span;
     if trace.kind == TraceKind::Script {
@@ -107,8 +162,7 @@ fn line_up(
     }
 }
 
-fn mapping(fields: &mut Fields, file: &OutagesFile, platform: &Platform) -> Result<Mapping> {
-    let trace = &file.trace;
+fn mapping(fields: &mut Fields, trace: &OutageTrace, file: &OutagesFile, platform: &Platform) -> Result<Mapping> {
     let targets: Vec<_> = trace.names.iter().map(platform.finder()).collect();
     let stated = fields.get("map", |text| units::word(text, &["name", "draw"]))?;
     let by_name = trace.kind == TraceKind::Script
@@ -119,14 +173,21 @@ fn mapping(fields: &mut Fields, file: &OutagesFile, platform: &Platform) -> Resu
     }
     // Matching by name needs no size, but stating the true one is no mistake.
     fields.get("nodes", count(1, Platform::MAX_NODES))?;
-    if let Some(stranger) =
-        targets.iter().position(Option::is_none).filter(|_| stated.is_none() || targets.iter().all(Option::is_none))
+    // A log may well cover more of a machine than the platform does.
+    if let Some(stranger) = targets
+        .iter()
+        .position(Option::is_none)
+        .filter(|_| (stated.is_none() && trace.kind == TraceKind::Script) || targets.iter().all(Option::is_none))
     {
         let Error { problem, fix, .. } = Error::no_node(&trace.names.name(stranger), platform);
         let fix = format!(
             "{fix}; or under [failures] set map = \"name\" to leave out such nodes, or map = \"draw\" to ignore names"
         );
-        return Err(Error { place: file.places[stranger].clone(), problem, fix });
+        return Err(Error {
+            place: file.places.get(trace.names.name(stranger).as_str()).cloned().unwrap_or_default(),
+            problem,
+            fix,
+        });
     }
     Ok(Mapping::Named(targets))
 }

@@ -5,7 +5,7 @@ use super::fields::{Cell, Fields, Resolved};
 use super::inputs::Inputs;
 use super::{checkpointing, executors, failures, platform, workload};
 use crate::error::Result;
-use crate::model::units;
+use crate::model::{Time, units};
 use crate::scenario::World;
 
 pub struct Setting {
@@ -13,6 +13,10 @@ pub struct Setting {
     pub values: Vec<Resolved>,
     /// The widest job that the platform does not reject.
     pub widest_job: u32,
+    /// The most nodes that a job says it needs.
+    pub most_nodes: u32,
+    /// The mean wait of the jobs on the machine that logged them.
+    pub recorded_wait: Option<Time>,
 }
 
 impl Setting {
@@ -41,6 +45,7 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
     for (demand, of_workload) in workloads.read(|fields| workload::read(fields, inputs))? {
         for (platform, of_platform) in platforms.read(|fields| platform::read(fields, &demand, inputs))? {
             let (jobs, widest_job) = (demand.on(&platform, inputs)?, demand.widest(platform.core_count()));
+            let recorded_wait = demand.file.as_ref().and_then(|file| file.mean_wait());
             let loads = loads.read(|fields| executors::read_load(fields, &platform, &demand, inputs))?;
             let executors = executors.read(|fields| executors::read(fields, &platform, &demand, inputs))?;
             for (risk, of_failures) in failures.read(|fields| failures::read(fields, &platform, &demand, inputs))? {
@@ -66,7 +71,13 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
                             of_warmup,
                         ]
                         .concat();
-                        settings.push(Setting { world, values, widest_job });
+                        settings.push(Setting {
+                            world,
+                            values,
+                            widest_job,
+                            most_nodes: demand.most_nodes,
+                            recorded_wait,
+                        });
                     }
                 }
             }

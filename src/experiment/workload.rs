@@ -2,19 +2,27 @@
 
 use super::distribution::Of;
 use super::fields::{Fields, count, number};
-use super::generator;
-use super::inputs::{Inputs, file_name};
+use super::inputs::{Inputs, files_name};
 use super::notes::Topic;
+use super::{generator, reading, selection};
 use crate::error::{Error, Result};
 use crate::model::units::{counted, grouped, rounded};
-use crate::model::{Draft, Platform, Time, Trial, Workload};
+use crate::model::{Platform, Time, Trial, Workload};
 use crate::scenario::{Base, Distribution, Generator, Jobs, Shape};
-use crate::trace::{self, Origin, Source};
+use crate::trace::{self, JobsFile, Kind, Machine, Origin, Reading};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub const KEYS: &[&str] = &[
+    "format",
+    "timezone",
+    "columns",
+    "partition",
+    "from",
+    "to",
+    "first",
+    "load_scale",
     "file",
     "files",
     "edges",
@@ -43,6 +51,12 @@ pub struct Demand {
     jobs: Jobs,
     costs: Option<PathBuf>,
     pub origin: Origin,
+    /// What it was read from, how, and the partition chosen.
+    pub file: Option<Arc<JobsFile>>,
+    pub timezone: Option<String>,
+    pub partition: Option<String>,
+    /// The most nodes that a job says it needs.
+    pub most_nodes: u32,
     /// From the first submit to the last.
     pub submits: Range<Time>,
     /// The longest job, or chain of them.
@@ -74,6 +88,8 @@ pub fn read(fields: &mut Fields, inputs: &mut Inputs) -> Result<Demand> {
             .notes
             .add(Topic::Workload, format!("it arrives {}, {} apart", counted(copies, "time"), gap.describe_span()));
     }
+    demand.jobs.haste = fields.get("load_scale", number(0.001, 1000.0))?.unwrap_or(1.0);
+    demand.submits.end = demand.submits.start + (demand.submits.end - demand.submits.start).at_speed(demand.jobs.haste);
     demand.jobs.jitter = fields.get("jitter", number(0.0, 5.0))?.unwrap_or(0.0);
     fields.finish(if paths.is_empty() { "to this generator" } else { "to a workload that is read from a file" })?;
     if demand.count > Workload::MAX_JOBS.into() {
@@ -89,35 +105,16 @@ pub fn read(fields: &mut Fields, inputs: &mut Inputs) -> Result<Demand> {
 }
 
 fn recorded(fields: &mut Fields, paths: &[PathBuf], inputs: &mut Inputs) -> Result<Demand> {
-    let files = paths.iter().map(|path| inputs.jobs(path)).collect::<Result<Vec<_>>>()?;
-    let (origin, mut workload) = (files[0].origin, files[0].workload.clone());
-    if let Some(odd) = files
-        .iter()
-        .position(|file| (file.origin.in_flop, file.origin.epoch.is_some()) != (origin.in_flop, origin.epoch.is_some()))
-    {
-        let problem =
-            format!("{} and {} do not share a clock or a unit of work", file_name(&paths[0]), file_name(&paths[odd]));
-        return Err(fields.blame("files", Error::new(problem, "join files of one kind")));
-    }
-    if files.len() > 1 {
-        let mut all = Draft::default();
-        for (number, file) in (1..).zip(&files) {
-            let prefix = if file.workload.workflows().is_empty() { String::new() } else { format!("{number}/") };
-            all.append(
-                &file.workload.draft(),
-                file.origin.epoch.unwrap_or_default() - origin.epoch.unwrap_or_default(),
-                &prefix,
-            );
-        }
-        workload = Arc::new(all.finish().unwrap_or_default());
-    }
-    if let Some(path) = fields.file("edges")? {
-        workload =
-            Arc::new(inputs.open(&path, |source| trace::read_edges(source, &workload, &Source::stem_of(&paths[0])))?);
-    }
-    let mut demand = Demand::of(&workload, Base::Recorded(workload.clone()), origin);
-    let name = if paths.len() == 1 { file_name(&paths[0]) } else { counted(paths.len(), "file") };
-    let (format, jobs, edges) = (files[0].account.format, counted(demand.count, "job"), workload.graph().edge_count());
+    let reading = reading::read(fields, Kind::Workload, None)?;
+    let (file, partition) = selection::read(fields, paths, &reading, inputs)?;
+    let (origin, workload, name) = (file.origin, &file.workload, files_name(paths));
+    let mut demand = Demand {
+        file: Some(file.clone()),
+        timezone: reading.timezone,
+        partition,
+        ..Demand::of(workload, Base::Recorded(workload.clone()), origin)
+    };
+    let (format, jobs, edges) = (file.account.format, counted(demand.count, "job"), workload.graph().edge_count());
     let longest =
         if origin.in_flop { format!("{} flop", grouped(demand.longest.micros())) } else { demand.longest.to_string() };
     let size = match edges {
@@ -129,7 +126,7 @@ fn recorded(fields: &mut Fields, paths: &[PathBuf], inputs: &mut Inputs) -> Resu
         ),
     };
     inputs.notes.add(Topic::Workload, format!("{name} ({format}): {jobs}, {size}"));
-    let raised: usize = files.iter().map(|file| file.raised).sum();
+    let raised = file.raised;
     if raised > 0 {
         inputs.notes.add(
             Topic::Note,
@@ -137,7 +134,7 @@ fn recorded(fields: &mut Fields, paths: &[PathBuf], inputs: &mut Inputs) -> Resu
         );
     }
     if fields.has("generator") && edges == 0 {
-        demand.jobs.base = Base::Generated(Arc::new(generator::read(fields, Some(&workload))?));
+        demand.jobs.base = Base::Generated(Arc::new(generator::read(fields, Some(workload))?));
     } else {
         demand.costs = fields.file("costs")?;
     }
@@ -146,29 +143,31 @@ fn recorded(fields: &mut Fields, paths: &[PathBuf], inputs: &mut Inputs) -> Resu
 
 fn generated(generator: Generator, inputs: &mut Inputs) -> Demand {
     let Generator { runtime, interarrival, cores, max_cores, .. } = generator;
-    let jobs = generator.shape.jobs();
+    let (jobs, shape) = (generator.shape.jobs(), generator.shape.clone());
+    let sample = |generator| Jobs::once(Base::Generated(Arc::new(generator))).draw(Trial::default());
+    let base = Base::Generated(Arc::new(generator.clone()));
+    if let Shape::Lublin { .. } = shape {
+        inputs
+            .notes
+            .add(Topic::Workload, format!("{} by Lublin and Feitelson's model", counted(jobs, "synthetic job")));
+        let origin = Origin { machine: Some(Machine { nodes: max_cores, cores: max_cores }), ..Origin::default() };
+        return Demand { widths: vec![1, max_cores], ..Demand::of(&sample(generator), base, origin) };
+    }
     inputs
         .notes
         .add(Topic::Workload, format!("{}, each running {}", counted(jobs, "synthetic job"), runtime.describe_span()));
-    let longest = match generator.shape {
-        Shape::Bag { .. } => runtime.mean_span(),
-        _ => Jobs::once(Base::Generated(Arc::new(Generator {
-            runtime: Distribution::Fixed(runtime.mean()),
-            ..generator.clone()
-        })))
-        .draw(Trial::default())
-        .critical_path(),
-    };
     Demand {
-        costs: None,
-        origin: Origin::default(),
         submits: Time::ZERO..interarrival.mean_span() * (jobs - 1) as i64,
-        longest,
         widths: std::iter::successors(Some(cores), |&cores| Some(cores * 2).filter(|&cores| cores <= max_cores))
             .collect(),
         core_seconds: jobs as f64 * runtime.mean() * generator.mean_cores(),
         count: jobs,
-        jobs: Jobs::once(Base::Generated(Arc::new(generator))),
+        longest: if shape.is_workflow() {
+            sample(Generator { runtime: Distribution::Fixed(runtime.mean()), ..generator }).critical_path()
+        } else {
+            runtime.mean_span()
+        },
+        ..Demand::of(&Workload::default(), base, Origin::default())
     }
 }
 
@@ -181,6 +180,10 @@ impl Demand {
         Demand {
             jobs: Jobs::once(base),
             costs: None,
+            file: None,
+            timezone: None,
+            partition: None,
+            most_nodes: workload.jobs().iter().map(|job| job.nodes).max().unwrap_or(0),
             origin,
             submits,
             longest,
@@ -224,7 +227,7 @@ impl Demand {
         let (Some(path), Base::Recorded(workload)) = (&self.costs, &self.jobs.base) else {
             return Ok(self.jobs.clone());
         };
-        let costed = inputs.open(path, |source| trace::read_costs(source, workload, platform))?;
+        let costed = inputs.open(path, &Reading::default(), |source| trace::read_costs(source, workload, platform))?;
         Ok(Jobs { base: Base::Recorded(Arc::new(costed)), ..self.jobs })
     }
 }

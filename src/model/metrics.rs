@@ -71,6 +71,11 @@ impl Metric {
             Some(m.turnaround?.mean)
         })
         .compared();
+    pub const WAIT: Metric = Metric::new(
+        "wait_mean_s",
+        "Mean of first start minus the time that the job became ready, over jobs that started",
+        |m| m.wait,
+    );
     pub const WASTE: Metric =
         Metric::new("waste_core_s", "Resource usage that was not useful", |m| Some(m.ledger.waste().secs())).compared();
 }
@@ -99,11 +104,7 @@ pub static METRICS: &[Metric] = &[
         Some(m.turnaround?.p95)
     }),
     Metric::new("turnaround_max_s", "Its maximum", |m| Some(m.turnaround?.max)),
-    Metric::new(
-        "wait_mean_s",
-        "Mean of first start minus the time that the job became ready, over jobs that started",
-        |m| m.wait,
-    ),
+    Metric::WAIT,
     Metric::new("slowdown_mean", "Mean of max(1, turnaround / max(runtime, 10 s)), over completed jobs", |m| {
         m.slowdown
     }),
@@ -154,7 +155,7 @@ pub static METRICS: &[Metric] = &[
     Metric::new("usage_with_network_s", "Resource usage less waiting for data, plus network time", |m| {
         Some(m.ledger.busy().secs() + m.counts.network.secs())
     }),
-    Metric::new("replans", "Times that a planner planned again after a failure or an overrun", |m| {
+    Metric::new("replans", "Times that a planner planned again after a failure, a repair or an overrun", |m| {
         Some(m.counts.replans as f64)
     })
     .whole(),

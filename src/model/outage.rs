@@ -1,5 +1,6 @@
 //! When nodes are down.
 
+use super::units::{self, Parsed};
 use super::{Names, NodeId, Time};
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ pub struct Outage {
     pub cause: Cause,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
     Failure,
     /// The node says that it goes, so its jobs are interrupted and the manager knows at once.
@@ -24,7 +25,17 @@ pub enum Cause {
 
 impl Cause {
     pub const ALL: [Cause; 3] = [Cause::Failure, Cause::Leave, Cause::Drain];
-    pub const NAMES: [&str; 3] = ["failure", "leave", "drain"];
+
+    pub fn name(self) -> &'static str {
+        ["failure", "leave", "drain"][self as usize]
+    }
+
+    pub fn parse(text: &str) -> Parsed<Cause> {
+        Cause::ALL
+            .into_iter()
+            .find(|cause| units::same_name(cause.name(), text))
+            .ok_or_else(|| "failure, leave or drain".into())
+    }
 }
 
 impl Outage {
@@ -68,4 +79,22 @@ pub struct OutageTrace {
     pub span: Range<Time>,
     /// How many nodes were watched, healthy ones included, where the file tells.
     pub size: Option<u32>,
+}
+
+impl OutageTrace {
+    /// The same outages, `factor` times as frequent: each keeps its length, and they come closer.
+    pub fn scaled(&self, origin: Time, factor: f64) -> OutageTrace {
+        let moved = |time: Time| if time < origin { time } else { origin + (time - origin).at_speed(factor) };
+        let outages = self.outages.iter().map(|outage| Outage {
+            start: moved(outage.start),
+            end: moved(outage.start) + (outage.end - outage.start),
+            ..*outage
+        });
+        OutageTrace {
+            outages: Outage::merge(outages.collect()),
+            span: moved(self.span.start)..moved(self.span.end),
+            names: self.names.clone(),
+            ..*self
+        }
+    }
 }

@@ -31,13 +31,14 @@ pub struct Node {
     pub cores: u32,
     pub speed: f64,
     pub site: u32,
+    pub rack: Option<u32>,
     /// A dedicated node never polls, leaves or carries synthetic load.
     pub dedicated: bool,
 }
 
 impl Node {
     pub fn new(cores: u32, speed: f64) -> Node {
-        Node { cores, speed, site: 0, dedicated: false }
+        Node { cores, speed, site: 0, rack: None, dedicated: false }
     }
 }
 
@@ -124,6 +125,16 @@ impl Platform {
                 ids.get(name).copied()
             }
         }
+    }
+
+    /// The nodes of each rack.
+    pub fn racks(&self) -> Vec<Vec<NodeId>> {
+        let mut racks = Vec::new();
+        for (node, rack) in self.node_ids().filter_map(|node| Some((node, self.node(node).rack? as usize))) {
+            racks.resize(racks.len().max(rack + 1), Vec::new());
+            racks[rack].push(node);
+        }
+        racks
     }
 
     pub fn node_count(&self) -> u32 {

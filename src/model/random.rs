@@ -28,6 +28,7 @@ pub enum Purpose {
     Bytes = 11,
     Graph = 12,
     Jitter = 13,
+    Rack = 14,
 }
 
 impl Trial {

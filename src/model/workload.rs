@@ -21,6 +21,8 @@ pub struct Job {
     /// The run time as it was stated beforehand, which may be too short.
     pub estimate: Time,
     pub cores: u32,
+    /// How many nodes those must be on; 0 for any number.
+    pub nodes: u32,
     /// Higher goes first.
     pub priority: i64,
 }
@@ -28,7 +30,7 @@ pub struct Job {
 impl Job {
     /// A job whose estimate is exact.
     pub fn new(submit: Time, runtime: Time, cores: u32) -> Job {
-        Job { submit, runtime, estimate: runtime, cores, priority: 0 }
+        Job { submit, runtime, estimate: runtime, cores, nodes: 0, priority: 0 }
     }
 
     /// The estimate raised to the run time, which is what queues go by.
@@ -116,7 +118,7 @@ impl Draft {
     /// The error is the names of the jobs in a cycle.
     pub fn finish(self) -> Result<Workload, Vec<String>> {
         let Draft { mut jobs, names, mut needs, mut edges, workflows } = self;
-        jobs.iter_mut().for_each(|job| job.cores = job.cores.max(1));
+        jobs.iter_mut().for_each(|job| (job.cores, job.nodes) = (job.cores.max(1), job.nodes.min(job.cores)));
         if !needs.is_empty() {
             needs.resize(jobs.len(), Needs::default());
         }
@@ -172,14 +174,38 @@ impl Workload {
 
     /// The same jobs, to be changed or joined with others.
     pub fn draft(&self) -> Draft {
-        let names = self.ids().map(|job| self.name(job)).collect();
+        self.draft_of(&self.ids().collect::<Vec<_>>())
+    }
+
+    /// Some of the jobs, in order, and the edges between them.
+    pub fn draft_of(&self, kept: &[JobId]) -> Draft {
+        let row = |job| Some(JobId(kept.binary_search(&job).ok()? as u32));
         Draft {
-            jobs: self.jobs.clone(),
-            names,
-            needs: self.needs.clone(),
-            edges: self.graph.edges().collect(),
+            jobs: kept.iter().map(|&job| *self.job(job)).collect(),
+            names: kept.iter().map(|&job| self.name(job)).collect(),
+            needs: kept.iter().filter_map(|job| self.needs.get(job.index()).cloned()).collect(),
+            edges: self
+                .graph
+                .edges()
+                .filter_map(|edge| Some(Edge { parent: row(edge.parent)?, child: row(edge.child)?, ..edge }))
+                .collect(),
             workflows: (*self.workflows).clone(),
         }
+    }
+
+    /// The same jobs, arriving `factor` times as fast. A deadline stays as far from its submit.
+    pub fn hastened(mut self, factor: f64) -> Workload {
+        let first = self.first_submit();
+        for (index, job) in self.jobs.iter_mut().enumerate() {
+            let shift = first + (job.submit - first).at_speed(factor) - job.submit;
+            job.submit += shift;
+            self.needs
+                .get_mut(index)
+                .filter(|needs| needs.deadline < Time::HORIZON)
+                .into_iter()
+                .for_each(|needs| needs.deadline += shift);
+        }
+        self
     }
 
     /// Changes each job's real run time, and not its estimate.
@@ -223,7 +249,12 @@ impl Workload {
     }
 
     pub fn name(&self, job: JobId) -> String {
-        self.names.name(self.rows.get(job.index()).map_or(job.index(), |&row| row as usize))
+        self.names.name(self.row(job))
+    }
+
+    /// Where the job stood in its draft.
+    pub fn row(&self, job: JobId) -> usize {
+        self.rows.get(job.index()).map_or(job.index(), |&row| row as usize)
     }
 
     pub fn first_submit(&self) -> Time {

@@ -17,7 +17,7 @@ pub use scheduler::Scheduler;
 pub use spec::{Args, Axis, Choice, Flag, Kind, Param, Spec, Value};
 pub use storage::Storage;
 pub use view::{Booking, Slot, View};
-pub(crate) use view::{Closure, Decision};
+pub(crate) use view::{Closure, Decision, Shelf};
 
 /// One policy from each axis.
 #[derive(Clone)]

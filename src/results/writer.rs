@@ -1,9 +1,9 @@
 //! One table, as Parquet and as CSV, a batch at a time.
 
 use crate::error::{Error, Result};
+use crate::trace::for_spreadsheets;
 use polars::io::{csv, parquet};
-use polars::prelude::{ChunkApply, Column, CsvWriter, DataFrame, IntoColumn, ParquetWriter, PolarsResult, SerWriter};
-use std::borrow::Cow;
+use polars::prelude::{Column, CsvWriter, DataFrame, ParquetWriter, PolarsResult, SerWriter};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -38,9 +38,7 @@ impl TableWriter {
                 None => writer.insert(TableWriter::create(folder, table, &frame)?),
             };
             writer.parquet.write_batch(frame.rechunk_mut())?;
-            writer
-                .csv
-                .write_batch(&DataFrame::new_infer_height(frame.columns().iter().map(for_spreadsheets).collect())?)
+            writer.csv.write_batch(&for_spreadsheets(&frame)?)
         };
         append().map_err(|cause| Error::writing(&folder.join(table), cause))
     }
@@ -57,12 +55,4 @@ impl TableWriter {
             csv: CsvWriter::new(csv?).n_threads(1).batched(frame.schema())?,
         })
     }
-}
-
-/// Puts `'` before text that a spreadsheet would run as a formula. Parquet keeps it as it was.
-fn for_spreadsheets(column: &Column) -> Column {
-    let Ok(text) = column.str() else { return column.clone() };
-    let is_formula = |text: &str| text.starts_with(['=', '+', '-', '@', '\t', '\r']);
-    text.apply_values(|text| if is_formula(text) { format!("'{text}").into() } else { Cow::Borrowed(text) })
-        .into_column()
 }

@@ -40,6 +40,16 @@ impl Distribution {
         }
     }
 
+    pub fn scaled(self, factor: f64) -> Distribution {
+        match self {
+            Fixed(value) => Fixed(value * factor),
+            Uniform { min, max } => Uniform { min: min * factor, max: max * factor },
+            Exponential { mean } => Exponential { mean: mean * factor },
+            Weibull { mean, shape } => Weibull { mean: mean * factor, shape },
+            Lognormal { mean, sigma } => Lognormal { mean: mean * factor, sigma },
+        }
+    }
+
     pub fn mean_span(self) -> Time {
         Time::from_secs(self.mean())
     }

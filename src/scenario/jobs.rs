@@ -1,6 +1,6 @@
 //! A trial's jobs: recorded or synthetic, perhaps arriving many times over.
 
-use super::{Distribution, Shape};
+use super::{Distribution, Shape, lublin};
 use crate::model::{Draft, Job, Purpose, Stream, Time, Trial, Workload};
 use std::sync::Arc;
 
@@ -12,6 +12,8 @@ pub struct Jobs {
     pub gap: Distribution,
     /// Real run times are the base's times a lognormal factor with mean 1 and this sigma.
     pub jitter: f64,
+    /// How many times as fast the jobs arrive.
+    pub haste: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +57,7 @@ struct Streams {
 
 impl Jobs {
     pub fn once(base: Base) -> Jobs {
-        Jobs { base, copies: 1, gap: Distribution::ZERO, jitter: 0.0 }
+        Jobs { base, copies: 1, gap: Distribution::ZERO, jitter: 0.0, haste: 1.0 }
     }
 
     pub fn is_random(&self) -> bool {
@@ -68,7 +70,7 @@ impl Jobs {
         self.copies > 1
             || match &self.base {
                 Base::Recorded(workload) => !workload.workflows().is_empty(),
-                Base::Generated(generator) => !matches!(generator.shape, Shape::Bag { .. }),
+                Base::Generated(generator) => generator.shape.is_workflow(),
             }
     }
 
@@ -98,6 +100,8 @@ impl Jobs {
                 Arc::new(all.finish().unwrap_or_default())
             }
         };
+        let workload =
+            if self.haste == 1.0 { workload } else { Arc::new(Arc::unwrap_or_clone(workload).hastened(self.haste)) };
         if self.jitter == 0.0 {
             return workload;
         }
@@ -113,14 +117,19 @@ impl Generator {
         let draws = [self.runtime, self.interarrival, input, output, state, edge];
         draws.into_iter().any(Distribution::is_random)
             || self.widths() > 1
-            || matches!(self.shape, Shape::Layered { .. })
+            || matches!(self.shape, Shape::Layered { .. } | Shape::Lublin { .. })
     }
 
     pub fn mean_cores(&self) -> f64 {
         f64::from(self.cores) * ((1u64 << self.widths()) - 1) as f64 / f64::from(self.widths())
     }
 
-    fn generate(&self, streams: &mut Streams) -> Draft {
+    fn jobs(&self, streams: &mut Streams) -> Vec<Job> {
+        if let Shape::Lublin { jobs } = self.shape {
+            return lublin::jobs(self.max_cores, [&mut streams.widths, &mut streams.runtimes, &mut streams.arrivals])
+                .take(jobs as usize)
+                .collect();
+        }
         let mut submit = Time::ZERO;
         let job = |_| {
             let runtime = self.runtime.span(&mut streams.runtimes).min(Time::LIMIT);
@@ -128,10 +137,11 @@ impl Generator {
             submit += self.interarrival.span(&mut streams.arrivals);
             job
         };
-        let mut draft = self
-            .given
-            .clone()
-            .unwrap_or_else(|| Draft { jobs: (0..self.shape.jobs()).map(job).collect(), ..Draft::default() });
+        (0..self.shape.jobs()).map(job).collect()
+    }
+
+    fn generate(&self, streams: &mut Streams) -> Draft {
+        let mut draft = self.given.clone().unwrap_or_else(|| Draft { jobs: self.jobs(streams), ..Draft::default() });
         let Sizes { input, output, state, edge } = self.sizes;
         let mut bytes = |size: Distribution| size.sample(&mut streams.bytes).round() as u64;
         if [input, output, state] != [Distribution::ZERO; 3] || self.deadline.is_some() {
@@ -144,7 +154,7 @@ impl Generator {
         }
         draft.edges = self.shape.edges(&mut streams.graph);
         draft.edges.iter_mut().for_each(|link| link.bytes = bytes(edge));
-        if !matches!(self.shape, Shape::Bag { .. }) {
+        if self.shape.is_workflow() {
             draft.name_workflow("workflow");
         }
         draft

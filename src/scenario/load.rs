@@ -10,6 +10,8 @@ pub enum Load {
     None,
     /// Sorted by time.
     Recorded(Arc<[LoadChange]>),
+    /// Other machines' load over a period, which repeats. The nodes that are not dedicated take them in turn.
+    Sampled(Arc<[(Time, Vec<LoadChange>)]>),
     Generated(LoadModel),
 }
 
@@ -36,6 +38,20 @@ impl Load {
         match self {
             Load::None => Box::new(std::iter::empty()),
             Load::Recorded(changes) => Box::new(changes.iter().copied()),
+            Load::Sampled(samples) => {
+                let played = move |(node, (period, changes)): (NodeId, &'a (Time, Vec<LoadChange>))| {
+                    let cycles =
+                        (0..).map(move |cycle| start + *period * cycle).take_while(|&origin| origin < Time::HORIZON);
+                    cycles.flat_map(move |origin| {
+                        changes.iter().map(move |change| LoadChange { time: origin + change.time, node, ..*change })
+                    })
+                };
+                let nodes = platform.node_ids().filter(|&node| !platform.node(node).dedicated);
+                Box::new(merge::by_key(
+                    |change: &LoadChange| change.time,
+                    nodes.zip(samples.iter().cycle()).map(played),
+                ))
+            }
             Load::Generated(model) => {
                 let nodes = platform.node_ids().filter(|&node| !platform.node(node).dedicated).chain([NodeId::NETWORK]);
                 Box::new(merge::by_key(

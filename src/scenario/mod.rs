@@ -1,18 +1,23 @@
 //! One trial's world: synthetic jobs, failures and load, and recorded ones fitted to a platform.
 
 mod distribution;
+mod fit;
 mod jobs;
 mod load;
+mod lublin;
 mod merge;
 mod outages;
 mod playback;
+mod presets;
 mod shape;
 
 pub use distribution::Distribution;
+pub use fit::{Fit, Sample};
 pub use jobs::{Base, Generator, Jobs, Sizes};
 pub use load::{Load, LoadModel};
 pub use outages::{Injection, Outages, Renewal, Victims};
 pub use playback::{Mapping, Playback, Recording, Reliability};
+pub use presets::{PRESETS, preset};
 pub use shape::Shape;
 
 use crate::model::{Checkpointing, Executors, LoadChange, Outage, Patience, Platform, Scenario, Time, Trial, Workload};
@@ -78,7 +83,8 @@ impl World {
 
     fn patience(&self, start: Time) -> Patience {
         let nodes = u64::from(self.platform.node_count());
-        let load_changes = if matches!(self.load, Load::Generated(_)) { PATIENCE * nodes } else { u64::MAX };
+        let load_changes =
+            if matches!(self.load, Load::Generated(_) | Load::Sampled(_)) { PATIENCE * nodes } else { u64::MAX };
         let mut patience = Patience { until: start, load_changes, ..Patience::default() };
         let mut is_endless = false;
         for source in &self.outages {

@@ -27,6 +27,8 @@ pub enum Victims {
     Service(NodeId),
     /// The nodes that are not dedicated leave and join.
     Volunteers,
+    /// All the nodes of a rack fail together.
+    Racks,
 }
 
 /// A share of the nodes fails once each, at a time uniform over `within`.
@@ -53,6 +55,14 @@ impl Outages {
     pub fn draw<'a>(&'a self, platform: &Platform, start: Time, trial: Trial) -> Box<dyn Iterator<Item = Outage> + 'a> {
         match self {
             Outages::Recorded(playback) => Box::new(playback.outages(platform.node_count(), start, trial)),
+            Outages::Renewal(renewal) if renewal.victims == Victims::Racks => {
+                let whole = move |(rack, nodes): (u32, Vec<NodeId>)| {
+                    renewal
+                        .life(NodeId(rack), start, trial)
+                        .flat_map(move |outage| nodes.clone().into_iter().map(move |node| Outage { node, ..outage }))
+                };
+                Box::new(merge::by_key(|outage: &Outage| outage.start, (0..).zip(platform.racks()).map(whole)))
+            }
             Outages::Renewal(renewal) => {
                 let lives =
                     renewal.victims.draw(platform, trial).into_iter().map(move |node| renewal.life(node, start, trial));
@@ -88,6 +98,7 @@ impl Victims {
                 .into_iter()
                 .map(NodeId)
                 .collect(),
+            Victims::Racks => platform.racks().concat(),
             Victims::Service(service) => vec![service],
             Victims::Volunteers => platform.node_ids().filter(|&node| !platform.node(node).dedicated).collect(),
         }
@@ -104,10 +115,10 @@ impl Renewal {
     /// them fail in a burst. A volunteer may have yet to join.
     fn life(&self, node: NodeId, start: Time, trial: Trial) -> impl Iterator<Item = Outage> + use<> {
         let Renewal { victims, uptime, downtime } = *self;
-        let (purpose, cause) = if victims == Victims::Volunteers {
-            (Purpose::Presence, Cause::Leave)
-        } else {
-            (Purpose::Uptime, Cause::Failure)
+        let (purpose, cause) = match victims {
+            Victims::Volunteers => (Purpose::Presence, Cause::Leave),
+            Victims::Racks => (Purpose::Rack, Cause::Failure),
+            _ => (Purpose::Uptime, Cause::Failure),
         };
         let mut stream = trial.stream(purpose, node.0);
         let is_away = cause == Cause::Leave && uptime.is_random() && stream.unit() < self.down_share();

@@ -1,7 +1,7 @@
 //! Recorded outages, played on a platform: lined up, mapped to its nodes, repeated and resampled.
 
 use super::merge;
-use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Purpose, Time, TraceKind, Trial};
+use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Purpose, Time, TraceKind, Trial, units};
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
@@ -103,6 +103,31 @@ pub struct Reliability {
     pub mtbf: Option<Time>,
     /// The share of the window for which a node is down.
     pub down: f64,
+    /// How many failures a trace has to show for it.
+    pub evidence: Option<usize>,
+}
+
+impl Reliability {
+    /// Fewer failures leave a rate uncertain by over a third.
+    const ENOUGH: usize = 30;
+
+    /// Of `nodes` that had these merged `outages` in `window`.
+    pub fn of<'a>(outages: impl Iterator<Item = &'a Outage> + Clone, window: &Range<Time>, nodes: u32) -> Reliability {
+        let failures = outages.filter(|outage| !outage.node.is_service() && outage.cause == Cause::Failure);
+        let down =
+            failures.clone().map(|outage| (outage.end.min(window.end) - outage.start).on(1)).sum::<CoreTime>().secs();
+        let (count, watched) = (failures.count(), (window.end - window.start).on(nodes).secs());
+        let mtbf = (count > 0).then(|| Time::from_secs((watched - down) / count as f64).max(Time::TICK));
+        Reliability { mtbf, down: if watched > 0.0 { down / watched } else { 0.0 }, evidence: Some(count) }
+    }
+
+    pub fn caution(&self) -> Option<String> {
+        let failures = self.evidence.filter(|&failures| failures < Self::ENOUGH)?;
+        Some(format!(
+            "the failure log has only {}, too few to support a conclusion about checkpoints",
+            units::counted(failures, "failure")
+        ))
+    }
 }
 
 impl Playback {
@@ -117,17 +142,8 @@ impl Playback {
 
     pub fn reliability(&self, platform_nodes: u32) -> Reliability {
         let Recording { window, outages, .. } = &*self.recording;
-        let nodes = self.size(platform_nodes);
-        let targets = if let Mapping::Named(targets) = &self.mapping { Some(targets) } else { None };
-        let is_mapped =
-            |node: NodeId| !node.is_service() && targets.is_none_or(|targets| targets[node.index()].is_some());
-        let played = || outages.iter().filter(|outage| is_mapped(outage.node) && outage.cause == Cause::Failure);
-        let down = played().map(|outage| (outage.end.min(window.end) - outage.start).on(1)).sum::<CoreTime>().secs();
-        let (failures, watched) = (played().count(), self.recording.period().on(nodes).secs());
-        Reliability {
-            mtbf: (failures > 0).then(|| Time::from_secs((watched - down) / failures as f64).max(Time::TICK)),
-            down: if watched > 0.0 { down / watched } else { 0.0 },
-        }
+        let is_played = |outage: &&Outage| !matches!(&self.mapping, Mapping::Named(targets) if targets.get(outage.node.index()) == Some(&None));
+        Reliability::of(outages.iter().filter(is_played), window, self.size(platform_nodes))
     }
 
     /// A platform larger than the trace is covered by several layers of it, each shifted in time.
@@ -180,6 +196,8 @@ impl Playback {
             let clip = move |outage: Outage| Outage { start: outage.start.max(origin), ..outage };
             Box::new(recording.play(origin - shift, whole.take(cycles)).filter(within).map(clip))
         } else if trial.number == 0 {
+            // Before a log that is lined up by date begins, nothing was recorded.
+            let start = if layer == 0 && trial.rehearsal == 0 { start.max(origin) } else { start };
             let into_cycle = (start - origin + shift).micros().rem_euclid(period.micros());
             Box::new(recording.play(start - Time::from_micros(into_cycle), whole))
         } else {

@@ -9,6 +9,10 @@ pub enum Shape {
     Bag {
         jobs: u32,
     },
+    /// The same, with times and widths by Lublin and Feitelson's model.
+    Lublin {
+        jobs: u32,
+    },
     /// Layers of about `width` jobs. Each job has up to `parents` in the layer before.
     Layered {
         jobs: u32,
@@ -42,7 +46,9 @@ pub enum Shape {
 impl Shape {
     pub fn jobs(&self) -> u64 {
         match *self {
-            Shape::Bag { jobs } | Shape::Layered { jobs, .. } | Shape::Given { jobs, .. } => jobs.into(),
+            Shape::Bag { jobs } | Shape::Lublin { jobs } | Shape::Layered { jobs, .. } | Shape::Given { jobs, .. } => {
+                jobs.into()
+            }
             Shape::ForkJoin { width, depth } => 1 + u64::from(depth) * (u64::from(width) + 1),
             Shape::ReductionTree { width } => 2 * u64::from(width) - 1,
             Shape::Mesh { width, depth } => u64::from(width) * u64::from(depth),
@@ -50,12 +56,16 @@ impl Shape {
         }
     }
 
+    pub fn is_workflow(&self) -> bool {
+        !matches!(self, Shape::Bag { .. } | Shape::Lublin { .. })
+    }
+
     /// Each edge leads to a later job.
     pub fn edges(&self, stream: &mut Stream) -> Vec<Edge> {
         let (mut edges, jobs) = (Vec::new(), self.jobs() as u32);
         let mut link = |parent, child| edges.push(Edge { parent: JobId(parent), child: JobId(child), bytes: 0 });
         match *self {
-            Shape::Bag { .. } => {}
+            Shape::Bag { .. } | Shape::Lublin { .. } => {}
             Shape::Given { ref edges, .. } => return edges.to_vec(),
             Shape::Layered { width, parents, .. } => {
                 let mut above = 0..0;

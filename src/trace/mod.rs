@@ -1,22 +1,83 @@
-//! Files to frames to model. A reader in `formats` gives a frame of a native table, and `native`
-//! makes the model's types from such frames, wherever they came from.
+//! Files to frames to model, and back. A reader in `formats` gives a frame of a native table, and
+//! `native` makes the model's types from such frames, wherever they came from.
 
+pub mod export;
 mod formats;
 mod frame;
+mod jobs_file;
 mod native;
+mod outages_file;
+mod reading;
+mod save;
 mod source;
 
 pub use formats::expression::split_expression;
+pub use formats::swf::write as swf_text;
 pub use frame::dates::parse_date;
+pub use jobs_file::{JobsFile, Record};
 pub use native::costs::read_costs;
 pub use native::edges::read_edges;
-pub use native::jobs::{JobsFile, Machine, Origin, read_jobs};
-pub use native::load::read_load;
+pub use native::jobs::{Machine, Origin, read_jobs};
+pub use native::load::{LoadFile, read_load};
 pub use native::nodes::read_nodes;
-pub use native::outages::{OutagesFile, read_outages};
+pub use native::outages::read_outages;
+pub use outages_file::{OutagesFile, Row as OutageRow, Selection};
+pub use reading::{Mapped, Reading, Unit, zone};
+pub use save::{for_spreadsheets, save, table_bytes};
 pub use source::Source;
 
+use crate::error::Result;
 use std::collections::BTreeMap;
+
+/// What a trace describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Workload,
+    Failures,
+    Platform,
+    Load,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 4] = [Kind::Workload, Kind::Failures, Kind::Platform, Kind::Load];
+
+    /// By the file's format, or for a native table by its header.
+    pub fn of(source: &Source) -> Result<Kind> {
+        let found = [
+            formats::find(source, formats::WORKLOADS).is_some(),
+            formats::find(source, formats::FAILURES).is_some(),
+            formats::find(source, formats::PLATFORMS).is_some(),
+            formats::find(source, formats::LOADS).is_some(),
+        ];
+        let index = found
+            .iter()
+            .position(|&found| found)
+            .map_or_else(|| frame::likeliest(source, &Kind::ALL.map(Kind::schema)), Ok)?;
+        Ok(Kind::ALL[index])
+    }
+
+    /// What `format` may be.
+    pub fn formats(self) -> Vec<&'static str> {
+        fn names<T>(formats: &[formats::Format<T>]) -> Vec<&'static str> {
+            formats.iter().map(|format| format.name).chain(["table"]).collect()
+        }
+        match self {
+            Kind::Workload => names(formats::WORKLOADS),
+            Kind::Failures => names(formats::FAILURES),
+            Kind::Platform => names(formats::PLATFORMS),
+            Kind::Load => names(formats::LOADS),
+        }
+    }
+
+    /// The columns of its native table.
+    pub fn columns(self) -> Vec<&'static str> {
+        self.schema().fields.iter().map(|field| field.name).collect()
+    }
+
+    fn schema(self) -> &'static frame::Schema {
+        [&native::jobs::SCHEMA, &native::outages::SCHEMA, &native::nodes::SCHEMA, &native::load::SCHEMA][self as usize]
+    }
+}
 
 /// What was read from a file and what was left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,6 +94,14 @@ pub struct Account {
 impl Account {
     fn of(format: &'static str) -> Account {
         Account { format, ..Account::default() }
+    }
+
+    fn sum<'a>(accounts: impl Iterator<Item = &'a Account>) -> Account {
+        let add = |mut sum: Account, more: Account| {
+            more.skipped.into_iter().for_each(|(reason, count)| *sum.skipped.entry(reason).or_default() += count);
+            Account { records: sum.records + more.records, ..sum }
+        };
+        accounts.cloned().reduce(add).unwrap_or_default()
     }
 
     fn skip(&mut self, reason: &'static str) {

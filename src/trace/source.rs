@@ -1,5 +1,6 @@
 //! An input file's bytes, decompressed.
 
+use super::Reading;
 use crate::error::{Error, Result};
 use std::borrow::Cow;
 use std::fs::File;
@@ -13,6 +14,7 @@ pub struct Source {
     /// BLAKE3 of the file as stored.
     pub hash: String,
     pub bytes: Vec<u8>,
+    pub reading: Reading,
 }
 
 impl Source {
@@ -39,7 +41,7 @@ impl Source {
         if bytes.len() as u64 > MAX_BYTES {
             return Err(too_large(path));
         }
-        Ok(Source { path: path.into(), hash, bytes })
+        Ok(Source { path: path.into(), hash, bytes, reading: Reading::default() })
     }
 
     pub fn text(&self) -> Cow<'_, str> {

@@ -67,7 +67,7 @@ impl Dice {
         }
     }
 
-    fn workload(&mut self, widest: u32, nodes: u32) -> Workload {
+    fn workload(&mut self, widest: u32, nodes: u32, one_node: bool) -> Workload {
         let (count, is_dag, spread) = (1 + self.below(12), self.one_in(2), self.pick(&[1, 40]));
         let job = |_| Job {
             estimate: self.time(30),
@@ -75,6 +75,15 @@ impl Dice {
             ..Job::new(self.time(spread), self.time(30), 1 + self.below(widest) * self.below(2))
         };
         let mut draft = Draft { jobs: (0..count).map(job).collect(), ..Draft::default() };
+        for job in &mut draft.jobs {
+            job.nodes = if !self.one_in(4) {
+                0
+            } else if one_node {
+                1
+            } else {
+                1 + self.below(3)
+            };
+        }
         let has_needs = self.one_in(2);
         for row in 0..count {
             if has_needs && self.one_in(2) {
@@ -130,6 +139,7 @@ impl Dice {
             (
                 1,
                 Node {
+                    rack: None,
                     cores: 1 + self.below(3),
                     speed: self.pick(&[1.0, 1.0, 0.7, 2.0]),
                     site: self.below(2),
@@ -153,7 +163,8 @@ impl Dice {
             .one_in(2)
             .then(|| Heartbeat { interval: Time::from_micros(3), timeout: Time::from_micros(3) + self.time(12) });
         let executors = Executors { heartbeat, poll: self.one_in(4).then_some(Time::from_micros(4)) };
-        let (workload, (outages, load)) = (self.workload(widest, nodes), self.troubles(nodes, Time::ZERO));
+        let (workload, (outages, load)) =
+            (self.workload(widest, nodes, policies.any(Flag::OneNode)), self.troubles(nodes, Time::ZERO));
         Case { platform, workload, outages, load, checkpointing, executors, policies }
     }
 }
@@ -184,6 +195,9 @@ impl Case {
     fn check_cores(&self, outcome: &Outcome) {
         for (index, attempt) in outcome.attempts.iter().enumerate() {
             assert_eq!(self.nodes(attempt).len() as u32, self.workload.job(attempt.job).cores);
+            let (mut nodes, stated) = (self.nodes(attempt), self.workload.job(attempt.job).nodes);
+            nodes.dedup();
+            assert!(stated == 0 || nodes.len() == stated as usize);
             for other in
                 outcome.attempts[..index].iter().filter(|other| other.start < attempt.end && attempt.start < other.end)
             {

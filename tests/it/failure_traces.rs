@@ -142,15 +142,16 @@ fn the_size_of_a_log_is_never_guessed() {
 }
 
 #[test]
-fn unknown_nodes_are_errors_unless_left_out_on_purpose() {
+fn unknown_nodes_are_errors_in_a_script_and_left_out_of_a_log() {
     Lab::with("platform.nodes = 4", JOB, "node,start,end\n3,1,2\n4,1,2").refuses(&[
         "outages.csv:3",
         "no node `4`",
         "0 to 3",
     ]);
     let log = LOG.replace("y,", "z,");
-    named("", JOB, &log).refuses(&["outages.csv:3", "no node `z`"]);
-    let world = world(&named("failures.map = 'name'", JOB, &log));
+    named("", JOB, "node,start,end\nx,1,2\nz,1,2").refuses(&["outages.csv:3", "no node `z`"]);
+    named("failures.map = 'name'", JOB, "node,start,end\nx,1,2\nz,1,2").run()[0].has("jobs_completed=1");
+    let world = world(&named("", JOB, &log));
     assert_eq!(hours(&outages(&world, 0, Time::HOUR * 10)), [(1, 0.0, 1.0), (1, 6.0, 10.0)]);
 }
 

@@ -409,3 +409,35 @@ fn the_services_can_fail_by_a_model() {
     // The second checkpoint, at 70, is written in vain, and the manager fails at 80 and again at a commit.
     lab(&[settings, EVERY_30], ONE_JOB, "").run()[0].has("interruptions=2 lost_core_s=40 makespan_s=190");
 }
+
+#[test]
+fn nodes_that_come_back_take_their_share_of_the_queues() {
+    let outages: String = (0..8).map(|node| format!("{node},10,{}\n", if node == 0 { 20 } else { 21 })).collect();
+    let jobs: String = (0..80).map(|job| format!("{job},100\n")).collect();
+    let runs = lab(
+        &["trials = 1\nplatform.nodes = 8\npolicies.scheduler = ['finish-time', 'aco', 'heft', 'cpop', 'abifts']"],
+        &format!("id,runtime\n{jobs}"),
+        &outages,
+    )
+    .run();
+    assert!(
+        numbers(&runs, "makespan_s").iter().all(|makespan| (1021.0..=1121.0).contains(makespan)),
+        "{:?}",
+        numbers(&runs, "makespan_s")
+    );
+}
+
+#[test]
+fn copies_that_fail_together_count_once_towards_giving_up() {
+    let outages: String = (0..30)
+        .flat_map(|round| (0..4).map(move |node| format!("{node},{},{}\n", 10 * round + 5, 10 * round + 6)))
+        .collect();
+    lab(&["platform.nodes = 4\npolicies.replication = { name = 'fixed', copies = 3 }"], ONE_JOB, &outages).run()[0]
+        .has("jobs_completed=1 interruptions=120 makespan_s=396");
+}
+
+#[test]
+fn waiting_in_vain_for_repairs_does_not_replay_a_century_of_load() {
+    let settings = "trials = 1\nplatform.nodes = 100\nload.cpu_available = { distribution = 'uniform', min = 0.5, max = 1 }\nfailures = { uptime = { distribution = 'exponential', mean = '30d' }, downtime = '10d' }";
+    lab(&[settings], "id,runtime,cores\na,30d,100", "").run()[0].has("jobs_unfinished=1");
+}

@@ -113,9 +113,7 @@ fn an_swf_log_gives_its_machine_and_counts_what_never_ran() {
     lab.run()[0].has("jobs_total=2 useful_core_s=80 idle_core_s=20");
     assert_eq!(texts(&lab.table("jobs"), "id"), ["1", "2"]);
     let plan = lab.ok(&["run", "e.toml", "--dry-run"]).stdout;
-    for part in
-        ["2 nodes, 5 cores", "1 with no submit time", "1 with no run time", "1 with no width", "1 estimate missing"]
-    {
+    for part in ["2 nodes, 5 cores", "1 (no submit time)", "1 (no run time)", "1 (no width)", "1 estimate missing"] {
         assert!(plan.contains(part), "{part}: {plan}");
     }
 }
@@ -218,6 +216,7 @@ fn mangled(samples: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
         "1e308",
         "nan",
         "[",
+        "|",
         "{",
         "\0",
         " ",
@@ -246,6 +245,14 @@ fn traces() -> Vec<Vec<u8>> {
         crate::workflow_files::DAX,
         crate::workflow_files::DOT,
         "((a+b)*c)-d/e",
+        crate::logs::SACCT,
+        crate::logs::EVENTS,
+        crate::logs::SINFO,
+        crate::logs::PBS,
+        crate::logs::BATSIM,
+        crate::logs::LANL,
+        crate::logs::GOOGLE,
+        "5\n0\n100\n",
     ];
     texts.into_iter().map(Vec::from).chain(archives(JOBS)).collect()
 }
@@ -256,7 +263,7 @@ proptest! {
     #[test]
     fn a_mangled_trace_is_read_or_refused_by_name(bytes in mangled(traces())) {
         let errors = match Source::new("trace".as_ref(), bytes) {
-            Ok(source) => vec![trace::read_jobs(&source).err(), trace::read_outages(&source).err(), trace::read_nodes(&source, Node::new(1, 1.0)).err()],
+            Ok(source) => vec![trace::read_jobs(&source).map(|file| file.platform()).err(), trace::read_outages(&source).map(|file| file.trace()).err(), trace::read_load(&source).err(), trace::read_nodes(&source, Node::new(1, 1.0), None).err()],
             Err(error) => vec![Some(error)],
         };
         for error in errors.into_iter().flatten() {

@@ -266,15 +266,10 @@ impl Replay<'_> {
         self.ledger.lost += core_time(run.unsaved, run.cores.len());
         let state = &mut self.states[run.job];
         state.barren += 1;
-        if run.saved > 0 {
+        if run.saved > state.saved {
             let increments = (run.commits - 1) % self.case.full_every.unwrap_or(1);
-            *state = State {
-                saved: run.saved,
-                kept: state.kept + run.kept,
-                increments,
-                barren: if run.saved > state.saved { 0 } else { state.barren },
-                record: state.record,
-            };
+            *state =
+                State { saved: run.saved, kept: state.kept + run.kept, increments, barren: 0, record: state.record };
         } else {
             self.ledger.lost += core_time(run.kept, run.cores.len());
         }

@@ -2,7 +2,6 @@
 //! repository: in `../shared`, or wherever `GRIDREPLAY_SHARED` says.
 
 use crate::support::{Lab, assert_near, numbers, project, rows};
-use gridreplay::model::CoreTime;
 use gridreplay::trace::{self, Source};
 use std::collections::HashMap;
 
@@ -63,44 +62,142 @@ fn every_kth_job_starts_when_the_peers_start_it() {
 
 #[test]
 #[ignore = "needs the shared traces"]
-fn swf_logs_give_their_totals() {
-    let logs = names_in("traces/swf");
-    assert!(logs.len() >= 7);
-    for name in logs {
-        let (file, facts) =
-            (trace::read_jobs(&open(&format!("traces/swf/{name}"))).unwrap(), facts(&format!("swf/{name}")));
-        let (workload, jobs) = (&file.workload, file.workload.jobs());
-        for (fact, found) in [
-            ("records", file.account.records as f64),
-            ("usable_jobs", jobs.len() as f64),
-            ("header_procs", file.origin.machine.unwrap().cores.into()),
-            ("core_seconds", workload.work().secs()),
-            ("max_width", jobs.iter().map(|job| job.cores).max().unwrap().into()),
-            ("max_runtime_s", jobs.iter().map(|job| job.runtime).max().unwrap().secs()),
-            ("first_submit", workload.first_submit().secs()),
-            ("last_submit", workload.last_submit().secs()),
-        ] {
-            assert_eq!(found, facts[fact], "{name}: {fact}");
+fn every_trace_gives_its_totals() {
+    let all = open("traces/FACTS.tsv").text().into_owned();
+    let mut files: Vec<&str> = all.lines().skip(1).filter_map(|line| line.split('\t').next()).collect();
+    // The archive's other two tables only describe the nodes of its event trace.
+    files.retain(|file| !file.ends_with("/node.tab.xz") && !file.ends_with("/component.tab.xz"));
+    files.dedup();
+    assert!(files.len() >= 50);
+    let same = [
+        ("records", "records"),
+        ("usable_jobs", "jobs"),
+        ("tasks", "jobs"),
+        ("header_procs", "machine_cores"),
+        ("nb_res", "machine_cores"),
+        ("core_seconds", "core_seconds"),
+        ("max_width", "max_width"),
+        ("max_runtime_s", "max_runtime_s"),
+        ("first_submit", "first_submit"),
+        ("last_submit", "last_submit"),
+        ("edges", "edges"),
+        ("critical_path_s", "critical_path_s"),
+        ("critical_path_flop", "critical_path_s"),
+        ("nodes", "nodes"),
+        ("first_time", "first_time"),
+        ("last_time", "last_time"),
+        ("down_intervals_merged", "outages"),
+        ("down_seconds_merged", "down_seconds"),
+    ];
+    let inspect = |file: &str, more: &[&str]| -> serde_json::Value {
+        serde_json::from_str(
+            &Lab::new(&[]).ok(&[&["inspect", "--json", &shared(&format!("traces/{file}"))], more].concat()).stdout,
+        )
+        .unwrap()
+    };
+    let mut wrong = Vec::new();
+    for file in files {
+        let (found, facts) = (inspect(file, &[]), facts(file));
+        for (fact, key) in same.into_iter().filter(|(fact, _)| facts.contains_key(*fact)) {
+            wrong.extend(
+                found[key]
+                    .as_f64()
+                    .is_none_or(|value| (value - facts[fact]).abs() > 1e-3)
+                    .then(|| format!("{file}: {fact} is {}, not {}", found[key], facts[fact])),
+            );
         }
+        if let Some(sum) = facts.get("sum") {
+            assert_near(100.0 * (1.0 - found["cpu_available_mean"].as_f64().unwrap()) * facts["records"], *sum, 1e-6);
+        }
+        for system in ["18", "19", "20"].into_iter().filter(|_| file.starts_with("lanl")) {
+            let found = inspect(file, &["--system", system]);
+            assert_eq!(found["outages"].as_f64(), Some(facts[&format!("system{system}_down_intervals_merged")]));
+            assert_eq!(found["down_seconds"].as_f64(), Some(facts[&format!("system{system}_down_seconds_merged")]));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+#[ignore = "needs the shared traces"]
+fn the_captured_slurm_logs_replay_together() {
+    for (jobs, events) in [("sacct_X_duplicates", "event_default"), ("sacct_X_duplicates_epoch", "event_full")] {
+        let [jobs, events] = [jobs, events].map(|name| shared(&format!("traces/slurm-22.05/{name}.psv")));
+        let lab = Lab::new(&[]);
+        let output = lab.ok(&[
+            "run",
+            "--workload",
+            &jobs,
+            "--failures",
+            &events,
+            "--trials",
+            "1",
+            "--out",
+            "out",
+            "--detail",
+            "attempts",
+        ]);
+        assert!(
+            output.stderr.contains("lined up by date; nodes matched by name") && output.stderr.contains("too few"),
+            "{}",
+            output.stderr
+        );
+        // Jobs 14 and 15 run from 06:29:31 for 2 and 3 s, and are over when n1 fails at 06:29:35.
+        lab.table("runs")[0].has("jobs_total=14 jobs_completed=14 interruptions=0");
+        let settings = format!(
+            "trials = 1\nplatform.speed = 0.5\nworkload = {{ file = '{jobs}', from = 2026-12-31T06:29:00 }}\nfailures = {{ file = '{events}', from = 2026-12-31T06:29:00 }}"
+        );
+        Lab::new(&[("e.toml", &settings)]).run()[0].has("jobs_total=2 interruptions=1 lost_core_s=4 makespan_s=16");
+    }
+    let output = Lab::new(&[]).call(&["inspect", &shared("traces/slurm-22.05/sacct_default.psv")]);
+    assert!(output.code == Some(2) && output.stderr.contains("sacct --allusers"), "{}", output.stderr);
+}
+
+#[test]
+#[ignore = "needs the shared traces"]
+fn converted_real_traces_replay_as_the_originals() {
+    for (jobs, failures, more) in [
+        ("swf/KTH-SP2-1996-2.1-cln.swf.gz", "lanl/LA-UR-05-7318-failure-data-1996-2005.csv.xz", "failures.system = 20"),
+        ("sacct/xdmod-phillips.log", "google-machine-events/part-00000-of-00001.csv", ""),
+        ("pbs/xdmod-pbs.log", "infinitehbd/fault_trace.json", "failures.nodes = 400"),
+        (
+            "dot/daggen-100-0.25-0.9-0.3-2.dot",
+            "infinitehbd/fault_trace.json",
+            "failures.nodes = 400\nplatform = { nodes = 4, speed = 1e7, bandwidth = 1e5 }",
+        ),
+    ] {
+        crate::tools::converts_faithfully(
+            &shared(&format!("traces/{jobs}")),
+            &shared(&format!("traces/{failures}")),
+            more,
+        );
     }
 }
 
 #[test]
 #[ignore = "needs the shared traces"]
-fn failure_logs_give_their_totals() {
-    for name in ["fta/g5k06/event_trace.tab.xz", "infinitehbd/fault_trace.json"] {
-        let (file, facts) = (trace::read_outages(&open(&format!("traces/{name}"))).unwrap(), facts(name));
-        let lengths = || {
-            file.trace
-                .outages
-                .iter()
-                .filter(|outage| outage.end > outage.start)
-                .map(|outage| (outage.end - outage.start).on(1))
-        };
-        assert_eq!(file.account.records as f64, facts["records"]);
-        assert_eq!(file.trace.names.len() as f64, facts["nodes"]);
-        assert_eq!(lengths().count() as f64, facts["down_intervals_merged"]);
-        assert_near(lengths().sum::<CoreTime>().secs(), facts["down_seconds_merged"], 1e-3);
+fn fits_agree_with_scipy() {
+    let output = Lab::new(&[]).ok(&["fit", "--json", &shared("traces/infinitehbd/fault_trace.json")]);
+    let fits = serde_json::from_str::<serde_json::Value>(&output.stdout).unwrap()["uptime"]["fits"].take();
+    let value = |name: &str, key: &str| {
+        fits.as_array().unwrap().iter().find(|fit| fit["distribution"] == name).unwrap()[key].as_f64().unwrap()
+    };
+    // This lognormal's mean is 7,500 years, too long to write as a span.
+    assert!(
+        Lab::new(&[])
+            .ok(&["fit", &shared("traces/infinitehbd/fault_trace.json")])
+            .stdout
+            .contains("sigma = 4.716, median = ")
+    );
+    // scipy.stats' fit on CensoredData, with floc=0, for up times taken from the log by a script of their own.
+    for (name, key, scipy) in [
+        ("weibull", "shape", 0.302225),
+        ("weibull", "scale_s", 14130411.1),
+        ("lognormal", "sigma", 4.715989),
+        ("lognormal", "mu", 15.068754),
+        ("exponential", "mean_s", 10800689.5),
+    ] {
+        assert_near(value(name, key) / scipy, 1.0, 1e-4);
     }
 }
 

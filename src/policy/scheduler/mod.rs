@@ -8,6 +8,7 @@ mod timeline;
 
 use super::{Axis, Choice, Kind, Param, View};
 use crate::model::{JobId, NodeId};
+use std::collections::BinaryHeap;
 
 pub const AXIS: Axis<dyn Scheduler> = Axis {
     name: "scheduler",
@@ -69,4 +70,20 @@ pub trait Scheduler {
 /// The rank of a scheduler that keeps a job on one node, and prefers the quickest.
 fn rank_by_time(job: JobId, node: NodeId, view: &View) -> Option<f64> {
     (view.idle_on(node) >= view.width(job)).then(|| (view.data_wait(job, node) + view.computing_on(job, node)).secs())
+}
+
+/// Nodes have `returned`, and would stand idle beside the others' queues. Gives how many jobs to
+/// take from the back of each of those, the longest first, so that they can have an even share.
+fn surplus(mut lengths: Vec<usize>, returned: usize, view: &View) -> Vec<(NodeId, usize)> {
+    let open = view.platform().node_ids().filter(|&node| view.is_open(node)).count().max(1);
+    let wanted = lengths.iter().sum::<usize>().div_ceil(open) * returned;
+    let mut longest: BinaryHeap<(usize, usize)> =
+        lengths.iter().copied().zip(0..).filter(|&(length, _)| length > 0).collect();
+    lengths.fill(0);
+    for _ in 0..wanted {
+        let Some((length, node)) = longest.pop() else { break };
+        lengths[node] += 1;
+        longest.extend((length > 1).then_some((length - 1, node)));
+    }
+    view.platform().node_ids().zip(lengths).filter(|&(_, count)| count > 0).collect()
 }

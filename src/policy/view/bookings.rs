@@ -36,6 +36,9 @@ impl View<'_> {
     /// Starts `job` on the free cores of the lowest-numbered nodes. It must fit them.
     #[inline]
     pub fn start(&mut self, job: JobId) {
+        if self.shape(job).is_some() {
+            return self.start_shaped(job);
+        }
         if self.evictable > 0 {
             self.make_room(job);
         }
@@ -46,17 +49,47 @@ impl View<'_> {
 
     /// Starts `job` on one node, whose free cores it must fit.
     pub fn start_at(&mut self, job: JobId, node: NodeId) {
-        while self.idle_on(node) < self.width(job)
+        self.clear_on(node, self.width(job));
+        self.book_on(job, &[(node, self.width(job))], false);
+    }
+
+    /// Starts `job` on the idle cores of `nodes`, taken in that order. Returns whether they were enough.
+    pub fn start_on(&mut self, job: JobId, nodes: &[NodeId]) -> bool {
+        self.spread(job, nodes).map(|shares| self.book_on(job, &shares, false)).is_some()
+    }
+
+    #[inline(never)]
+    fn start_shaped(&mut self, job: JobId) {
+        let shares = self
+            .shares(job, self.idle_nodes(), Self::idle_on)
+            .or_else(|| self.shares(job, self.platform.node_ids(), Self::free_on))
+            .unwrap_or_default();
+        shares.iter().for_each(|&(node, cores)| self.clear_on(node, cores));
+        self.book_on(job, &shares, false);
+    }
+
+    /// Evicts extra copies until `node` has `cores` idle.
+    fn clear_on(&mut self, node: NodeId, cores: u32) {
+        while self.idle_on(node) < cores
             && let Some(slot) = self.cores.occupants(node).filter(|&slot| self.bookings[slot].extra).last()
         {
             self.evict(slot);
         }
-        self.start_on(job, &[node]);
     }
 
-    /// Starts `job` on the idle cores of `nodes`, taken in that order. It must fit them.
-    pub fn start_on(&mut self, job: JobId, nodes: &[NodeId]) {
-        self.book_on(job, nodes, false);
+    /// The idle cores to take on each of `nodes`, if they are enough.
+    fn spread(&self, job: JobId, nodes: &[NodeId]) -> Option<Vec<(NodeId, u32)>> {
+        if self.shape(job).is_some() {
+            return self.shares(job, nodes.iter().copied(), Self::idle_on);
+        }
+        let mut needed = self.width(job);
+        let share = |&node: &NodeId| {
+            let taken = needed.min(self.idle_on(node));
+            needed -= taken;
+            (node, taken)
+        };
+        let shares = nodes.iter().map(share).collect();
+        (needed == 0).then_some(shares)
     }
 
     /// Evicts extra copies, the youngest first, until `job` fits the idle cores.
@@ -89,16 +122,10 @@ impl View<'_> {
         mains.map(move |booking| (booking, booking.cores.iter().map(shared).sum()))
     }
 
-    fn book_on(&mut self, job: JobId, nodes: &[NodeId], extra: bool) {
-        let (slot, mut needed) = (self.vacant_slot(), self.width(job));
-        let cores = &mut self.bookings[slot].cores;
-        for run in nodes.iter().flat_map(|&node| self.cores.idle.runs(self.platform.cores_of(node))) {
-            let taken = needed.min(run.end - run.start);
-            cores.extend((taken > 0).then_some(run.start..run.start + taken));
-            needed -= taken;
-        }
-        cores.sort_unstable_by_key(|range| range.start);
-        self.cores.hold(cores, slot);
+    fn book_on(&mut self, job: JobId, shares: &[(NodeId, u32)], extra: bool) {
+        let (slot, cores) = (self.vacant_slot(), self.idle_cores_of(shares));
+        self.cores.hold(&cores, slot);
+        self.bookings[slot].cores = cores;
         self.book(slot, job, extra);
     }
 
@@ -199,8 +226,9 @@ impl View<'_> {
         std::mem::swap(&mut self.decisions, decisions);
     }
 
-    pub(crate) fn start_extra(&mut self, job: JobId, nodes: &[NodeId]) {
-        self.book_on(job, nodes, true);
+    /// Returns whether the idle cores of `nodes` were enough.
+    pub(crate) fn start_extra(&mut self, job: JobId, nodes: &[NodeId]) -> bool {
+        self.spread(job, nodes).map(|shares| self.book_on(job, &shares, true)).is_some()
     }
 
     /// Makes an extra copy the main one.

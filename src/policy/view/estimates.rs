@@ -10,6 +10,12 @@ const LEAST_AVAILABILITY: f64 = 0.01;
 impl View<'_> {
     /// How long `job` would take if it started now. It must fit the free cores.
     pub fn estimate_now(&mut self, job: JobId) -> Time {
+        if self.shape(job).is_some() {
+            return self.lowest_idle(job).map_or_else(
+                || self.estimate_later(job),
+                |cores| self.estimate_on(job, &cores, self.speed_on(job, &cores)).1,
+            );
+        }
         if self.idle_cores() < self.width(job) {
             return self.estimate_later(job);
         }
@@ -20,7 +26,9 @@ impl View<'_> {
 
     /// How long `job` would take on cores not yet known: the fewest nodes, at the lowest speed.
     pub fn estimate_later(&self, job: JobId) -> Time {
-        let nodes = Whereabouts::Count(self.width(job).div_ceil(self.platform.widest_node()));
+        let nodes = Whereabouts::Count(
+            self.shape(job).unwrap_or_else(|| self.width(job).div_ceil(self.platform.widest_node())),
+        );
         let parents = self.graph().parents(job).iter().map(|parent| self.platform.longest_transfer(parent.bytes));
         let speed = self.workload.speeds(job, self.platform).0;
         self.estimate(job, self.workload.job(job).limit(), speed, nodes).1

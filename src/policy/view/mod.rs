@@ -7,9 +7,11 @@ mod data;
 mod estimates;
 mod forecast;
 mod occupancy;
+mod shapes;
 
 pub use bookings::{Booking, Decision, Slot};
 pub use occupancy::Closure;
+pub use shapes::Shelf;
 
 use super::{Checkpointer, Flag, Policies, Storage};
 use crate::model::{Checkpointing, Cores, Costs, FaultIndex, Graph, JobId, NodeId, Platform, Scenario, Time, Workload};

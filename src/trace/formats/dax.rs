@@ -11,7 +11,7 @@ use quick_xml::{Reader, XmlVersion};
 use std::collections::HashMap;
 
 pub const FORMAT: Format<JobTables> =
-    Format { recognises: |head| head.trim_start().starts_with('<') && head.contains("adag"), read };
+    Format { name: "dax", recognises: |head| head.trim_start().starts_with('<') && head.contains("adag"), read };
 
 struct Job {
     line: usize,

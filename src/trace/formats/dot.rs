@@ -9,7 +9,7 @@ use crate::trace::native::jobs::{JobTables, Origin};
 use std::collections::HashMap;
 use std::iter::Peekable;
 
-pub const FORMAT: Format<JobTables> = Format { recognises, read };
+pub const FORMAT: Format<JobTables> = Format { name: "dot", recognises, read };
 
 /// Groups such as `{a b} -> {c d}` multiply, so a small file could ask for any number of edges.
 const MAX_EDGES: usize = 50_000_000;

@@ -7,7 +7,7 @@ use crate::model::{Edge, JobId};
 use crate::trace::Source;
 use crate::trace::native::jobs::JobTables;
 
-pub const FORMAT: Format<JobTables> = Format { recognises, read };
+pub const FORMAT: Format<JobTables> = Format { name: "expression", recognises, read };
 
 const MAX_NESTING: usize = 10_000;
 

@@ -3,11 +3,11 @@
 use super::Format;
 use crate::error::{Error, Result};
 use crate::model::{TraceKind, units};
-use crate::trace::native::outages::{Log, OutageTable};
+use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
 use crate::trace::{Account, Source};
 use std::collections::{HashMap, HashSet};
 
-pub const FORMAT: Format<OutageTable> = Format { recognises, read };
+pub const FORMAT: Format<OutageTable> = Format { name: "fta", recognises, read };
 
 fn recognises(head: &str) -> bool {
     head.lines().take(100).any(is_header)
@@ -36,7 +36,7 @@ fn read(source: &Source) -> Result<OutageTable> {
     let (name, platform) = (column("node_name").unwrap_or(id), column("platform_id").unwrap_or(id));
     let needed = [id, kind, start, stop, name, platform].into_iter().max().unwrap_or_default();
 
-    let mut outages = Log::new(Account::of("Failure Trace Archive"));
+    let mut outages = OutageLog::new(Account::of("Failure Trace Archive"));
     let (mut names, mut taken, mut fields) = (HashMap::new(), HashSet::new(), Vec::new());
     for (line, row) in rows.filter(|(_, row)| !row.trim().is_empty() && !row.starts_with('#')) {
         fields.clear();
@@ -63,10 +63,11 @@ fn read(source: &Source) -> Result<OutageTable> {
         outages.account.records += 1;
         outages.watch(start..stop);
         match fields[kind] {
-            "0" => outages.push(line, node, start, Some(stop)),
+            "0" => outages.push(Entry::new(line, node, start, Some(stop))),
             "1" => {}
             _ => return Err(invalid(kind, "0 for down or 1 for up")),
         }
     }
-    outages.finish(path, TraceKind::DatedLog, Some(names.len() as u32))
+    outages.listed = Some(names.len() as u32);
+    outages.finish(source, TraceKind::DatedLog)
 }

@@ -3,12 +3,12 @@
 use super::Format;
 use crate::error::{Error, Result};
 use crate::model::{Time, TraceKind, units};
-use crate::trace::native::outages::{Log, OutageTable};
+use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
 use crate::trace::{Account, Source};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
-pub const FORMAT: Format<OutageTable> = Format { recognises, read };
+pub const FORMAT: Format<OutageTable> = Format { name: "infinitehbd", recognises, read };
 
 #[derive(Deserialize)]
 struct Event {
@@ -16,6 +16,8 @@ struct Event {
     #[serde(deserialize_with = "days")]
     event_time: Time,
     event_type: Kind,
+    #[serde(default)]
+    fault_type: BTreeMap<String, serde_json::Value>,
 }
 
 /// At one instant starts come first, so that a fault of no length finds its start.
@@ -42,20 +44,25 @@ fn read(source: &Source) -> Result<OutageTable> {
     })?;
     events.sort_by_key(|event| (event.event_time, event.event_type));
 
-    let mut outages = Log::new(Account { records: events.len(), ..Account::of("InfiniteHBD") });
+    let mut outages = OutageLog::new(Account { records: events.len(), ..Account::of("InfiniteHBD") });
     let first = events.first().map_or(Time::ZERO, |event| event.event_time);
     // Faults nest, so each node has a stack of them.
-    let mut open: BTreeMap<&str, Vec<Time>> = BTreeMap::new();
-    for Event { node_id, event_time, event_type } in &events {
-        let starts = open.entry(node_id).or_default();
-        match event_type {
-            Kind::FaultStart => starts.push(*event_time),
-            // A fault with no start began before the log did.
-            Kind::FaultEnd => outages.push(0, node_id, starts.pop().unwrap_or(first), Some(*event_time)),
+    let mut open: BTreeMap<&str, Vec<&Event>> = BTreeMap::new();
+    let mut push = |fault: &Event, start, end| {
+        let parts: Vec<&str> =
+            ["Level", "Class", "Desc"].iter().filter_map(|key| fault.fault_type.get(*key)?.as_str()).collect();
+        outages.push(Entry { reason: &parts.join(": "), ..Entry::new(0, &fault.node_id, start, end) });
+    };
+    for event in &events {
+        let faults = open.entry(&event.node_id).or_default();
+        if event.event_type == Kind::FaultStart {
+            faults.push(event);
+            continue;
         }
+        let own = faults.iter().rposition(|fault| fault.fault_type == event.fault_type).or(faults.len().checked_sub(1));
+        // A fault with no start began before the log did.
+        push(event, own.map_or(first, |own| faults.remove(own).event_time), Some(event.event_time));
     }
-    for (node, starts) in open {
-        starts.into_iter().for_each(|start| outages.push(0, node, start, None));
-    }
-    outages.finish(&source.path, TraceKind::UndatedLog, None)
+    open.values().flatten().for_each(|fault| push(fault, fault.event_time, None));
+    outages.finish(source, TraceKind::UndatedLog)
 }

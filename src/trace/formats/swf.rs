@@ -1,15 +1,18 @@
-//! The Standard Workload Format of the Parallel Workloads Archive.
+//! The Parallel Workloads Archive's Standard Workload Format, and the Grid Workloads Archive's,
+//! which begins with the same fields.
 
 use super::Format;
 use crate::error::{Error, Result};
 use crate::model::{Time, units};
-use crate::trace::frame::Rows;
-use crate::trace::native::jobs::{self, JobTables, Machine, Origin};
-use crate::trace::{Account, Source};
+use crate::trace::native::jobs::{JobLog, JobTables, Logged, Machine, Origin};
+use crate::trace::{Account, JobsFile, Source};
+use std::fmt::Write;
 
-pub const FORMAT: Format<JobTables> = Format { recognises, read };
+pub const FORMAT: Format<JobTables> = Format { name: "swf", recognises, read };
+pub const GWF: Format<JobTables> = Format { name: "gwf", ..FORMAT };
 
 const FIELDS: usize = 18;
+const GWF_FIELDS: usize = 29;
 
 fn recognises(head: &str) -> bool {
     let mut rows = head.lines().filter(|line| comment(line).is_none()).take(5);
@@ -18,12 +21,16 @@ fn recognises(head: &str) -> bool {
 
 fn read(source: &Source) -> Result<JobTables> {
     let text = source.text();
-    let (mut account, mut rows) = (Account::of("SWF"), Rows::new(["id"], ["submit", "runtime", "cores", "estimate"]));
+    let is_gwf = text
+        .lines()
+        .find(|line| comment(line).is_none())
+        .is_some_and(|row| row.split_whitespace().count() >= GWF_FIELDS);
+    let mut log = JobLog::new(Account::of(if is_gwf { "GWF" } else { "SWF" }));
     let (mut nodes, mut cores, mut epoch, mut fields) = (None, None, None, Vec::new());
     for (line, row) in (1..).zip(text.lines()) {
         if let Some(comment) = comment(row) {
-            nodes = nodes.or_else(|| stated(comment, "MaxNodes"));
-            cores = cores.or_else(|| stated(comment, "MaxProcs"));
+            nodes = nodes.or_else(|| stated(comment, "MaxNodes").filter(|&nodes| nodes > 0));
+            cores = cores.or_else(|| stated(comment, "MaxProcs").filter(|&cores| cores > 0));
             epoch = epoch.or_else(|| stated(comment, "UnixStartTime"));
             continue;
         }
@@ -44,18 +51,20 @@ fn read(source: &Source) -> Result<JobTables> {
                     .at(&source.path, line)
             })
         };
-        let (submit, runtime, given, estimate) = (field(2)?, field(4)?, field(5)?, field(9)?);
-        let width = if given > 0.0 { given } else { field(8)? };
-        account.records += 1;
-        let faults = [(submit < 0.0, "no submit time"), (runtime <= 0.0, "no run time"), (width <= 0.0, "no width")];
-        match faults.into_iter().find(|(fault, _)| *fault) {
-            Some((_, reason)) => account.skip(reason),
-            None => rows.push(line, [fields[0]], [submit, runtime, width, estimate]),
-        }
+        let width = Some(field(5)?).filter(|&given| given > 0.0).map_or_else(|| field(8), Ok)?;
+        let job = Logged::new(line, fields[0], field(2)?, field(4)?, width);
+        // The Grid Workloads Archive's logs mostly count from 1970, with no header to say so.
+        epoch = epoch.or((is_gwf && job.submit > 5e8).then_some(0));
+        log.account.records += 1;
+        log.push(Logged {
+            estimate: field(9)?,
+            wait: field(3)?,
+            partition: if fields[15] == "-1" { "" } else { fields[15] }.into(),
+            ..job
+        });
     }
     let machine = nodes.or(cores).zip(cores.or(nodes)).map(|(nodes, cores)| Machine { nodes: nodes.min(cores), cores });
-    let origin = Origin { machine, epoch: epoch.map(|secs| Time::SECOND * secs.into()), is_log: true, in_flop: false };
-    Ok(JobTables { jobs: rows.finish(&source.path, &jobs::SCHEMA, account)?, edges: None, origin })
+    log.finish(source, Origin { machine, epoch: epoch.map(|secs| Time::SECOND * secs.into()), ..Origin::default() })
 }
 
 /// The text of a line that is no job.
@@ -64,9 +73,38 @@ fn comment(line: &str) -> Option<&str> {
     line.strip_prefix([';', '#']).or(line.is_empty().then_some(line))
 }
 
-/// The positive number that starts the value of a `Key: value` comment. Prose may follow it.
+/// The number that starts the value of a `Key: value` comment. Prose may follow it.
 fn stated(comment: &str, key: &str) -> Option<u32> {
     let (_, value) = comment.split_once(':').filter(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
-    let digits = value.split_whitespace().next()?.replace(',', "");
-    Some(units::number(&digits) as u32).filter(|&number| number > 0)
+    Some(units::number(&value.split_whitespace().next()?.replace(',', "")))
+        .filter(|&number| number >= 0.0)
+        .map(|number| number as u32)
+}
+
+/// Jobs are numbered from 1, and partitions too unless they are numbers.
+pub fn write(file: &JobsFile, machine: Option<Machine>) -> String {
+    let (workload, mut text) = (&file.workload, String::from("; Version: 2.2\n; Conversion: gridreplay\n"));
+    // The format's clock starts with the log.
+    let start =
+        if file.origin.epoch == Some(Time::ZERO) { workload.first_submit().floor(Time::SECOND) } else { Time::ZERO };
+    file.origin.epoch.into_iter().for_each(|epoch| _ = writeln!(text, "; UnixStartTime: {}", (epoch + start).secs()));
+    machine
+        .into_iter()
+        .for_each(|Machine { nodes, cores }| _ = writeln!(text, "; MaxNodes: {nodes}\n; MaxProcs: {cores}"));
+    let partitions = file.partitions();
+    for (id, job) in workload.ids().zip(workload.jobs()) {
+        let record = file.record(id);
+        let partition = record.filter(|record| !record.partition.is_empty()).map(|record| &*record.partition);
+        let partition = partition.map_or(-1, |name| {
+            name.parse().unwrap_or_else(|_| partitions.binary_search(&name).map_or(-1, |index| index as i64 + 1))
+        });
+        let (submit, wait) =
+            ((job.submit - start).secs(), record.and_then(|record| record.wait).map_or(-1.0, Time::secs));
+        let (number, runtime, cores, estimate) = (id.0 + 1, job.runtime.secs(), job.cores, job.estimate.secs());
+        _ = writeln!(
+            text,
+            "{number} {submit} {wait} {runtime} {cores} -1 -1 {cores} {estimate} -1 1 -1 -1 -1 -1 {partition} -1 -1"
+        );
+    }
+    text
 }

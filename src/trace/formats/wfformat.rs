@@ -8,7 +8,8 @@ use crate::trace::native::jobs::JobTables;
 use serde::Deserialize;
 use std::collections::HashMap;
 
-pub const FORMAT: Format<JobTables> = Format { recognises: |head| head.trim_start().starts_with('{'), read };
+pub const FORMAT: Format<JobTables> =
+    Format { name: "wfformat", recognises: |head| head.trim_start().starts_with('{'), read };
 
 #[derive(Deserialize)]
 struct Instance {

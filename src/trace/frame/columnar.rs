@@ -30,8 +30,8 @@ pub fn read(source: &Source) -> Result<Option<(&'static str, DataFrame)>> {
 
 pub fn table(source: &Source, format: &'static str, frame: &DataFrame, schema: &'static Schema) -> Result<Table> {
     let names: Vec<&str> = frame.columns().iter().map(|column| column.name().as_str()).collect();
-    let layout = schema.layout(&names).map_err(|error| error.within(&source.path))?;
+    let layout = schema.layout(&names, &source.reading).map_err(|error| error.within(&source.path))?;
     let columns = layout.columns.iter().map(|&(name, index)| frame.columns()[index].clone().with_name(name.into()));
     let account = Account { records: frame.height(), ignored_columns: layout.ignored, ..Account::of(format) };
-    Table::new(&source.path, schema, account, columns.collect(), Vec::new())
+    Ok(Table::new(&source.path, schema, account, columns.collect(), Vec::new())?.read_as(source))
 }

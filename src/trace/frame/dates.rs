@@ -1,10 +1,9 @@
-//! Dates as Unix time. One that names no zone is in UTC.
+//! Dates as Unix time. One that names no zone is in the zone given.
 
 use crate::model::Time;
 use jiff::Timestamp;
-use jiff::civil::DateTime;
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::Offset;
+use jiff::tz::TimeZone;
 
 const DAYS: &[&str] = &[
     "%Y-%m-%d",
@@ -26,6 +25,7 @@ const DAYS: &[&str] = &[
     "%B %d, %Y",
     "%b %d %Y",
 ];
+static UTC: TimeZone = TimeZone::UTC;
 const CLOCKS: &[&str] = &[" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""];
 
 /// Why a column's dates could not be read, and at which row.
@@ -36,22 +36,24 @@ pub enum Trouble {
 }
 
 /// An ISO 8601 date, with or without a time and an offset.
-pub fn parse_date(text: &str) -> Option<Time> {
-    let text = text.trim().trim_end_matches("UTC").trim_end();
-    let stamp = text.parse::<Timestamp>().ok().or_else(|| in_utc(text.parse().ok()?))?;
+pub fn parse_date(text: &str, zone: &TimeZone) -> Option<Time> {
+    let (text, zone) = text.trim().strip_suffix("UTC").map_or((text.trim(), zone), |text| (text.trim_end(), &UTC));
+    let stamp = text.parse::<Timestamp>().ok().or_else(|| zone.to_timestamp(text.parse().ok()?).ok())?;
     unix(stamp)
 }
 
 /// Reads all of `cells` in one spelling, so that a `13` anywhere tells days from months.
-pub fn parse_column(cells: &[Option<&str>]) -> Result<Vec<Option<Time>>, Trouble> {
-    let mut furthest = match each(cells, parse_date) {
+pub fn parse_column(cells: &[Option<&str>], zone: &TimeZone, month_first: bool) -> Result<Vec<Option<Time>>, Trouble> {
+    let mut furthest = match each(cells, |text| parse_date(text, zone)) {
         Ok(times) => return Ok(times),
         Err(row) => row,
     };
     let mut found: Option<Vec<Option<Time>>> = None;
-    for day in DAYS {
+    for day in DAYS.iter().filter(|day| !month_first || !day.starts_with("%d/")) {
         let formats: Vec<String> = CLOCKS.iter().map(|clock| format!("{day}{clock}")).collect();
-        match each(cells, |text| formats.iter().find_map(|format| spelled(format, text)).or_else(|| parse_date(text))) {
+        match each(cells, |text| {
+            formats.iter().find_map(|format| spelled(format, text, zone)).or_else(|| parse_date(text, zone))
+        }) {
             Err(row) => furthest = furthest.max(row),
             Ok(times) => {
                 let differs = |other: &Vec<_>| other.iter().zip(&times).position(|(a, b)| a != b);
@@ -76,12 +78,15 @@ fn each(cells: &[Option<&str>], parse: impl Fn(&str) -> Option<Time>) -> Result<
     cells.iter().enumerate().map(|(row, cell)| cell.map(|text| parse(text).ok_or(row)).transpose()).collect()
 }
 
-fn spelled(format: &str, text: &str) -> Option<Time> {
-    unix(in_utc(BrokenDownTime::parse(format, text).ok()?.to_datetime().ok()?)?)
+fn spelled(format: &str, text: &str, zone: &TimeZone) -> Option<Time> {
+    unix(zone.to_timestamp(BrokenDownTime::parse(format, text).ok()?.to_datetime().ok()?).ok()?)
 }
 
-fn in_utc(civil: DateTime) -> Option<Timestamp> {
-    Offset::UTC.to_timestamp(civil).ok()
+/// A clock's reading in `zone`, given as microseconds since it read 1970.
+pub fn from_local(micros: i64, zone: &TimeZone) -> Time {
+    let stamp =
+        Timestamp::from_microsecond(micros).ok().and_then(|stamp| zone.to_timestamp(UTC.to_datetime(stamp)).ok());
+    Time::from_micros(stamp.map_or(micros, |stamp| stamp.as_microsecond()))
 }
 
 fn unix(stamp: Timestamp) -> Option<Time> {
@@ -91,6 +96,10 @@ fn unix(stamp: Timestamp) -> Option<Time> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn parse_column(cells: &[Option<&str>]) -> Result<Vec<Option<Time>>, Trouble> {
+        super::parse_column(cells, &UTC, false)
+    }
 
     #[test]
     fn one_moment_in_many_spellings() {

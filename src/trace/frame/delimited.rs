@@ -3,6 +3,7 @@
 use super::schema::Schema;
 use super::table::Table;
 use crate::error::{Error, Result};
+use crate::trace::save::FORMULA;
 use crate::trace::{Account, Source};
 use csv::{Reader, ReaderBuilder, StringRecord};
 use polars::prelude::{IntoColumn, StringChunkedBuilder};
@@ -17,21 +18,27 @@ struct Header {
     names: StringRecord,
 }
 
-pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
-    let (text, path) = (source.text(), &source.path);
-    let header = find_header(&text, schema);
+/// How much the best candidate for a header is like `schema`'s.
+pub fn likeness(text: &str, source: &Source, schema: &Schema) -> (bool, usize) {
+    find_header(text, source, schema)
+        .map(|header| schema.likeness(&header.names.iter().collect::<Vec<_>>(), &source.reading))
+        .unwrap_or_default()
+}
+
+pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static Schema) -> Result<Table> {
+    let (path, header) = (&source.path, find_header(text, source, schema));
     let header = header.ok_or_else(|| {
         Error::new(format!("is not a {} table, nor a trace in a known format", schema.table), schema.advice())
             .at(path, 1)
     })?;
     let names: Vec<&str> = header.names.iter().collect();
-    let layout = schema.layout(&names).map_err(|error| error.at(path, header.line))?;
+    let layout = schema.layout(&names, &source.reading).map_err(|error| error.at(path, header.line))?;
     let width = names.iter().rposition(|name| !name.trim().is_empty()).map_or(0, |last| last + 1);
 
     let body = &text[header.offset..];
     let mut columns: Vec<_> =
         layout.columns.iter().map(|&(name, _)| StringChunkedBuilder::new(name.into(), 0)).collect();
-    let mut account = Account { format: "CSV", ignored_columns: layout.ignored, ..Account::default() };
+    let mut account = Account { format, ignored_columns: layout.ignored, ..Account::default() };
     let (mut reader, mut row, mut lines) = (reader(body, header.separator), StringRecord::new(), Vec::new());
     while reader.read_record(&mut row).map_err(|cause| Error::reading(path, cause))? {
         // A record's position is where the one before it ended, ahead of any empty lines.
@@ -53,7 +60,7 @@ pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
             .any(|word| word.eq_ignore_ascii_case(first.trim_end_matches(':')))
             && body[start + raw.len()..].trim_matches(['\r', '\n', ' ', char::from(header.separator)]).is_empty()
         {
-            account.skip("totals");
+            account.skip("a row of totals");
             continue;
         }
         if row.len() < width || row.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
@@ -63,24 +70,31 @@ pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
             );
         }
         for (column, &(_, index)) in columns.iter_mut().zip(&layout.columns) {
-            column.append_option(row.get(index));
+            column.append_option(
+                row.get(index)
+                    .map(|cell| cell.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA)).unwrap_or(cell)),
+            );
         }
         lines.push(line as u32);
     }
     let columns = columns.into_iter().map(|column| column.finish().into_column()).collect();
-    Ok(Table::new(path, schema, account, columns, lines)?.separated_by(header.separator))
+    Ok(Table::new(path, schema, account, columns, lines)?.read_as(source).separated_by(header.separator))
 }
 
 /// The first line, and its separator, that names the most columns.
-fn find_header(text: &str, schema: &Schema) -> Option<Header> {
-    let (mut best, mut most, mut offset) = (None, 0, 0);
+fn find_header(text: &str, source: &Source, schema: &Schema) -> Option<Header> {
+    let (mut best, mut most, mut offset) = (None, (false, 0), 0);
     for (line, raw) in (1..=TITLE_LINES).zip(text.split_inclusive('\n')) {
         for separator in *b",;\t|" {
             let Some(Ok(names)) = reader(raw, separator).into_records().next() else { continue };
-            let recognised = schema.recognised(&names.iter().collect::<Vec<_>>());
+            let recognised = schema.likeness(&names.iter().collect::<Vec<_>>(), &source.reading);
             if recognised > most {
                 (best, most) = (Some(Header { offset, line, separator, names }), recognised);
             }
+        }
+        // Rows below a whole header are data, even if one happens to hold a column's name.
+        if most.0 && most.1 > 1 {
+            break;
         }
         offset += raw.len();
     }

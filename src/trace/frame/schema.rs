@@ -1,6 +1,7 @@
 //! The columns of a native table, and how a file's header is matched to them.
 
 use crate::error::{Error, Result, quoted};
+use crate::trace::Reading;
 
 pub struct Schema {
     pub table: &'static str,
@@ -28,8 +29,14 @@ impl Field {
         Field { required: true, ..self }
     }
 
-    fn names(&self) -> impl Iterator<Item = &'static str> {
-        std::iter::once(self.name).chain(self.aliases.iter().copied())
+    /// Where it is among plain `names`. A column that is mapped to another field is not this one.
+    fn position(&self, names: &[String], reading: &Reading) -> Option<usize> {
+        let at = |name: &str| names.iter().position(|known| known == name);
+        if let Some(mapped) = reading.columns.iter().find(|mapped| mapped.field == self.name) {
+            return at(&plain(&mapped.name));
+        }
+        let is_free = |name: &&str| reading.columns.iter().all(|mapped| plain(&mapped.name) != *name);
+        std::iter::once(self.name).chain(self.aliases.iter().copied()).filter(is_free).find_map(at)
     }
 
     /// Whether a column called `name` was probably meant to be this one.
@@ -48,18 +55,25 @@ pub struct Layout {
 }
 
 impl Schema {
-    /// How many of the fields `header` names.
-    pub fn recognised(&self, header: &[&str]) -> usize {
+    /// Whether `header` names all the required fields, and how many of all.
+    pub fn likeness(&self, header: &[&str], reading: &Reading) -> (bool, usize) {
         let names: Vec<String> = header.iter().map(|name| plain(name)).collect();
-        self.fields.iter().filter(|field| field.names().any(|name| names.iter().any(|known| known == name))).count()
+        let is_named = |field: &&Field| field.position(&names, reading).is_some();
+        (
+            self.fields.iter().filter(|field| field.required).all(|field| is_named(&field)),
+            self.fields.iter().filter(is_named).count(),
+        )
     }
 
     /// A column that is ignored by mistake would give wrong results, so a near miss is an error.
-    pub fn layout(&self, header: &[&str]) -> Result<Layout> {
+    pub fn layout(&self, header: &[&str], reading: &Reading) -> Result<Layout> {
         let names: Vec<String> = header.iter().map(|name| plain(name)).collect();
+        if let Some(mapped) = reading.columns.iter().find(|mapped| !names.contains(&plain(&mapped.name))) {
+            return Err(Error::unknown("column", &mapped.name, &format!("for `{}`", mapped.field), header));
+        }
         let (mut columns, mut absent) = (Vec::new(), Vec::new());
         for field in self.fields {
-            match field.names().find_map(|name| names.iter().position(|known| known == name)) {
+            match field.position(&names, reading) {
                 Some(index) if names[index + 1..].contains(&names[index]) => {
                     return Err(Error::new(
                         format!("two columns are called {}", quoted(header[index])),
@@ -73,9 +87,11 @@ impl Schema {
         let unused = |&index: &usize| !names[index].is_empty() && columns.iter().all(|&(_, used)| used != index);
         let ignored: Vec<usize> = (0..names.len()).filter(unused).collect();
         for field in absent {
-            if let Some(&index) = ignored.iter().find(|&&index| field.resembles(&names[index])) {
+            if let Some(&index) =
+                ignored.iter().find(|&&index| reading.columns.is_empty() && field.resembles(&names[index]))
+            {
                 let fix = format!(
-                    "call it `{}` if it is that column (times are in seconds); otherwise remove it",
+                    "call it `{}` if it is that column (times are in seconds), or map it with `columns`; otherwise remove it",
                     field.name
                 );
                 return Err(Error::new(
@@ -92,7 +108,11 @@ impl Schema {
 
     pub fn advice(&self) -> String {
         let required: Vec<_> = self.fields.iter().filter(|field| field.required).map(|field| field.name).collect();
-        format!("give the {} table a header row with at least: {}", self.table, required.join(", "))
+        format!(
+            "give the {} table a header row with at least {}, or map its own names with `columns`",
+            self.table,
+            required.join(", ")
+        )
     }
 }
 

@@ -6,7 +6,7 @@ use super::schema::Schema;
 use crate::error::{Error, Result, quoted};
 use crate::model::Time;
 use crate::model::units::{self, Parsed};
-use crate::trace::Account;
+use crate::trace::{Account, Reading, Source};
 use polars::prelude::{Column, DataFrame, DataType, PolarsResult, Series, StringChunked, TimeUnit};
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -21,6 +21,9 @@ pub struct Table {
     lines: Vec<u32>,
     /// Between the cells of a text file.
     separator: u8,
+    reading: Reading,
+    /// Whether 1/2 is known to be in January.
+    month_first: bool,
     mark: OnceCell<Option<Mark>>,
 }
 
@@ -42,11 +45,34 @@ impl Table {
         lines: Vec<u32>,
     ) -> Result<Table> {
         let frame = DataFrame::new_infer_height(columns).map_err(|cause| Error::reading(path, cause))?;
-        Ok(Table { path: path.into(), account, schema, frame, lines, separator: b',', mark: OnceCell::new() })
+        Ok(Table {
+            path: path.into(),
+            account,
+            schema,
+            frame,
+            lines,
+            separator: b',',
+            reading: Reading::default(),
+            month_first: false,
+            mark: OnceCell::new(),
+        })
     }
 
     pub fn separated_by(self, separator: u8) -> Table {
         Table { separator, ..self }
+    }
+
+    pub fn read_as(self, source: &Source) -> Table {
+        Table { reading: source.reading.clone(), ..self }
+    }
+
+    pub fn month_first(self) -> Table {
+        Table { month_first: true, ..self }
+    }
+
+    /// 0 where the format has no lines.
+    pub fn line(&self, row: usize) -> usize {
+        self.lines.get(row).map_or(0, |&line| line as usize)
     }
 
     pub fn rows(&self) -> usize {
@@ -135,11 +161,13 @@ impl Table {
         if let Some(column) = column.filter(|column| matches!(column.dtype(), DataType::Date | DataType::Datetime(..)))
         {
             let zone = if let DataType::Datetime(_, zone) = column.dtype() { zone.clone() } else { None };
+            let local = if zone.is_some() { jiff::tz::TimeZone::UTC } else { self.reading.zone() };
             let micros = column
                 .cast(&DataType::Datetime(TimeUnit::Microseconds, zone))
                 .and_then(|column| column.cast(&DataType::Int64));
             let micros = micros.and_then(|micros| micros.i64().cloned()).map_err(|_| self.wrong_type(column))?;
-            let cells: Cells<Time> = micros.iter().map(|cell| cell.map(Time::from_micros)).collect();
+            let cells: Cells<Time> =
+                micros.iter().map(|cell| cell.map(|micros| dates::from_local(micros, &local))).collect();
             return match cells
                 .iter()
                 .position(|cell| cell.is_some_and(|time| !(Time::ZERO..=Time::LIMIT).contains(&time)))
@@ -152,19 +180,22 @@ impl Table {
         }
         let cells =
             || column.and_then(|column| column.str().ok()).into_iter().flat_map(|text| text.iter()).map(present);
-        let first = cells().flatten().next();
+        let (first, zone) = (cells().flatten().next(), self.reading.zone());
         if first.is_none_or(|text| {
-            dates::parse_column(&[Some(text)]) == Err(Trouble::Unreadable(0)) || !units::number(text).is_nan()
+            dates::parse_column(&[Some(text)], &zone, false) == Err(Trouble::Unreadable(0))
+                || !units::number(text).is_nan()
         }) {
             let cells = self.spans(name, units::seconds)?;
-            if let Some(text) = first.filter(|text| !text.ends_with('s') && dates::are_day_numbers(&cells)) {
+            if let Some(text) = first.filter(|text| {
+                !text.ends_with('s') && self.reading.columns.is_empty() && dates::are_day_numbers(&cells)
+            }) {
                 let expected = "dates, not a spreadsheet's day numbers; if these are seconds, put `s` after the first";
                 return Err(self.blame(0, invalid(name, text, expected)));
             }
-            return Ok(Instants { cells, dated: false });
+            return Ok(Instants { cells, dated: self.reading.unit(name).is_unix });
         }
         let cells: Cells<&str> = cells().collect();
-        let (row, expected) = match dates::parse_column(&cells) {
+        let (row, expected) = match dates::parse_column(&cells, &zone, self.month_first) {
             Ok(cells) => return Ok(Instants { cells, dated: true }),
             Err(Trouble::Unreadable(row)) => (row, "a date like the ones above it"),
             Err(Trouble::Ambiguous(row)) => {
@@ -181,16 +212,21 @@ impl Table {
         read: fn(&str) -> f64,
         check: impl Fn(f64) -> Parsed<T>,
     ) -> Result<Cells<T>> {
+        let factor = self.reading.unit(name).factor;
         let Some(column) = self.frame.column(name).ok().filter(|column| !column.dtype().is_string()) else {
             return self.each_text(name, |text| {
-                check(self.number(name, text, read)?).map_err(|expected| invalid(name, text, &expected))
+                check(
+                    self.number(name, text, read)?
+                        * if text.ends_with(char::is_numeric) && !text.contains(':') { factor } else { 1.0 },
+                )
+                .map_err(|expected| invalid(name, text, &expected))
             });
         };
         let per_second = match column.dtype() {
             DataType::Duration(TimeUnit::Nanoseconds) | DataType::Time => 1e9,
             DataType::Duration(TimeUnit::Microseconds) => 1e6,
             DataType::Duration(TimeUnit::Milliseconds) => 1e3,
-            dtype if dtype.is_primitive_numeric() || dtype.is_decimal() || dtype.is_null() => 1.0,
+            dtype if dtype.is_primitive_numeric() || dtype.is_decimal() || dtype.is_null() => 1.0 / factor,
             _ => return Err(self.wrong_type(column)),
         };
         let plain = if column.dtype().is_temporal() { column.to_physical_repr() } else { column.clone() };

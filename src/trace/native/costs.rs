@@ -24,7 +24,7 @@ pub fn read_costs(source: &Source, workload: &Workload, platform: &Platform) -> 
     let runtimes = table.filled("runtime", table.spans("runtime", units::seconds)?)?;
     let mut rows: Vec<_> = jobs
         .into_iter()
-        .zip(nodes::column(&table, platform, &[])?)
+        .zip(nodes::column(&table, platform)?)
         .zip(runtimes)
         .enumerate()
         .map(|(row, ((job, node), time))| (job, node, row, time))

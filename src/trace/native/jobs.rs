@@ -4,7 +4,10 @@ use super::{edges, needs};
 use crate::error::{Error, Result};
 use crate::model::{Draft, Job, Time, Workload, units};
 use crate::trace::frame::{self, Cells, Field, Schema, Table, columnar};
-use crate::trace::{Account, Source, formats};
+use crate::trace::jobs_file::{JobsFile, Record};
+use crate::trace::{Source, formats};
+
+pub use super::job_log::{JobLog, Logged};
 use std::sync::Arc;
 
 pub const SCHEMA: Schema = Schema {
@@ -16,7 +19,7 @@ pub const SCHEMA: Schema = Schema {
         Field::number("cores", &["cpus", "ncpus", "procs", "processors", "num_cores"]),
         Field::number("estimate", &["requested_time", "time_limit", "timelimit"]),
         Field::number("priority", &[]),
-        Field::text("nodes", &[]),
+        Field::number("nodes", &["nnodes", "num_nodes"]),
         Field::text("parents", &["depends_on", "dependencies"]),
         Field::text("workflow", &["workflow_id"]),
         Field::number("input_bytes", &[]),
@@ -25,6 +28,14 @@ pub const SCHEMA: Schema = Schema {
         Field::text("replicate", &[]),
         Field::number("deadline", &[]),
         Field::text("checkpoint_points", &[]),
+        Field::text("parent_bytes", &[]),
+        Field::number("wait", &["wait_time"]),
+        Field::text("partition", &["queue"]),
+        Field::text("node_list", &["nodelist"]),
+        Field::number("log_nodes", &[]),
+        Field::number("log_cores", &[]),
+        Field::number("log_start", &[]),
+        Field::text("in_mflop", &[]),
     ],
 };
 
@@ -41,7 +52,6 @@ pub struct Origin {
     pub machine: Option<Machine>,
     /// The Unix time of the workload's time 0.
     pub epoch: Option<Time>,
-    /// A log may use an id twice.
     pub is_log: bool,
     /// Whether a second of run time stands for [`Origin::FLOP`] flop.
     pub in_flop: bool,
@@ -60,15 +70,6 @@ pub struct Machine {
     pub cores: u32,
 }
 
-#[derive(Debug)]
-pub struct JobsFile {
-    pub workload: Arc<Workload>,
-    pub account: Account,
-    /// How many estimates were missing or shorter than the run time.
-    pub raised: usize,
-    pub origin: Origin,
-}
-
 pub fn read_jobs(source: &Source) -> Result<JobsFile> {
     let JobTables { jobs: mut table, edges, mut origin } = tables(source)?;
     if !(1..=Workload::MAX_JOBS as usize).contains(&table.rows()) {
@@ -77,16 +78,11 @@ pub fn read_jobs(source: &Source) -> Result<JobsFile> {
             Error::new(format!("has {} to replay", units::counted(table.rows(), "job")), fix).within(&table.path)
         );
     }
-    if let Some(row) = table.parsed("nodes", |_| Ok(()))?.iter().position(Option::is_some) {
-        let error = Error::new(
-            "this version cannot replay a job's own node count",
-            "remove the `nodes` column to replay the jobs without it",
-        );
-        return Err(table.blame(row, error));
-    }
+    describe_origin(&table, &mut origin)?;
     let (ids, workflows) = (table.text("id")?, table.text("workflow")?);
     let ids = table.names("id", &ids)?;
-    if !origin.is_log {
+    // A log may use an id twice.
+    if !origin.is_log && origin.machine.is_none() && !table.has("wait") {
         table.distinct(&ids, workflows.as_ref())?;
     }
 
@@ -99,6 +95,16 @@ pub fn read_jobs(source: &Source) -> Result<JobsFile> {
     }
     origin.epoch = origin.epoch.or(submits.dated.then_some(Time::ZERO));
     fill(&mut jobs, table.optional("cores", |cores| units::count(cores, 1, u32::MAX))?, |job| &mut job.cores);
+    fill(&mut jobs, table.numbers("nodes", |nodes| units::count(nodes, 1, u32::MAX))?, |job| &mut job.nodes);
+    if !table.has("cores") {
+        jobs.iter_mut().for_each(|job| job.cores = job.nodes.max(1));
+    }
+    if let Some(row) = jobs.iter().position(|job| job.nodes > job.cores) {
+        return Err(table.blame(
+            row,
+            Error::new("the job has more nodes than cores", "give in `cores` its cores on all its nodes together"),
+        ));
+    }
     fill(&mut jobs, table.optional("priority", priority)?, |job| &mut job.priority);
     // Logs write -1 or 0 for an unknown estimate.
     let mut estimates = table.spans("estimate", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?;
@@ -118,13 +124,42 @@ pub fn read_jobs(source: &Source) -> Result<JobsFile> {
         workload: Arc::new(edges::finish(draft, &source.stem(), &table.path)?),
         raised,
         origin,
+        records: records(&table)?,
         account: table.account,
     })
+}
+
+/// What a converted log keeps in columns of its own.
+fn describe_origin(table: &Table, origin: &mut Origin) -> Result<()> {
+    let stated = |name| Ok(table.numbers(name, |count| units::count(count, 1, u32::MAX))?.into_iter().flatten().next());
+    let (nodes, cores) = (stated("log_nodes")?, stated("log_cores")?);
+    origin.machine = origin.machine.or(nodes.map(|nodes| Machine { nodes, cores: cores.unwrap_or(nodes).max(nodes) }));
+    origin.epoch = origin.epoch.or(table.instants("log_start")?.cells.into_iter().flatten().next());
+    origin.in_flop |= table.parsed("in_mflop", units::flag)?.contains(&Some(true));
+    Ok(())
+}
+
+fn records(table: &Table) -> Result<Vec<Record>> {
+    let (waits, partitions, lists) = (
+        table.spans("wait", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?,
+        table.text("partition")?,
+        table.text("node_list")?,
+    );
+    let rows = if waits.is_empty() && partitions.is_none() && lists.is_none() { 0 } else { table.rows() };
+    let record = |row| {
+        let [partition, node_list] = [&partitions, &lists]
+            .map(|column| column.as_ref().and_then(|column| column.get(row)).unwrap_or_default().trim().into());
+        Record { wait: waits.get(row).copied().flatten(), partition, node_list }
+    };
+    Ok((0..rows).map(record).collect())
 }
 
 fn tables(source: &Source) -> Result<JobTables> {
     let native = |jobs| JobTables { jobs, edges: None, origin: Origin::default() };
     match columnar::read(source)? {
+        Some((format, frame)) if source.reading.format.is_some() || !source.reading.columns.is_empty() => {
+            columnar::table(source, format, &frame, &SCHEMA).map(native)
+        }
         Some((format, frame)) => formats::read_tasks(source, &frame)?
             .map_or_else(|| columnar::table(source, format, &frame, &SCHEMA).map(native), Ok),
         None => formats::read(source, formats::WORKLOADS)?.map_or_else(|| frame::read(source, &SCHEMA).map(native), Ok),

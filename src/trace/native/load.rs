@@ -1,24 +1,50 @@
 //! The load table: what a node's local users leave of it.
 
-use super::nodes;
 use crate::error::{Error, Result};
-use crate::model::{LoadChange, NodeId, Platform, Time, units};
+use crate::model::{LoadChange, NodeId, Time, units};
+use crate::trace::formats::{self, planetlab};
 use crate::trace::frame::{self, Field, Schema};
 use crate::trace::{Account, Source};
 use std::collections::HashMap;
 
-const SCHEMA: Schema = Schema {
+pub const SCHEMA: Schema = Schema {
     table: "load",
     fields: &[
         Field::text("node", &["node_name", "host", "hostname"]).required(),
         Field::number("time", &["start"]).required(),
         Field::number("cpu_available", &[]),
         Field::number("memory_available", &[]),
+        Field::number("log_period", &[]),
     ],
 };
 
-/// The changes in order of time, on the clock of a workload whose time 0 is the Unix time `epoch`.
-pub fn read_load(source: &Source, platform: &Platform, epoch: Option<Time>) -> Result<(Account, Vec<LoadChange>)> {
+#[derive(Clone, Debug)]
+pub struct LoadFile {
+    /// In order of time. Their nodes index `names`.
+    pub changes: Vec<LoadChange>,
+    pub names: Vec<String>,
+    /// Where each name first stands.
+    pub places: Vec<String>,
+    pub dated: bool,
+    /// For a sample of some other machines' load: how long it is, after which it repeats.
+    pub period: Option<Time>,
+}
+
+pub fn read_load(source: &Source) -> Result<(Account, LoadFile)> {
+    if let Some(shares) = formats::read(source, formats::LOADS)? {
+        let changes = (0..)
+            .zip(&shares)
+            .map(|(step, &cpu)| LoadChange { time: planetlab::STEP * step, node: NodeId(0), cpu, memory: 1.0 })
+            .collect();
+        let (period, name) = (
+            Some(planetlab::STEP * shares.len() as i64),
+            source.path.file_name().unwrap_or_default().display().to_string(),
+        );
+        return Ok((
+            Account { records: shares.len(), ..Account::of("PlanetLab") },
+            LoadFile { changes, places: vec![name.clone()], names: vec![name], dated: false, period },
+        ));
+    }
     let table = frame::read(source, &SCHEMA)?;
     if !table.has("cpu_available") && !table.has("memory_available") {
         return Err(Error::new(
@@ -27,32 +53,31 @@ pub fn read_load(source: &Source, platform: &Platform, epoch: Option<Time>) -> R
         )
         .within(&table.path));
     }
-    let times = table.instants("time")?;
-    let undated = || {
-        table.blame(
-            0,
-            Error::new(
-                "the load has dates, and the workload has none",
-                "write `time` in seconds on the workload's clock",
-            ),
-        )
-    };
-    let origin = if times.dated { epoch.ok_or_else(undated)? } else { Time::ZERO };
-    let nodes = nodes::column(&table, platform, &[("network", NodeId::NETWORK)])?;
+    let (times, nodes) = (table.instants("time")?, table.text("node")?);
+    let nodes = table.names("node", &nodes)?;
     let mut rows: Vec<_> = table.filled("time", times.cells)?.into_iter().zip(0..).collect();
     rows.sort_unstable();
 
     let [cpu, memory] =
         ["cpu_available", "memory_available"].map(|name| table.quantities(name, units::fraction, units::share));
+    let period =
+        table.spans("log_period", units::seconds)?.into_iter().flatten().max().filter(|&period| period > Time::ZERO);
     let (cpu, memory, mut last) = (cpu?, memory?, HashMap::new());
-    let change = |(time, row): (Time, usize)| {
+    let mut file = LoadFile { changes: Vec::new(), names: Vec::new(), places: Vec::new(), dated: times.dated, period };
+    for (time, row) in rows {
+        let change = last.entry(nodes[row]).or_insert_with(|| {
+            file.names.push(nodes[row].into());
+            file.places.push(table.place(row));
+            LoadChange { time, node: NodeId(file.names.len() as u32 - 1), cpu: 1.0, memory: 1.0 }
+        });
         // An empty cell keeps what the node had.
-        let shares: &mut (f64, f64) = last.entry(nodes[row]).or_insert((1.0, 1.0));
-        *shares = (
-            cpu.get(row).copied().flatten().unwrap_or(shares.0),
-            memory.get(row).copied().flatten().unwrap_or(shares.1),
-        );
-        LoadChange { time: time - origin, node: nodes[row], cpu: shares.0, memory: shares.1 }
-    };
-    Ok((table.account, rows.into_iter().map(change).collect()))
+        *change = LoadChange {
+            time,
+            cpu: cpu.get(row).copied().flatten().unwrap_or(change.cpu),
+            memory: memory.get(row).copied().flatten().unwrap_or(change.memory),
+            ..*change
+        };
+        file.changes.push(*change);
+    }
+    Ok((table.account, file))
 }

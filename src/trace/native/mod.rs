@@ -2,6 +2,7 @@
 
 pub mod costs;
 pub mod edges;
+mod job_log;
 pub mod jobs;
 pub mod load;
 mod needs;

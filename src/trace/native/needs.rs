@@ -42,17 +42,23 @@ pub fn read(table: &Table, draft: &mut Draft, dated: bool) -> Result<()> {
 pub fn parents(table: &Table, draft: &Draft) -> Result<Vec<Edge>> {
     let cells = table.parsed("parents", |text| Ok(text.to_owned()))?;
     let Some(index) = cells.iter().any(Option::is_some).then(|| Index::new(draft)) else { return Ok(Vec::new()) };
-    let mut edges = Vec::new();
+    let (mut edges, sizes) = (
+        Vec::new(),
+        table.parsed("parent_bytes", |text| {
+            items(text, &[' ', ';', '|']).map(|size| units::bytes(units::size(size))).collect::<Parsed<Vec<u64>>>()
+        })?,
+    );
     for (row, text) in cells.iter().enumerate().filter_map(|(row, text)| Some((row, text.as_deref()?))) {
         let workflow = draft.needs.get(row).and_then(|needs| draft.workflows.get(needs.workflow? as usize));
         // An id may hold spaces, if something else separates the ids.
         let pieces = if index.has(text) { vec![text] } else { items(text, &[';', ',', '|']).collect() };
+        let mut sizes = sizes.get(row).into_iter().flatten().flatten();
         for id in pieces
             .into_iter()
             .flat_map(|piece| if index.has(piece) { vec![piece] } else { items(piece, &[' ']).collect() })
         {
             let parent = index.find("parent", id, workflow).map_err(|error| table.blame(row, error))?;
-            edges.push(Edge { parent, child: JobId(row as u32), bytes: 0 });
+            edges.push(Edge { parent, child: JobId(row as u32), bytes: sizes.next().copied().unwrap_or(0) });
         }
     }
     Ok(edges)

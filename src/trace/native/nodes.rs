@@ -2,11 +2,11 @@
 
 use crate::error::{Error, Result};
 use crate::model::{Node, NodeId, Platform, units};
-use crate::trace::frame::{self, Field, Schema, Table};
-use crate::trace::{Account, Source};
-use std::collections::HashMap;
+use crate::trace::frame::{self, Cells, Field, Schema, Table};
+use crate::trace::{Account, Source, formats};
+use std::collections::{HashMap, HashSet};
 
-const SCHEMA: Schema = Schema {
+pub const SCHEMA: Schema = Schema {
     table: "nodes",
     fields: &[
         Field::text("name", &["node", "node_name", "host", "hostname", "id"]).required(),
@@ -14,40 +14,72 @@ const SCHEMA: Schema = Schema {
         Field::number("speed", &["mips"]),
         Field::text("site", &[]),
         Field::text("dedicated", &[]),
+        Field::text("rack", &[]),
+        Field::text("partition", &[]),
     ],
 };
 
-/// `usual` fills the cells that the table leaves out.
-pub fn read_nodes(source: &Source, usual: Node) -> Result<(Account, Platform)> {
-    let mut table = frame::read(source, &SCHEMA)?;
-    let names = table.text("name")?;
+/// `usual` fills the cells that the table leaves out. A node in several partitions has a row for each.
+pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Result<(Account, Platform)> {
+    let mut table = formats::read(source, formats::PLATFORMS)?.map_or_else(|| frame::read(source, &SCHEMA), Ok)?;
+    let (names, partitions) = (table.text("name")?, table.text("partition")?);
     let names = table.names("name", &names)?;
-    table.distinct(&names, None)?;
+    table.distinct(&names, partitions.as_ref())?;
     let cores = table.optional("cores", |cores| units::count(cores, 1, Platform::MAX_CORES))?;
     let speeds = table.optional("speed", units::speed)?;
-    let (dedicated, sites) =
-        (table.parsed("dedicated", units::flag)?, table.parsed("site", |text| Ok(text.to_owned()))?);
-    let mut numbers = HashMap::new();
-    let node = |row: usize| {
-        let next = numbers.len() as u32;
-        let site = *numbers.entry(sites.get(row)).or_insert(next);
-        let (cores, speed) = (cores.get(row).copied().flatten(), speeds.get(row).copied().flatten());
-        let dedicated = dedicated.get(row).copied().flatten().unwrap_or(usual.dedicated);
-        (1, Node { cores: cores.unwrap_or(usual.cores), speed: speed.unwrap_or(usual.speed), site, dedicated })
+    let (dedicated, sites, racks) =
+        (table.parsed("dedicated", units::flag)?, numbered(&table, "site")?, numbered(&table, "rack")?);
+    let node = |&row: &usize| {
+        let (cores, speed) = (
+            cores.get(row).copied().flatten().unwrap_or(usual.cores),
+            speeds.get(row).copied().flatten().unwrap_or(usual.speed),
+        );
+        let (site, rack) = (sites.get(row).copied().flatten().unwrap_or(0), racks.get(row).copied().flatten());
+        (
+            1,
+            Node {
+                cores,
+                speed,
+                site,
+                rack,
+                dedicated: dedicated.get(row).copied().flatten().unwrap_or(usual.dedicated),
+            },
+        )
     };
-    let refused =
-        |limits| Error::new("the platform is empty or too large", format!("list {limits}")).within(&table.path);
-    let mut platform = Platform::new((0..table.rows()).map(node)).map_err(refused)?;
-    platform.names = names.into_iter().collect();
+    let mut seen = HashSet::new();
+    let is_chosen = |row: usize| {
+        partition.zip(partitions.as_ref()).is_none_or(|(wanted, partitions)| {
+            partitions.get(row).is_some_and(|name| name.is_empty() || name.trim() == wanted)
+        })
+    };
+    let rows: Vec<usize> = (0..table.rows()).filter(|&row| is_chosen(row) && seen.insert(names[row])).collect();
+    let refused = |limits| {
+        Error::new(
+            partition.map_or("the platform is empty or too large".into(), |name| {
+                format!("has no node in the partition `{name}`, or too many")
+            }),
+            format!("list {limits}"),
+        )
+        .within(&table.path)
+    };
+    let mut platform = Platform::new(rows.iter().map(node)).map_err(refused)?;
+    platform.names = rows.iter().map(|&row| names[row]).collect();
     Ok((table.account, platform))
 }
 
-/// The node, or one of `services`, that each row of `table` names.
-pub fn column(table: &Table, platform: &Platform, services: &[(&str, NodeId)]) -> Result<Vec<NodeId>> {
-    let (find, names) = (platform.finder(), table.text("node")?);
-    let service = |name| services.iter().find(|(service, _)| units::same_name(service, name)).map(|&(_, id)| id);
-    let node = |(row, name)| {
-        find(name).or_else(|| service(name)).ok_or_else(|| table.blame(row, Error::no_node(name, platform)))
+/// Numbers the column's names as they first come.
+fn numbered(table: &Table, name: &str) -> Result<Cells<u32>> {
+    let mut numbers = HashMap::new();
+    let mut number = |name: String| {
+        let next = numbers.len() as u32;
+        *numbers.entry(name).or_insert(next)
     };
+    Ok(table.parsed(name, |text| Ok(text.to_owned()))?.into_iter().map(|name| name.map(&mut number)).collect())
+}
+
+/// The node that each row of `table` names.
+pub fn column(table: &Table, platform: &Platform) -> Result<Vec<NodeId>> {
+    let (find, names) = (platform.finder(), table.text("node")?);
+    let node = |(row, name)| find(name).ok_or_else(|| table.blame(row, Error::no_node(name, platform)));
     table.names("node", &names)?.into_iter().enumerate().map(node).collect()
 }

@@ -1,16 +1,15 @@
-//! The outages table, as a trace.
+//! The outages table.
 
 use crate::error::{Error, Result};
-use crate::model::{Cause, NodeId, Outage, OutageTrace, Time, TraceKind, units};
+use crate::model::{Cause, Platform, Time, TraceKind, units};
 use crate::trace::frame::{self, Field, Rows, Schema, Table};
+use crate::trace::outages_file::{OutagesFile, Row};
 use crate::trace::{Account, Source, formats};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::path::Path;
+use std::sync::Arc;
 
-const SERVICES: [(&str, NodeId); 2] = [("manager", NodeId::MANAGER), ("repository", NodeId::REPOSITORY)];
-
-const SCHEMA: Schema = Schema {
+pub const SCHEMA: Schema = Schema {
     table: "outages",
     fields: &[
         Field::text("node", &["node_name", "node_id", "host", "hostname"]).required(),
@@ -19,62 +18,79 @@ const SCHEMA: Schema = Schema {
         Field::number("duration", &[]),
         Field::text("kind", &[]),
         Field::text("reason", &[]),
+        Field::text("system", &[]),
+        Field::number("log_nodes", &[]),
+        Field::number("log_start", &[]),
+        Field::number("log_end", &[]),
     ],
 };
-
-#[derive(Debug)]
-pub struct OutagesFile {
-    pub trace: OutageTrace,
-    pub account: Account,
-    /// For each of the trace's names, where it first stands.
-    pub places: Vec<String>,
-}
 
 /// An outages table, and what a log's format says beyond it.
 pub struct OutageTable {
     table: Table,
     kind: Option<TraceKind>,
     watched: Option<Range<Time>>,
-    size: Option<u32>,
+    listed: Option<u32>,
 }
 
 pub fn read_outages(source: &Source) -> Result<OutagesFile> {
-    let native = || Ok(OutageTable { table: frame::read(source, &SCHEMA)?, kind: None, watched: None, size: None });
-    let OutageTable { table, kind, watched, size } =
+    let native = || Ok(OutageTable { table: frame::read(source, &SCHEMA)?, kind: None, watched: None, listed: None });
+    let OutageTable { table, kind, watched, listed } =
         formats::read(source, formats::FAILURES)?.map_or_else(native, Ok)?;
-    let cause = |text: &str| {
-        units::word(text, &Cause::NAMES)
-            .map(|name| Cause::ALL[Cause::NAMES.iter().position(|known| *known == name).unwrap_or(0)])
-    };
-    let causes = table.parsed("kind", cause)?;
     let (spans, dated) = spans(&table)?;
-    let nodes = table.text("node")?;
+    let (causes, sizes) = (
+        table.parsed("kind", Cause::parse)?,
+        table.numbers("log_nodes", |nodes| units::count(nodes, 1, Platform::MAX_NODES))?,
+    );
+    let (nodes, reasons, systems) = (table.text("node")?, table.text("reason")?, table.text("system")?);
     let nodes = table.names("node", &nodes)?;
 
-    // Numbered by name, so that the order of the rows changes nothing.
-    let mut first_rows: HashMap<&str, usize> = HashMap::new();
-    nodes.iter().enumerate().for_each(|(row, name)| _ = first_rows.entry(name).or_insert(row));
-    let service = |name: &str| SERVICES.iter().find(|(service, _)| units::same_name(service, name)).map(|&(_, id)| id);
-    let mut names: Vec<&str> = first_rows.keys().copied().filter(|name| service(name).is_none()).collect();
-    names.sort_unstable();
-    let services = first_rows.keys().filter_map(|&name| Some((name, service(name)?)));
-    let ids: HashMap<&str, NodeId> = names.iter().copied().zip((0..).map(NodeId)).chain(services).collect();
-    let outages = nodes.iter().zip(&spans).enumerate().map(|(row, (name, span))| Outage {
-        cause: causes.get(row).copied().flatten().unwrap_or(Cause::Failure),
-        ..Outage::failure(ids[name], span.clone())
-    });
-
-    let stated =
-        || spans.iter().chain(&watched).flat_map(|span| [span.start, span.end]).filter(|&time| time != Time::NEVER);
-    let trace = OutageTrace {
-        kind: kind.unwrap_or(if dated { TraceKind::DatedLog } else { TraceKind::Script }),
-        names: names.iter().collect(),
-        outages: Outage::merge(outages.collect()),
-        span: stated().min().unwrap_or_default()..stated().max().unwrap_or_default(),
-        size,
+    let (mut shared, mut places) = (HashSet::<Arc<str>>::new(), HashMap::new());
+    let mut share = |text: &str| {
+        shared
+            .get(text)
+            .cloned()
+            .unwrap_or_else(|| shared.replace(text.into()).or_else(|| shared.get(text).cloned()).unwrap_or_default())
     };
-    let places = names.iter().map(|name| table.place(first_rows[name])).collect();
-    Ok(OutagesFile { trace, places, account: table.account })
+    let row = |(index, span): (usize, Range<Time>)| {
+        let [reason, system] = [&reasons, &systems]
+            .map(|column| share(column.as_ref().and_then(|column| column.get(index)).unwrap_or_default().trim()));
+        let node = share(nodes[index]);
+        places.entry(node.clone()).or_insert_with(|| table.place(index));
+        Row {
+            node,
+            span,
+            cause: causes.get(index).copied().flatten().unwrap_or(Cause::Failure),
+            reason,
+            system,
+            size: sizes.get(index).copied().flatten(),
+        }
+    };
+    let rows = spans.into_iter().enumerate().map(row).collect();
+
+    let window = table
+        .instants("log_start")?
+        .cells
+        .into_iter()
+        .flatten()
+        .min()
+        .zip(table.instants("log_end")?.cells.into_iter().flatten().max());
+    let is_log = window.is_some() || sizes.iter().any(Option::is_some);
+    let kind = kind.unwrap_or(if dated {
+        TraceKind::DatedLog
+    } else if is_log {
+        TraceKind::UndatedLog
+    } else {
+        TraceKind::Script
+    });
+    Ok(OutagesFile {
+        kind,
+        rows,
+        watched: watched.or(window.map(|(start, end)| start..end)),
+        listed,
+        places,
+        account: table.account,
+    })
 }
 
 /// Each row's span, and whether the table is dated.
@@ -103,20 +119,51 @@ fn spans(table: &Table) -> Result<(Vec<Range<Time>>, bool)> {
     Ok((table.filled("start", starts.cells)?.into_iter().enumerate().map(span).collect::<Result<_>>()?, dated))
 }
 
+/// One outage of a log.
+pub struct Entry<'a> {
+    pub line: usize,
+    pub node: &'a str,
+    pub start: Time,
+    pub end: Option<Time>,
+    pub cause: Cause,
+    pub reason: &'a str,
+    pub system: &'a str,
+    pub size: Option<u32>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn new(line: usize, node: &'a str, start: Time, end: Option<Time>) -> Self {
+        Entry { line, node, start, end, cause: Cause::Failure, reason: "", system: "", size: None }
+    }
+}
+
 /// Collects a log's outages into a frame of the native table.
-pub struct Log {
+pub struct OutageLog {
     pub account: Account,
-    rows: Rows<1, 2>,
+    /// How many nodes it lists, if it lists healthy ones too.
+    pub listed: Option<u32>,
+    rows: Rows<4, 3>,
     watched: Option<Range<Time>>,
 }
 
-impl Log {
-    pub fn new(account: Account) -> Log {
-        Log { account, rows: Rows::new(["node"], ["start", "end"]), watched: None }
+impl OutageLog {
+    pub fn new(account: Account) -> OutageLog {
+        OutageLog {
+            account,
+            listed: None,
+            rows: Rows::new(["node", "kind", "reason", "system"], ["start", "end", "log_nodes"]),
+            watched: None,
+        }
     }
 
-    pub fn push(&mut self, line: usize, node: &str, start: Time, end: Option<Time>) {
-        self.rows.push(line, [node], [start.secs(), end.map_or(f64::NAN, Time::secs)]);
+    pub fn push(&mut self, entry: Entry) {
+        // When clocks go back, an end in local time can come before its start.
+        let times = [
+            entry.start.secs(),
+            entry.end.map_or(f64::NAN, |end| end.max(entry.start).secs()),
+            entry.size.map_or(f64::NAN, f64::from),
+        ];
+        self.rows.push(entry.line, [entry.node, entry.cause.name(), entry.reason, entry.system], times);
     }
 
     /// Notes that the log covers `span`, with or without an outage.
@@ -125,12 +172,12 @@ impl Log {
         *watched = watched.start.min(span.start)..watched.end.max(span.end);
     }
 
-    pub fn finish(self, path: &Path, kind: TraceKind, size: Option<u32>) -> Result<OutageTable> {
+    pub fn finish(self, source: &Source, kind: TraceKind) -> Result<OutageTable> {
         Ok(OutageTable {
-            table: self.rows.finish(path, &SCHEMA, self.account)?,
+            table: self.rows.finish(&source.path, &SCHEMA, self.account)?,
             kind: Some(kind),
             watched: self.watched,
-            size,
+            listed: self.listed,
         })
     }
 }

@@ -4,11 +4,11 @@ pub mod aco;
 pub mod finish_time;
 pub mod response_time;
 
-use super::{Scheduler, rank_by_time};
+use super::{Scheduler, rank_by_time, surplus};
 use crate::model::{JobId, NodeId, Scenario, Time};
 use crate::policy::View;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeSet;
 
 trait Chooser {
     /// One of the nodes that can [take](Backlog::takes) `job`, if there is any.
@@ -63,7 +63,7 @@ struct NodeQueues<C> {
     chooser: C,
     backlogs: Vec<Backlog>,
     /// Each job with the computing that its node expects of it.
-    queues: Vec<BinaryHeap<Reverse<(JobId, Time)>>>,
+    queues: Vec<BTreeSet<(JobId, Time)>>,
     unplaced: Vec<JobId>,
     /// Jobs that no node could take. They are tried again when one opens.
     stranded: Vec<JobId>,
@@ -77,7 +77,7 @@ fn build(chooser: impl Chooser + 'static, scenario: &Scenario) -> Box<dyn Schedu
     Box::new(NodeQueues {
         chooser,
         backlogs: vec![Backlog::default(); nodes],
-        queues: vec![BinaryHeap::new(); nodes],
+        queues: vec![BTreeSet::new(); nodes],
         unplaced,
         stranded,
         stirred,
@@ -88,7 +88,7 @@ impl<C: Chooser> NodeQueues<C> {
     fn refresh(&mut self, node: NodeId, view: &View) {
         let backlog = &mut self.backlogs[node.index()];
         if !view.is_open(node) {
-            self.unplaced.extend(self.queues[node.index()].drain().map(|Reverse((job, _))| job));
+            self.unplaced.extend(std::mem::take(&mut self.queues[node.index()]).into_iter().map(|(job, _)| job));
             *backlog = Backlog::default();
             return;
         }
@@ -115,20 +115,34 @@ impl<C: Chooser> NodeQueues<C> {
         let (backlog, time) = (&mut self.backlogs[node.index()], view.computing_on(job, node));
         backlog.queued += u64::from(view.width(job));
         backlog.queued_work += f64::from(view.width(job)) * time.micros() as f64;
-        self.queues[node.index()].push(Reverse((job, time)));
+        self.queues[node.index()].insert((job, time));
         self.chooser.changed(node, backlog, view);
         self.stirred.push(node);
     }
 
     fn dispatch(&mut self, node: NodeId, view: &mut View) {
-        let (queue, backlog) = (&mut self.queues[node.index()], &mut self.backlogs[node.index()]);
-        while let Some(&Reverse((job, time))) =
-            queue.peek().filter(|Reverse((job, _))| view.width(*job) <= view.free_on(node))
+        while let Some(&(job, time)) =
+            self.queues[node.index()].first().filter(|(job, _)| view.width(*job) <= view.free_on(node))
         {
-            queue.pop();
-            backlog.queued -= u64::from(view.width(job));
-            backlog.queued_work -= f64::from(view.width(job)) * time.micros() as f64;
+            self.withdraw(node, job, time, view);
             view.start_at(job, node);
+        }
+    }
+
+    fn withdraw(&mut self, node: NodeId, job: JobId, time: Time, view: &View) {
+        let backlog = &mut self.backlogs[node.index()];
+        self.queues[node.index()].remove(&(job, time));
+        backlog.queued -= u64::from(view.width(job));
+        backlog.queued_work -= f64::from(view.width(job)) * time.micros() as f64;
+        self.chooser.changed(node, backlog, view);
+    }
+
+    fn share_out(&mut self, returned: usize, view: &View) {
+        for (node, count) in surplus(self.queues.iter().map(BTreeSet::len).collect(), returned, view) {
+            for (job, time) in self.queues[node.index()].iter().rev().take(count).copied().collect::<Vec<_>>() {
+                self.withdraw(node, job, time, view);
+                self.unplaced.push(job);
+            }
         }
     }
 }
@@ -139,8 +153,13 @@ impl<C: Chooser> Scheduler for NodeQueues<C> {
     }
 
     fn pass(&mut self, view: &mut View) {
+        let mut returned = 0;
         while let Some(node) = view.take_changed() {
+            returned += usize::from(self.backlogs[node.index()].cores == 0 && view.is_open(node));
             self.refresh(node, view);
+        }
+        if returned > 0 {
+            self.share_out(returned, view);
         }
         self.unplaced.sort_unstable_by_key(|&job| Reverse(job));
         while let Some(job) = self.unplaced.pop() {

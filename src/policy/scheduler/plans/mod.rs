@@ -9,7 +9,7 @@ mod list;
 mod plan;
 mod search;
 
-use super::{Scheduler, rank_by_time};
+use super::{Scheduler, rank_by_time, surplus};
 use crate::model::{JobId, NodeId, Scenario, Time};
 use crate::policy::View;
 use plan::Plan;
@@ -90,14 +90,24 @@ impl<P: Planner> Scheduler for Planned<P> {
     }
 
     fn pass(&mut self, view: &mut View) {
+        let mut returned = 0;
         while let Some(node) = view.take_changed() {
             let was_open = std::mem::replace(&mut self.is_open[node.index()], view.is_open(node));
             if view.is_open(node) {
-                self.needs_plan |= !was_open && self.plan.has_loose();
+                returned += usize::from(!was_open);
                 self.plan.stir(node);
             } else if self.plan.loosen(self.plan.line(node).collect(), view) {
                 self.upset();
             }
+        }
+        if returned > 0 && self.plan.has_waiting() {
+            let lengths = view.platform().node_ids().map(|node| self.plan.line(node).len()).collect();
+            let last = surplus(lengths, returned, view)
+                .into_iter()
+                .flat_map(|(node, count)| self.plan.line(node).rev().take(count))
+                .collect();
+            self.plan.loosen(last, view);
+            self.upset();
         }
         if std::mem::take(&mut self.needs_plan) {
             self.planner.plan(&mut self.plan, view);

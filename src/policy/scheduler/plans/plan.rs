@@ -93,7 +93,7 @@ impl Plan {
         self.running.iter().copied()
     }
 
-    pub fn line(&self, node: NodeId) -> impl Iterator<Item = JobId> {
+    pub fn line(&self, node: NodeId) -> impl DoubleEndedIterator<Item = JobId> + ExactSizeIterator {
         self.lines[node.index()].iter().map(|&(_, job)| job)
     }
 
@@ -105,12 +105,8 @@ impl Plan {
         &self.timelines[node.index()]
     }
 
-    pub fn has_loose(&self) -> bool {
-        !self.loose.is_empty()
-    }
-
     pub fn has_waiting(&self) -> bool {
-        self.placed > 0 || self.has_loose()
+        self.placed > 0 || !self.loose.is_empty()
     }
 
     /// The loose jobs that can be placed now, by `priority`, highest first, and parents before children.

@@ -59,13 +59,15 @@ impl Ranking {
         }
         self.chosen.clear();
         let (mut best, mut cores) = (self.idle.iter(), 0);
-        while cores < view.width(job)
+        while (cores < view.width(job) || view.shape(job).is_some())
             && let Some(&(_, node)) = best.next()
         {
             self.chosen.push(node);
             cores += view.idle_on(node);
         }
-        view.start_on(job, &self.chosen);
+        if !view.start_on(job, &self.chosen) {
+            view.start(job);
+        }
     }
 }
 

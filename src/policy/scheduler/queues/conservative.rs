@@ -46,24 +46,28 @@ impl Scheduler for Conservative {
         let Some(mut unreserved) = queue.start_from_head(view, View::start) else { return };
         let Some(mut candidate) = queue.find(unreserved, |size| size.cores <= view.free_cores()) else { return };
         profile.reset(view);
-        let mut reservations = 0;
+        // Only the first blocked job has particular nodes kept for it. The others have cores counted.
+        let (mut reservations, mut guard) = (0, view.guard(queue.job(unreserved)));
         while let Some(place) =
             queue.find(candidate, |size| size.cores <= view.free_cores() && profile.admits_now(size))
         {
             candidate = place;
             if reservations < *depth
-                && let Some(ahead) = queue.find(unreserved, |size| size.cores <= view.up_cores())
+                && let Some(ahead) = queue.next_viable(unreserved, view)
                 && ahead < candidate
             {
                 let job = queue.job(ahead);
-                profile.reserve(Size { cores: view.width(job), time: view.estimate_later(job).max(Time::TICK) });
+                let after = guard.as_ref().filter(|_| reservations == 0).map_or(Time::ZERO, |guard| guard.window);
+                profile.reserve(after, Size { cores: view.width(job), time: view.estimate_later(job).max(Time::TICK) });
                 (unreserved, reservations) = (ahead + 1, reservations + 1);
                 continue;
             }
             let job = queue.job(candidate);
-            let size = Size { cores: view.width(job), time: view.estimate_now(job) };
-            if profile.admits_now(size) {
-                profile.reserve(size);
+            let size = view.fits(job).then(|| Size { cores: view.width(job), time: view.estimate_now(job) });
+            if let Some(size) = size.filter(|&size| {
+                profile.admits_now(size) && guard.as_mut().is_none_or(|guard| guard.admits(job, size.time, view))
+            }) {
+                profile.reserve(Time::ZERO, size);
                 queue.start(candidate, view);
             }
             candidate += 1;

@@ -29,30 +29,36 @@ impl Scheduler for Easy {
         let Some(blocked) = queue.start_from_head(view, View::start) else { return };
         // With no job narrow enough, the reservation is not worth working out.
         let Some(mut from) = queue.find(blocked, |size| size.cores <= view.free_cores()) else { return };
-        let (window, mut spare) = reserve(view.width(queue.job(blocked)), view);
+        let mut guard = view.guard(queue.job(blocked));
+        let (window, mut spare) =
+            reserve(view.width(queue.job(blocked)), guard.as_ref().map_or(Time::ZERO, |guard| guard.window), view);
         loop {
             let free = view.free_cores();
             let harmless = |size: Size| size.cores <= free && (size.cores <= spare || size.time <= window);
             let Some(place) = queue.find(from, harmless) else { return };
             let job = queue.job(place);
-            let outlasting = if view.estimate_now(job) <= window { 0 } else { view.width(job) };
-            if outlasting <= spare {
+            from = place + 1;
+            if !view.fits(job) {
+                continue;
+            }
+            let length = view.estimate_now(job);
+            let outlasting = if length <= window { 0 } else { view.width(job) };
+            if outlasting <= spare && guard.as_mut().is_none_or(|guard| guard.admits(job, length, view)) {
                 spare -= outlasting;
                 queue.start(place, view);
             }
-            from = place + 1;
         }
     }
 }
 
-/// How long until `width` cores are due to be free, and how many more are free then.
-fn reserve(width: u32, view: &View) -> (Time, u32) {
-    let (mut start, mut free) = (view.now(), view.free_cores());
+/// How long until `width` cores are due to be free, at least `wait`, and how many more are free then.
+fn reserve(width: u32, wait: Time, view: &View) -> (Time, u32) {
+    let (mut start, mut free) = (view.now() + wait, view.free_cores());
     for (due, cores) in view.releases() {
         if free >= width && due > start {
             break;
         }
-        (start, free) = (due, free + cores);
+        (start, free) = (start.max(due), free + cores);
     }
     (start - view.now(), free.saturating_sub(width))
 }

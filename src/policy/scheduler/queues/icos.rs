@@ -1,7 +1,7 @@
 use crate::model::{Graph, JobId, Scenario, Time};
 use crate::policy::{Scheduler, Spec, View};
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "icos",
@@ -36,8 +36,8 @@ struct Icos {
     by_gain: BinaryHeap<(u32, Reverse<Tie>, JobId)>,
     /// The children whose parents are all eligible or started, by how many have yet to start.
     families: BinaryHeap<Reverse<(u32, Tie, JobId)>>,
-    /// Jobs wider than the cores that were up.
-    passed_over: BinaryHeap<Reverse<(u32, JobId)>>,
+    /// Jobs wider than the cores that were up, by width.
+    passed_over: BTreeMap<u32, BinaryHeap<(u32, Reverse<Tie>, JobId)>>,
 }
 
 impl Icos {
@@ -135,22 +135,26 @@ impl Scheduler for Icos {
     }
 
     fn pass(&mut self, view: &mut View) {
-        while let Some(&Reverse((_, job))) =
-            self.passed_over.peek().filter(|Reverse((width, _))| *width <= view.up_cores())
-        {
-            self.passed_over.pop();
-            self.offer(job);
-        }
-        while let Some(job) = self.best(view.graph()) {
-            if view.width(job) > view.up_cores() {
-                self.passed_over.push(Reverse((view.width(job), job)));
-            } else if view.width(job) <= view.free_cores() {
+        let mut too_wide = Vec::new();
+        loop {
+            // One of each width at a time, or every repair would bring them all back to be passed over again.
+            let returning: Vec<_> =
+                self.passed_over.range_mut(..=view.up_cores()).filter_map(|(_, jobs)| jobs.pop()).collect();
+            returning.into_iter().for_each(|(_, _, job)| self.offer(job));
+            let Some(job) = self.best(view.graph()) else { break };
+            if !view.could_fit(job) {
+                too_wide.push(job);
+            } else if view.fits(job) {
                 view.start(job);
                 self.note_start(job, view.graph());
             } else {
-                return;
+                break;
             }
             self.tasks[job.index()].waits = false;
+        }
+        for job in too_wide {
+            let task = self.tasks[job.index()];
+            self.passed_over.entry(view.width(job)).or_default().push((task.gain, Reverse(task.tie), job));
         }
     }
 

@@ -26,9 +26,9 @@ impl Profile {
         shortage.is_none_or(|&(from, _)| size.time <= from)
     }
 
-    /// Takes the cores at the earliest time that they are free for long enough.
-    pub fn reserve(&mut self, size: Size) {
-        if let Some(start) = self.timeline.earliest(Time::ZERO, size.cores, size.time, Time::NEVER) {
+    /// Takes the cores at the earliest time from `after` that they are free for long enough.
+    pub fn reserve(&mut self, after: Time, size: Size) {
+        if let Some(start) = self.timeline.earliest(after, size.cores, size.time, Time::NEVER) {
             self.timeline.take(start..start + size.time, size.cores);
             self.find_lows();
         }

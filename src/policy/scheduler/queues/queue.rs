@@ -66,21 +66,28 @@ impl Queue {
         view: &mut View<'a>,
         mut start: impl FnMut(&mut View<'a>, JobId),
     ) -> Option<Place> {
-        let up = view.up_cores();
         while view.free_cores() > 0 {
             self.head = self.find(self.head, |_| true)?;
-            let place = if self.sizes[self.head].cores <= up {
-                self.head
-            } else {
-                self.find(self.head, |size| size.cores <= up)?
-            };
-            if self.sizes[place].cores > view.free_cores() {
+            let place =
+                if view.could_fit(self.job(self.head)) { self.head } else { self.next_viable(self.head, view)? };
+            if !view.fits(self.job(place)) {
                 return Some(place);
             }
             self.remove(place);
             start(view, self.job(place));
         }
         None
+    }
+
+    /// The first job from place `from` on that is not to be passed over.
+    pub fn next_viable(&mut self, mut from: Place, view: &View) -> Option<Place> {
+        loop {
+            let place = self.find(from, |size| size.cores <= view.up_cores())?;
+            if view.could_fit(self.job(place)) {
+                return Some(place);
+            }
+            from = place + 1;
+        }
     }
 
     /// The first job from place `from` on that `admits` takes. If it takes a size, it must take

@@ -64,14 +64,20 @@ impl Urn {
             self.set(node, view.idle_on(node) > 0);
         }
         self.drawn.clear();
-        let mut cores = 0;
-        while cores < view.width(job) {
+        // A job that states its nodes may need to see them all.
+        let (mut cores, needed) = (0, view.shape(job).map_or(view.width(job), |_| view.idle_cores()));
+        while cores < needed {
             let node = self.nodes[self.stream.below(self.nodes.len() as u64) as usize];
             self.set(node, false);
             self.drawn.push(node);
             cores += view.idle_on(node);
         }
-        view.start_on(job, &self.drawn);
+        if !view.start_on(job, &self.drawn) {
+            view.start(job);
+        }
+        while let Some(node) = self.drawn.pop() {
+            self.set(node, view.idle_on(node) > 0);
+        }
     }
 
     fn set(&mut self, node: NodeId, is_idle: bool) {

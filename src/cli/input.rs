@@ -1,0 +1,91 @@
+//! What `inspect`, `convert` and `fit` share: a trace of any kind, and the flags that say how to read it.
+
+use crate::error::{Error, Result};
+use crate::model::units::{self, Parsed};
+use crate::model::{Node, Platform};
+use crate::trace::{self, Account, JobsFile, Kind, LoadFile, Mapped, OutagesFile, Reading, Selection, Source, Unit};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Input {
+    /// The trace; several files make one
+    #[arg(required = true, value_name = "FILE", help_heading = None)]
+    pub files: Vec<PathBuf>,
+
+    /// The files' format [default: recognised by content]
+    #[arg(long, value_parser = format)]
+    format: Option<&'static str>,
+
+    /// The zone of dates that name none [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = timezone)]
+    timezone: Option<String>,
+
+    /// Read a native column from one of your own, perhaps in another unit: runtime=Wall:min
+    #[arg(long = "column", value_name = "FIELD=NAME[:UNIT]", value_parser = column)]
+    columns: Vec<Mapped>,
+
+    /// One system of a failure log that covers several
+    #[arg(long)]
+    system: Option<String>,
+}
+
+pub enum Trace {
+    Workload(JobsFile),
+    Failures(OutagesFile),
+    Platform(Account, Platform),
+    Load(Account, LoadFile),
+}
+
+impl Input {
+    pub fn read(&self) -> Result<Trace> {
+        let reading = Reading { format: self.format, timezone: self.timezone.clone(), columns: self.columns.clone() };
+        let open = |path: &PathBuf| Ok(Source { reading: reading.clone(), ..Source::open(path)? });
+        let sources = self.files.iter().map(open).collect::<Result<Vec<_>>>()?;
+        Ok(match (Kind::of(&sources[0])?, &sources[..]) {
+            (Kind::Workload, [only]) => Trace::Workload(trace::read_jobs(only)?),
+            (Kind::Workload, _) => Trace::Workload(JobsFile::join(&each(&sources, trace::read_jobs)?)),
+            (Kind::Failures, _) => {
+                let selection = Selection { system: self.system.clone(), ..Selection::default() };
+                Trace::Failures(
+                    OutagesFile::join(&each(&sources, trace::read_outages)?)
+                        .select(&selection)
+                        .map_err(|error| error.within(&self.files[0]))?,
+                )
+            }
+            (Kind::Platform, [only]) => trace::read_nodes(only, Node::new(1, 1.0), None)
+                .map(|(account, platform)| Trace::Platform(account, platform))?,
+            (Kind::Load, [only]) => trace::read_load(only).map(|(account, load)| Trace::Load(account, load))?,
+            _ => return Err(Error::new("only workloads and failure logs can be joined here", "give one file")),
+        })
+    }
+}
+
+fn each<T>(sources: &[Source], read: fn(&Source) -> Result<T>) -> Result<Vec<Arc<T>>> {
+    sources.iter().map(|source| read(source).map(Arc::new)).collect()
+}
+
+fn format(text: &str) -> Parsed<&'static str> {
+    let mut names: Vec<_> = Kind::ALL.into_iter().flat_map(Kind::formats).filter(|&name| name != "table").collect();
+    names.push("table");
+    units::word(text, &names).map_err(|expected| format!("write {expected}"))
+}
+
+pub fn timezone(text: &str) -> Parsed<String> {
+    trace::zone(text).map(|_| text.into()).map_err(|expected| format!("write {expected}"))
+}
+
+fn column(text: &str) -> Parsed<Mapped> {
+    let (field, rest) = text.split_once('=').ok_or("write FIELD=NAME, such as runtime=Wall or runtime=Wall:min")?;
+    let known: Vec<_> = Kind::ALL.into_iter().flat_map(Kind::columns).collect();
+    let field = units::word(field, &known).map_err(|_| {
+        format!(
+            "start with a native column, such as {}",
+            units::nearest(field, known.iter().copied()).unwrap_or("runtime")
+        )
+    })?;
+    let (name, unit) = rest.rsplit_once(':').map_or((rest, None), |(name, unit)| (name, Some(unit)));
+    unit.map(Unit::parse).transpose().map_err(|expected| format!("write {expected}"))?;
+    Ok(Mapped { field, name: name.into(), unit: unit.map(Into::into) })
+}

@@ -1,0 +1,290 @@
+//! `gridreplay inspect`
+
+use super::input::{Input, Trace};
+use super::layout::{histogram, paragraph};
+use crate::error::Result;
+use crate::model::units::{counted, grouped, rounded};
+use crate::model::{Cause, CoreTime, Platform, Time, TraceKind};
+use crate::scenario::Reliability;
+use crate::trace::{Account, JobsFile, LoadFile, Origin, OutagesFile};
+use serde_json::{Map, Value, json};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Describe a trace: what was read, what was skipped, and what it holds
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON, with times in seconds
+    #[arg(long)]
+    json: bool,
+
+    /// How many nodes a failure log covers, healthy ones included [default: what it states]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    nodes: Option<u32>,
+
+    #[command(flatten)]
+    input: Input,
+}
+
+/// The same findings for scripts and for people.
+#[derive(Default)]
+struct Findings {
+    facts: Map<String, Value>,
+    text: String,
+}
+
+pub fn run(args: &Args) -> Result<String> {
+    let findings = match args.input.read()? {
+        Trace::Workload(file) => Findings::new("workload", &file.account).workload(&file),
+        Trace::Failures(file) => Findings::new("failures", &file.account).failures(&file, args.nodes),
+        Trace::Platform(account, platform) => Findings::new("platform", &account).platform(&platform),
+        Trace::Load(account, load) => Findings::new("load", &account).load(&load),
+    };
+    Ok(if args.json { format!("{:#}\n", Value::from(findings.facts)) } else { findings.text })
+}
+
+impl Findings {
+    fn new(kind: &str, account: &Account) -> Findings {
+        let mut findings = Findings::default();
+        let facts = json!({ "kind": kind, "format": account.format, "records": account.records, "skipped": account.skipped, "ignored_columns": account.ignored_columns });
+        findings.add("Read", format!("{kind} ({}), {}", account.format, counted(account.records, "record")), facts);
+        findings
+            .list("Skipped", account.skipped.iter().map(|(reason, count)| format!("{} ({reason})", grouped(count))));
+        findings.list("Not used", account.ignored_columns.iter().cloned());
+        findings
+    }
+
+    fn add(&mut self, heading: &str, line: String, facts: Value) {
+        self.text += &paragraph(&format!("{heading:<12}"), &line);
+        self.facts.extend(facts.as_object().cloned().unwrap_or_default());
+    }
+
+    fn list(&mut self, heading: &str, items: impl Iterator<Item = String>) {
+        let line = items.collect::<Vec<_>>().join(", ");
+        if !line.is_empty() {
+            self.add(heading, line, Value::Null);
+        }
+    }
+
+    fn workload(mut self, file: &JobsFile) -> Findings {
+        let (workload, jobs, Origin { epoch, machine, in_flop, .. }) =
+            (&file.workload, file.workload.jobs(), file.origin);
+        let (first, last, work) = (workload.first_submit(), workload.last_submit(), workload.work().secs());
+        let (widest, longest) = (
+            jobs.iter().map(|job| job.cores).max().unwrap_or(0),
+            jobs.iter().map(|job| job.runtime).max().unwrap_or_default(),
+        );
+        // Sizes in flop are reported as they stand, which is their time at speed 1.
+        let (scale, amount) = (if in_flop { Origin::FLOP } else { 1.0 }, |time: Time| {
+            if in_flop { format!("{} flop", grouped(time.micros())) } else { time.to_string() }
+        });
+        let total = if in_flop { String::new() } else { format!(", {} core-hours", rounded(work / 3600.0)) };
+        let facts = json!({ "jobs": jobs.len(), "core_seconds": work * scale, "max_width": widest, "max_runtime_s": longest.secs() * scale, "estimates_raised": file.raised });
+        self.add(
+            "Jobs",
+            format!(
+                "{}, up to {} wide and {} long{total}",
+                grouped(jobs.len()),
+                counted(widest, "core"),
+                amount(longest)
+            ),
+            facts,
+        );
+        self.add(
+            "Submitted",
+            span(first..last, epoch),
+            json!({ "first_submit": first.secs(), "last_submit": last.secs(), "span_s": (last - first).secs() }),
+        );
+
+        let (edges, path) = (workload.graph().edge_count(), workload.critical_path());
+        self.facts.extend([
+            ("edges".into(), json!(edges)),
+            ("critical_path_s".into(), json!(path.secs() * scale)),
+            ("workflows".into(), json!(workload.workflows().len())),
+        ]);
+        self.list(
+            "Graph",
+            (edges > 0)
+                .then(|| {
+                    format!(
+                        "{} in {}, critical path {}",
+                        counted(edges, "edge"),
+                        counted(workload.workflows().len(), "workflow"),
+                        amount(path)
+                    )
+                })
+                .into_iter(),
+        );
+        let used =
+            || file.platform().map(|platform| (platform.node_count(), platform.core_count(), "that its jobs used"));
+        if let Some((nodes, cores, how)) =
+            machine.map(|machine| (machine.nodes, machine.cores, "by its header")).or_else(used)
+        {
+            let load = (last > first).then(|| work / (last - first).on(cores).secs());
+            let offered = load.map(|load| format!("; offered load {}%", rounded(100.0 * load))).unwrap_or_default();
+            let facts = json!({ "machine_nodes": nodes, "machine_cores": cores, "offered_load": load });
+            self.add(
+                "Machine",
+                format!("{} and {} {how}{offered}", counted(nodes, "node"), counted(cores, "core")),
+                facts,
+            );
+        }
+        if let Some(wait) = file.mean_wait() {
+            self.add(
+                "Waits",
+                format!("{wait} on average, as recorded"),
+                json!({ "recorded_wait_mean_s": wait.secs() }),
+            );
+        }
+        self.list("Partitions", file.partitions().into_iter().take(40).map(Into::into));
+        self.text += &spans("Run times", jobs.iter().map(|job| job.runtime).filter(|_| !in_flop));
+        let widths: Vec<_> = (0..=widest.ilog2() / 2).map(|step| 1 << (2 * step)).collect();
+        let label = |&from: &u32| format!("{} to {}", grouped(from), grouped(4 * u64::from(from) - 1));
+        self.text += &histogram(
+            "Cores",
+            &widths.iter().map(label).collect::<Vec<_>>(),
+            jobs.iter().filter(|_| widest > 1).map(|job| job.cores.ilog2() as usize / 2),
+        );
+        self
+    }
+
+    fn failures(mut self, file: &OutagesFile, size: Option<u32>) -> Findings {
+        let (trace, systems) = (file.trace(), file.systems());
+        let (window, size) = (trace.span.clone(), size.or(trace.size));
+        let lengths = || trace.outages.iter().map(|outage| outage.end.min(window.end) - outage.start);
+        let (lasting, down) = (
+            lengths().filter(|&length| length > Time::ZERO).count(),
+            lengths().map(|length| length.on(1)).sum::<CoreTime>().secs(),
+        );
+        let failures = || trace.outages.iter().filter(|outage| outage.cause == Cause::Failure);
+        let facts = json!({ "outages": lasting, "instant_outages": trace.outages.len() - lasting, "failures": failures().count(), "down_seconds": down });
+        let instants = trace.outages.len() - lasting;
+        self.add(
+            "Outages",
+            format!(
+                "{} after merging, of which {} are failures and {} have no length",
+                grouped(trace.outages.len()),
+                grouped(failures().count()),
+                grouped(instants)
+            ),
+            facts,
+        );
+        let clock = ["a script, on the workload's clock", "a log", "a log with no dates"][trace.kind as usize];
+        let facts = json!({ "first_time": window.start.secs(), "last_time": window.end.secs(), "span_s": (window.end - window.start).secs(), "is_log": trace.kind != TraceKind::Script });
+        self.add(
+            "Window",
+            format!("{}; {clock}", span(window.clone(), (trace.kind == TraceKind::DatedLog).then_some(Time::ZERO))),
+            facts,
+        );
+        let known = size.map_or("how many did not is not stated; give --nodes".into(), |size| {
+            format!("the machine has {}", grouped(size))
+        });
+        let facts = json!({ "nodes": file.listed.unwrap_or(trace.names.len() as u32), "machine_nodes": size, "systems": systems.iter().map(|(name, _)| name).filter(|name| !name.is_empty()).collect::<Vec<_>>() });
+        self.add("Nodes", format!("{} went down; {known}", grouped(trace.names.len())), facts);
+
+        let reliability = Reliability::of(trace.outages.iter(), &window, size.unwrap_or(0));
+        let repairs: Vec<f64> = failures()
+            .filter(|outage| outage.end < Time::HORIZON)
+            .map(|outage| (outage.end - outage.start).secs())
+            .collect();
+        let mttr = (!repairs.is_empty()).then(|| Time::from_secs(repairs.iter().sum::<f64>() / repairs.len() as f64));
+        let mtbf = reliability.mtbf.filter(|_| size.is_some() && systems.len() <= 1);
+        let shown = |time: Option<Time>| time.map_or("unknown".into(), |time| time.to_string());
+        self.add(
+            "Rates",
+            format!("MTBF {} a node, MTTR {}", shown(mtbf), shown(mttr)),
+            json!({ "mtbf_s": mtbf.map(Time::secs), "mttr_s": mttr.map(Time::secs) }),
+        );
+        self.list(
+            "Systems",
+            (systems.len() > 1).then(|| format!("{}; choose one with --system", file.list_systems())).into_iter(),
+        );
+        self.list("Caution", reliability.caution().filter(|_| trace.kind != TraceKind::Script).into_iter());
+
+        let worst = commonest(
+            failures().filter(|outage| !outage.node.is_service()).map(|outage| trace.names.name(outage.node.index())),
+        );
+        self.facts.insert(
+            "worst_nodes".into(),
+            worst.iter().map(|(name, count)| json!({ "node": name, "failures": count })).collect(),
+        );
+        self.list("Worst nodes", worst.iter().map(|(name, count)| format!("{name} ({})", grouped(count))));
+        let reasons =
+            commonest(file.rows.iter().filter(|row| !row.reason.is_empty()).map(|row| row.reason.to_string()));
+        self.list("Reasons", reasons.iter().map(|(reason, count)| format!("{reason} ({})", grouped(count))));
+        self.text += &spans("Time down", lengths());
+        self
+    }
+
+    fn platform(mut self, platform: &Platform) -> Findings {
+        let (nodes, cores) = (platform.node_count(), platform.core_count());
+        self.add(
+            "Nodes",
+            format!("{}, with {} in all", grouped(nodes), counted(cores, "core")),
+            json!({ "nodes": nodes, "cores": cores }),
+        );
+        let kinds = commonest(platform.node_ids().map(|node| counted(platform.node(node).cores, "core")));
+        self.list("Kinds", kinds.iter().map(|(kind, count)| format!("{} of {kind}", grouped(count))));
+        self
+    }
+
+    fn load(mut self, load: &LoadFile) -> Findings {
+        let mean = load.changes.iter().map(|change| change.cpu).sum::<f64>() / load.changes.len().max(1) as f64;
+        let facts = json!({ "nodes": load.names.len(), "cpu_available_mean": mean });
+        self.add(
+            "Load",
+            format!(
+                "{}, with {}% of the CPU available in the mean row",
+                counted(load.names.len(), "node"),
+                rounded(100.0 * mean)
+            ),
+            facts,
+        );
+        let labels: Vec<_> = (0..5).map(|step| format!("{} to {}%", 20 * step, 20 * step + 20)).collect();
+        self.text += &histogram(
+            "CPU available",
+            &labels,
+            load.changes.iter().map(|change| ((change.cpu * 5.0) as usize).min(4)),
+        );
+        self
+    }
+}
+
+/// `epoch` is the Unix time of time 0, where that is known.
+fn span(span: std::ops::Range<Time>, epoch: Option<Time>) -> String {
+    let date = |time: Time| {
+        Some(jiff::Timestamp::from_microsecond((epoch? + time).micros()).ok()?.strftime("%Y-%m-%d %H:%M").to_string())
+    };
+    let dates = date(span.start).zip(date(span.end)).map(|(from, to)| format!(", from {from} to {to} UTC"));
+    if span.is_empty() {
+        "all at once".into()
+    } else {
+        format!("over {}{}", span.end - span.start, dates.unwrap_or_default())
+    }
+}
+
+fn spans(title: &str, spans: impl Iterator<Item = Time>) -> String {
+    let limits =
+        [Time::SECOND * 10, Time::MINUTE, Time::MINUTE * 10, Time::HOUR, Time::HOUR * 6, Time::DAY, Time::WEEK];
+    let labels = [
+        "under 10 s",
+        "10 s to 1 min",
+        "1 to 10 min",
+        "10 min to 1 h",
+        "1 to 6 h",
+        "6 to 24 h",
+        "1 to 7 d",
+        "a week or more",
+    ];
+    histogram(title, &labels.map(String::from), spans.map(|span| limits.partition_point(|&limit| limit <= span)))
+}
+
+/// The five commonest, with their counts.
+fn commonest(items: impl Iterator<Item = String>) -> Vec<(String, usize)> {
+    let mut counts = BTreeMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts.truncate(5);
+    counts
+}

@@ -1,0 +1,30 @@
+//! Published failure parameters, for each node.
+
+use super::Distribution::{self, Exponential, Lognormal, Weibull};
+
+const HOUR: f64 = 3600.0;
+const DAY: f64 = 24.0 * HOUR;
+
+pub const PRESETS: &[&str] = &["lanl05", "g5k06", "microsoft99", "pl05", "meta-rsc1", "meta-rsc2", "llama3"];
+
+/// The time up, and the time down where that is published too.
+pub fn preset(name: &str) -> Option<(Distribution, Option<Distribution>)> {
+    // The Failure Trace Archive's fits, in hours: a Weibull's shape and scale, a lognormal's mu and sigma.
+    let fitted = |shape, scale: f64, mu: f64, sigma: f64| {
+        let (up, down) =
+            (scale * HOUR * Distribution::weibull_factor(shape), libm::exp(mu + sigma * sigma / 2.0) * HOUR);
+        (Weibull { mean: up, shape }, Some(Lognormal { mean: down, sigma }))
+    };
+    let rate = |failures: f64, node_days: f64| (Exponential { mean: node_days / failures * DAY }, None);
+    Some(match name {
+        "lanl05" => fitted(0.48, 816.60, 0.05, 1.42),
+        "g5k06" => fitted(0.48, 14.37, -2.00, 2.20),
+        "microsoft99" => fitted(0.55, 35.30, 1.42, 1.54),
+        "pl05" => fitted(0.33, 19.35, 0.40, 2.45),
+        "meta-rsc1" => rate(6.50, 1000.0),
+        "meta-rsc2" => rate(2.34, 1000.0),
+        // 16,384 GPUs, taken as eight to a node.
+        "llama3" => rate(419.0, 54.0 * 2048.0),
+        _ => return None,
+    })
+}

@@ -1,0 +1,135 @@
+//! The model, back as native tables that read the same.
+
+use super::{JobsFile, LoadFile, OutagesFile};
+use crate::model::{Job, JobId, Needs, Node, Platform, Time, TraceKind};
+use polars::prelude::{Column, Int64Chunked, IntoColumn, NamedFrom, Series, TimeUnit};
+
+/// Keeps only the columns that say something.
+#[derive(Default)]
+struct Columns(Vec<Column>);
+
+impl Columns {
+    fn add<T>(&mut self, name: &str, cells: impl Iterator<Item = Option<T>>)
+    where
+        Series: NamedFrom<Vec<Option<T>>, [Option<T>]>,
+    {
+        self.keep(Column::new(name.into(), cells.collect::<Vec<_>>()));
+    }
+
+    /// As dates if they are Unix time.
+    fn times(&mut self, name: &str, dated: bool, cells: impl Iterator<Item = Option<Time>>) {
+        if !dated {
+            return self.add(name, cells.map(|cell| cell.map(Time::secs)));
+        }
+        let micros: Int64Chunked = cells.map(|cell| cell.map(Time::micros)).collect();
+        self.keep(
+            micros
+                .into_datetime(TimeUnit::Microseconds, Some(polars::prelude::TimeZone::UTC))
+                .into_column()
+                .with_name(name.into()),
+        );
+    }
+
+    fn keep(&mut self, column: Column) {
+        if column.null_count() < column.len() || ["node", "start", "end"].contains(&column.name().as_str()) {
+            self.0.push(column);
+        }
+    }
+}
+
+fn text(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.into())
+}
+
+pub fn jobs(file: &JobsFile) -> Vec<Column> {
+    let (workload, origin, mut columns) = (&*file.workload, file.origin, Columns::default());
+    let (jobs, needs) = (|| workload.jobs().iter(), || workload.ids().map(|job| workload.needs(job)));
+    let (dated, records) = (origin.epoch == Some(Time::ZERO), || workload.ids().map(|job| file.record(job)));
+    let list = |items: &mut dyn Iterator<Item = String>| text(&items.collect::<Vec<_>>().join(";"));
+    let parents = |job: JobId| workload.graph().parents(job).iter();
+    columns.add("id", workload.ids().map(|job| Some(workload.name(job))));
+    columns.times("submit", dated, jobs().map(|job| Some(job.submit)));
+    columns.times("runtime", false, jobs().map(|job| Some(job.runtime)));
+    columns.add("cores", jobs().map(|job| Some(job.cores)));
+    columns.add("nodes", jobs().map(|job| Some(job.nodes).filter(|&nodes| nodes > 0)));
+    let if_any = |differs: fn(&Job) -> bool| jobs().any(differs).then(jobs).into_iter().flatten();
+    columns.times("estimate", false, if_any(|job| job.estimate != job.runtime).map(|job| Some(job.estimate)));
+    columns.add("priority", if_any(|job| job.priority != 0).map(|job| Some(job.priority)));
+    columns.add("workflow", needs().map(|needs| Some(workload.workflows().name(needs.workflow? as usize))));
+    columns.add("parents", workload.ids().map(|job| list(&mut parents(job).map(|parent| workload.name(parent.job)))));
+    columns.add(
+        "parent_bytes",
+        workload.ids().map(|job| {
+            list(&mut parents(job).map(|parent| parent.bytes.to_string()))
+                .filter(|_| parents(job).any(|parent| parent.bytes > 0))
+        }),
+    );
+    let sizes: [(&str, fn(&Needs) -> u64); 3] = [
+        ("input_bytes", |needs| needs.input_bytes),
+        ("output_bytes", |needs| needs.output_bytes),
+        ("state_bytes", |needs| needs.state_bytes),
+    ];
+    sizes
+        .into_iter()
+        .for_each(|(name, size)| columns.add(name, needs().map(|needs| Some(size(needs)).filter(|&bytes| bytes > 0))));
+    columns.add("replicate", needs().map(|needs| (!needs.replicate).then_some(false)));
+    columns.times(
+        "deadline",
+        dated,
+        needs().map(|needs| Some(needs.deadline).filter(|&deadline| deadline < Time::HORIZON)),
+    );
+    columns.add(
+        "checkpoint_points",
+        needs().map(|needs| {
+            list(&mut needs.points.iter().flat_map(|points| points.iter()).map(|point| point.secs().to_string()))
+        }),
+    );
+    columns.times("wait", false, records().map(|record| record?.wait));
+    columns.add("partition", records().map(|record| text(&record?.partition)));
+    columns.add("node_list", records().map(|record| text(&record?.node_list)));
+    columns.add("log_nodes", jobs().map(|_| Some(origin.machine?.nodes)));
+    columns.add("log_cores", jobs().map(|_| Some(origin.machine?.cores)));
+    columns.times("log_start", true, jobs().map(|_| origin.epoch.filter(|_| !dated)));
+    columns.add("in_mflop", jobs().map(|_| origin.in_flop.then_some(true)));
+    columns.0
+}
+
+/// `size` replaces the number of nodes that the log states.
+pub fn outages(file: &OutagesFile, size: Option<u32>) -> Vec<Column> {
+    let (rows, dated, mut columns) = (|| file.rows.iter(), file.kind == TraceKind::DatedLog, Columns::default());
+    let is_one_system = file.systems().len() <= 1;
+    columns.add("node", rows().map(|row| text(&row.node)));
+    columns.times("start", dated, rows().map(|row| Some(row.span.start)));
+    columns.times("end", dated, rows().map(|row| Some(row.span.end).filter(|&end| end < Time::HORIZON)));
+    columns.add("kind", rows().map(|row| text(row.cause.name())));
+    columns.add("reason", rows().map(|row| text(&row.reason)));
+    columns.add("system", rows().map(|row| text(&row.system)));
+    columns.add("log_nodes", rows().map(|row| size.or(file.listed).or(row.size)));
+    // Each of several systems has its own span as its window.
+    let window = (file.kind != TraceKind::Script && is_one_system).then(|| file.span());
+    columns.times("log_start", dated, rows().map(|_| Some(window.as_ref()?.start)));
+    columns.times("log_end", dated, rows().map(|_| Some(window.as_ref()?.end)));
+    columns.0
+}
+
+pub fn nodes(platform: &Platform) -> Vec<Column> {
+    let (nodes, mut columns) = (|| platform.node_ids().map(|node| platform.node(node)), Columns::default());
+    let if_any = |differs: fn(Node) -> bool| nodes().any(differs).then(nodes).into_iter().flatten();
+    columns.add("name", platform.node_ids().map(|node| Some(platform.names.name(node.index()))));
+    columns.add("cores", nodes().map(|node| Some(node.cores)));
+    columns.add("speed", if_any(|node| node.speed != 1.0).map(|node| Some(node.speed)));
+    columns.add("site", if_any(|node| node.site > 0).map(|node| Some(node.site)));
+    columns.add("rack", if_any(|node| node.rack.is_some()).map(|node| node.rack));
+    columns.add("dedicated", if_any(|node| node.dedicated).map(|node| Some(node.dedicated)));
+    columns.0
+}
+
+pub fn load(LoadFile { changes, names, dated, period, .. }: &LoadFile) -> Vec<Column> {
+    let mut columns = Columns::default();
+    columns.add("node", changes.iter().map(|change| names.get(change.node.index()).cloned()));
+    columns.times("time", *dated, changes.iter().map(|change| Some(change.time)));
+    columns.add("cpu_available", changes.iter().map(|change| Some(change.cpu)));
+    columns.add("memory_available", changes.iter().map(|change| Some(change.memory)));
+    columns.times("log_period", false, changes.iter().map(|_| *period));
+    columns.0
+}

@@ -1,0 +1,103 @@
+//! Batsim's JSON workloads. Only delays, and sequences of them, have a duration.
+
+use super::Format;
+use crate::error::{Error, Result, quoted};
+use crate::trace::native::jobs::{JobLog, JobTables, Logged, Machine, Origin};
+use crate::trace::{Account, Source};
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::HashMap;
+
+pub const FORMAT: Format<JobTables> = Format { name: "batsim", recognises, read };
+
+const MAX_NESTING: u32 = 100;
+
+fn recognises(head: &str) -> bool {
+    head.trim_start().starts_with('{')
+        && ["\"nb_res\"", "\"subtime\"", "\"profiles\""].iter().any(|key| head.contains(key))
+}
+
+#[derive(Deserialize)]
+struct Workload {
+    nb_res: Option<u32>,
+    jobs: Vec<Job>,
+    profiles: HashMap<String, Profile>,
+}
+
+#[derive(Deserialize)]
+struct Job {
+    id: Value,
+    subtime: f64,
+    walltime: Option<f64>,
+    res: f64,
+    profile: Value,
+}
+
+#[derive(Deserialize)]
+struct Profile {
+    #[serde(rename = "type")]
+    kind: String,
+    delay: Option<f64>,
+    repeat: Option<f64>,
+    #[serde(default)]
+    seq: Vec<String>,
+}
+
+fn read(source: &Source) -> Result<JobTables> {
+    let Workload { nb_res, jobs, profiles } = serde_json::from_str(&source.text()).map_err(|cause| {
+        Error::new(format!("is not a Batsim workload: {cause}"), "give a JSON object with `jobs` and `profiles`")
+            .at(&source.path, cause.line())
+    })?;
+    let (mut log, mut known) = (JobLog::new(Account { records: jobs.len(), ..Account::of("Batsim") }), HashMap::new());
+    let name = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    for job in jobs {
+        let runtime =
+            duration(&name(&job.profile), &profiles, &mut known, 0).map_err(|error| error.within(&source.path))?;
+        if runtime.is_nan() {
+            log.account.skip("a profile with no duration");
+        } else {
+            log.push(Logged {
+                estimate: job.walltime.unwrap_or(f64::NAN),
+                ..Logged::new(0, &name(&job.id), job.subtime, runtime, job.res)
+            });
+        }
+    }
+    log.finish(
+        source,
+        Origin {
+            machine: nb_res.filter(|&nodes| nodes > 0).map(|nodes| Machine { nodes, cores: nodes }),
+            ..Origin::default()
+        },
+    )
+}
+
+/// NaN for a profile whose duration depends on the platform.
+fn duration(
+    name: &str,
+    profiles: &HashMap<String, Profile>,
+    known: &mut HashMap<String, f64>,
+    depth: u32,
+) -> Result<f64> {
+    if let Some(&secs) = known.get(name) {
+        return Ok(secs);
+    }
+    let profile = profiles
+        .get(name)
+        .ok_or_else(|| Error::new(format!("there is no profile {}", quoted(name)), "add it to `profiles`"))?;
+    let secs = match profile.kind.as_str() {
+        "delay" | "DelayProfile" => profile.delay.unwrap_or(f64::NAN),
+        _ if depth == MAX_NESTING => {
+            return Err(Error::new(
+                format!("the profile {} contains itself, or is nested over 100 deep", quoted(name)),
+                "flatten it",
+            ));
+        }
+        "composed" | "SequentialCompositionProfile" => {
+            profile.repeat.unwrap_or(1.0)
+                * profile.seq.iter().map(|part| duration(part, profiles, known, depth + 1)).sum::<Result<f64>>()?
+        }
+        _ => f64::NAN,
+    };
+    known.insert(name.into(), secs);
+    Ok(secs)
+}

@@ -1,0 +1,113 @@
+//! A workload as a file gave it, with what its log recorded of each job.
+
+use super::formats::hostlist;
+use super::{Account, Origin};
+use crate::model::{Draft, JobId, Node, Platform, Time, Workload};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct JobsFile {
+    pub workload: Arc<Workload>,
+    pub account: Account,
+    /// How many estimates were missing or shorter than the run time.
+    pub raised: usize,
+    pub origin: Origin,
+    /// By row; empty if the file has none of this.
+    pub records: Vec<Record>,
+}
+
+/// What happened to a job on the real machine.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub wait: Option<Time>,
+    pub partition: Box<str>,
+    pub node_list: Box<str>,
+}
+
+impl JobsFile {
+    pub fn new(workload: Arc<Workload>, origin: Origin) -> JobsFile {
+        JobsFile { workload, account: Account::default(), raised: 0, origin, records: Vec::new() }
+    }
+
+    pub fn record(&self, job: JobId) -> Option<&Record> {
+        self.records.get(self.workload.row(job))
+    }
+
+    /// In order.
+    pub fn partitions(&self) -> Vec<&str> {
+        let names: BTreeSet<&str> =
+            self.records.iter().map(|record| &*record.partition).filter(|name| !name.is_empty()).collect();
+        names.into_iter().collect()
+    }
+
+    /// Over the jobs that have one.
+    pub fn mean_wait(&self) -> Option<Time> {
+        let waits: Vec<f64> = self.records.iter().filter_map(|record| Some(record.wait?.secs())).collect();
+        (!waits.is_empty()).then(|| Time::from_secs(waits.iter().sum::<f64>() / waits.len() as f64))
+    }
+
+    /// One trace from several, on the first one's clock. A job that two logs both list is one job.
+    pub fn join(files: &[Arc<JobsFile>]) -> JobsFile {
+        let (mut all, mut records, origin) = (Draft::default(), Vec::new(), files[0].origin);
+        for (number, file) in (1..).zip(files) {
+            let prefix = if file.workload.workflows().is_empty() { String::new() } else { format!("{number}/") };
+            all.append(
+                &file.workload.draft(),
+                file.origin.epoch.unwrap_or_default() - origin.epoch.unwrap_or_default(),
+                &prefix,
+            );
+            records.extend(file.workload.ids().map(|job| file.record(job).cloned().unwrap_or_default()));
+        }
+        let (workload, raised) =
+            (Arc::new(all.finish().unwrap_or_default()), files.iter().map(|file| file.raised).sum());
+        let joined = JobsFile {
+            workload,
+            account: Account::sum(files.iter().map(|file| &file.account)),
+            raised,
+            origin,
+            records,
+        };
+        let mut seen = HashSet::new();
+        joined.select(|job| {
+            origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
+        })
+    }
+
+    /// The jobs that `keep` takes, asked in order of arrival, and the edges between them.
+    pub fn select(&self, mut keep: impl FnMut(JobId) -> bool) -> JobsFile {
+        let kept: Vec<JobId> = self.workload.ids().filter(|&job| keep(job)).collect();
+        let records = kept.iter().filter_map(|&job| self.record(job).cloned()).collect();
+        let workload = Arc::new(self.workload.draft_of(&kept).finish().unwrap_or_default());
+        let raised = workload.jobs().iter().filter(|job| job.estimate < job.runtime).count();
+        JobsFile { workload, account: self.account.clone(), raised, origin: self.origin, records }
+    }
+
+    /// The nodes that the jobs ran on, each with the most cores that they used on it at once.
+    pub fn platform(&self) -> Option<Platform> {
+        let mut usage: BTreeMap<String, (u32, Vec<(Time, i64)>)> = BTreeMap::new();
+        for (id, job) in self.workload.ids().zip(self.workload.jobs()) {
+            let record = self.record(id)?;
+            // A name with brackets that are no range is just a name.
+            let names = hostlist::expand(&record.node_list).unwrap_or_else(|| vec![record.node_list.to_string()]);
+            let count = names.len() as u32;
+            for name in names {
+                let (least, changes) = usage.entry(name).or_default();
+                *least = job.cores.div_ceil(count).max(*least);
+                let (start, cores) = (record.wait.map(|wait| job.submit + wait), i64::from(job.cores / count));
+                changes.extend(start.into_iter().flat_map(|start| [(start, cores), (start + job.runtime, -cores)]));
+            }
+        }
+        let cores = usage.values_mut().map(|(least, changes)| {
+            changes.sort_unstable();
+            let peak = changes.iter().scan(0, |used, &(_, change)| {
+                *used += change;
+                Some(*used)
+            });
+            peak.max().map_or(*least, |peak| u32::try_from(peak).unwrap_or(u32::MAX).max(*least))
+        });
+        let mut platform = Platform::new(cores.map(|cores| (1, Node::new(cores, 1.0)))).ok()?;
+        platform.names = usage.keys().collect();
+        Some(platform)
+    }
+}

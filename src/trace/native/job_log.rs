@@ -1,0 +1,91 @@
+//! Collects a log's jobs into a frame of the native table, and counts those that never ran.
+
+use super::jobs::{JobTables, Origin, SCHEMA};
+use crate::error::Result;
+use crate::trace::frame::Rows;
+use crate::trace::{Account, Source};
+
+/// Times are seconds, and NaN or less than zero is unknown.
+pub struct Logged {
+    pub line: usize,
+    pub id: String,
+    pub submit: f64,
+    pub runtime: f64,
+    pub cores: f64,
+    pub nodes: f64,
+    pub estimate: f64,
+    pub priority: f64,
+    pub wait: f64,
+    pub partition: String,
+    pub node_list: String,
+}
+
+impl Logged {
+    pub fn new(line: usize, id: &str, submit: f64, runtime: f64, cores: f64) -> Logged {
+        let (unknown, none) = (f64::NAN, String::new);
+        Logged {
+            line,
+            id: id.into(),
+            submit,
+            runtime,
+            cores,
+            nodes: unknown,
+            estimate: unknown,
+            priority: unknown,
+            wait: unknown,
+            partition: none(),
+            node_list: none(),
+        }
+    }
+
+    /// Why it cannot be replayed, if it cannot.
+    pub fn fault(&self) -> Option<&'static str> {
+        let checks = [
+            (self.submit >= 0.0, "no submit time"),
+            (self.runtime > 0.0, "no run time"),
+            (self.cores > 0.0, "no width"),
+        ];
+        checks.into_iter().find(|(is_known, _)| !is_known).map(|(_, fault)| fault)
+    }
+}
+
+pub struct JobLog {
+    pub account: Account,
+    rows: Rows<3, 7>,
+}
+
+impl JobLog {
+    pub fn new(account: Account) -> JobLog {
+        JobLog {
+            account,
+            rows: Rows::new(
+                ["id", "partition", "node_list"],
+                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "wait"],
+            ),
+        }
+    }
+
+    pub fn push(&mut self, job: Logged) {
+        if let Some(fault) = job.fault() {
+            return self.account.skip(fault);
+        }
+        let (nodes, wait) = (
+            if job.nodes >= 1.0 { job.nodes.min(job.cores) } else { f64::NAN },
+            if job.wait >= 0.0 { job.wait } else { f64::NAN },
+        );
+        let priority = if job.priority.is_nan() { 0.0 } else { job.priority };
+        self.rows.push(
+            job.line,
+            [&job.id, &job.partition, &job.node_list],
+            [job.submit, job.runtime, job.cores, nodes, job.estimate, priority, wait],
+        );
+    }
+
+    pub fn finish(self, source: &Source, origin: Origin) -> Result<JobTables> {
+        Ok(JobTables {
+            jobs: self.rows.finish(&source.path, &SCHEMA, self.account)?,
+            edges: None,
+            origin: Origin { is_log: true, ..origin },
+        })
+    }
+}

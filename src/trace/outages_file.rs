@@ -1,0 +1,165 @@
+//! Outages as a file gave them, before any are chosen and merged.
+
+use super::Account;
+use crate::error::{Error, Result, quoted};
+use crate::model::{Cause, NodeId, Outage, OutageTrace, Time, TraceKind, units};
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
+
+const SERVICES: [(&str, NodeId); 2] = [("manager", NodeId::MANAGER), ("repository", NodeId::REPOSITORY)];
+
+#[derive(Clone, Debug)]
+pub struct OutagesFile {
+    pub account: Account,
+    pub kind: TraceKind,
+    pub rows: Vec<Row>,
+    /// The time that the log covers, where it says more than its outages do.
+    pub watched: Option<Range<Time>>,
+    /// How many nodes the log lists, if it lists healthy ones too.
+    pub listed: Option<u32>,
+    /// Where the first row of each node stands.
+    pub places: HashMap<Arc<str>, String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub node: Arc<str>,
+    pub span: Range<Time>,
+    pub cause: Cause,
+    pub reason: Arc<str>,
+    pub system: Arc<str>,
+    /// The nodes of its system, healthy ones included.
+    pub size: Option<u32>,
+}
+
+/// Which of a file's outages to use.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Selection {
+    pub system: Option<String>,
+    pub kind: Option<Cause>,
+    /// Text that the reason must hold, and must not; `|` separates alternatives.
+    pub reason: Option<String>,
+    pub except: Option<String>,
+}
+
+impl OutagesFile {
+    /// One trace from several. An outage that one file leaves open and another closes is closed.
+    pub fn join(files: &[Arc<OutagesFile>]) -> OutagesFile {
+        let mut rows: Vec<Row> = files.iter().flat_map(|file| file.rows.iter().cloned()).collect();
+        rows.sort_by(|a, b| {
+            (&a.system, &a.node, a.span.start, a.span.end).cmp(&(&b.system, &b.node, b.span.start, b.span.end))
+        });
+        rows.dedup_by(|later, earlier| {
+            (&later.system, &later.node, later.span.start) == (&earlier.system, &earlier.node, earlier.span.start)
+                && later.span.end == Time::NEVER
+        });
+        let watched = || files.iter().filter_map(|file| file.watched.clone());
+        OutagesFile {
+            rows,
+            watched: watched()
+                .map(|span| span.start)
+                .min()
+                .zip(watched().map(|span| span.end).max())
+                .map(|(start, end)| start..end),
+            listed: files.iter().filter_map(|file| file.listed).max(),
+            places: files.iter().rev().flat_map(|file| file.places.clone()).collect(),
+            account: Account::sum(files.iter().map(|file| &file.account)),
+            kind: files[0].kind,
+        }
+    }
+
+    /// Each system's name and size, in order.
+    pub fn systems(&self) -> Vec<(&str, Option<u32>)> {
+        let sizes: BTreeMap<_, _> = self.rows.iter().map(|row| ((row.system.len(), &*row.system), row.size)).collect();
+        sizes.into_iter().map(|((_, name), size)| (name, size)).collect()
+    }
+
+    pub fn list_systems(&self) -> String {
+        self.systems().iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The system's rows decide the window and the size, whichever of them are then chosen.
+    pub fn select(&self, selection: &Selection) -> Result<OutagesFile> {
+        let mut file = OutagesFile {
+            rows: Vec::new(),
+            places: self.places.clone(),
+            account: self.account.clone(),
+            watched: self.watched.clone(),
+            ..*self
+        };
+        file.rows.extend(
+            self.rows
+                .iter()
+                .filter(|row| selection.system.as_deref().is_none_or(|system| *row.system == *system))
+                .cloned(),
+        );
+        if let Some(system) = selection.system.as_ref().filter(|_| file.rows.is_empty()) {
+            return Err(Error::new(
+                format!("the log has no system {}", quoted(system)),
+                format!("choose from: {}", self.list_systems()),
+            ));
+        }
+        if file.kind != TraceKind::Script {
+            file.watched = Some(file.span());
+        }
+        let holds = |row: &Row, words: &str| {
+            words.to_lowercase().split('|').any(|word| row.reason.to_lowercase().contains(word.trim()))
+        };
+        file.rows.retain(|row| selection.kind.is_none_or(|kind| kind == row.cause));
+        file.rows.retain(|row| {
+            selection.reason.as_ref().is_none_or(|words| holds(row, words))
+                && selection.except.as_ref().is_none_or(|words| !holds(row, words))
+        });
+        if let Some(reason) = selection.reason.as_ref().filter(|_| file.rows.is_empty()) {
+            return Err(Error::new(
+                format!("no outage's reason holds {}", quoted(reason)),
+                "`gridreplay inspect` lists the commonest reasons",
+            ));
+        }
+        Ok(file)
+    }
+
+    /// From the first time that the file states to the last.
+    pub fn span(&self) -> Range<Time> {
+        let stated = || {
+            self.rows
+                .iter()
+                .map(|row| &row.span)
+                .chain(&self.watched)
+                .flat_map(|span| [span.start, span.end])
+                .filter(|&time| time != Time::NEVER)
+        };
+        stated().min().unwrap_or_default()..stated().max().unwrap_or_default()
+    }
+
+    /// With several systems, a node's name starts with its system's.
+    pub fn trace(&self) -> OutageTrace {
+        let systems = self.systems();
+        let service =
+            |row: &Row| SERVICES.iter().find(|(service, _)| units::same_name(service, &row.node)).map(|&(_, id)| id);
+        // Numbered by name, so that the order of the rows changes nothing.
+        let mut ids: BTreeMap<(&str, &str), u32> =
+            self.rows.iter().filter(|row| service(row).is_none()).map(|row| ((&*row.system, &*row.node), 0)).collect();
+        ids.values_mut().zip(0..).for_each(|(id, number)| *id = number);
+        let outage = |row: &Row| Outage {
+            cause: row.cause,
+            ..Outage::failure(
+                service(row).unwrap_or_else(|| NodeId(ids[&(&*row.system, &*row.node)])),
+                row.span.clone(),
+            )
+        };
+        let stated: Option<u32> =
+            systems.iter().try_fold(0, |sum: u32, &(_, size)| Some(sum.saturating_add(size?))).filter(|&size| size > 0);
+        OutageTrace {
+            kind: self.kind,
+            names: ids
+                .keys()
+                .map(|(system, node)| if systems.len() > 1 { format!("{system}/{node}") } else { (*node).into() })
+                .collect(),
+            outages: Outage::merge(self.rows.iter().map(outage).collect()),
+            span: self.span(),
+            size: self.listed.or(stated).map(|size| size.max(ids.len() as u32)),
+        }
+    }
+}

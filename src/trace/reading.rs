@@ -1,0 +1,61 @@
+//! What a user may say about how to read a file.
+
+use crate::model::units::{self, Parsed};
+use jiff::tz::{TimeZone, TimeZoneDatabase};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Reading {
+    /// One of [`Kind::formats`](super::Kind::formats), in place of recognising it.
+    pub format: Option<&'static str>,
+    /// The zone of dates that name none; UTC by default.
+    pub timezone: Option<String>,
+    pub columns: Vec<Mapped>,
+}
+
+/// A native column that a file calls something else, or holds in another unit.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mapped {
+    pub field: &'static str,
+    pub name: String,
+    pub unit: Option<String>,
+}
+
+/// What a bare number is multiplied by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unit {
+    pub factor: f64,
+    /// Whether the result is Unix time, and so a date.
+    pub is_unix: bool,
+}
+
+impl Reading {
+    pub fn zone(&self) -> TimeZone {
+        self.timezone.as_deref().and_then(|name| zone(name).ok()).unwrap_or(TimeZone::UTC)
+    }
+
+    pub fn unit(&self, field: &str) -> Unit {
+        let stated = self
+            .columns
+            .iter()
+            .find(|mapped| mapped.field == field)
+            .and_then(|mapped| Unit::parse(mapped.unit.as_deref()?).ok());
+        stated.unwrap_or(Unit { factor: 1.0, is_unix: false })
+    }
+}
+
+/// From the rules built into the program, so that every machine reads a date alike.
+pub fn zone(name: &str) -> Parsed<TimeZone> {
+    TimeZoneDatabase::bundled().get(name.trim()).map_err(|_| "a time zone such as UTC or Europe/Paris".into())
+}
+
+impl Unit {
+    pub fn parse(text: &str) -> Parsed<Unit> {
+        let unix = text.strip_prefix("unix").map(|rest| rest.trim_start_matches(['-', '_', ' ']));
+        let one = format!("1{}", unix.unwrap_or(text));
+        let factor =
+            [units::secs(&one), units::size(&one), units::fraction(&one)].into_iter().find(|&factor| factor > 0.0);
+        factor
+            .map(|factor| Unit { factor, is_unix: unix.is_some() })
+            .ok_or_else(|| "a unit such as ms, min, h, MB, GiB, %, unix or unix-ms".into())
+    }
+}

@@ -1,0 +1,72 @@
+//! Writes one table to one file, in the container that its extension names.
+
+use crate::error::{Error, Result};
+use polars::prelude::{
+    ChunkApply, Column, CsvWriter, DataFrame, IntoColumn, IpcWriter, ParquetWriter, PolarsResult, SerWriter,
+};
+use std::borrow::Cow;
+use std::io::Write;
+use std::path::Path;
+
+/// Text that starts with one of these would run as a formula in a spreadsheet.
+pub const FORMULA: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// Puts `'` before such text. Reading a table takes it off again.
+pub fn for_spreadsheets(frame: &DataFrame) -> PolarsResult<DataFrame> {
+    let guarded = |column: &Column| match column.str() {
+        Ok(text) => text
+            .apply_values(
+                |text| if text.starts_with(FORMULA) { format!("'{text}").into() } else { Cow::Borrowed(text) },
+            )
+            .into_column(),
+        Err(_) => column.clone(),
+    };
+    DataFrame::new_infer_height(frame.columns().iter().map(guarded).collect())
+}
+
+/// The bytes of a table for `path`, which may be `-` for CSV.
+pub fn table_bytes(columns: Vec<Column>, path: &Path) -> Result<Vec<u8>> {
+    let extension = if path == Path::new("-") {
+        "csv".into()
+    } else {
+        path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    };
+    let mut bytes = Vec::new();
+    let mut frame = DataFrame::new_infer_height(columns).map_err(|cause| Error::writing(path, cause))?;
+    let written = match extension.as_str() {
+        "csv" | "tsv" => for_spreadsheets(&frame).and_then(|mut frame| {
+            let dates = Some("%Y-%m-%dT%H:%M:%S%.fZ".into());
+            CsvWriter::new(&mut bytes)
+                .with_separator(if extension == "csv" { b',' } else { b'\t' })
+                .with_datetime_format(dates)
+                .finish(&mut frame)
+        }),
+        "parquet" => ParquetWriter::new(&mut bytes).set_parallel(false).finish(frame.rechunk_mut()).map(drop),
+        "arrow" | "feather" | "ipc" => IpcWriter::new(&mut bytes).finish(frame.rechunk_mut()),
+        _ => {
+            return Err(Error::new(
+                "the name does not say what to write",
+                "end it in .csv, .tsv, .parquet or .arrow, or for a workload .swf",
+            )
+            .within(path));
+        }
+    };
+    written.map(|()| bytes).map_err(|cause| Error::writing(path, cause))
+}
+
+/// The file appears whole or not at all, and replaces one only with `force`.
+pub fn save(bytes: &[u8], path: &Path, force: bool) -> Result<()> {
+    if path.exists() && !force {
+        return Err(Error::new("already exists", "name another file, or pass --force to replace it").within(path));
+    }
+    let write = || -> std::io::Result<()> {
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let partial =
+            path.with_file_name(format!(".{}.{}", path.file_name().unwrap_or_default().display(), std::process::id()));
+        std::fs::File::create(&partial)
+            .and_then(|mut file| file.write_all(bytes))
+            .and_then(|()| std::fs::rename(&partial, path))
+            .inspect_err(|_| _ = std::fs::remove_file(&partial))
+    };
+    write().map_err(|cause| Error::writing(path, cause))
+}
