@@ -1,6 +1,7 @@
 //! The commands. All printing happens here.
 
 mod convert;
+mod diff;
 mod fit;
 mod flags;
 mod generate;
@@ -8,12 +9,18 @@ mod init;
 mod input;
 mod inspect;
 mod layout;
+mod manuals;
+mod merge;
+mod options;
 mod output;
 mod overview;
 mod policies;
 mod progress;
 mod ranking;
 mod run;
+mod shell;
+mod submit;
+mod verify;
 
 use crate::error::{Error, Result};
 use clap::Parser;
@@ -32,27 +39,66 @@ enum Command {
     Convert(convert::Args),
     Generate(Box<generate::Args>),
     Fit(fit::Args),
+    Submit(submit::Args),
+    Merge(merge::Args),
+    Verify(verify::Args),
+    Diff(diff::Args),
+    Completions(manuals::Completions),
+    Man(manuals::Pages),
+    /// Print a JSON Schema of the experiment file, for editors
+    Schema,
+}
+
+/// What a command prints, and whether what it checked holds.
+struct Answer {
+    text: String,
+    holds: bool,
+}
+
+impl Answer {
+    fn of_check(faults: &[String], otherwise: &str) -> Answer {
+        let text = if faults.is_empty() { otherwise.into() } else { faults.join("\n") };
+        Answer { text: text + "\n", holds: faults.is_empty() }
+    }
+}
+
+impl From<String> for Answer {
+    fn from(text: String) -> Answer {
+        Answer { text, holds: true }
+    }
+}
+
+impl Command {
+    fn run(self) -> Result<Answer> {
+        Ok(match self {
+            Command::Run(args) => run::run(&args)?.into(),
+            Command::Init(args) => init::run(&args)?.into(),
+            Command::Policies(args) => policies::run(&args).into(),
+            Command::Inspect(args) => inspect::run(&args)?.into(),
+            Command::Convert(args) => convert::run(&args)?.into(),
+            Command::Generate(args) => generate::run(&args)?.into(),
+            Command::Fit(args) => fit::run(&args)?.into(),
+            Command::Submit(args) => submit::run(&args)?,
+            Command::Merge(args) => merge::run(&args)?.into(),
+            Command::Verify(args) => verify::run(&args)?,
+            Command::Diff(args) => diff::run(&args)?,
+            Command::Completions(args) => manuals::completions(&args).into(),
+            Command::Man(args) => manuals::man(&args)?.into(),
+            Command::Schema => format!("{:#}\n", crate::experiment::json_schema()).into(),
+        })
+    }
 }
 
 pub fn main() -> ExitCode {
     // A library's panic on a damaged file is caught and reported as an error; its own text would only alarm.
     let report_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|at| at.file().contains("polars")) {
+        if !panic.location().is_some_and(|at| at.file().contains("polars") || at.file().contains("arrow-")) {
             report_panic(panic);
         }
     }));
-    let output = match Command::parse() {
-        Command::Run(args) => run::run(&args),
-        Command::Inspect(args) => inspect::run(&args),
-        Command::Convert(args) => convert::run(&args),
-        Command::Generate(args) => generate::run(&args),
-        Command::Fit(args) => fit::run(&args),
-        Command::Init(args) => init::run(&args),
-        Command::Policies(args) => Ok(policies::run(&args)),
-    };
-    match output.and_then(|text| print(&text)) {
-        Ok(()) => ExitCode::SUCCESS,
+    match Command::parse().run().and_then(|answer| print(answer.text.as_bytes()).map(|()| answer.holds)) {
+        Ok(holds) => ExitCode::from(u8::from(!holds)),
         Err(error) => {
             note(&format!("error: {error}\n"));
             ExitCode::from(2)
@@ -61,8 +107,8 @@ pub fn main() -> ExitCode {
 }
 
 /// A reader that has closed the pipe has all that it wants.
-fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
+fn print(mut bytes: impl io::Read) -> Result<()> {
+    match io::copy(&mut bytes, &mut io::stdout()).and_then(|_| io::stdout().flush()) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::writing(Path::new("standard output"), cause))
         }

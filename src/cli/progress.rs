@@ -11,39 +11,43 @@ const FIRST_LINE: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 
 pub struct Progress {
+    threads: usize,
     bar: ProgressBar,
     began: Instant,
     next_line: Duration,
-    done: usize,
-    total: usize,
+    /// The runs that were done before it began.
+    resumed: Option<usize>,
 }
 
 impl Progress {
-    pub fn new(total: usize) -> Progress {
-        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left");
-        let bar = ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        bar.tick();
-        Progress { bar, began: Instant::now(), next_line: FIRST_LINE, done: 0, total }
+    pub fn new(threads: usize) -> Progress {
+        Progress { threads, bar: ProgressBar::hidden(), began: Instant::now(), next_line: FIRST_LINE, resumed: None }
     }
 
-    pub fn advance(&mut self) {
-        self.done += 1;
-        self.bar.inc(1);
-        let elapsed = self.began.elapsed();
-        if self.bar.is_hidden() && elapsed >= self.next_line && self.done < self.total {
+    pub fn advance(&mut self, done: usize, total: usize) {
+        let resumed = self.resumed.unwrap_or_else(|| self.begin(done, total));
+        let (fresh, elapsed) = (done - resumed, self.began.elapsed());
+        self.bar.set_position(done as u64);
+        if done == total {
+            self.bar.finish_and_clear();
+            let (took, threads) = (Time::from_secs(elapsed.as_secs_f64()), self.threads.min(fresh).max(1));
+            note(&format!("Replayed {} in {took} on {}\n", counted(fresh, "run"), counted(threads, "thread")));
+        } else if self.bar.is_hidden() && elapsed >= self.next_line && fresh > 0 {
             self.next_line = elapsed + elapsed.min(LONGEST_SILENCE);
-            let left =
-                Time::from_secs((elapsed.as_secs_f64() * (self.total - self.done) as f64 / self.done as f64).ceil());
-            note(&format!("{} of {} runs done, about {left} left\n", grouped(self.done), grouped(self.total)));
+            let left = Time::from_secs((elapsed.as_secs_f64() * (total - done) as f64 / fresh as f64).ceil());
+            note(&format!("{} of {} runs done, about {left} left\n", grouped(done), grouped(total)));
         }
     }
 
-    pub fn finish(self) {
-        self.bar.finish_and_clear();
-        note(&format!(
-            "Replayed {} in {}\n",
-            counted(self.done, "run"),
-            Time::from_secs(self.began.elapsed().as_secs_f64())
-        ));
+    fn begin(&mut self, done: usize, total: usize) -> usize {
+        if done > 0 {
+            note(&format!("Resuming: the journal has {} of {}\n", grouped(done), counted(total, "run")));
+        }
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left");
+        let bar = ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        (self.bar, self.began) = (bar.with_position(done as u64), Instant::now());
+        self.bar.reset_eta();
+        self.bar.tick();
+        *self.resumed.insert(done)
     }
 }

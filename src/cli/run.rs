@@ -1,17 +1,17 @@
 //! `gridreplay run`
 
 use super::flags::Flags;
+use super::options::{Options, Threads};
 use super::progress::Progress;
-use super::{note, overview, ranking};
-use crate::error::Result;
-use crate::experiment::{Experiment, Overrides, Plan};
-use crate::results::Results;
-use crate::sweep::{Detail, sweep};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::value_parser;
-use std::path::{Path, PathBuf};
+use super::{note, overview, print, ranking};
+use crate::error::{Error, Result};
+use crate::experiment::{Experiment, Plan};
+use crate::results::{Format, Output, Results, Written};
+use crate::sweep::Shard;
+use std::fs::File;
+use std::path::PathBuf;
 
-/// Replay every combination of an experiment, and write the tables
+/// Replay every combination of an experiment, and write the tables; the same command resumes it
 #[derive(clap::Args)]
 #[command(
     override_usage = "gridreplay run [OPTIONS] <EXPERIMENT>\n       gridreplay run [OPTIONS] --workload <FILE> [--failures <FILE>]",
@@ -22,25 +22,19 @@ pub struct Args {
     #[arg(required_unless_present = "workload", conflicts_with = "Flags")]
     experiment: Option<PathBuf>,
 
-    /// The folder for the results [default: output/<experiment name>]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
 
-    /// How many runs go at once [default: the cores available]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: Threads,
 
-    /// Replaces the experiment's seed
-    #[arg(long, value_name = "S")]
-    seed: Option<u64>,
+    /// Replay only part I of N, counting from 0; `gridreplay merge` joins the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
 
-    /// Replaces the experiment's number of trials
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    trials: Option<u32>,
-
-    /// Also write a row for each job, or for each job and each attempt
-    #[arg(long, value_name = "TABLE", value_parser = PossibleValuesParser::new(["jobs", "attempts"]).map(|name| if name == "jobs" { Detail::Jobs } else { Detail::Attempts }))]
-    detail: Option<Detail>,
+    /// Also send this table to stdout, as CSV if --format has it, and the ranking to stderr
+    #[arg(long, value_name = "TABLE", conflicts_with = "shard", value_parser = ["runs", "summary", "jobs", "workflows", "attempts"])]
+    stdout: Option<String>,
 
     /// Check the inputs and say what would run; write nothing
     #[arg(long)]
@@ -52,30 +46,50 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<String> {
     let experiment = args.experiment.as_deref().map_or_else(|| Ok(args.flags.experiment()), Experiment::open)?;
-    let plan = Plan::new(experiment, Overrides { seed: args.seed, trials: args.trials })?;
+    let plan = Plan::new(experiment, args.options.overrides())?;
     if args.dry_run {
         return Ok(overview::describe(&plan));
     }
-    let folder = args.out.clone().unwrap_or_else(|| Path::new("output").join(&plan.experiment.name));
-    let threads = args.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
-    let detail = args.detail.unwrap_or_default();
-
-    let mut results = Results::begin(&plan, &folder, detail)?;
+    let (output, threads) = (args.options.output(&plan), args.threads.count());
+    let results = Results::new(&plan, &output)?;
+    if let Some(table) = args.stdout.as_deref().filter(|table| !results.tables().contains(table)) {
+        return Err(Error::new(
+            format!("this run writes no `{table}` table"),
+            "add --detail attempts, or name another table",
+        ));
+    }
     note(&overview::describe(&plan));
-    let mut progress = Progress::new(plan.runs());
-    sweep(&plan, threads, detail, |run| {
-        progress.advance();
-        results.add(run)
-    })?;
-    progress.finish();
-    let written = results.finish()?;
+    for stranger in results.strangers() {
+        note(&format!("Not resuming from {}: its experiment, inputs or build differ\n", stranger.display()));
+    }
+    let mut progress = Progress::new(threads);
+    let advance = |done, total| progress.advance(done, total);
+    if let Some(shard) = args.shard {
+        results.run_shard(shard, threads, advance)?;
+        return Ok(format!(
+            "Shard {shard} is done. When all are: gridreplay merge {}\n",
+            super::shell::word(&output.folder.to_string_lossy())
+        ));
+    }
+    let text = conclude(&plan, &output, &results, &results.run(threads, advance)?);
+    let Some(table) = &args.stdout else { return Ok(text) };
+    note(&text);
+    let format = output.formats.iter().min_by_key(|&&format| format != Format::Csv).unwrap_or(&Format::Csv);
+    let path = output.folder.join(format.file(table));
+    print(File::open(&path).map_err(|cause| Error::reading(&path, cause))?).map(|()| String::new())
+}
+
+/// What ends a sweep: its ranking, and where its tables are.
+pub fn conclude(plan: &Plan, output: &Output, results: &Results, written: &Written) -> String {
     if let Some(aside) = &written.moved_aside {
         note(&format!("The folder's earlier results are now in {}\n", aside.display()));
     }
-    let ranking = ranking::describe(&plan, &written.summary);
-    Ok(format!(
-        "\n{ranking}\nResults in {}: {} (.parquet, .csv), manifest.json\n",
-        folder.display(),
-        written.tables.join(", ")
-    ))
+    let formats: Vec<_> = output.formats.iter().map(|format| format.file("")).collect();
+    format!(
+        "\n{}\nResults in {}: {} ({}), manifest.json\n",
+        ranking::describe(plan, &written.summary),
+        output.folder.display(),
+        results.tables().join(", "),
+        formats.join(", ")
+    )
 }

@@ -5,8 +5,8 @@ use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed};
 use crate::scenario::Distribution;
 
-const KEYS: &[&str] = &["distribution", "mean", "shape", "scale", "sigma", "median", "min", "max"];
-const NAMES: &[&str] = &["exponential", "weibull", "lognormal", "fixed", "uniform"];
+pub const KEYS: &[&str] = &["distribution", "mean", "shape", "scale", "sigma", "median", "min", "max"];
+pub const NAMES: &[&str] = &["exponential", "weibull", "lognormal", "fixed", "uniform"];
 
 /// What is being drawn.
 #[derive(Clone, Copy)]

@@ -4,14 +4,14 @@ use super::document::Experiment;
 use super::fields::{Fields, count};
 use super::inputs::{Input, Inputs};
 use super::notes::{Notes, Topic};
-use super::policies;
+use super::policies::{self, Catalog};
 use super::settings::{self, Setting};
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, grouped};
 use crate::model::{METRICS, Metric, Trial};
 use crate::policy::{Flag, Policies};
 
-const KEYS: &[&str] = &[
+pub const KEYS: &[&str] = &[
     "seed",
     "trials",
     "rank_by",
@@ -67,6 +67,11 @@ impl Plan {
 
     /// Reads every input and checks everything that can be checked before a replay.
     pub fn new(experiment: Experiment, overrides: Overrides) -> Result<Plan> {
+        Plan::with_catalog(experiment, overrides, &Catalog::default())
+    }
+
+    /// The same, for an experiment that may name a program's own policies.
+    pub fn with_catalog(experiment: Experiment, overrides: Overrides, catalog: &Catalog) -> Result<Plan> {
         let root = experiment.parse()?;
         let mut resolved = Vec::new();
         let mut top = Fields::new(&experiment, "", &root, KEYS, &mut resolved)?;
@@ -76,7 +81,7 @@ impl Plan {
         let rank_by = top.get("rank_by", metric_name)?;
         check_size(&top, root.count(), trials.unwrap_or(1))?;
 
-        let policies = policies::read(&experiment, &root.section("policies"))?;
+        let policies = policies::read(&experiment, &root.section("policies"), catalog)?;
         let mut inputs = Inputs::default();
         let settings = settings::read(&experiment, &root, &mut inputs)?;
         let (mut combinations, mut skipped) = (Vec::new(), Vec::new());

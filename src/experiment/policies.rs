@@ -3,11 +3,23 @@
 use super::document::{Experiment, Node, Value};
 use super::settings::pairs;
 use crate::error::{Error, Result};
-use crate::policy::{Axis, Choice, Policies, checkpoint, manager, replication, scheduler, storage};
+use crate::model::units::same_name;
+use crate::policy::{
+    Axis, Checkpointer, Choice, Policies, Replicator, Scheduler, Spec, checkpoint, manager, replication, scheduler,
+    storage,
+};
 use std::collections::HashSet;
 
+/// A program's own policies, which its experiments may name beside the built-in ones.
+#[derive(Default)]
+pub struct Catalog {
+    pub scheduler: Vec<&'static Spec<dyn Scheduler>>,
+    pub checkpoint: Vec<&'static Spec<dyn Checkpointer>>,
+    pub replication: Vec<&'static Spec<dyn Replicator>>,
+}
+
 /// In plan order, so that the first is the baseline.
-pub fn read(experiment: &Experiment, section: &Node) -> Result<Vec<Policies>> {
+pub fn read(experiment: &Experiment, section: &Node, own: &Catalog) -> Result<Vec<Policies>> {
     if !matches!(section.value, Value::Table(_)) {
         return Err(experiment.blame(
             section.line,
@@ -19,11 +31,16 @@ pub fn read(experiment: &Experiment, section: &Node) -> Result<Vec<Policies>> {
     }
     section.check_keys(experiment, "in [policies]", &Policies::AXES)?;
     let all = vec![Policies::default()];
-    let all = cross(all, choices(experiment, section, &scheduler::AXIS)?, |policies| &mut policies.scheduler);
-    let all = cross(all, choices(experiment, section, &checkpoint::AXIS)?, |policies| &mut policies.checkpoint);
-    let all = cross(all, choices(experiment, section, &storage::AXIS)?, |policies| &mut policies.storage);
-    let all = cross(all, choices(experiment, section, &replication::AXIS)?, |policies| &mut policies.replication);
-    Ok(cross(all, choices(experiment, section, &manager::AXIS)?, |policies| &mut policies.manager))
+    let all =
+        cross(all, choices(experiment, section, &scheduler::AXIS, &own.scheduler)?, |policies| &mut policies.scheduler);
+    let all = cross(all, choices(experiment, section, &checkpoint::AXIS, &own.checkpoint)?, |policies| {
+        &mut policies.checkpoint
+    });
+    let all = cross(all, choices(experiment, section, &storage::AXIS, &[])?, |policies| &mut policies.storage);
+    let all = cross(all, choices(experiment, section, &replication::AXIS, &own.replication)?, |policies| {
+        &mut policies.replication
+    });
+    Ok(cross(all, choices(experiment, section, &manager::AXIS, &[])?, |policies| &mut policies.manager))
 }
 
 fn cross<P: ?Sized>(
@@ -39,11 +56,16 @@ fn cross<P: ?Sized>(
     pairs(&all, &choices).map(with).collect()
 }
 
-fn choices<P: ?Sized>(experiment: &Experiment, section: &Node, axis: &Axis<P>) -> Result<Vec<Choice<P>>> {
+fn choices<P: ?Sized>(
+    experiment: &Experiment,
+    section: &Node,
+    axis: &Axis<P>,
+    own: &[&'static Spec<P>],
+) -> Result<Vec<Choice<P>>> {
     let Some(list) = section.get(axis.name) else { return Ok(vec![axis.default_choice()]) };
     let mut labels = HashSet::new();
     let distinct = |node: &Node| {
-        let choice = choice(experiment, node, axis)?;
+        let choice = choice(experiment, node, axis, own)?;
         if !labels.insert(choice.label().to_owned()) {
             return Err(
                 experiment.blame(node.line, Error::new(format!("`{}` is listed twice", choice.label()), "remove one"))
@@ -55,7 +77,12 @@ fn choices<P: ?Sized>(experiment: &Experiment, section: &Node, axis: &Axis<P>) -
 }
 
 /// `"daly"`, or `{ name = "fixed", interval = "1h" }`.
-fn choice<P: ?Sized>(experiment: &Experiment, node: &Node, axis: &Axis<P>) -> Result<Choice<P>> {
+fn choice<P: ?Sized>(
+    experiment: &Experiment,
+    node: &Node,
+    axis: &Axis<P>,
+    own: &[&'static Spec<P>],
+) -> Result<Choice<P>> {
     let named = node.get("name").unwrap_or(node);
     let Value::Scalar(name) = &named.value else {
         return Err(experiment.blame(
@@ -63,8 +90,9 @@ fn choice<P: ?Sized>(experiment: &Experiment, node: &Node, axis: &Axis<P>) -> Re
             Error::new("the policy has no name", "write it as { name = \"fixed\", interval = \"1h\" }"),
         ));
     };
-    let spec = axis.find(name).ok_or_else(|| {
-        let names: Vec<_> = axis.policies.iter().map(|spec| spec.name).collect();
+    let specs = || own.iter().chain(axis.policies).copied();
+    let spec = specs().find(|spec| same_name(spec.name, name)).ok_or_else(|| {
+        let names: Vec<_> = specs().map(|spec| spec.name).collect();
         let mut error = Error::unknown("policy", name, &format!("for `{}`", axis.name), &names);
         if name.contains('(') {
             error.fix = "give parameters in a table: { name = \"fixed\", interval = \"1h\" }".into();

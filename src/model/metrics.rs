@@ -178,3 +178,17 @@ impl Metrics {
         Some(self.jobs[status as usize].into())
     }
 }
+
+/// A run's value of each metric, in the order of [`METRICS`]; NaN where it has none.
+#[derive(Clone, Debug)]
+pub struct Figures(pub Box<[f64]>);
+
+impl Figures {
+    pub fn of(run: &Metrics) -> Figures {
+        Figures(METRICS.iter().map(|metric| metric.of(run).unwrap_or(f64::NAN)).collect())
+    }
+
+    pub fn get(&self, position: usize) -> Option<f64> {
+        self.0.get(position).copied().filter(|value| !value.is_nan())
+    }
+}

@@ -19,7 +19,7 @@ pub use checkpointing::{Checkpointing, Costs, Incremental};
 pub use faults::FaultIndex;
 pub use graph::{Edge, Graph, Link};
 pub use measures::{Metrics, WorkflowRecord};
-pub use metrics::{METRICS, Metric, Prefer};
+pub use metrics::{Figures, METRICS, Metric, Prefer};
 pub use names::Names;
 pub use outage::{Cause, Outage, OutageTrace, TraceKind};
 pub use outcome::{AttemptRecord, Counts, Ending, JobRecord, Ledger, Outcome, Status};

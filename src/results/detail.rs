@@ -1,14 +1,12 @@
-//! The tables that `--detail` adds. They stream to disk as runs finish.
+//! The tables that `--detail` adds. Each run's rows wait in the journal.
 
 use super::frames::{numbers, whole};
-use super::writer::{BATCH, TableWriter};
-use crate::error::{Error, Result};
 use crate::experiment::Plan;
-use crate::model::{AttemptRecord, JobId, NodeId, Outcome, Platform, Time, WorkflowRecord, Workload};
+use crate::model::{AttemptRecord, NodeId, Outcome, Platform, Time, WorkflowRecord, Workload};
 use crate::sweep::Detail;
-use polars::prelude::{Column, DataFrame};
+use polars::prelude::{Column, DataFrame, IpcReader, IpcWriter, PolarsResult, SerReader, SerWriter};
+use std::io::Cursor;
 use std::ops::Range;
-use std::path::Path;
 
 pub struct Replayed<'a> {
     run: usize,
@@ -26,54 +24,35 @@ impl<'a> Replayed<'a> {
 
 pub struct DetailTable {
     pub name: &'static str,
-    len: fn(&Replayed) -> usize,
-    /// Some of a run's rows.
-    columns: fn(&Replayed, Range<usize>) -> Vec<Column>,
-    /// Small runs are gathered, so that Parquet's row groups are not tiny.
-    pending: Option<DataFrame>,
-    writer: Option<TableWriter>,
+    columns: fn(&Replayed) -> Vec<Column>,
 }
 
 impl DetailTable {
     pub fn wanted(detail: Detail, plan: &Plan) -> Vec<DetailTable> {
-        let table = |name, len, columns| DetailTable { name, len, columns, pending: None, writer: None };
+        let table = |name, columns| DetailTable { name, columns };
         let has_workflows = plan.settings.iter().any(|setting| setting.world.jobs.has_workflows());
         let all = [
-            (detail >= Detail::Jobs, table("jobs", |run| run.outcome.jobs.len(), jobs)),
-            (detail >= Detail::Jobs && has_workflows, table("workflows", |run| run.workflows.len(), workflows)),
-            (detail >= Detail::Attempts, table("attempts", |run| run.outcome.attempts.len(), attempts)),
+            (detail >= Detail::Jobs, table("jobs", jobs)),
+            (detail >= Detail::Jobs && has_workflows, table("workflows", workflows)),
+            (detail >= Detail::Attempts, table("attempts", attempts)),
         ];
         all.into_iter().filter_map(|(is_wanted, table)| is_wanted.then_some(table)).collect()
     }
 
-    pub fn add(&mut self, folder: &Path, run: &Replayed) -> Result<()> {
-        let len = (self.len)(run);
-        for start in (0..len.max(1)).step_by(BATCH) {
-            let rows = start..len.min(start + BATCH);
-            let columns = [vec![whole("run", rows.clone().map(|_| run.run))], (self.columns)(run, rows)].concat();
-            let frame = DataFrame::new_infer_height(columns).and_then(|frame| match self.pending.take() {
-                Some(mut pending) => pending.vstack_mut_owned(frame).map(drop).map(|()| pending),
-                None => Ok(frame),
-            });
-            if self.pending.insert(frame.map_err(|cause| Error::writing(folder, cause))?).height() >= BATCH {
-                self.flush(folder)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub fn finish(mut self, folder: &Path) -> Result<()> {
-        self.flush(folder)?;
-        self.writer.map_or(Ok(()), TableWriter::finish)
-    }
-
-    fn flush(&mut self, folder: &Path) -> Result<()> {
-        self.pending.take().map_or(Ok(()), |frame| TableWriter::append(&mut self.writer, folder, self.name, frame))
+    pub fn encode(&self, run: &Replayed) -> PolarsResult<Vec<u8>> {
+        let (mut columns, mut bytes) = ((self.columns)(run), Vec::new());
+        columns.insert(0, whole("run", std::iter::repeat_n(run.run, columns[0].len())));
+        IpcWriter::new(&mut bytes).with_parallel(false).finish(&mut DataFrame::new_infer_height(columns)?)?;
+        Ok(bytes)
     }
 }
 
-fn jobs(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
-    let (ids, records) = (|| rows.clone().map(|index| JobId(index as u32)), || run.outcome.jobs[rows.clone()].iter());
+pub fn decode(rows: Vec<u8>) -> PolarsResult<DataFrame> {
+    IpcReader::new(Cursor::new(rows)).finish()
+}
+
+fn jobs(run: &Replayed) -> Vec<Column> {
+    let (ids, records) = (|| run.workload.ids(), || run.outcome.jobs.iter());
     let workflow = |job| run.workload.workflows().get(run.workload.needs(job).workflow? as usize);
     vec![
         Column::new("id".into(), ids().map(|job| run.workload.name(job)).collect::<Vec<_>>()),
@@ -86,12 +65,12 @@ fn jobs(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
     ]
 }
 
-fn workflows(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
-    let records = || run.workflows[rows.clone()].iter();
+fn workflows(run: &Replayed) -> Vec<Column> {
+    let records = || run.workflows.iter();
     vec![
         Column::new(
             "workflow".into(),
-            rows.clone().map(|index| run.workload.workflows().name(index)).collect::<Vec<_>>(),
+            (0..run.workflows.len()).map(|index| run.workload.workflows().name(index)).collect::<Vec<_>>(),
         ),
         whole("jobs_total", records().map(|record| record.jobs as usize)),
         whole("jobs_completed", records().map(|record| record.completed as usize)),
@@ -101,8 +80,8 @@ fn workflows(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
     ]
 }
 
-fn attempts(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
-    let records = || run.outcome.attempts[rows.clone()].iter();
+fn attempts(run: &Replayed) -> Vec<Column> {
+    let records = || run.outcome.attempts.iter();
     let source = |(node, _): (NodeId, Time)| {
         if node == NodeId::REPOSITORY { "repository".into() } else { run.platform.names.name(node.index()) }
     };

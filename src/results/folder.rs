@@ -17,8 +17,8 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Reserves `path` for the files `names` and a manifest.
-    pub fn claim(path: &Path, names: Vec<String>) -> Result<Folder> {
+    /// Fails if any of `names`, or a manifest, would replace a file that is not ours.
+    pub fn check(path: &Path, names: &[String]) -> Result<()> {
         let ours = manifest::files(path);
         let is_foreign = |name: &&str| path.join(name).exists() && !ours.iter().any(|own| own == name);
         if let Some(name) = names.iter().map(String::as_str).chain([manifest::NAME]).find(is_foreign) {
@@ -28,17 +28,14 @@ impl Folder {
             );
             return Err(error.within(&path.join(name)));
         }
+        Ok(())
+    }
+
+    /// Reserves `path` for the files `names` and a manifest.
+    pub fn claim(path: &Path, names: Vec<String>) -> Result<Folder> {
         let staging = path.join(STAGING);
-        let lock = fs::create_dir_all(&staging).and_then(|()| File::create(staging.join("lock")));
-        let lock = lock.map_err(|cause| Error::writing(path, cause))?;
-        // Some cluster file systems have no locks, which is no reason to refuse them.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::new(
-                "another gridreplay is writing here",
-                "wait for it, or choose another folder with --out",
-            )
-            .within(path));
-        }
+        fs::create_dir_all(&staging).map_err(|cause| Error::writing(path, cause))?;
+        let lock = lock(&staging.join("lock")).map_err(|error| error.within(path))?;
         Ok(Folder { path: path.into(), staging, names, _lock: lock })
     }
 
@@ -49,20 +46,27 @@ impl Folder {
 
     /// Adds the manifest, made from the files' hashes, and moves everything into place. Earlier
     /// results that differ move to a folder of their own, which is returned.
-    pub fn publish(self, manifest: impl Fn(&Path, &BTreeMap<String, String>) -> String) -> Result<Option<PathBuf>> {
+    pub fn publish(self, manifest: impl Fn(&BTreeMap<String, String>) -> String) -> Result<Option<PathBuf>> {
+        // A long sweep leaves time for the user to put a file there.
+        Folder::check(&self.path, &self.names)?;
         let publish = || -> io::Result<_> {
             let hashes = self.names.iter().map(|name| Ok((name.clone(), hash(&self.staging.join(name))?)));
-            let mut hashes: BTreeMap<_, _> = hashes.collect::<io::Result<_>>()?;
+            let hashes: BTreeMap<_, _> = hashes.collect::<io::Result<_>>()?;
             let staged = self.staging.join(manifest::NAME);
-            fs::write(&staged, manifest(&self.path, &hashes))?;
-            hashes.insert(manifest::NAME.into(), hash(&staged)?);
+            fs::write(&staged, manifest(&hashes))?;
+            // The journal is about to go, so these must outlast a power cut.
+            let names = || [manifest::NAME].into_iter().chain(self.names.iter().map(String::as_str));
+            names().try_for_each(|name| File::options().write(true).open(self.staging.join(name))?.sync_all())?;
 
             let earlier: Vec<_> =
                 manifest::files(&self.path).into_iter().filter(|name| self.path.join(name).exists()).collect();
-            let unchanged = |name: &String| hash(&self.path.join(name)).ok().as_ref() == hashes.get(name);
+            let unchanged = |name: &String| match name.as_str() {
+                manifest::NAME => manifest::agree(&self.path.join(name), &staged),
+                _ => hash(&self.path.join(name)).ok().as_ref() == hashes.get(name),
+            };
             let aside = if earlier.iter().all(unchanged) { None } else { Some(self.move_aside(&earlier)?) };
             // The manifest goes first, so that a folder left half-filled is still known to be ours.
-            for name in [manifest::NAME].into_iter().chain(self.names.iter().map(String::as_str)) {
+            for name in names() {
                 fs::rename(self.staging.join(name), self.path.join(name))?;
             }
             Ok(aside)
@@ -85,6 +89,22 @@ impl Drop for Folder {
     }
 }
 
-fn hash(path: &Path) -> io::Result<String> {
+/// Opens `path` for this process alone, until the file is closed.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+    let file = file.map_err(|cause| Error::writing(path, cause))?;
+    // Some cluster file systems have no locks, which is no reason to refuse them.
+    let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    // Its last holder may have removed it since we opened it.
+    #[cfg(unix)]
+    let is_taken = is_taken || file.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) == 0);
+    if is_taken {
+        let fix = "wait for it, or choose another folder with --out";
+        return Err(Error::new("another gridreplay is writing here", fix).within(path));
+    }
+    Ok(file)
+}
+
+pub fn hash(path: &Path) -> io::Result<String> {
     Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().to_hex().to_string())
 }

@@ -4,13 +4,13 @@ use super::statistics::Estimate;
 use super::summary::Row;
 use super::writer::BATCH;
 use crate::experiment::{Cell, Plan};
-use crate::model::{METRICS, Metrics};
+use crate::model::{Figures, METRICS};
 use crate::policy::Policies;
 use polars::prelude::Column;
 use std::cmp::Ordering;
 
 /// In batches of a fixed size.
-pub fn runs(plan: &Plan, runs: &[Metrics]) -> impl Iterator<Item = Vec<Column>> {
+pub fn runs(plan: &Plan, runs: &[Figures]) -> impl Iterator<Item = Vec<Column>> {
     let swept = swept(plan);
     runs.chunks(BATCH).zip((0..).step_by(BATCH)).map(move |(batch, first)| {
         let (indexes, trials) = (first..first + batch.len(), plan.trials as usize);
@@ -18,7 +18,10 @@ pub fn runs(plan: &Plan, runs: &[Metrics]) -> impl Iterator<Item = Vec<Column>> 
             vec![whole("run", indexes.clone()), whole("trial", indexes.clone().map(|index| index % trials))];
         columns.extend(labels(plan, &swept, &indexes.map(|index| index / trials).collect::<Vec<_>>()));
         columns.extend(
-            METRICS.iter().map(|metric| numbers(metric.name, metric.whole, batch.iter().map(|run| metric.of(run)))),
+            METRICS
+                .iter()
+                .enumerate()
+                .map(|(at, metric)| numbers(metric.name, metric.whole, batch.iter().map(|run| run.get(at)))),
         );
         columns
     })

@@ -1,5 +1,6 @@
 //! `manifest.json`: what was run, on what, and what it wrote.
 
+use super::Output;
 use crate::experiment::{Cell, Combination, Input, Plan, Setting, relative};
 use crate::policy::Policies;
 use serde::Deserialize;
@@ -10,10 +11,10 @@ use std::path::Path;
 pub const NAME: &str = "manifest.json";
 
 /// Raised, with a migration, whenever a stored folder would no longer open.
-const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 
 /// `outputs` has each table's file name and hash.
-pub fn text(plan: &Plan, folder: &Path, outputs: &BTreeMap<String, String>) -> String {
+pub fn text(plan: &Plan, output: &Output, resumed: usize, outputs: &BTreeMap<String, String>) -> String {
     let experiment = &plan.experiment;
     let input = |input: &Input| {
         json!({
@@ -29,10 +30,13 @@ pub fn text(plan: &Plan, folder: &Path, outputs: &BTreeMap<String, String>) -> S
     let manifest = json!({
         "format_version": FORMAT_VERSION,
         "gridreplay": env!("CARGO_PKG_VERSION"),
-        "experiment": { "name": experiment.name, "folder": relative(&experiment.folder, folder), "text": experiment.text },
+        "experiment": { "name": experiment.name, "folder": relative(&experiment.folder, &output.folder), "text": experiment.text },
         "seed": plan.seed,
         "trials": plan.trials,
         "runs": plan.runs(),
+        "resumed_runs": resumed,
+        "detail": output.detail.name(),
+        "formats": output.formats,
         "rank_by": plan.rank_by.name,
         "settings": plan.settings.iter().map(setting).collect::<Vec<_>>(),
         "policies": plan.policies.iter().map(policies).collect::<Vec<_>>(),
@@ -69,6 +73,22 @@ pub fn files(folder: &Path) -> Vec<String> {
     }
     let earlier =
         std::fs::read(folder.join(NAME)).ok().and_then(|bytes| serde_json::from_slice::<Earlier>(&bytes).ok());
-    let is_plain = |name: &String| Path::new(name).file_name().is_some_and(|file| file == name.as_str());
-    earlier.map_or_else(Vec::new, |earlier| earlier.outputs.into_keys().filter(is_plain).chain([NAME.into()]).collect())
+    earlier.map_or_else(Vec::new, |earlier| {
+        earlier.outputs.into_keys().filter(|name| is_plain(name)).chain([NAME.into()]).collect()
+    })
+}
+
+/// Whether `name` stays inside the folder.
+pub fn is_plain(name: &str) -> bool {
+    Path::new(name).file_name().is_some_and(|file| file == name)
+}
+
+/// Whether two manifests describe the same results, however often their sweeps were resumed.
+pub fn agree(a: &Path, b: &Path) -> bool {
+    let read = |path: &Path| {
+        let mut manifest: Map<String, Value> = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+        manifest.remove("resumed_runs");
+        Some(manifest)
+    };
+    read(a) == read(b)
 }

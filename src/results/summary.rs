@@ -2,7 +2,7 @@
 
 use super::statistics::{Estimate, Estimator};
 use crate::experiment::Plan;
-use crate::model::{METRICS, Metric, Metrics, Prefer};
+use crate::model::{Figures, METRICS, Metric, Prefer};
 use std::cmp::Ordering;
 
 /// One combination. Its baseline and rank hold among those that share its setting.
@@ -29,7 +29,7 @@ impl Row {
 }
 
 /// A row for each combination, from all of the plan's runs.
-pub fn summarise(plan: &Plan, runs: &[Metrics]) -> Vec<Row> {
+pub fn summarise(plan: &Plan, runs: &[Figures]) -> Vec<Row> {
     let (trials, mut estimator) = (plan.trials as usize, Estimator::default());
     let mut rows = Vec::with_capacity(plan.combinations.len());
     for setting in plan.groups().map(|group| &runs[group.start * trials..group.end * trials]) {
@@ -46,11 +46,11 @@ pub fn summarise(plan: &Plan, runs: &[Metrics]) -> Vec<Row> {
     rows
 }
 
-fn row(runs: &[Metrics], baseline: &[Metrics], estimator: &mut Estimator) -> Row {
-    let mean = |metric: &Metric| estimator.estimate(&runs.iter().filter_map(|run| metric.of(run)).collect::<Vec<_>>());
-    let means = METRICS.iter().map(mean).collect();
-    let change = |metric: &Metric| {
-        let pairs = runs.iter().zip(baseline).filter_map(|(run, base)| metric.of(run).zip(metric.of(base)));
+fn row(runs: &[Figures], baseline: &[Figures], estimator: &mut Estimator) -> Row {
+    let mean = |metric: usize| estimator.estimate(&runs.iter().filter_map(|run| run.get(metric)).collect::<Vec<_>>());
+    let means = (0..METRICS.len()).map(mean).collect();
+    let change = |metric: usize| {
+        let pairs = runs.iter().zip(baseline).filter_map(|(run, base)| run.get(metric).zip(base.get(metric)));
         let (differences, bases): (Vec<f64>, Vec<f64>) = pairs.map(|(value, base)| (value - base, base)).unzip();
         let (difference, base) = (estimator.estimate(&differences)?, estimator.estimate(&bases)?.mean);
         // Equal values differ by 0% even where both are zero.
@@ -59,17 +59,17 @@ fn row(runs: &[Metrics], baseline: &[Metrics], estimator: &mut Estimator) -> Row
         };
         Some(Estimate { mean: percent(difference.mean)?, ci95: difference.ci95.and_then(percent) })
     };
-    let changes = METRICS.iter().map(change).collect();
+    let changes = (0..METRICS.len()).map(change).collect();
     Row { rank: 0, completes: completed(runs).total_cmp(&completed(baseline)), means, changes }
 }
 
 /// Over all trials, as a sum of whole numbers is exact where their mean is not.
-fn completed(runs: &[Metrics]) -> f64 {
-    runs.iter().filter_map(|run| Metric::COMPLETED.of(run)).sum()
+fn completed(runs: &[Figures]) -> f64 {
+    runs.iter().filter_map(|run| run.get(Metric::COMPLETED.position()?)).sum()
 }
 
 /// Lower ranks first: the most jobs completed, then the best of the metric.
-fn key(runs: &[Metrics], row: &Row, metric: &Metric) -> (f64, f64) {
+fn key(runs: &[Figures], row: &Row, metric: &Metric) -> (f64, f64) {
     let sign = if metric.prefer == Prefer::Less { 1.0 } else { -1.0 };
     (-completed(runs), row.mean(metric).map_or(f64::INFINITY, |estimate| sign * estimate.mean))
 }

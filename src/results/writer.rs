@@ -1,58 +1,120 @@
-//! One table, as Parquet and as CSV, a batch at a time.
+//! One table, in each format, a batch at a time.
 
 use crate::error::{Error, Result};
 use crate::trace::for_spreadsheets;
-use polars::io::{csv, parquet};
-use polars::prelude::{Column, CsvWriter, DataFrame, ParquetWriter, PolarsResult, SerWriter};
+use polars::io::{csv, ipc, parquet};
+use polars::prelude::{Column, CompatLevel, CsvWriter, DataFrame, IpcWriter, ParquetWriter, PolarsResult, SerWriter};
+use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// Rows to a batch. Parquet's bytes depend on how rows are batched, so this depends on nothing.
 pub const BATCH: usize = 1 << 17;
 
-pub fn file_names(table: &str) -> [String; 2] {
-    [format!("{table}.parquet"), format!("{table}.csv")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Parquet,
+    Csv,
+    Arrow,
 }
 
-pub struct TableWriter {
-    path: PathBuf,
-    parquet: parquet::write::BatchedWriter<File>,
-    csv: csv::write::BatchedWriter<File>,
-}
-
-impl TableWriter {
-    pub fn write(folder: &Path, table: &str, batches: impl IntoIterator<Item = Vec<Column>>) -> Result<()> {
-        let mut writer = None;
-        for columns in batches {
-            let frame = DataFrame::new_infer_height(columns).map_err(|cause| Error::writing(folder, cause))?;
-            TableWriter::append(&mut writer, folder, table, frame)?;
-        }
-        writer.map_or(Ok(()), TableWriter::finish)
+impl Format {
+    pub fn extension(self) -> &'static str {
+        ["parquet", "csv", "arrow"][self as usize]
     }
 
-    /// The first batch makes the writer, and gives the table its columns.
-    pub fn append(writer: &mut Option<TableWriter>, folder: &Path, table: &str, mut frame: DataFrame) -> Result<()> {
-        let mut append = || -> PolarsResult<()> {
-            let writer = match writer {
-                Some(writer) => writer,
-                None => writer.insert(TableWriter::create(folder, table, &frame)?),
-            };
-            writer.parquet.write_batch(frame.rechunk_mut())?;
-            writer.csv.write_batch(&for_spreadsheets(&frame)?)
+    pub fn file(self, table: &str) -> String {
+        format!("{table}.{}", self.extension())
+    }
+}
+
+enum Sink {
+    Parquet(Box<parquet::write::BatchedWriter<File>>),
+    Csv(Box<csv::write::BatchedWriter<File>>),
+    Arrow(Box<ipc::BatchedWriter<File>>),
+}
+
+impl Sink {
+    fn create(path: &Path, format: Format, frame: &DataFrame) -> PolarsResult<Sink> {
+        let (file, schema) = (File::create(path.with_extension(format.extension()))?, frame.schema());
+        Ok(match format {
+            Format::Parquet => Sink::Parquet(ParquetWriter::new(file).set_parallel(false).batched(schema)?.into()),
+            Format::Csv => Sink::Csv(CsvWriter::new(file).n_threads(1).batched(schema)?.into()),
+            Format::Arrow => {
+                // Text in the layout that every Arrow library reads.
+                let writer = IpcWriter::new(file).with_compat_level(CompatLevel::oldest());
+                Sink::Arrow(writer.batched(schema, vec![Default::default(); frame.width()])?.into())
+            }
+        })
+    }
+
+    fn write(&mut self, frame: &DataFrame) -> PolarsResult<()> {
+        match self {
+            Sink::Parquet(writer) => writer.write_batch(frame),
+            Sink::Csv(writer) => writer.write_batch(&for_spreadsheets(frame)?),
+            Sink::Arrow(writer) => writer.write_batch(frame),
+        }
+    }
+
+    fn finish(self) -> PolarsResult<()> {
+        match self {
+            Sink::Parquet(writer) => writer.finish().map(drop),
+            Sink::Csv(mut writer) => writer.finish(),
+            Sink::Arrow(mut writer) => writer.finish(),
+        }
+    }
+}
+
+pub struct TableWriter<'a> {
+    path: PathBuf,
+    formats: &'a [Format],
+    /// Small frames are gathered, so that Parquet's row groups are not tiny.
+    pending: Option<DataFrame>,
+    /// Made by the first batch, which gives the table its columns.
+    sinks: Vec<Sink>,
+}
+
+impl<'a> TableWriter<'a> {
+    pub fn new(folder: &Path, table: &str, formats: &'a [Format]) -> Self {
+        TableWriter { path: folder.join(table), formats, pending: None, sinks: Vec::new() }
+    }
+
+    pub fn write(mut self, batches: impl IntoIterator<Item = Vec<Column>>) -> Result<()> {
+        for columns in batches {
+            self.add(DataFrame::new_infer_height(columns).map_err(|cause| Error::writing(&self.path, cause))?)?;
+        }
+        self.finish()
+    }
+
+    pub fn add(&mut self, frame: DataFrame) -> Result<()> {
+        let mut add = || {
+            for start in (0..frame.height().max(1)).step_by(BATCH) {
+                let rows = frame.slice(start as i64, BATCH);
+                let pending = match &mut self.pending {
+                    Some(pending) => pending.vstack_mut_owned(rows)?,
+                    None => self.pending.insert(rows),
+                };
+                if pending.height() >= BATCH {
+                    self.flush()?;
+                }
+            }
+            PolarsResult::Ok(())
         };
-        append().map_err(|cause| Error::writing(&folder.join(table), cause))
+        add().map_err(|cause| Error::writing(&self.path, cause))
     }
 
     pub fn finish(mut self) -> Result<()> {
-        self.parquet.finish().and_then(|_| self.csv.finish()).map_err(|cause| Error::writing(&self.path, cause))
+        let finished = self.flush().and_then(|()| self.sinks.into_iter().try_for_each(Sink::finish));
+        finished.map_err(|cause| Error::writing(&self.path, cause))
     }
 
-    fn create(folder: &Path, table: &str, frame: &DataFrame) -> PolarsResult<TableWriter> {
-        let [parquet, csv] = file_names(table).map(|name| File::create(folder.join(name)));
-        Ok(TableWriter {
-            path: folder.join(table),
-            parquet: ParquetWriter::new(parquet?).set_parallel(false).batched(frame.schema())?,
-            csv: CsvWriter::new(csv?).n_threads(1).batched(frame.schema())?,
-        })
+    fn flush(&mut self) -> PolarsResult<()> {
+        let Some(mut frame) = self.pending.take() else { return Ok(()) };
+        if self.sinks.is_empty() {
+            let sinks = self.formats.iter().map(|&format| Sink::create(&self.path, format, &frame));
+            self.sinks = sinks.collect::<PolarsResult<_>>()?;
+        }
+        self.sinks.iter_mut().try_for_each(|sink| sink.write(frame.rechunk_mut()))
     }
 }

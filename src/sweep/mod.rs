@@ -1,6 +1,10 @@
-//! Runs a plan on rayon, and hands back the runs in plan order.
+//! Runs a plan, or part of one, on rayon.
 
+pub mod journal;
+mod shard;
 mod warmup;
+
+pub use shard::Shard;
 
 use crate::engine::{self, ReplayError};
 use crate::error::{Error, Result};
@@ -12,12 +16,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 /// How much of each run is kept.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Detail {
     #[default]
     Runs,
     Jobs,
     Attempts,
+}
+
+impl Detail {
+    pub fn name(self) -> &'static str {
+        ["runs", "jobs", "attempts"][self as usize]
+    }
 }
 
 pub struct Finished {
@@ -27,9 +38,33 @@ pub struct Finished {
     pub detail: Option<(Arc<Workload>, Outcome)>,
 }
 
-/// Replays every run. `each` is called on this thread, so it may use polars, which a rayon task must not.
-pub fn sweep(plan: &Plan, threads: usize, detail: Detail, mut each: impl FnMut(Finished) -> Result<()>) -> Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(plan.runs())).build();
+/// Replays every run, and hands them to `each` in plan order. It is called on this thread, so it
+/// may use polars, which a rayon task must not.
+pub fn sweep(plan: &Plan, threads: usize, detail: Detail, each: impl FnMut(Finished) -> Result<()>) -> Result<()> {
+    dispatch(plan, &Vec::from_iter(0..plan.runs()), threads, detail, true, each)
+}
+
+/// The same for some of the runs, handed over as they end.
+pub fn sweep_some(
+    plan: &Plan,
+    runs: &[usize],
+    threads: usize,
+    detail: Detail,
+    each: impl FnMut(Finished) -> Result<()>,
+) -> Result<()> {
+    dispatch(plan, runs, threads, detail, false, each)
+}
+
+fn dispatch(
+    plan: &Plan,
+    runs: &[usize],
+    threads: usize,
+    detail: Detail,
+    in_order: bool,
+    mut each: impl FnMut(Finished) -> Result<()>,
+) -> Result<()> {
+    let threads = threads.min(runs.len()).max(1);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let pool =
         pool.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}"), "lower --threads"))?;
     // How far the threads may get ahead of a slow run, which bounds what waits in memory.
@@ -37,9 +72,9 @@ pub fn sweep(plan: &Plan, threads: usize, detail: Detail, mut each: impl FnMut(F
     let (sender, receiver) = mpsc::channel();
     let stopped = AtomicBool::new(false);
     pool.in_place_scope_fifo(|scope| {
-        let (mut unsent, mut waiting) = (0..plan.runs(), BTreeMap::new());
-        let outcome = (0..plan.runs()).try_for_each(|next| {
-            for index in unsent.by_ref().take(if next == 0 { window } else { 1 }) {
+        let (mut unsent, mut waiting) = (runs.iter().copied(), BTreeMap::new());
+        let outcome = runs.iter().try_for_each(|&next| {
+            for index in unsent.by_ref().take(if next == runs[0] { window } else { 1 }) {
                 let (sender, stopped) = (sender.clone(), &stopped);
                 scope.spawn_fifo(move |_| {
                     if !stopped.load(Ordering::Relaxed) {
@@ -50,12 +85,9 @@ pub fn sweep(plan: &Plan, threads: usize, detail: Detail, mut each: impl FnMut(F
                 });
             }
             loop {
-                match waiting.remove(&next) {
-                    Some(finished) => {
-                        return each(std::result::Result::map_err(finished, |cause| {
-                            failed(next, plan.run(next), cause)
-                        })?);
-                    }
+                match if in_order { waiting.remove_entry(&next) } else { waiting.pop_first() } {
+                    Some((_, Ok(finished))) => return each(finished),
+                    Some((index, Err(cause))) => return Err(failed(index, plan.run(index), cause)),
                     None => waiting.extend(receiver.recv()),
                 }
             }

@@ -1,7 +1,7 @@
 //! The model, back as native tables that read the same.
 
 use super::{JobsFile, LoadFile, OutagesFile};
-use crate::model::{Job, JobId, Needs, Node, Platform, Time, TraceKind};
+use crate::model::{Job, JobId, Node, Platform, Time, TraceKind};
 use polars::prelude::{Column, Int64Chunked, IntoColumn, NamedFrom, Series, TimeUnit};
 
 /// Keeps only the columns that say something.
@@ -64,14 +64,10 @@ pub fn jobs(file: &JobsFile) -> Vec<Column> {
                 .filter(|_| parents(job).any(|parent| parent.bytes > 0))
         }),
     );
-    let sizes: [(&str, fn(&Needs) -> u64); 3] = [
-        ("input_bytes", |needs| needs.input_bytes),
-        ("output_bytes", |needs| needs.output_bytes),
-        ("state_bytes", |needs| needs.state_bytes),
-    ];
-    sizes
-        .into_iter()
-        .for_each(|(name, size)| columns.add(name, needs().map(|needs| Some(size(needs)).filter(|&bytes| bytes > 0))));
+    let stated = |bytes: u64| Some(bytes).filter(|&bytes| bytes > 0);
+    columns.add("input_bytes", needs().map(|needs| stated(needs.input_bytes)));
+    columns.add("output_bytes", needs().map(|needs| stated(needs.output_bytes)));
+    columns.add("state_bytes", needs().map(|needs| stated(needs.state_bytes)));
     columns.add("replicate", needs().map(|needs| (!needs.replicate).then_some(false)));
     columns.times(
         "deadline",

@@ -1,5 +1,6 @@
 //! One test binary, as each would link polars anew.
 
+mod batch;
 mod by_hand;
 mod command_line;
 mod cross_product;
@@ -8,6 +9,7 @@ mod failure_traces;
 mod fault_tolerance;
 mod inputs;
 mod logs;
+mod proof;
 mod properties;
 mod reference;
 mod shared;

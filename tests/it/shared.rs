@@ -5,7 +5,7 @@ use crate::support::{Lab, assert_near, numbers, project, rows};
 use gridreplay::trace::{self, Source};
 use std::collections::HashMap;
 
-fn shared(name: &str) -> String {
+pub fn shared(name: &str) -> String {
     format!("{}/{name}", std::env::var("GRIDREPLAY_SHARED").unwrap_or_else(|_| project("../shared")))
 }
 

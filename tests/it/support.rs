@@ -44,9 +44,14 @@ impl Lab {
         fs::read(self.path(name)).unwrap()
     }
 
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gridreplay"));
+        command.args(args).current_dir(self.0.path());
+        command
+    }
+
     pub fn call(&self, args: &[&str]) -> Output {
-        let output =
-            Command::new(env!("CARGO_BIN_EXE_gridreplay")).args(args).current_dir(self.0.path()).output().unwrap();
+        let output = self.command(args).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Output { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }

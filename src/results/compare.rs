@@ -1,0 +1,129 @@
+//! Where two result folders differ, and whether one can be replayed.
+
+use super::folder::hash;
+use super::{Format, Output, Results, Stored};
+use crate::error::{Error, Result, quoted};
+use crate::experiment::Catalog;
+use crate::model::units::{counted, grouped};
+use crate::trace::for_spreadsheets;
+use polars::prelude::{
+    Column, CsvReadOptions, DataFrame, DataType, IpcReader, ParquetReader, PolarsResult, SerReader, polars_err,
+};
+use std::fs::File;
+use std::panic::catch_unwind;
+use std::path::Path;
+
+const TABLES: [&str; 5] = ["runs", "summary", "jobs", "workflows", "attempts"];
+
+/// A line for each table that differs. Numbers may be apart by `tolerance` of the larger.
+pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for table in TABLES {
+        let file = |stored: &Stored| {
+            let Output { folder, formats, .. } = stored.output();
+            let format = formats.into_iter().min_by_key(|&format| format == Format::Csv)?;
+            stored.files().find(|&name| name == format.file(table)).map(|name| folder.join(name))
+        };
+        let difference = match (file(a), file(b)) {
+            (Some(a), Some(b)) => files(&a, &b, tolerance)?,
+            (Some(only), None) | (None, Some(only)) => Some(format!("only one folder has it: {}", only.display())),
+            (None, None) => None,
+        };
+        lines.extend(difference.map(|difference| format!("{table}: {difference}")));
+    }
+    Ok(lines)
+}
+
+/// Checks the stored files against their hashes and against a fresh replay. A line for each fault.
+pub fn verify(
+    stored: &Stored,
+    catalog: &Catalog,
+    threads: usize,
+    progress: impl FnMut(usize, usize),
+) -> Result<Vec<String>> {
+    let mut lines: Vec<_> =
+        stored.altered().iter().map(|name| format!("{name} is missing, or has changed since it was written")).collect();
+    let plan = match stored.plan(catalog)? {
+        Ok(plan) => plan,
+        Err(changes) if changes.is_empty() => return Ok([lines, vec!["the inputs have changed".into()]].concat()),
+        Err(changes) => return Ok([lines, changes].concat()),
+    };
+    let scratch = tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
+    let (old, new) = (stored.output(), Output { folder: scratch.path().into(), ..stored.output() });
+    let results = Results::new(&plan, &new)?;
+    results.run(threads, progress)?;
+    for name in results.files() {
+        let difference =
+            files(&old.folder.join(&name), &new.folder.join(&name), 0.0).unwrap_or_else(|error| Some(error.problem));
+        lines.extend(difference.map(|difference| format!("{name} against the replay: {difference}")));
+    }
+    Ok(lines)
+}
+
+fn files(a: &Path, b: &Path, tolerance: f64) -> Result<Option<String>> {
+    if hash(a).ok().is_some_and(|first| hash(b).ok() == Some(first)) {
+        return Ok(None);
+    }
+    let open = |path: &Path| {
+        let frame = catch_unwind(|| read(path)).unwrap_or_else(|_| Err(polars_err!(ComputeError: "it is damaged")));
+        frame.map_err(|cause| Error::reading(path, cause))
+    };
+    frames(&open(a)?, &open(b)?, tolerance).map_err(|cause| Error::reading(a, cause))
+}
+
+/// With text as CSV has it, so that any two formats compare.
+fn read(path: &Path) -> PolarsResult<DataFrame> {
+    let file = File::open(path)?;
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("parquet") => for_spreadsheets(&ParquetReader::new(file).finish()?),
+        Some("arrow") => for_spreadsheets(&IpcReader::new(file).finish()?),
+        _ => CsvReadOptions::default().with_infer_schema_length(Some(0)).into_reader_with_file_handle(file).finish(),
+    }
+}
+
+fn frames(a: &DataFrame, b: &DataFrame, tolerance: f64) -> PolarsResult<Option<String>> {
+    let lone = |a: &DataFrame, b: &DataFrame| {
+        a.columns().iter().map(Column::name).find(|name| b.column(name).is_err()).cloned()
+    };
+    if let Some(name) = lone(a, b).or_else(|| lone(b, a)) {
+        return Ok(Some(format!("only one has the column {}", quoted(&name))));
+    }
+    if a.height() != b.height() {
+        return Ok(Some(format!("{} against {}", counted(a.height(), "row"), grouped(b.height()))));
+    }
+    let (mut first, mut count) = (None::<(usize, &Column)>, 0);
+    for column in a.columns() {
+        let rows = unequal(column, b.column(column.name())?, tolerance)?;
+        count += rows.len();
+        first = first.into_iter().chain(rows.first().map(|&row| (row, column))).min_by_key(|&(row, _)| row);
+    }
+    let Some((row, column)) = first else { return Ok(None) };
+    let cell = |column: &Column| {
+        PolarsResult::Ok(
+            column.slice(row as i64, 1).cast(&DataType::String)?.str()?.get(0).unwrap_or("empty").to_owned(),
+        )
+    };
+    let place = match a.column("run") {
+        Ok(run) if run.len() > row && cell(run)? == row.to_string() => format!("run {row}"),
+        Ok(run) => format!("run {}, row {}", cell(run)?, row + 1),
+        Err(_) => format!("row {}", row + 1),
+    };
+    let (name, values) = (column.name(), [cell(column)?, cell(b.column(column.name())?)?]);
+    Ok(Some(format!(
+        "{place}, column {name}: {} against {} (first of {})",
+        values[0],
+        values[1],
+        counted(count, "cell")
+    )))
+}
+
+fn unequal(a: &Column, b: &Column, tolerance: f64) -> PolarsResult<Vec<usize>> {
+    let (a_text, b_text) = (a.cast(&DataType::String)?, b.cast(&DataType::String)?);
+    let is_name = ["id", "job", "workflow", "nodes", "resumed_from"].contains(&a.name().as_str());
+    let is_near = |a: Option<&str>, b: Option<&str>| {
+        let (a, b) = (a?.parse::<f64>().ok()?, b?.parse::<f64>().ok()?);
+        Some(!is_name && (a - b).abs() <= tolerance * a.abs().max(b.abs()))
+    };
+    let cells = a_text.str()?.iter().zip(b_text.str()?.iter()).enumerate();
+    Ok(cells.filter(|&(_, (a, b))| a != b && is_near(a, b) != Some(true)).map(|(row, _)| row).collect())
+}

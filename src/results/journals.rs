@@ -1,0 +1,76 @@
+//! The journals of one unfinished sweep: a hidden folder, named by all that the sweep's results depend on.
+
+use super::folder::lock;
+use super::{Output, manifest};
+use crate::error::{Error, Result};
+use crate::experiment::Plan;
+use crate::sweep::Shard;
+use crate::sweep::journal::Writer;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+const FOLDER: &str = ".gridreplay-journal";
+
+pub struct Journals {
+    pub path: PathBuf,
+}
+
+impl Journals {
+    pub fn of(plan: &Plan, output: &Output) -> Result<Journals> {
+        let inputs: Vec<_> = plan.inputs.iter().map(|input| &input.hash).collect();
+        let sweep = serde_json::json!([plan.experiment.text, plan.seed, plan.trials, output.detail.name(), inputs]);
+        // The program itself, as a version number would miss a local change or a user's own policy.
+        let program = std::env::current_exe().map_err(|cause| Error::reading(Path::new("this program"), cause))?;
+        let mut hasher = blake3::Hasher::new();
+        File::open(&program)
+            .and_then(|file| hasher.update_reader(file).map(drop))
+            .map_err(|cause| Error::reading(&program, cause))?;
+        let name = hasher.update(sweep.to_string().as_bytes()).finalize().to_hex();
+        Ok(Journals { path: output.folder.join(FOLDER).join(&name[..24]) })
+    }
+
+    /// Those of every sweep begun in `folder`, the latest last.
+    pub fn all(folder: &Path) -> Vec<Journals> {
+        let begun = |path: PathBuf| Some((path.join(manifest::NAME).metadata().ok()?.modified().ok()?, path));
+        let mut all: Vec<_> = entries(&folder.join(FOLDER)).filter_map(begun).collect();
+        all.sort();
+        all.into_iter().map(|(_, path)| Journals { path }).collect()
+    }
+
+    /// Stores the sweep's manifest, from which `merge` learns what was run.
+    pub fn begin(&self, manifest: &str) -> Result<()> {
+        let store = || -> io::Result<()> {
+            // Shards on other hosts may be doing the same.
+            let mut file = tempfile::Builder::new().make_in(&self.path, |path| File::create_new(path))?;
+            file.write_all(manifest.as_bytes())?;
+            Ok(file.persist(self.path.join(manifest::NAME)).map(drop)?)
+        };
+        fs::create_dir_all(&self.path).and_then(|()| store()).map_err(|cause| Error::writing(&self.path, cause))
+    }
+
+    pub fn file(&self, shard: Shard) -> PathBuf {
+        self.path.join(format!("{}.arrows", shard.to_string().replace('/', "-of-")))
+    }
+
+    pub fn shards(&self) -> Vec<Shard> {
+        let shard =
+            |path: PathBuf| path.file_name()?.to_str()?.strip_suffix(".arrows")?.replace("-of-", "/").parse().ok();
+        entries(&self.path).filter_map(shard).collect()
+    }
+
+    pub fn writer(&self, shard: Shard) -> Result<Writer> {
+        let path = self.file(shard);
+        Writer::resume(lock(&path)?).map_err(|cause| Error::writing(&path, cause))
+    }
+
+    /// Once the tables are in place. A journal left behind does no harm.
+    pub fn remove(&self) {
+        _ = fs::remove_dir_all(&self.path);
+        _ = self.path.parent().map(fs::remove_dir);
+    }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}

@@ -1,0 +1,130 @@
+//! A manifest read back, and the plan made again from it.
+
+use super::folder::hash;
+use super::journals::Journals;
+use super::{Format, Output, manifest};
+use crate::error::{Error, Result};
+use crate::experiment::{Catalog, Experiment, Overrides, Plan};
+use crate::sweep::Detail;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+#[derive(Deserialize)]
+pub struct Stored {
+    #[serde(skip)]
+    folder: PathBuf,
+    pub gridreplay: String,
+    experiment: Text,
+    seed: u64,
+    trials: u32,
+    detail: Detail,
+    formats: Vec<Format>,
+    inputs: Vec<Input>,
+    outputs: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Text {
+    name: String,
+    folder: PathBuf,
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct Input {
+    path: PathBuf,
+    blake3: String,
+}
+
+impl Stored {
+    /// The finished results in `folder`.
+    pub fn open(folder: &Path) -> Result<Stored> {
+        let path = folder.join(manifest::NAME);
+        if !path.exists() {
+            let fix = if Journals::all(folder).is_empty() {
+                "give a folder that `gridreplay run` wrote"
+            } else {
+                "finish the sweep with the command that began it, or `gridreplay merge` its shards"
+            };
+            return Err(Error::new("holds no results", fix).within(folder));
+        }
+        Stored::read(&path, folder)
+    }
+
+    /// The sweep last begun in `folder`, unless its tables have been written.
+    pub fn unfinished(folder: &Path) -> Result<Option<Stored>> {
+        let published = folder.join(manifest::NAME).metadata().and_then(|file| file.modified()).ok();
+        let latest = Journals::all(folder).pop().map(|journals| journals.path.join(manifest::NAME));
+        let is_later = |path: &PathBuf| path.metadata().and_then(|file| file.modified()).ok() >= published;
+        latest.filter(is_later).map(|path| Stored::read(&path, folder)).transpose()
+    }
+
+    fn read(path: &Path, folder: &Path) -> Result<Stored> {
+        let damaged = |cause| {
+            Error::new(format!("is not a whole manifest: {cause}"), "restore it, or run the experiment again")
+                .within(path)
+        };
+        let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, cause))?;
+        let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if value["format_version"].as_u64() > Some(manifest::FORMAT_VERSION.into()) {
+            return Err(Error::new("was written by a later gridreplay", "upgrade gridreplay").within(path));
+        }
+        let mut stored: Stored = serde_json::from_value(value).map_err(damaged)?;
+        stored.folder = folder.into();
+        stored.experiment.folder = folder.join(&stored.experiment.folder);
+        Ok(stored)
+    }
+
+    /// Looks for inputs from `folder`, where the results have moved away from their experiment.
+    pub fn move_inputs(&mut self, folder: &Path) {
+        self.experiment.folder = folder.into();
+    }
+
+    pub fn output(&self) -> Output {
+        Output { folder: self.folder.clone(), detail: self.detail, formats: self.formats.clone() }
+    }
+
+    /// The plan as it was, or else the inputs that have changed since.
+    pub fn plan(&self, catalog: &Catalog) -> Result<std::result::Result<Plan, Vec<String>>> {
+        let Text { name, folder, text } = &self.experiment;
+        let experiment = Experiment { name: name.clone(), text: text.clone(), folder: folder.clone(), file: None };
+        let plan =
+            Plan::with_catalog(experiment, Overrides { seed: Some(self.seed), trials: Some(self.trials) }, catalog);
+        if plan.as_ref().is_ok_and(|plan| self.has_inputs_of(plan)) {
+            return plan.map(Ok);
+        }
+        let change = |input: &Input| match hash(&folder.join(&input.path)) {
+            Ok(hash) => (hash != input.blake3).then(|| format!("the input {} has changed", input.path.display())),
+            Err(cause) => Some(format!("the input {} cannot be read: {cause}", folder.join(&input.path).display())),
+        };
+        let mut changes: Vec<_> = self.inputs.iter().filter_map(change).collect();
+        if changes.is_empty() {
+            let plan = plan?;
+            let added = plan.inputs.iter().filter(|input| self.inputs.iter().all(|known| known.blake3 != input.hash));
+            changes.extend(added.map(|input| format!("the input {} is new", input.path.display())));
+        }
+        Ok(Err(changes))
+    }
+
+    pub(super) fn is_of(&self, plan: &Plan, output: &Output) -> bool {
+        (&self.experiment.text, self.seed, self.trials) == (&plan.experiment.text, plan.seed, plan.trials)
+            && (self.detail, &self.formats) == (output.detail, &output.formats)
+            && self.gridreplay == env!("CARGO_PKG_VERSION")
+            && self.has_inputs_of(plan)
+    }
+
+    fn has_inputs_of(&self, plan: &Plan) -> bool {
+        self.inputs.iter().map(|input| &input.blake3).eq(plan.inputs.iter().map(|input| &input.hash))
+    }
+
+    /// The files that are gone, or no longer have the hash that was recorded.
+    pub(super) fn altered(&self) -> Vec<&str> {
+        let is_altered = |name: &&str| hash(&self.folder.join(name)).ok().as_ref() != self.outputs.get(*name);
+        self.files().filter(is_altered).collect()
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+        self.outputs.keys().map(String::as_str).filter(|name| manifest::is_plain(name))
+    }
+}
