@@ -19,9 +19,11 @@
 //! ```
 
 pub mod cli;
+pub mod drawing;
 pub mod engine;
 pub mod error;
 pub mod experiment;
+pub mod explain;
 pub mod model;
 pub mod policy;
 pub mod results;

@@ -23,7 +23,7 @@ pub fn run(Args { input, output, nodes }: &Args) -> Result<String> {
     match input.read()? {
         Trace::Workload(file) => output.workload(&file),
         Trace::Failures(file) => output.table(export::outages(&file, *nodes)),
-        Trace::Platform(_, platform) => output.table(export::nodes(&platform)),
+        Trace::Platform(_, platform, rows) => output.table(export::nodes(&platform, &rows)),
         Trace::Load(_, load) => output.table(export::load(&load)),
     }
 }

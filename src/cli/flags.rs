@@ -65,7 +65,7 @@ fn count(high: u32) -> impl Fn(&str) -> Parsed<u32> + Clone {
     move |text| units::count(units::number(text), 1, high).map_err(|expected| format!("write {expected}"))
 }
 
-fn span(text: &str) -> Parsed<Time> {
+pub fn span(text: &str) -> Parsed<Time> {
     units::span(text).map_err(|expected| format!("write {expected}"))
 }
 

@@ -93,6 +93,16 @@ fn distribution(text: &str) -> Parsed<Value> {
 }
 
 pub fn run(args: &Args) -> Result<String> {
+    let for_failures =
+        args.preset.is_some() || args.uptime.is_some() || args.downtime.is_some() || args.rack_size.is_some();
+    let for_jobs =
+        args.jobs.is_some() || args.runtime.is_some() || args.interarrival.is_some() || args.max_cores.is_some();
+    if if args.kind == "failures" { for_jobs } else { for_failures } {
+        return Err(Error::new(
+            format!("some of the flags do not apply to `{}`", args.kind),
+            "generate jobs and failures in two commands; --help has each one's flags",
+        ));
+    }
     let plan = Plan::new(args.experiment(), Overrides { seed: Some(args.seed), trials: Some(1) })?;
     let (world, trial) = (&plan.settings[0].world, Trial::new(args.seed, 0));
     let nodes = world.platform.node_count();

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed};
-use crate::model::{Node, Platform};
+use crate::model::{Node, NodeId, Platform};
 use crate::trace::{self, Account, JobsFile, Kind, LoadFile, Mapped, OutagesFile, Reading, Selection, Source, Unit};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -34,7 +34,8 @@ pub struct Input {
 pub enum Trace {
     Workload(JobsFile),
     Failures(OutagesFile),
-    Platform(Account, Platform),
+    /// With each row's node and partition.
+    Platform(Account, Platform, Vec<(NodeId, Option<String>)>),
     Load(Account, LoadFile),
 }
 
@@ -45,7 +46,7 @@ impl Input {
         let sources = self.files.iter().map(open).collect::<Result<Vec<_>>>()?;
         Ok(match (Kind::of(&sources[0])?, &sources[..]) {
             (Kind::Workload, [only]) => Trace::Workload(trace::read_jobs(only)?),
-            (Kind::Workload, _) => Trace::Workload(JobsFile::join(&each(&sources, trace::read_jobs)?)),
+            (Kind::Workload, _) => Trace::Workload(JobsFile::join(&each(&sources, trace::read_part)?, &self.files)?),
             (Kind::Failures, _) => {
                 let selection = Selection { system: self.system.clone(), ..Selection::default() };
                 Trace::Failures(
@@ -54,8 +55,11 @@ impl Input {
                         .map_err(|error| error.within(&self.files[0]))?,
                 )
             }
-            (Kind::Platform, [only]) => trace::read_nodes(only, Node::new(1, 1.0), None)
-                .map(|(account, platform)| Trace::Platform(account, platform))?,
+            (Kind::Platform, [only]) => {
+                let (account, platform) = trace::read_nodes(only, Node::new(1, 1.0), None)?;
+                let rows = trace::read_partitions(only, &platform)?;
+                Trace::Platform(account, platform, rows)
+            }
             (Kind::Load, [only]) => trace::read_load(only).map(|(account, load)| Trace::Load(account, load))?,
             _ => return Err(Error::new("only workloads and failure logs can be joined here", "give one file")),
         })
@@ -86,6 +90,6 @@ fn column(text: &str) -> Parsed<Mapped> {
         )
     })?;
     let (name, unit) = rest.rsplit_once(':').map_or((rest, None), |(name, unit)| (name, Some(unit)));
-    unit.map(Unit::parse).transpose().map_err(|expected| format!("write {expected}"))?;
+    unit.map(|unit| Unit::check(field, unit)).transpose().map_err(|expected| format!("write {expected}"))?;
     Ok(Mapped { field, name: name.into(), unit: unit.map(Into::into) })
 }

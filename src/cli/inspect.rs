@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> Result<String> {
     let findings = match args.input.read()? {
         Trace::Workload(file) => Findings::new("workload", &file.account).workload(&file),
         Trace::Failures(file) => Findings::new("failures", &file.account).failures(&file, args.nodes),
-        Trace::Platform(account, platform) => Findings::new("platform", &account).platform(&platform),
+        Trace::Platform(account, platform, _) => Findings::new("platform", &account).platform(&platform),
         Trace::Load(account, load) => Findings::new("load", &account).load(&load),
     };
     Ok(if args.json { format!("{:#}\n", Value::from(findings.facts)) } else { findings.text })

@@ -12,9 +12,12 @@ pub struct Args {
     /// The folder that the shards were given as --out
     #[arg(value_name = "DIR")]
     folder: PathBuf,
+
+    #[command(flatten)]
+    threads: super::options::Threads,
 }
 
-pub fn run(Args { folder }: &Args) -> Result<String> {
+pub fn run(Args { folder, threads }: &Args) -> Result<String> {
     let Some(stored) = Stored::unfinished(folder)? else {
         return Stored::open(folder)
             .map(|_| format!("Nothing to merge: the results in {} are whole\n", folder.display()));
@@ -28,5 +31,5 @@ pub fn run(Args { folder }: &Args) -> Result<String> {
     })?;
     let output = stored.output();
     let results = Results::new(&plan, &output)?;
-    Ok(conclude(&plan, &output, &results, &results.merge()?))
+    Ok(conclude(&plan, &output, &results, &results.merge(threads.count())?))
 }

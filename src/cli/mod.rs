@@ -2,6 +2,7 @@
 
 mod convert;
 mod diff;
+mod explain;
 mod fit;
 mod flags;
 mod generate;
@@ -17,6 +18,7 @@ mod overview;
 mod policies;
 mod progress;
 mod ranking;
+mod report;
 mod run;
 mod shell;
 mod submit;
@@ -39,6 +41,8 @@ enum Command {
     Convert(convert::Args),
     Generate(Box<generate::Args>),
     Fit(fit::Args),
+    Report(report::Args),
+    Explain(explain::Args),
     Submit(submit::Args),
     Merge(merge::Args),
     Verify(verify::Args),
@@ -78,6 +82,8 @@ impl Command {
             Command::Convert(args) => convert::run(&args)?.into(),
             Command::Generate(args) => generate::run(&args)?.into(),
             Command::Fit(args) => fit::run(&args)?.into(),
+            Command::Report(args) => report::run(&args)?.into(),
+            Command::Explain(args) => explain::run(&args)?.into(),
             Command::Submit(args) => submit::run(&args)?,
             Command::Merge(args) => merge::run(&args)?.into(),
             Command::Verify(args) => verify::run(&args)?,

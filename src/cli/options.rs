@@ -29,6 +29,10 @@ pub struct Options {
     /// The formats of the tables
     #[arg(long, value_delimiter = ',', default_value = "parquet,csv", ignore_case = true)]
     format: Vec<Format>,
+
+    /// Leave out report.html, its charts and results.xlsx; `gridreplay report` adds them later
+    #[arg(long)]
+    no_report: bool,
 }
 
 impl Options {
@@ -41,7 +45,7 @@ impl Options {
         formats.sort();
         formats.dedup();
         let folder = self.out.clone().unwrap_or_else(|| Path::new("output").join(&plan.experiment.name));
-        Output { folder, detail: self.detail.unwrap_or_default(), formats }
+        Output { folder, detail: self.detail.unwrap_or_default(), formats, report: !self.no_report }
     }
 }
 

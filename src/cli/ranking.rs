@@ -2,10 +2,10 @@
 
 use super::layout::{self, Align, paragraph};
 use crate::experiment::{Plan, Setting};
-use crate::model::units::{counted, decimals, grouped};
-use crate::model::{Metric, Time, Trial};
-use crate::policy::{Outlook, Policies, Whereabouts};
-use crate::results::{Estimate, Row};
+use crate::model::units::counted;
+use crate::model::{Metric, Time};
+use crate::policy::Policies;
+use crate::results::{self, Estimate, Row};
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -28,9 +28,10 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
         (align, [heading.into()].into_iter().chain(entries.iter().map(cell)).collect())
     };
     let mut columns = Vec::new();
-    for key in plan.swept() {
+    let swept = plan.swept();
+    for &key in &swept {
         if plan.settings.iter().any(|setting| setting.value(key) != plan.settings[0].value(key)) {
-            columns.push(column(Align::Left, key, &|entry| {
+            columns.push(column(Align::Left, short(key, &swept), &|entry| {
                 entry.setting.value(key).map(ToString::to_string).unwrap_or_default()
             }));
         }
@@ -69,11 +70,16 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     if entries.len() < summary.len() {
         legend.push(format!("The summary has all {}.", counted(summary.len(), "row")));
     }
-    legend.extend(entries.first().filter(|_| plan.settings.len() == 1).and_then(intervals));
     if !legend.is_empty() {
         text += &format!("\n{}", paragraph("", &legend.join(" ")));
     }
     text
+}
+
+/// A key without its section, unless another key would then read the same.
+fn short<'a>(key: &'a str, keys: &[&'a str]) -> &'a str {
+    let rest = |key: &'a str| key.split_once('.').map_or(key, |(_, rest)| rest);
+    if keys.iter().filter(|other| rest(other) == rest(key)).count() == 1 { rest(key) } else { key }
 }
 
 /// The best of each setting, with its baseline, for as many settings as fit.
@@ -97,24 +103,8 @@ fn entries<'a>(plan: &'a Plan, summary: &'a [Row]) -> Vec<Entry<'a>> {
 
 /// A metric's column, all in one unit and to the same decimals.
 fn figures(metric: &Metric, entries: &[Entry], with_interval: bool) -> (Align, Vec<String>) {
-    let means = || entries.iter().filter_map(|entry| Some(entry.row.mean(metric)?.mean));
-    let least = means().filter(|&mean| mean > 0.0).min_by(f64::total_cmp).unwrap_or(0.0);
-    let (heading, unit) = if let Some(name) = metric.name.strip_suffix("_core_s") {
-        if least < Time::HOUR.secs() {
-            (format!("{name} (core-s)"), 1.0)
-        } else {
-            (format!("{name} (core-h)"), Time::HOUR.secs())
-        }
-    } else if let Some(name) = metric.name.strip_suffix("_s") {
-        let (unit, symbol) = Time::from_secs(least).unit();
-        (format!("{} ({symbol})", name.trim_end_matches("_mean")), unit.secs())
-    } else {
-        (metric.name.into(), 1.0)
-    };
-    let places = decimals(least / unit);
-    let figure = |value: f64| {
-        if places == 0 { grouped(format!("{:.0}", value / unit)) } else { format!("{:.places$}", value / unit) }
-    };
+    let unit = metric.unit(entries.iter().filter_map(|entry| Some(entry.row.mean(metric)?.mean)));
+    let figure = |value: f64| unit.figure(value);
     let estimates: Vec<_> = entries.iter().map(|entry| entry.row.mean(metric)).collect();
     let margin = |estimate: &Estimate| estimate.ci95.filter(|_| with_interval).map(figure);
     let width = estimates.iter().flatten().filter_map(margin).map(|margin| margin.len()).max().unwrap_or(0);
@@ -124,55 +114,19 @@ fn figures(metric: &Metric, entries: &[Entry], with_interval: bool) -> (Align, V
         }
         None => "-".into(),
     };
-    (Align::Right, [heading.replace('_', " ")].into_iter().chain(estimates.iter().map(cell)).collect())
+    (Align::Right, [unit.heading.clone()].into_iter().chain(estimates.iter().map(cell)).collect())
 }
 
 fn change(entry: &Entry, metric: &Metric) -> String {
     let text = match entry.row.change(metric) {
         _ if entry.is_baseline => "baseline".into(),
-        Some(Estimate { mean, ci95: Some(margin) }) => format!("{mean:+.1}% ± {margin:.1}"),
-        Some(Estimate { mean, ci95: None }) => format!("{mean:+.1}%"),
+        Some(change) => change.percent(),
         None => "-".into(),
     };
     if entry.row.completes == Ordering::Equal { text } else { format!("* {text}") }
 }
 
 fn done(entry: &Entry) -> String {
-    let mean = |metric| entry.row.mean(metric).map_or(0.0, |estimate| estimate.mean);
-    let (completed, total) = (mean(&Metric::COMPLETED), mean(&Metric::TOTAL));
-    // Rounded down, so that a lost job never hides.
-    if completed == total { "all".into() } else { format!("{:.2}%", (1e4 * completed / total).floor() / 100.0) }
-}
-
-/// What the best checkpoint policy comes to, where that depends on a job's width.
-fn intervals(best: &Entry) -> Option<String> {
-    let world = &best.setting.world;
-    let workload = world.jobs.draw(Trial::default());
-    let scenario = world.scenario(&workload, Trial::default());
-    let (checkpointer, storage) = (best.policies.checkpoint.build(&scenario), best.policies.storage.build(&scenario));
-    // Where costs go by a job's size, its width alone does not give the interval.
-    let costs =
-        world.checkpointing.bandwidth.is_none().then(|| world.checkpointing.costs(0, storage.total_overhead()))?;
-    let interval = |nodes| {
-        let (platform, faults, node_mtbf) = (scenario.platform, &scenario.faults, world.checkpointing.mtbf);
-        checkpointer.interval(&Outlook {
-            computing: Time::LIMIT,
-            costs: &costs,
-            whereabouts: Whereabouts::Count(nodes),
-            platform,
-            faults,
-            node_mtbf,
-        })
-    };
-    let widest = workload
-        .jobs()
-        .iter()
-        .map(|job| job.cores.div_ceil(world.platform.widest_node()))
-        .max()?
-        .min(world.platform.node_count());
-    (interval(1)? != interval(2)?).then_some(())?;
-    let widths = std::iter::successors(Some(1), |&nodes| (nodes < widest).then(|| widest.min(nodes * 4)));
-    let parts: Option<Vec<_>> =
-        widths.map(|nodes| Some(format!("{} on {}", interval(nodes)?, counted(nodes, "node")))).collect();
-    Some(format!("To follow {}, checkpoint a job every {}.", best.policies.checkpoint.label(), parts?.join(", ")))
+    let mean = |metric| entry.row.mean(metric).map(|estimate| estimate.mean);
+    results::done(mean(&Metric::COMPLETED), mean(&Metric::TOTAL))
 }

@@ -1,6 +1,7 @@
 //! `gridreplay run`
 
 use super::flags::Flags;
+use super::layout::paragraph;
 use super::options::{Options, Threads};
 use super::progress::Progress;
 use super::{note, overview, print, ranking};
@@ -79,17 +80,19 @@ pub fn run(args: &Args) -> Result<String> {
     print(File::open(&path).map_err(|cause| Error::reading(&path, cause))?).map(|()| String::new())
 }
 
-/// What ends a sweep: its ranking, and where its tables are.
+/// What ends a sweep: its ranking, where its tables are, and the verdict.
 pub fn conclude(plan: &Plan, output: &Output, results: &Results, written: &Written) -> String {
     if let Some(aside) = &written.moved_aside {
         note(&format!("The folder's earlier results are now in {}\n", aside.display()));
     }
     let formats: Vec<_> = output.formats.iter().map(|format| format.file("")).collect();
     format!(
-        "\n{}\nResults in {}: {} ({}), manifest.json\n",
+        "\n{}\nResults in {}: {}{} ({}), manifest.json\n\n{}",
         ranking::describe(plan, &written.summary),
         output.folder.display(),
+        if output.report { "report.html, results.xlsx, " } else { "" },
         results.tables().join(", "),
-        formats.join(", ")
+        formats.join(", "),
+        written.verdict.iter().map(|line| paragraph("", line)).collect::<String>()
     )
 }

@@ -105,7 +105,7 @@ fn script(args: &Args, plan: &Plan, output: &Output, missing: &[u32]) -> Result<
     let program =
         absolute(&std::env::current_exe().map_err(|cause| Error::reading(Path::new("this program"), cause))?)?;
     let (experiment, folder) = (absolute(&args.experiment)?, absolute(&output.folder)?);
-    let formats: Vec<_> = output.formats.iter().map(|format| format.extension()).collect();
+    let formats: Vec<_> = output.formats.iter().map(|format| format.name()).collect();
     let (seed, trials, formats) = (plan.seed.to_string(), plan.trials.to_string(), formats.join(","));
     let mut run = vec![
         "exec",
@@ -124,6 +124,7 @@ fn script(args: &Args, plan: &Plan, output: &Output, missing: &[u32]) -> Result<
     if output.detail != Detail::Runs {
         run.extend(["--detail", output.detail.name()]);
     }
+    run.extend((!output.report).then_some("--no-report"));
     let logs = format!("{folder}/logs");
     // The user's options come after ours, to replace them, but before those that make the sweep work.
     let send = |name: &str, log: &str, last: &str, command: &str| {

@@ -119,6 +119,15 @@ impl Progress {
         self.past.plus(self.since(now))
     }
 
+    /// The computing and writing since its last commit.
+    pub fn since_commit(&self, now: Time) -> Time {
+        let spent = self.since(now);
+        match spent.commits {
+            0 => self.unsaved + self.written + spent.computing + spent.writing,
+            commits => spent.computing - self.computing_before(commits) + spent.writing - self.writing(commits),
+        }
+    }
+
     /// The last commit by `now`, unless that was before it last carried on.
     pub fn last_commit(&self, now: Time) -> Option<Commit> {
         let commits = (self.count > 0).then(|| self.since(now).commits).filter(|&commits| commits > 0)?;

@@ -31,11 +31,15 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn jobs(&mut self, path: &Path, reading: &Reading) -> Result<Arc<JobsFile>> {
+    pub fn jobs(
+        &mut self,
+        path: &Path,
+        reading: &Reading,
+        read: fn(&Source) -> Result<JobsFile>,
+    ) -> Result<Arc<JobsFile>> {
         let key = (path.to_owned(), reading.clone());
         if !self.jobs.contains_key(&key) {
-            let file =
-                self.open(path, reading, |source| trace::read_jobs(source).map(|file| (file.account.clone(), file)))?;
+            let file = self.open(path, reading, |source| read(source).map(|file| (file.account.clone(), file)))?;
             self.jobs.insert(key.clone(), Arc::new(file));
         }
         Ok(self.jobs[&key].clone())

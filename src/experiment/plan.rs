@@ -39,6 +39,7 @@ pub struct Combination {
     pub policies: usize,
 }
 
+#[derive(Clone)]
 pub struct Plan {
     pub experiment: Experiment,
     pub seed: u64,
@@ -100,9 +101,8 @@ impl Plan {
         }
         skipped.iter().for_each(|(_, reason)| inputs.notes.add(Topic::Skipped, reason.clone()));
 
-        let is_random = settings.iter().any(|setting| setting.world.is_random())
-            || policies.iter().any(|policies| policies.any(Flag::Random));
-        let trials = trials.unwrap_or_else(|| top.assume("trials", if is_random { 20 } else { 1 }));
+        let trials =
+            trials.unwrap_or_else(|| top.assume("trials", if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(&top, root.count(), trials)?;
         let compares_schedulers = policies.iter().any(|other| other.scheduler.label() != policies[0].scheduler.label());
         let usual = if compares_schedulers { Metric::TURNAROUND.name } else { Metric::WASTE.name };
@@ -120,6 +120,18 @@ impl Plan {
             }
         }
         Ok(Plan { experiment, seed, trials, rank_by, settings, policies, combinations, skipped, inputs: read, notes })
+    }
+
+    /// Whether trials differ.
+    pub fn is_random(&self) -> bool {
+        is_random(&self.settings, &self.policies)
+    }
+
+    /// What tells one of its `policies` from the others.
+    pub fn name(&self, policies: usize) -> String {
+        // In a cross product, the first and the last differ wherever any do.
+        let ends = [self.policies.first(), self.policies.last()].into_iter().flatten().map(Policies::labels);
+        Policies::name(self.policies[policies].labels(), Policies::varied(ends))
     }
 
     pub fn runs(&self) -> usize {
@@ -154,6 +166,11 @@ impl Plan {
         }
         keys
     }
+}
+
+fn is_random(settings: &[Setting], policies: &[Policies]) -> bool {
+    settings.iter().any(|setting| setting.world.is_random())
+        || policies.iter().any(|policies| policies.any(Flag::Random))
 }
 
 fn metric_name(text: &str) -> Parsed<&'static str> {

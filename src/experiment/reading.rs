@@ -17,7 +17,7 @@ pub fn read(fields: &mut Fields, kind: Kind, timezone: Option<&String>) -> Resul
                 columns.extend(mapping.get(field, text)?.map(|name| Mapped { field, name, unit: None }));
                 continue;
             };
-            let unit = column.get("unit", |unit| Unit::parse(unit).map(|_| unit.to_owned()))?;
+            let unit = column.get("unit", |unit| Unit::check(field, unit).map(|()| unit.to_owned()))?;
             columns.push(Mapped { field, name: column.get("name", text)?.unwrap_or(field.into()), unit });
         }
     }

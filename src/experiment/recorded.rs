@@ -41,6 +41,13 @@ pub fn read(
 
     let repeat = fields.or("repeat", units::flag, trace.kind != TraceKind::Script)? && !trace.outages.is_empty();
     let (window, scale) = (window(fields, trace, &reading, demand, repeat)?, rate_scale(fields)?);
+    let (stated, logged) = (window.end - window.start, trace.span.end - trace.span.start);
+    if trace.kind != TraceKind::Script && stated > logged * 2 {
+        inputs.notes.add(
+            Topic::Caution,
+            format!("the failure log spans {logged} of a window of {stated}; the rest counts as time with no failure"),
+        );
+    }
     let (origin, clock) = line_up(fields, trace, &window, demand)?;
     let mapping = mapping(fields, trace, file, platform)?;
     let recording = inputs.recordings.entry(format!("{key}{window:?}{scale}")).or_insert_with(|| {

@@ -1,7 +1,7 @@
 //! `[workload]` from files: reading them, joining them, and choosing among their jobs.
 
 use super::fields::{Fields, count};
-use super::inputs::{Inputs, file_name};
+use super::inputs::Inputs;
 use super::reading;
 use crate::error::{Error, Result};
 use crate::model::{Time, Workload};
@@ -16,14 +16,12 @@ pub fn read(
     reading: &Reading,
     inputs: &mut Inputs,
 ) -> Result<(Arc<JobsFile>, Option<String>)> {
-    let files = paths.iter().map(|path| inputs.jobs(path, reading)).collect::<Result<Vec<_>>>()?;
-    let kind = |file: &JobsFile| (file.origin.in_flop, file.origin.epoch.is_some());
-    if let Some(odd) = files.iter().position(|file| kind(file) != kind(&files[0])) {
-        let problem =
-            format!("{} and {} do not share a clock or a unit of work", file_name(&paths[0]), file_name(&paths[odd]));
-        return Err(fields.blame("files", Error::new(problem, "join files of one kind")));
-    }
-    let mut file = if let [only] = &files[..] { only.clone() } else { Arc::new(JobsFile::join(&files)) };
+    let read = if paths.len() == 1 { trace::read_jobs } else { trace::read_part };
+    let files = paths.iter().map(|path| inputs.jobs(path, reading, read)).collect::<Result<Vec<_>>>()?;
+    let mut file = match &files[..] {
+        [only] => only.clone(),
+        _ => Arc::new(JobsFile::join(&files, paths).map_err(|error| fields.blame("files", error))?),
+    };
     if let Some(path) = fields.file("edges")? {
         let workload = inputs.open(&path, &Reading::default(), |source| {
             trace::read_edges(source, &file.workload, &Source::stem_of(&paths[0]))

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::model::{Time, units};
 use crate::scenario::World;
 
+#[derive(Clone)]
 pub struct Setting {
     pub world: World,
     pub values: Vec<Resolved>,

@@ -76,6 +76,9 @@ impl Metric {
         "Mean of first start minus the time that the job became ready, over jobs that started",
         |m| m.wait,
     );
+    pub const USAGE: Metric =
+        Metric::new("resource_usage_core_s", "Core time held by attempts", |m| Some(m.ledger.usage().secs()))
+            .compared();
     pub const WASTE: Metric =
         Metric::new("waste_core_s", "Resource usage that was not useful", |m| Some(m.ledger.waste().secs())).compared();
 }
@@ -108,7 +111,7 @@ pub static METRICS: &[Metric] = &[
     Metric::new("slowdown_mean", "Mean of max(1, turnaround / max(runtime, 10 s)), over completed jobs", |m| {
         m.slowdown
     }),
-    Metric::new("resource_usage_core_s", "Core time held by attempts", |m| Some(m.ledger.usage().secs())).compared(),
+    Metric::USAGE,
     Metric::new("utilization", "Resource usage over cores x makespan", |m| {
         ratio(m.ledger.usage().secs(), m.ledger.total().secs())
     })

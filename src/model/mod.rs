@@ -13,6 +13,7 @@ mod random;
 mod scenario;
 mod time;
 pub mod units;
+mod wording;
 mod workload;
 
 pub use checkpointing::{Checkpointing, Costs, Incremental};
@@ -27,4 +28,5 @@ pub use platform::{Cores, Network, Node, NodeId, Platform};
 pub use random::{Purpose, Stream, Trial};
 pub use scenario::{Executors, Heartbeat, LoadChange, Patience, Scenario};
 pub use time::{CoreTime, Time};
+pub use wording::Unit;
 pub use workload::{Draft, Job, JobId, Needs, Workload};

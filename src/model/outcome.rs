@@ -126,6 +126,10 @@ pub struct AttemptRecord {
     pub copy: u32,
     pub cores: Vec<Cores>,
     pub start: Time,
+    /// When it had its input and its checkpoint, and began to compute.
+    pub began: Time,
+    /// When it last finished writing a checkpoint, or else began.
+    pub saved: Time,
     /// When it stopped working: its end, unless a failure went unnoticed.
     pub stop: Time,
     /// When its cores were freed.

@@ -56,6 +56,20 @@ impl Policies {
         each!(self, in_full())
     }
 
+    /// Which axes differ among `all` labels.
+    pub fn varied<'a>(mut all: impl Iterator<Item = [&'a str; 5]>) -> [bool; 5] {
+        let first = all.next().unwrap_or_default();
+        all.fold([false; 5], |varied, labels| std::array::from_fn(|axis| varied[axis] || labels[axis] != first[axis]))
+    }
+
+    /// The labels of the `varied` axes, or else of the first two: `easy + daly + no replication`.
+    pub fn name(labels: [&str; 5], varied: [bool; 5]) -> String {
+        let axes = (0..5).filter(|&axis| if varied.contains(&true) { varied[axis] } else { axis < 2 });
+        let label =
+            |axis: usize| if labels[axis] == "none" { format!("no {}", Self::AXES[axis]) } else { labels[axis].into() };
+        axes.map(label).collect::<Vec<String>>().join(" + ")
+    }
+
     pub fn any(&self, flag: Flag) -> bool {
         each!(self, is(flag)).contains(&true)
     }

@@ -1,16 +1,12 @@
 //! Where two result folders differ, and whether one can be replayed.
 
 use super::folder::hash;
+use super::reader::read;
 use super::{Format, Output, Results, Stored};
 use crate::error::{Error, Result, quoted};
 use crate::experiment::Catalog;
 use crate::model::units::{counted, grouped};
-use crate::trace::for_spreadsheets;
-use polars::prelude::{
-    Column, CsvReadOptions, DataFrame, DataType, IpcReader, ParquetReader, PolarsResult, SerReader, polars_err,
-};
-use std::fs::File;
-use std::panic::catch_unwind;
+use polars::prelude::{Column, DataFrame, DataType, PolarsResult};
 use std::path::Path;
 
 const TABLES: [&str; 5] = ["runs", "summary", "jobs", "workflows", "attempts"];
@@ -19,15 +15,18 @@ const TABLES: [&str; 5] = ["runs", "summary", "jobs", "workflows", "attempts"];
 pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for table in TABLES {
-        let file = |stored: &Stored| {
-            let Output { folder, formats, .. } = stored.output();
-            let format = formats.into_iter().min_by_key(|&format| format == Format::Csv)?;
-            stored.files().find(|&name| name == format.file(table)).map(|name| folder.join(name))
-        };
-        let difference = match (file(a), file(b)) {
-            (Some(a), Some(b)) => files(&a, &b, tolerance)?,
-            (Some(only), None) | (None, Some(only)) => Some(format!("only one folder has it: {}", only.display())),
-            (None, None) => None,
+        let difference = match (a.has(table), b.has(table)) {
+            (true, true) => {
+                let (ours, theirs) = (a.output().formats, b.output().formats);
+                let shared = ours.into_iter().filter(|format| theirs.contains(format)).map(|format| (format, format));
+                let pairs = [(a.format(), b.format())].into_iter().chain(shared);
+                let mut found = pairs.filter_map(|(ours, theirs)| {
+                    tables(table, (a.folder(), ours), (b.folder(), theirs), tolerance).transpose()
+                });
+                found.next().transpose()?
+            }
+            (false, false) => None,
+            (in_a, _) => Some(format!("only one folder has it: {}", if in_a { a } else { b }.folder().display())),
         };
         lines.extend(difference.map(|difference| format!("{table}: {difference}")));
     }
@@ -49,36 +48,25 @@ pub fn verify(
         Err(changes) => return Ok([lines, changes].concat()),
     };
     let scratch = tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
-    let (old, new) = (stored.output(), Output { folder: scratch.path().into(), ..stored.output() });
+    let (old, new) = (stored.output(), Output { folder: scratch.path().into(), report: false, ..stored.output() });
     let results = Results::new(&plan, &new)?;
     results.run(threads, progress)?;
-    for name in results.files() {
-        let difference =
-            files(&old.folder.join(&name), &new.folder.join(&name), 0.0).unwrap_or_else(|error| Some(error.problem));
+    for (table, &format) in
+        results.tables().into_iter().flat_map(|table| old.formats.iter().map(move |format| (table, format)))
+    {
+        let (name, difference) = (format.file(table), tables(table, (&old.folder, format), (&new.folder, format), 0.0));
+        let difference = difference.unwrap_or_else(|error| Some(error.problem));
         lines.extend(difference.map(|difference| format!("{name} against the replay: {difference}")));
     }
     Ok(lines)
 }
 
-fn files(a: &Path, b: &Path, tolerance: f64) -> Result<Option<String>> {
-    if hash(a).ok().is_some_and(|first| hash(b).ok() == Some(first)) {
+fn tables(table: &str, a: (&Path, Format), b: (&Path, Format), tolerance: f64) -> Result<Option<String>> {
+    let [first, second] = [a, b].map(|(folder, format)| hash(&folder.join(format.file(table))).ok());
+    if first.is_some() && first == second {
         return Ok(None);
     }
-    let open = |path: &Path| {
-        let frame = catch_unwind(|| read(path)).unwrap_or_else(|_| Err(polars_err!(ComputeError: "it is damaged")));
-        frame.map_err(|cause| Error::reading(path, cause))
-    };
-    frames(&open(a)?, &open(b)?, tolerance).map_err(|cause| Error::reading(a, cause))
-}
-
-/// With text as CSV has it, so that any two formats compare.
-fn read(path: &Path) -> PolarsResult<DataFrame> {
-    let file = File::open(path)?;
-    match path.extension().and_then(|extension| extension.to_str()) {
-        Some("parquet") => for_spreadsheets(&ParquetReader::new(file).finish()?),
-        Some("arrow") => for_spreadsheets(&IpcReader::new(file).finish()?),
-        _ => CsvReadOptions::default().with_infer_schema_length(Some(0)).into_reader_with_file_handle(file).finish(),
-    }
+    frames(&read(a.0, table, a.1)?, &read(b.0, table, b.1)?, tolerance).map_err(|cause| Error::reading(a.0, cause))
 }
 
 fn frames(a: &DataFrame, b: &DataFrame, tolerance: f64) -> PolarsResult<Option<String>> {
@@ -119,7 +107,7 @@ fn frames(a: &DataFrame, b: &DataFrame, tolerance: f64) -> PolarsResult<Option<S
 
 fn unequal(a: &Column, b: &Column, tolerance: f64) -> PolarsResult<Vec<usize>> {
     let (a_text, b_text) = (a.cast(&DataType::String)?, b.cast(&DataType::String)?);
-    let is_name = ["id", "job", "workflow", "nodes", "resumed_from"].contains(&a.name().as_str());
+    let is_name = !a.dtype().is_primitive_numeric();
     let is_near = |a: Option<&str>, b: Option<&str>| {
         let (a, b) = (a?.parse::<f64>().ok()?, b?.parse::<f64>().ok()?);
         Some(!is_name && (a - b).abs() <= tolerance * a.abs().max(b.abs()))

@@ -2,7 +2,6 @@
 
 use super::manifest;
 use crate::error::{Error, Result};
-use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,7 +11,6 @@ const STAGING: &str = ".gridreplay-partial";
 pub struct Folder {
     path: PathBuf,
     staging: PathBuf,
-    names: Vec<String>,
     _lock: File,
 }
 
@@ -31,12 +29,12 @@ impl Folder {
         Ok(())
     }
 
-    /// Reserves `path` for the files `names` and a manifest.
-    pub fn claim(path: &Path, names: Vec<String>) -> Result<Folder> {
+    /// Reserves `path`, which no other process may then claim.
+    pub fn claim(path: &Path) -> Result<Folder> {
         let staging = path.join(STAGING);
         fs::create_dir_all(&staging).map_err(|cause| Error::writing(path, cause))?;
         let lock = lock(&staging.join("lock")).map_err(|error| error.within(path))?;
-        Ok(Folder { path: path.into(), staging, names, _lock: lock })
+        Ok(Folder { path: path.into(), staging, _lock: lock })
     }
 
     /// Where files wait until all are whole.
@@ -44,43 +42,46 @@ impl Folder {
         &self.staging
     }
 
-    /// Adds the manifest, made from the files' hashes, and moves everything into place. Earlier
+    /// Adds the hashes of the staged `files` to the manifest, and moves everything into place. Earlier
     /// results that differ move to a folder of their own, which is returned.
-    pub fn publish(self, manifest: impl Fn(&BTreeMap<String, String>) -> String) -> Result<Option<PathBuf>> {
+    pub fn publish(self, files: &[String], mut manifest: serde_json::Value) -> Result<Option<PathBuf>> {
         // A long sweep leaves time for the user to put a file there.
-        Folder::check(&self.path, &self.names)?;
-        let publish = || -> io::Result<_> {
-            let hashes = self.names.iter().map(|name| Ok((name.clone(), hash(&self.staging.join(name))?)));
-            let hashes: BTreeMap<_, _> = hashes.collect::<io::Result<_>>()?;
+        Folder::check(&self.path, files)?;
+        let mut publish = || -> io::Result<_> {
+            for name in files {
+                manifest["outputs"][name] = hash(&self.staging.join(name))?.into();
+            }
             let staged = self.staging.join(manifest::NAME);
-            fs::write(&staged, manifest(&hashes))?;
+            fs::write(&staged, format!("{manifest:#}\n"))?;
+            // The manifest goes first, so that a folder left half-filled is still known to be ours.
+            let names = || [manifest::NAME].into_iter().chain(files.iter().map(String::as_str));
             // The journal is about to go, so these must outlast a power cut.
-            let names = || [manifest::NAME].into_iter().chain(self.names.iter().map(String::as_str));
             names().try_for_each(|name| File::options().write(true).open(self.staging.join(name))?.sync_all())?;
 
             let earlier: Vec<_> =
                 manifest::files(&self.path).into_iter().filter(|name| self.path.join(name).exists()).collect();
             let unchanged = |name: &String| match name.as_str() {
                 manifest::NAME => manifest::agree(&self.path.join(name), &staged),
-                _ => hash(&self.path.join(name)).ok().as_ref() == hashes.get(name),
+                _ => hash(&self.path.join(name)).is_ok_and(|hash| manifest["outputs"][name] == hash),
             };
-            let aside = if earlier.iter().all(unchanged) { None } else { Some(self.move_aside(&earlier)?) };
-            // The manifest goes first, so that a folder left half-filled is still known to be ours.
-            for name in names() {
-                fs::rename(self.staging.join(name), self.path.join(name))?;
-            }
+            let aside = if earlier.iter().all(unchanged) { None } else { Some(move_aside(&self.path, &earlier)?) };
+            names().try_for_each(|name| transfer(name, &self.staging, &self.path))?;
             Ok(aside)
         };
         publish().map_err(|cause| Error::writing(&self.path, cause))
     }
+}
 
-    fn move_aside(&self, names: &[String]) -> io::Result<PathBuf> {
-        let mut numbered = (1..).map(|number: u32| self.path.join("previous").join(number.to_string()));
-        let aside = numbered.find(|folder| !folder.exists()).unwrap_or_default();
-        fs::create_dir_all(&aside)?;
-        names.iter().try_for_each(|name| fs::rename(self.path.join(name), aside.join(name)))?;
-        Ok(aside)
-    }
+pub fn move_aside(folder: &Path, names: &[String]) -> io::Result<PathBuf> {
+    let mut numbered = (1..).map(|number: u32| folder.join("previous").join(number.to_string()));
+    let aside = numbered.find(|aside| !aside.exists()).unwrap_or_default();
+    names.iter().try_for_each(|name| transfer(name, folder, &aside))?;
+    Ok(aside)
+}
+
+fn transfer(name: &str, from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to.join(name).parent().unwrap_or(to))?;
+    fs::rename(from.join(name), to.join(name))
 }
 
 impl Drop for Folder {

@@ -13,8 +13,8 @@ pub const NAME: &str = "manifest.json";
 /// Raised, with a migration, whenever a stored folder would no longer open.
 pub const FORMAT_VERSION: u32 = 1;
 
-/// `outputs` has each table's file name and hash.
-pub fn text(plan: &Plan, output: &Output, resumed: usize, outputs: &BTreeMap<String, String>) -> String {
+/// With no `outputs` yet.
+pub fn new(plan: &Plan, output: &Output, resumed: usize, verdict: &[String]) -> Value {
     let experiment = &plan.experiment;
     let input = |input: &Input| {
         json!({
@@ -27,7 +27,14 @@ pub fn text(plan: &Plan, output: &Output, resumed: usize, outputs: &BTreeMap<Str
     };
     let policies = |policies: &Policies| Policies::AXES.into_iter().zip(policies.in_full()).collect::<BTreeMap<_, _>>();
     let skipped = |(Combination { setting, policies }, reason): &(Combination, String)| json!({ "setting": setting, "policies": policies, "reason": reason });
-    let manifest = json!({
+    // These two have keys of their own, however they were chosen.
+    let is_note = |(_, line): &&(_, &str)| !line.starts_with("seed = ") && !line.starts_with("trials = ");
+    let swept = |key: &str| {
+        let labels: Vec<_> =
+            plan.settings.iter().map(|setting| setting.value(key).map(Cell::to_string).unwrap_or_default()).collect();
+        labels.iter().any(|label| *label != labels[0]).then(|| json!({ "key": key, "labels": labels }))
+    };
+    json!({
         "format_version": FORMAT_VERSION,
         "gridreplay": env!("CARGO_PKG_VERSION"),
         "experiment": { "name": experiment.name, "folder": relative(&experiment.folder, &output.folder), "text": experiment.text },
@@ -42,9 +49,12 @@ pub fn text(plan: &Plan, output: &Output, resumed: usize, outputs: &BTreeMap<Str
         "policies": plan.policies.iter().map(policies).collect::<Vec<_>>(),
         "skipped": plan.skipped.iter().map(skipped).collect::<Vec<_>>(),
         "inputs": plan.inputs.iter().map(input).collect::<Vec<_>>(),
-        "outputs": outputs,
-    });
-    format!("{manifest:#}\n")
+        "swept": plan.swept().into_iter().filter_map(swept).collect::<Vec<_>>(),
+        "notes": plan.notes.lines().iter().filter(is_note).map(|(topic, line)| json!([format!("{topic:?}"), line])).collect::<Vec<_>>(),
+        "verdict": verdict,
+        "report": output.report,
+        "outputs": {},
+    })
 }
 
 fn setting(setting: &Setting) -> Map<String, Value> {
@@ -80,7 +90,7 @@ pub fn files(folder: &Path) -> Vec<String> {
 
 /// Whether `name` stays inside the folder.
 pub fn is_plain(name: &str) -> bool {
-    Path::new(name).file_name().is_some_and(|file| file == name)
+    !name.is_empty() && Path::new(name).components().all(|part| matches!(part, std::path::Component::Normal(_)))
 }
 
 /// Whether two manifests describe the same results, however often their sweeps were resumed.

@@ -6,15 +6,18 @@ mod folder;
 mod frames;
 mod journals;
 mod manifest;
+mod reader;
+mod report;
 mod statistics;
 mod stored;
 mod summary;
+mod verdict;
 mod writer;
 
 pub use compare::{differences, verify};
 pub use statistics::Estimate;
 pub use stored::Stored;
-pub use summary::{Row, summarise};
+pub use summary::{Row, done, summarise};
 pub use writer::Format;
 
 use crate::error::{Error, Result};
@@ -34,12 +37,19 @@ pub struct Output {
     pub folder: PathBuf,
     pub detail: Detail,
     pub formats: Vec<Format>,
+    /// Whether to add `report.html`, its charts and `results.xlsx`.
+    pub report: bool,
 }
 
 impl Output {
-    /// `runs` and `summary`, as Parquet and CSV.
+    /// `runs` and `summary`, as Parquet and CSV, and the report.
     pub fn new(folder: impl Into<PathBuf>) -> Output {
-        Output { folder: folder.into(), detail: Detail::Runs, formats: vec![Format::Parquet, Format::Csv] }
+        Output {
+            folder: folder.into(),
+            detail: Detail::Runs,
+            formats: vec![Format::Parquet, Format::Csv],
+            report: true,
+        }
     }
 }
 
@@ -53,6 +63,8 @@ pub struct Results<'a> {
 
 pub struct Written {
     pub summary: Vec<Row>,
+    /// The answer, a sentence or two to a line.
+    pub verdict: Vec<String>,
     /// Where the folder's earlier results went, if it had different ones.
     pub moved_aside: Option<PathBuf>,
 }
@@ -68,15 +80,16 @@ impl<'a> Results<'a> {
     /// Writes nothing, but fails now if the results would overwrite a file of the user's.
     pub fn new(plan: &'a Plan, output: &'a Output) -> Result<Self> {
         let results = Results { plan, output, journals: Journals::of(plan, output)? };
-        Folder::check(&output.folder, &results.files())?;
+        let reports = [report::PAGE, report::WORKBOOK].into_iter().filter(|_| output.report).map(String::from);
+        Folder::check(&output.folder, &results.files().into_iter().chain(reports).collect::<Vec<_>>())?;
         Ok(results)
     }
 
     /// Replays what the journals lack, and writes the tables. `progress` hears how many runs are done, of how many.
     pub fn run(&self, threads: usize, progress: impl FnMut(usize, usize)) -> Result<Written> {
-        let folder = Folder::claim(&self.output.folder, self.files())?;
+        let folder = Folder::claim(&self.output.folder)?;
         let resumed = self.run_shard(Shard::WHOLE, threads, progress)?;
-        self.publish(folder, self.complete()?, resumed)
+        self.publish(folder, self.complete()?, resumed, threads)
     }
 
     /// Replays what the shard's journal lacks, and gives the number of runs that it had.
@@ -107,9 +120,9 @@ impl<'a> Results<'a> {
     }
 
     /// Writes the tables from the shards' journals.
-    pub fn merge(&self) -> Result<Written> {
+    pub fn merge(&self, threads: usize) -> Result<Written> {
         let runs = self.complete()?;
-        self.publish(Folder::claim(&self.output.folder, self.files())?, runs, 0)
+        self.publish(Folder::claim(&self.output.folder)?, runs, 0, threads)
     }
 
     /// The shards, out of `count`, that have runs left.
@@ -127,7 +140,7 @@ impl<'a> Results<'a> {
     pub fn begin(&self) -> Result<&Path> {
         let folder = &self.output.folder;
         std::fs::create_dir_all(folder).map_err(|cause| Error::writing(folder, cause))?;
-        self.journals.begin(&manifest::text(self.plan, self.output, 0, &Default::default()))?;
+        self.journals.begin(&manifest::new(self.plan, self.output, 0, &[]).to_string())?;
         Ok(&self.journals.path)
     }
 
@@ -172,7 +185,11 @@ impl<'a> Results<'a> {
             return Ok(kept.into_iter().flatten().collect());
         }
         let mut problem = match count {
-            Some(count) => format!("of {count} shards, these are missing or unfinished: {}", Shard::list(&missing)),
+            Some(1) => "the sweep is unfinished".into(),
+            Some(count) => format!(
+                "of {count} shards, those with these numbers are missing or unfinished: {}",
+                Shard::list(&missing)
+            ),
             None => "no shard has run".into(),
         };
         if !self.strangers().is_empty() {
@@ -182,7 +199,7 @@ impl<'a> Results<'a> {
             .within(&self.output.folder))
     }
 
-    fn publish(&self, folder: Folder, kept: Vec<Kept>, resumed: usize) -> Result<Written> {
+    fn publish(&self, folder: Folder, kept: Vec<Kept>, resumed: usize, threads: usize) -> Result<Written> {
         let table = |name| TableWriter::new(folder.staging(), name, &self.output.formats);
         let details = DetailTable::wanted(self.output.detail, self.plan);
         let mut writers: Vec<_> = details.iter().map(|detail| table(detail.name)).collect();
@@ -201,9 +218,19 @@ impl<'a> Results<'a> {
         let summary = summarise(self.plan, &runs);
         table("runs").write(frames::runs(self.plan, &runs))?;
         table("summary").write([frames::summary(self.plan, &summary)])?;
-        let moved_aside = folder.publish(|outputs| manifest::text(self.plan, self.output, resumed, outputs))?;
+        drop(runs);
+
+        let verdict = verdict::verdict(self.plan, &summary, threads)?;
+        let (manifest, mut files) = (manifest::new(self.plan, self.output, resumed, &verdict), self.files());
+        if let Some(&format) = self.output.formats.iter().min().filter(|_| self.output.report) {
+            for (name, bytes) in report::build(&manifest, folder.staging(), format, 0)? {
+                crate::trace::save(&bytes, &folder.staging().join(&name), true)?;
+                files.push(name);
+            }
+        }
+        let moved_aside = folder.publish(&files, manifest)?;
         self.journals.remove();
-        Ok(Written { summary, moved_aside })
+        Ok(Written { summary, verdict, moved_aside })
     }
 }
 

@@ -10,6 +10,13 @@ pub struct Estimate {
     pub ci95: Option<f64>,
 }
 
+impl Estimate {
+    /// As a change in percent: `-3.2% ± 0.4`.
+    pub fn percent(self) -> String {
+        format!("{:+.1}%{}", self.mean, self.ci95.map(|margin| format!(" ± {margin:.1}")).unwrap_or_default())
+    }
+}
+
 /// Remembers Student's t for each sample size that it has met.
 #[derive(Default)]
 pub struct Estimator(HashMap<usize, f64>);

@@ -1,11 +1,13 @@
 //! A manifest read back, and the plan made again from it.
 
-use super::folder::hash;
+use super::folder::{hash, move_aside};
 use super::journals::Journals;
-use super::{Format, Output, manifest};
+use super::{Format, Output, manifest, reader, report};
 use crate::error::{Error, Result};
 use crate::experiment::{Catalog, Experiment, Overrides, Plan};
+use crate::model::{Figures, METRICS};
 use crate::sweep::Detail;
+use crate::trace::save;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,12 +16,15 @@ use std::path::{Path, PathBuf};
 pub struct Stored {
     #[serde(skip)]
     folder: PathBuf,
+    #[serde(skip)]
+    manifest: serde_json::Value,
     pub gridreplay: String,
     experiment: Text,
     seed: u64,
     trials: u32,
     detail: Detail,
     formats: Vec<Format>,
+    report: bool,
     inputs: Vec<Input>,
     outputs: BTreeMap<String, String>,
 }
@@ -70,8 +75,8 @@ impl Stored {
         if value["format_version"].as_u64() > Some(manifest::FORMAT_VERSION.into()) {
             return Err(Error::new("was written by a later gridreplay", "upgrade gridreplay").within(path));
         }
-        let mut stored: Stored = serde_json::from_value(value).map_err(damaged)?;
-        stored.folder = folder.into();
+        let mut stored: Stored = Stored::deserialize(&value).map_err(damaged)?;
+        (stored.folder, stored.manifest) = (folder.into(), value);
         stored.experiment.folder = folder.join(&stored.experiment.folder);
         Ok(stored)
     }
@@ -82,7 +87,7 @@ impl Stored {
     }
 
     pub fn output(&self) -> Output {
-        Output { folder: self.folder.clone(), detail: self.detail, formats: self.formats.clone() }
+        Output { folder: self.folder.clone(), detail: self.detail, formats: self.formats.clone(), report: self.report }
     }
 
     /// The plan as it was, or else the inputs that have changed since.
@@ -96,7 +101,10 @@ impl Stored {
         }
         let change = |input: &Input| match hash(&folder.join(&input.path)) {
             Ok(hash) => (hash != input.blake3).then(|| format!("the input {} has changed", input.path.display())),
-            Err(cause) => Some(format!("the input {} cannot be read: {cause}", folder.join(&input.path).display())),
+            Err(cause) => Some(format!(
+                "the input {} cannot be read: {cause}; has the folder moved away from it?",
+                folder.join(&input.path).display()
+            )),
         };
         let mut changes: Vec<_> = self.inputs.iter().filter_map(change).collect();
         if changes.is_empty() {
@@ -118,13 +126,53 @@ impl Stored {
         self.inputs.iter().map(|input| &input.blake3).eq(plan.inputs.iter().map(|input| &input.hash))
     }
 
-    /// The files that are gone, or no longer have the hash that was recorded.
+    /// The tables that are gone, or no longer have the hash that was recorded.
     pub(super) fn altered(&self) -> Vec<&str> {
         let is_altered = |name: &&str| hash(&self.folder.join(name)).ok().as_ref() != self.outputs.get(*name);
-        self.files().filter(is_altered).collect()
+        self.files().filter(|name| !report::owns(name)).filter(is_altered).collect()
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The best of its formats to read.
+    pub(super) fn format(&self) -> Format {
+        self.formats.iter().copied().min().unwrap_or(Format::Parquet)
+    }
+
+    pub(super) fn has(&self, table: &str) -> bool {
+        self.outputs.contains_key(&self.format().file(table))
+    }
+
+    /// Whether the stored run `index` has these figures.
+    pub fn has_run(&self, index: usize, figures: &Figures) -> Result<bool> {
+        let runs = reader::read(&self.folder, "runs", self.format())?;
+        let stored = |name| Some(runs.column(name).ok()?.get(index).ok()?.extract::<f64>());
+        Ok(METRICS
+            .iter()
+            .enumerate()
+            .all(|(at, metric)| stored(metric.name).is_none_or(|value| value == figures.get(at))))
+    }
+
+    /// Writes the report and records it in the manifest. Gives the folder to which any edited files went.
+    pub fn rebuild_report(mut self, setting: usize) -> Result<Option<PathBuf>> {
+        let files = report::build(&self.manifest, &self.folder, self.format(), setting)?;
+        let is_edited =
+            |name: &String| hash(&self.folder.join(name)).is_ok_and(|hash| self.outputs.get(name) != Some(&hash));
+        let edited: Vec<_> = files.iter().map(|(name, _)| name.clone()).filter(is_edited).collect();
+        let aside = (!edited.is_empty()).then(|| move_aside(&self.folder, &edited)).transpose();
+        let aside = aside.map_err(|cause| Error::writing(&self.folder, cause))?;
+        for (name, bytes) in files {
+            save(&bytes, &self.folder.join(&name), true)?;
+            self.manifest["outputs"][name] = blake3::hash(&bytes).to_string().into();
+        }
+        self.manifest["report"] = true.into();
+        save(format!("{:#}\n", self.manifest).as_bytes(), &self.folder.join(manifest::NAME), true)?;
+        Ok(aside)
+    }
+
+    fn files(&self) -> impl Iterator<Item = &str> {
         self.outputs.keys().map(String::as_str).filter(|name| manifest::is_plain(name))
     }
 }

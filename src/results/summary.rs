@@ -12,6 +12,8 @@ pub struct Row {
     pub rank: usize,
     /// Whether it completes fewer or more jobs than the baseline, which makes comparing them unfair.
     pub completes: Ordering,
+    /// Whether it completes as many jobs as the best, and its paired difference from that has 0 in its interval.
+    pub rivals_best: bool,
     /// In the order of [`METRICS`].
     means: Vec<Option<Estimate>>,
     changes: Vec<Option<Estimate>>,
@@ -42,8 +44,26 @@ pub fn summarise(plan: &Plan, runs: &[Figures]) -> Vec<Row> {
         for (row, key) in rows[first..].iter_mut().zip(keys) {
             row.rank = 1 + sorted.partition_point(|&other| other < key);
         }
+        let best =
+            setting.chunks(trials).zip(&rows[first..]).find(|(_, row)| row.rank == 1).map_or(&[][..], |(runs, _)| runs);
+        for (row, runs) in rows[first..].iter_mut().zip(setting.chunks(trials)) {
+            let gap = |(run, best): (&Figures, &Figures)| {
+                plan.rank_by.position().and_then(|at| Some(run.get(at)? - best.get(at)?))
+            };
+            let gap = estimator.estimate(&runs.iter().zip(best).filter_map(gap).collect::<Vec<_>>());
+            let is_near = gap.is_some_and(|gap| gap.mean.abs() <= gap.ci95.unwrap_or(0.0));
+            row.rivals_best = row.rank == 1 || (is_near && completed(runs) == completed(best));
+        }
     }
     rows
+}
+
+/// The share of jobs completed, rounded down so that a lost job never hides.
+pub fn done(completed: Option<f64>, total: Option<f64>) -> String {
+    match completed.zip(total) {
+        Some((completed, total)) if completed < total => format!("{:.2}%", (1e4 * completed / total).floor() / 100.0),
+        _ => "all".into(),
+    }
 }
 
 fn row(runs: &[Figures], baseline: &[Figures], estimator: &mut Estimator) -> Row {
@@ -60,7 +80,7 @@ fn row(runs: &[Figures], baseline: &[Figures], estimator: &mut Estimator) -> Row
         Some(Estimate { mean: percent(difference.mean)?, ci95: difference.ci95.and_then(percent) })
     };
     let changes = (0..METRICS.len()).map(change).collect();
-    Row { rank: 0, completes: completed(runs).total_cmp(&completed(baseline)), means, changes }
+    Row { rank: 0, rivals_best: false, completes: completed(runs).total_cmp(&completed(baseline)), means, changes }
 }
 
 /// Over all trials, as a sum of whole numbers is exact where their mean is not.

@@ -1,7 +1,7 @@
 //! One table, in each format, a batch at a time.
 
 use crate::error::{Error, Result};
-use crate::trace::for_spreadsheets;
+use crate::trace::{end_parquet, for_spreadsheets};
 use polars::io::{csv, ipc, parquet};
 use polars::prelude::{Column, CompatLevel, CsvWriter, DataFrame, IpcWriter, ParquetWriter, PolarsResult, SerWriter};
 use serde::{Deserialize, Serialize};
@@ -11,17 +11,28 @@ use std::path::{Path, PathBuf};
 /// Rows to a batch. Parquet's bytes depend on how rows are batched, so this depends on nothing.
 pub const BATCH: usize = 1 << 17;
 
+/// Those that keep types come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Parquet,
-    Csv,
     Arrow,
+    Csv,
+    /// With semicolons and decimal commas
+    Csv2,
 }
 
 impl Format {
-    pub fn extension(self) -> &'static str {
-        ["parquet", "csv", "arrow"][self as usize]
+    pub fn name(self) -> &'static str {
+        ["parquet", "arrow", "csv", "csv2"][self as usize]
+    }
+
+    fn extension(self) -> &'static str {
+        if self == Format::Csv2 { "semicolon.csv" } else { self.name() }
+    }
+
+    pub(super) fn separator(self) -> u8 {
+        if self == Format::Csv2 { b';' } else { b',' }
     }
 
     pub fn file(self, table: &str) -> String {
@@ -40,7 +51,11 @@ impl Sink {
         let (file, schema) = (File::create(path.with_extension(format.extension()))?, frame.schema());
         Ok(match format {
             Format::Parquet => Sink::Parquet(ParquetWriter::new(file).set_parallel(false).batched(schema)?.into()),
-            Format::Csv => Sink::Csv(CsvWriter::new(file).n_threads(1).batched(schema)?.into()),
+            Format::Csv | Format::Csv2 => {
+                let writer =
+                    CsvWriter::new(file).with_separator(format.separator()).with_decimal_comma(format == Format::Csv2);
+                Sink::Csv(writer.n_threads(1).batched(schema)?.into())
+            }
             Format::Arrow => {
                 // Text in the layout that every Arrow library reads.
                 let writer = IpcWriter::new(file).with_compat_level(CompatLevel::oldest());
@@ -59,7 +74,7 @@ impl Sink {
 
     fn finish(self) -> PolarsResult<()> {
         match self {
-            Sink::Parquet(writer) => writer.finish().map(drop),
+            Sink::Parquet(writer) => end_parquet(&writer),
             Sink::Csv(mut writer) => writer.finish(),
             Sink::Arrow(mut writer) => writer.finish(),
         }

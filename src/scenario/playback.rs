@@ -66,9 +66,13 @@ impl Recording {
         shifted.flatten()
     }
 
+    fn block_length(&self) -> Time {
+        Time::from_micros(self.period().micros() / MIN_BLOCKS).clamp(Time::TICK, Time::WEEK)
+    }
+
     /// Blocks of the window, drawn with replacement for ever.
     fn blocks(&self, mut draw: impl FnMut(i64) -> i64) -> impl Iterator<Item = Range<Time>> {
-        let length = Time::from_micros(self.period().micros() / MIN_BLOCKS).clamp(Time::TICK, Time::WEEK);
+        let length = self.block_length();
         let count = self.period().breaks(length) + 1;
         iter::repeat_with(move || {
             let start = self.window.start + length * draw(count);
@@ -201,8 +205,10 @@ impl Playback {
             let into_cycle = (start - origin + shift).micros().rem_euclid(period.micros());
             Box::new(recording.play(start - Time::from_micros(into_cycle), whole))
         } else {
-            // Begins early, so that the usual share of nodes is down at the start.
-            Box::new(recording.play(start - recording.longest - shift, recording.blocks(draw)))
+            // Begins early, so that the usual share of nodes is down at the start; and anywhere
+            // in a block, or a short workload would only ever meet the same few hours of each.
+            let phase = Time::from_micros(draw(recording.block_length().micros()));
+            Box::new(recording.play(start - recording.longest - shift - phase, recording.blocks(draw)))
         }
     }
 }

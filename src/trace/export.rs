@@ -108,10 +108,12 @@ pub fn outages(file: &OutagesFile, size: Option<u32>) -> Vec<Column> {
     columns.0
 }
 
-pub fn nodes(platform: &Platform) -> Vec<Column> {
-    let (nodes, mut columns) = (|| platform.node_ids().map(|node| platform.node(node)), Columns::default());
+/// `rows` are nodes, each in one partition or in none.
+pub fn nodes(platform: &Platform, rows: &[(crate::model::NodeId, Option<String>)]) -> Vec<Column> {
+    let (nodes, mut columns) = (|| rows.iter().map(|&(node, _)| platform.node(node)), Columns::default());
     let if_any = |differs: fn(Node) -> bool| nodes().any(differs).then(nodes).into_iter().flatten();
-    columns.add("name", platform.node_ids().map(|node| Some(platform.names.name(node.index()))));
+    columns.add("name", rows.iter().map(|(node, _)| Some(platform.names.name(node.index()))));
+    columns.add("partition", rows.iter().map(|(_, partition)| partition.clone()));
     columns.add("cores", nodes().map(|node| Some(node.cores)));
     columns.add("speed", if_any(|node| node.speed != 1.0).map(|node| Some(node.speed)));
     columns.add("site", if_any(|node| node.site > 0).map(|node| Some(node.site)));

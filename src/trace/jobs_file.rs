@@ -2,6 +2,7 @@
 
 use super::formats::hostlist;
 use super::{Account, Origin};
+use crate::error::{Error, Result, quoted};
 use crate::model::{Draft, JobId, Node, Platform, Time, Workload};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -48,7 +49,13 @@ impl JobsFile {
     }
 
     /// One trace from several, on the first one's clock. A job that two logs both list is one job.
-    pub fn join(files: &[Arc<JobsFile>]) -> JobsFile {
+    pub fn join(files: &[Arc<JobsFile>], paths: &[std::path::PathBuf]) -> Result<JobsFile> {
+        let kind = |file: &JobsFile| (file.origin.in_flop, file.origin.epoch.is_some());
+        if let Some(odd) = files.iter().position(|file| kind(file) != kind(&files[0])) {
+            let problem =
+                format!("{} and {} do not share a clock or a unit of work", paths[0].display(), paths[odd].display());
+            return Err(Error::new(problem, "join files of one kind"));
+        }
         let (mut all, mut records, origin) = (Draft::default(), Vec::new(), files[0].origin);
         for (number, file) in (1..).zip(files) {
             let prefix = if file.workload.workflows().is_empty() { String::new() } else { format!("{number}/") };
@@ -69,9 +76,28 @@ impl JobsFile {
             records,
         };
         let mut seen = HashSet::new();
-        joined.select(|job| {
+        let mut file = joined.select(|job| {
             origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
-        })
+        });
+        let (workload, mut ids) = (&file.workload, HashSet::new());
+        if workload.jobs().is_empty() {
+            return Err(Error::new("the files have no job to replay", "give logs in which some job has ended"));
+        }
+        // A log may use an id twice, and so may different workflows.
+        let is_log = origin.is_log || origin.machine.is_some() || file.mean_wait().is_some();
+        if let Some(job) =
+            workload.ids().find(|&job| !is_log && !ids.insert((workload.needs(job).workflow, workload.name(job))))
+        {
+            return Err(Error::new(
+                format!("the id {} is in two of the files", quoted(&workload.name(job))),
+                "give each job an id of its own",
+            ));
+        }
+        let repeats = joined.workload.jobs().len() - workload.jobs().len();
+        if repeats > 0 {
+            *file.account.skipped.entry("listed twice").or_default() += repeats;
+        }
+        Ok(file)
     }
 
     /// The jobs that `keep` takes, asked in order of arrival, and the edges between them.

@@ -17,13 +17,14 @@ pub use frame::dates::parse_date;
 pub use jobs_file::{JobsFile, Record};
 pub use native::costs::read_costs;
 pub use native::edges::read_edges;
+pub use native::jobs::read_part;
 pub use native::jobs::{Machine, Origin, read_jobs};
 pub use native::load::{LoadFile, read_load};
-pub use native::nodes::read_nodes;
+pub use native::nodes::{read_nodes, read_partitions};
 pub use native::outages::read_outages;
 pub use outages_file::{OutagesFile, Row as OutageRow, Selection};
 pub use reading::{Mapped, Reading, Unit, zone};
-pub use save::{for_spreadsheets, save, table_bytes};
+pub use save::{FORMULA, end_parquet, for_spreadsheets, save, table_bytes};
 pub use source::Source;
 
 use crate::error::Result;

@@ -49,6 +49,22 @@ pub fn zone(name: &str) -> Parsed<TimeZone> {
 }
 
 impl Unit {
+    /// Refuses a unit of another kind than the column `field`.
+    pub fn check(field: &str, text: &str) -> Parsed<()> {
+        let (one, unit) = (format!("1{text}"), Unit::parse(text)?);
+        let (suits, expected) = match field {
+            "submit" | "deadline" | "start" | "end" | "time" => {
+                (unit.is_unix || units::secs(&one) > 0.0, "a unit of time, such as ms, h or unix")
+            }
+            "runtime" | "estimate" | "duration" | "wait" => {
+                (units::secs(&one) > 0.0, "a unit of time, such as ms, min or h")
+            }
+            _ if field.ends_with("bytes") => (units::size(&one) > 0.0, "a unit of size, such as MB or GiB"),
+            _ => (text.trim() == "%" && field.ends_with("available"), "no unit for this column, or % for a share"),
+        };
+        suits.then_some(()).ok_or_else(|| expected.into())
+    }
+
     pub fn parse(text: &str) -> Parsed<Unit> {
         let unix = text.strip_prefix("unix").map(|rest| rest.trim_start_matches(['-', '_', ' ']));
         let one = format!("1{}", unix.unwrap_or(text));

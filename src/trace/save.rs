@@ -24,6 +24,11 @@ pub fn for_spreadsheets(frame: &DataFrame) -> PolarsResult<DataFrame> {
     DataFrame::new_infer_height(frame.columns().iter().map(guarded).collect())
 }
 
+/// Leaves out polars' own schema, which would have pyarrow read text as views that it cannot filter or sort.
+pub fn end_parquet<W: Write>(writer: &polars::io::parquet::write::BatchedWriter<W>) -> PolarsResult<()> {
+    writer.get_writer().lock().unwrap_or_else(std::sync::PoisonError::into_inner).end(Some(Vec::new())).map(drop)
+}
+
 /// The bytes of a table for `path`, which may be `-` for CSV.
 pub fn table_bytes(columns: Vec<Column>, path: &Path) -> Result<Vec<u8>> {
     let extension = if path == Path::new("-") {
@@ -41,8 +46,15 @@ pub fn table_bytes(columns: Vec<Column>, path: &Path) -> Result<Vec<u8>> {
                 .with_datetime_format(dates)
                 .finish(&mut frame)
         }),
-        "parquet" => ParquetWriter::new(&mut bytes).set_parallel(false).finish(frame.rechunk_mut()).map(drop),
-        "arrow" | "feather" | "ipc" => IpcWriter::new(&mut bytes).finish(frame.rechunk_mut()),
+        "parquet" => {
+            ParquetWriter::new(&mut bytes).set_parallel(false).batched(frame.schema()).and_then(|mut writer| {
+                writer.write_batch(frame.rechunk_mut())?;
+                end_parquet(&writer)
+            })
+        }
+        "arrow" | "feather" | "ipc" => IpcWriter::new(&mut bytes)
+            .with_compat_level(polars::prelude::CompatLevel::oldest())
+            .finish(frame.rechunk_mut()),
         _ => {
             return Err(Error::new(
                 "the name does not say what to write",

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 const SWEEP: &str = "trials = 10\nplatform.nodes = 8\nworkload = { jobs = 150, runtime = '2h', max_cores = 4 }
 failures.uptime = { distribution = 'exponential', mean = '1d' }\npolicies.checkpoint = ['none', 'daly', 'young']";
-const RUN: [&str; 6] = ["run", "e.toml", "--detail", "attempts", "--format", "parquet,csv,arrow"];
+const RUN: [&str; 7] = ["run", "e.toml", "--no-report", "--detail", "attempts", "--format", "parquet,csv,arrow"];
 
 fn run(lab: &Lab, out: &str, more: &[&str]) -> String {
     lab.ok(&[&RUN[..], &["--out", out], more].concat()).stderr

@@ -108,7 +108,18 @@ fn earlier_results_are_never_lost() {
     names.sort();
     assert_eq!(
         names,
-        ["manifest.json", "notes.txt", "previous", "runs.csv", "runs.parquet", "summary.csv", "summary.parquet"]
+        [
+            "charts",
+            "manifest.json",
+            "notes.txt",
+            "previous",
+            "report.html",
+            "results.xlsx",
+            "runs.csv",
+            "runs.parquet",
+            "summary.csv",
+            "summary.parquet"
+        ]
     );
 }
 

@@ -241,3 +241,36 @@ fn racks_fail_together_and_count_towards_the_rate() {
     let down = numbers(&lab.run(), "down_core_s");
     assert_near(down.iter().sum::<f64>() / 20.0, 4e6 * 10.0 / 1010.0, 600.0);
 }
+
+#[test]
+fn joined_files_are_checked_as_one() {
+    let header = SACCT.lines().next().unwrap();
+    let lab = Lab::new(&[
+        ("a", "id,runtime\n1,5"),
+        ("dated", "id,runtime,submit\n2,5,2024-01-01"),
+        ("log", SACCT),
+        ("quiet", header),
+    ]);
+    assert!(lab.call(&["inspect", "a", "a"]).stderr.contains("`1` is in two of the files"));
+    assert!(lab.call(&["inspect", "a", "dated"]).stderr.contains("do not share a clock"));
+    assert!(lab.call(&["inspect", "quiet", "quiet"]).stderr.contains("no job"));
+    assert!(lab.ok(&["inspect", "quiet", "log", "log"]).stdout.contains("2 (listed twice)"));
+    assert!(lab.ok(&["run", "--workload", "quiet", "log", "--dry-run"]).stdout.contains("2 jobs"));
+    assert!(lab.call(&["inspect", "a", "--column", "runtime=runtime:MB"]).stderr.contains("a unit of time"));
+}
+
+#[test]
+fn a_converted_platform_keeps_its_partitions() {
+    let lab = Lab::new(&[("sinfo", "NODELIST CPUS PARTITION\nn1 4 a*\nn1 4 b\nn2 2 b\n")]);
+    assert_eq!(lab.ok(&["convert", "sinfo"]).stdout, "name,partition,cores\nn1,a,4\nn1,b,4\nn2,b,2\n");
+}
+
+#[test]
+fn no_sheet_of_jobs_is_passed_over() {
+    let (lab, mut workbook) = (Lab::new(&[]), rust_xlsxwriter::Workbook::new());
+    for id in ["a", "b"] {
+        workbook.add_worksheet().write_row_matrix(0, 0, [["id", "runtime"], [id, "5"]]).unwrap();
+    }
+    workbook.save(lab.path("jobs.xlsx")).unwrap();
+    assert!(lab.call(&["inspect", "jobs.xlsx"]).stderr.contains("several sheets"));
+}

@@ -3,6 +3,7 @@
 mod batch;
 mod by_hand;
 mod command_line;
+mod coverage;
 mod cross_product;
 mod docs;
 mod failure_traces;
@@ -12,6 +13,7 @@ mod logs;
 mod proof;
 mod properties;
 mod reference;
+mod reports;
 mod shared;
 mod statistics;
 mod support;

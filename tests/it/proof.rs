@@ -66,6 +66,11 @@ fn diff_compares_any_two_formats_within_a_tolerance() {
     fails(&lab, &["diff", "csv", "slower", "--tolerance", "0.09%"], "makespan_s");
     lab.ok(&["diff", "csv", "slower", "--tolerance", "0.11%"]);
     lab.ok(&["run", "e.toml", "--out", "plain"]);
+    lab.ok(&["run", "e.toml", "--out", "edited"]);
+    lab.write("edited/runs.csv", String::from_utf8(lab.read("plain/runs.csv")).unwrap().replace("fcfs", "easy"));
+    fails(&lab, &["diff", "plain", "edited"], "column scheduler: fcfs against easy");
+    // With no Arrow schema, pyarrow reads text as plain strings.
+    assert!(!String::from_utf8_lossy(&lab.read("plain/runs.parquet")).contains("ARROW:schema"));
     fails(&lab, &["diff", "plain", "slower"], "jobs: only one folder has it");
 
     let open = |name: &str| File::open(lab.path(name)).unwrap();

@@ -66,7 +66,7 @@ impl Lab {
     /// Runs `e.toml` into `out` with every detail, and gives `runs`.
     #[track_caller]
     pub fn run(&self) -> Vec<Row> {
-        self.ok(&["run", "e.toml", "--out", "out", "--detail", "attempts"]);
+        self.ok(&["run", "e.toml", "--out", "out", "--detail", "attempts", "--no-report"]);
         self.table("runs")
     }
 

@@ -25,9 +25,18 @@ pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
     if !workbook::is_workbook(source) {
         return delimited::read(source, &source.text(), "CSV", schema);
     }
-    let best =
-        workbook::sheets(source)?.into_iter().min_by_key(|sheet| Reverse(delimited::likeness(sheet, source, schema)));
-    delimited::read(source, &best.unwrap_or_default(), "xlsx", schema)
+    let mut sheets: Vec<_> = workbook::sheets(source)?
+        .into_iter()
+        .map(|sheet| (delimited::likeness(&sheet, source, schema), sheet))
+        .collect();
+    sheets.sort_by_key(|&(likeness, _)| Reverse(likeness));
+    let table = delimited::read(source, sheets.first().map_or("", |(_, sheet)| sheet), "xlsx", schema)?;
+    if sheets.get(1).is_some_and(|second| second.0 == sheets[0].0) {
+        let problem = format!("has several sheets that look like a {} table", schema.table);
+        return Err(crate::error::Error::new(problem, "put the rows on one sheet, or each sheet in a file of its own")
+            .within(&source.path));
+    }
+    Ok(table)
 }
 
 /// The index of the schema that the table's header is most like.

@@ -21,9 +21,18 @@ pub fn sheets(source: &Source) -> Result<Vec<String>> {
         for name in workbook.sheet_names() {
             // A sheet that is only a chart has no cells.
             let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else { continue };
+            let mut formulas = std::collections::HashSet::new();
+            while let Some(cell) = cells.next_formula()? {
+                formulas.extend((!cell.get_value().is_empty()).then(|| cell.get_position()));
+            }
+            drop(cells);
+            let mut cells = workbook.worksheet_cells_reader(&name)?;
             let mut rows: Vec<Vec<String>> = Vec::new();
             while let Some(cell) = cells.next_cell()? {
-                let ((row, column), text) = (cell.get_position(), text(cell.get_value()));
+                let (row, column) = cell.get_position();
+                let is_unworked = *cell.get_value() == DataRef::Empty && formulas.contains(&(row, column));
+                let text =
+                    if is_unworked { "a formula saved without its value".into() } else { text(cell.get_value()) };
                 if !text.is_empty() && column < MAX_COLUMNS && row < MAX_ROWS {
                     rows.resize(rows.len().max(row as usize + 1), Vec::new());
                     let cells = &mut rows[row as usize];

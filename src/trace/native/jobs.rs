@@ -71,7 +71,19 @@ pub struct Machine {
 }
 
 pub fn read_jobs(source: &Source) -> Result<JobsFile> {
+    read(source, true)
+}
+
+/// One of several files, which may be the log of a day on which no job ended.
+pub fn read_part(source: &Source) -> Result<JobsFile> {
+    read(source, false)
+}
+
+fn read(source: &Source, is_whole: bool) -> Result<JobsFile> {
     let JobTables { jobs: mut table, edges, mut origin } = tables(source)?;
+    if table.rows() == 0 && origin.is_log && !is_whole {
+        return Ok(JobsFile { account: table.account, ..JobsFile::new(Default::default(), origin) });
+    }
     if !(1..=Workload::MAX_JOBS as usize).contains(&table.rows()) {
         let fix = format!("give it 1 to {} jobs, each with a run time", units::grouped(Workload::MAX_JOBS));
         return Err(

@@ -21,7 +21,7 @@ pub const SCHEMA: Schema = Schema {
 
 /// `usual` fills the cells that the table leaves out. A node in several partitions has a row for each.
 pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Result<(Account, Platform)> {
-    let mut table = formats::read(source, formats::PLATFORMS)?.map_or_else(|| frame::read(source, &SCHEMA), Ok)?;
+    let mut table = table(source)?;
     let (names, partitions) = (table.text("name")?, table.text("partition")?);
     let names = table.names("name", &names)?;
     table.distinct(&names, partitions.as_ref())?;
@@ -65,6 +65,18 @@ pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Resu
     let mut platform = Platform::new(rows.iter().map(node)).map_err(refused)?;
     platform.names = rows.iter().map(|&row| names[row]).collect();
     Ok((table.account, platform))
+}
+
+fn table(source: &Source) -> Result<Table> {
+    formats::read(source, formats::PLATFORMS)?.map_or_else(|| frame::read(source, &SCHEMA), Ok)
+}
+
+/// Each row's node, and its partition if it has one.
+pub fn read_partitions(source: &Source, platform: &Platform) -> Result<Vec<(NodeId, Option<String>)>> {
+    let (table, find) = (table(source)?, platform.finder());
+    let (names, partitions) = (table.text("name")?, table.parsed("partition", |text| Ok(text.to_owned()))?);
+    let row = |(row, name)| Some((find(name)?, partitions.get(row).cloned().flatten()));
+    Ok(table.names("name", &names)?.into_iter().enumerate().filter_map(row).collect())
 }
 
 /// Numbers the column's names as they first come.

@@ -1,0 +1,40 @@
+//! Charts as SVG, and the offline page that holds them. All text is escaped here.
+
+mod chart;
+mod scale;
+
+pub use chart::{COLOURS, Chart, GREY, INK};
+pub use scale::Scale;
+
+use crate::error::{Error, Result};
+use minijinja::{Environment, Value, context};
+
+/// Part of a page, shown in the order of its fields.
+#[derive(Default)]
+pub struct Section {
+    pub heading: String,
+    pub lines: Vec<String>,
+    pub charts: Vec<String>,
+    /// Its first row is the header.
+    pub table: Vec<Vec<String>>,
+}
+
+impl Section {
+    pub fn new(heading: &str, lines: impl IntoIterator<Item = impl Into<String>>) -> Section {
+        Section { heading: heading.into(), lines: lines.into_iter().map(Into::into).collect(), ..Section::default() }
+    }
+}
+
+pub fn page(title: &str, sections: Vec<Section>) -> Result<String> {
+    let section = |Section { heading, lines, charts, table }| {
+        let is_figure = |cell: &String| cell.starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c));
+        let columns = 0..table.first().map_or(0, Vec::len);
+        let numeric = Value::from_iter(columns.map(|at| table.iter().skip(1).any(|row| is_figure(&row[at]))));
+        let (lines, charts) = (Value::from_iter(lines), Value::from_iter(charts));
+        context! { heading, lines, charts, numeric, table => Value::from_iter(table.into_iter().map(Value::from_iter)) }
+    };
+    let values = context! { title, sections => Value::from_iter(sections.into_iter().map(section)) };
+    Environment::new()
+        .render_named_str("page.html", include_str!("page.html"), values)
+        .map_err(|cause| Error::new(format!("the page cannot be made: {cause}"), "please report this"))
+}

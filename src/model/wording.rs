@@ -1,0 +1,47 @@
+//! A metric's values as people read them.
+
+use super::units::{decimals, grouped, rounded};
+use super::{Metric, Time};
+
+/// How a column of one metric's values is written: all in one unit, and to the same decimals.
+pub struct Unit {
+    /// `waste (core-h)`
+    pub heading: String,
+    pub symbol: &'static str,
+    pub size: f64,
+    places: usize,
+}
+
+impl Unit {
+    pub fn figure(&self, value: f64) -> String {
+        let text = format!("{:.*}", self.places, value / self.size);
+        if self.places == 0 { grouped(text) } else { text }
+    }
+}
+
+impl Metric {
+    /// Its name without the unit.
+    pub fn title(&self) -> String {
+        let name = self.name.strip_suffix("_core_s").or(self.name.strip_suffix("_s")).unwrap_or(self.name);
+        name.trim_end_matches("_mean").replace('_', " ")
+    }
+
+    /// The unit that suits the least of `values`.
+    pub fn unit(&self, values: impl Iterator<Item = f64>) -> Unit {
+        let least = values.filter(|&value| value > 0.0).min_by(f64::total_cmp).unwrap_or(0.0);
+        let (size, symbol) = match self.name {
+            name if name.ends_with("_core_s") && least >= Time::HOUR.secs() => (Time::HOUR, "core-h"),
+            name if name.ends_with("_core_s") => (Time::SECOND, "core-s"),
+            name if name.ends_with("_s") => Time::from_secs(least).unit(),
+            _ => (Time::SECOND, ""),
+        };
+        let heading = if symbol.is_empty() { self.title() } else { format!("{} ({symbol})", self.title()) };
+        Unit { heading, symbol, size: size.secs(), places: decimals(least / size.secs()) }
+    }
+
+    /// One value with its unit.
+    pub fn say(&self, value: f64) -> String {
+        let unit = self.unit([value].into_iter());
+        format!("{} {}", rounded(value / unit.size), unit.symbol).trim_end().into()
+    }
+}

@@ -1,0 +1,199 @@
+//! The report's charts.
+
+use super::findings::{Entry, Findings, Swept};
+use crate::drawing::{COLOURS, Chart, GREY, INK, Scale};
+use crate::model::Metric;
+use crate::policy::Policies;
+use crate::results::Estimate;
+use std::collections::{BTreeMap, HashSet};
+
+/// The ledger's entries; the waste is the five in the middle.
+const LEDGER: [(&str, &str); 8] = [
+    ("useful", COLOURS[0]),
+    ("lost", COLOURS[1]),
+    ("checkpoint", COLOURS[5]),
+    ("restart", COLOURS[3]),
+    ("transfer", COLOURS[6]),
+    ("redundant", COLOURS[2]),
+    ("idle", GREY),
+    ("down", INK),
+];
+const SERIES: usize = 6;
+
+fn labels(entries: &[&Entry]) -> Vec<String> {
+    entries
+        .iter()
+        .map(|entry| format!("{}{}", entry.name, if entry.is_baseline { " (baseline)" } else { "" }))
+        .collect()
+}
+
+/// An estimate's low end, mean and high end, in `unit`s.
+fn reach(Estimate { mean, ci95 }: Estimate, unit: f64) -> [f64; 3] {
+    [-1.0, 0.0, 1.0].map(|side| (mean + side * ci95.unwrap_or(0.0)) / unit)
+}
+
+/// No metric is negative, so an interval that reaches below zero runs off the chart.
+fn scale(reaches: impl Iterator<Item = [f64; 3]>) -> Scale {
+    Scale::around(reaches.flat_map(|[low, mean, high]| [if low > 0.0 { low } else { mean }, high]))
+}
+
+pub fn ranking(findings: &Findings, entries: &[&Entry]) -> String {
+    let (metric, unit) = (findings.rank_by, findings.unit(findings.rank_by, entries.iter().copied()));
+    let reach = |entry: &Entry| findings.estimate(metric.name, entry).map(|estimate| reach(estimate, unit.size));
+    let x = scale(entries.iter().filter_map(|entry| reach(entry)));
+    let mut chart = Chart::of_rows(&format!("Ranking by {}, best first", metric.title()), &labels(entries), x)
+        .x_axis(&unit.heading);
+    for (row, entry) in entries.iter().enumerate() {
+        let (Some([low, mean, high]), y) = (reach(entry), -(row as f64)) else { continue };
+        let (shape, colour) = if entry.is_baseline { (1, INK) } else { (0, COLOURS[0]) };
+        chart.line([(x.low, y), (x.high, y)], "#f0f0f0", 1.0);
+        chart.line([(low, y), (high, y)], colour, 2.0);
+        chart.marker((mean, y), shape, colour, &metric.say(mean * unit.size));
+    }
+    chart.svg()
+}
+
+pub fn ledger(findings: &Findings, entries: &[&Entry], only_waste: bool) -> String {
+    let (parts, title) = if only_waste { (&LEDGER[1..6], "Wasted core time") } else { (&LEDGER[..], "All core time") };
+    let part = |entry: &Entry, name: &str| {
+        findings.estimate(&format!("{name}_core_s"), entry).map_or(0.0, |estimate| estimate.mean)
+    };
+    let most = entries.iter().map(|entry| parts.iter().map(|(name, _)| part(entry, name)).sum()).fold(0.0, f64::max);
+    let unit = Metric::WASTE.unit([most].into_iter());
+    let mut chart = Chart::of_rows(title, &labels(entries), Scale::linear(0.0, most / unit.size)).x_axis(unit.symbol);
+    let mut ends = vec![0.0; entries.len()];
+    for (name, colour) in parts.iter().filter(|(name, _)| entries.iter().any(|entry| part(entry, name) > 0.0)) {
+        for (row, (entry, end)) in
+            entries.iter().zip(&mut ends).enumerate().filter(|(_, (entry, _))| part(entry, name) > 0.0)
+        {
+            let (start, y) = (std::mem::replace(end, *end + part(entry, name) / unit.size), -(row as f64));
+            chart.boxes(
+                [(start..*end, y - 0.36..y + 0.36)],
+                colour,
+                &format!("{name}: {}", Metric::WASTE.say(part(entry, name))),
+            );
+        }
+        chart.legend(1, colour, name);
+    }
+    chart.svg()
+}
+
+pub fn pareto(findings: &Findings, entries: &[&Entry]) -> String {
+    let [x, y] = [&Metric::USAGE, &Metric::MAKESPAN].map(|metric| findings.unit(metric, entries.iter().copied()));
+    let mean = |metric, entry| findings.mean(metric, entry).unwrap_or(0.0);
+    let mut points: Vec<_> = entries
+        .iter()
+        .map(|&entry| ((mean(&Metric::USAGE, entry) / x.size, mean(&Metric::MAKESPAN, entry) / y.size), entry))
+        .collect();
+    points.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let most_jobs = entries.iter().map(|entry| mean(&Metric::COMPLETED, entry)).fold(0.0, f64::max);
+    let scales = (
+        Scale::around(points.iter().map(|(point, _)| point.0)),
+        Scale::around(points.iter().map(|(point, _)| point.1)),
+    );
+    let mut chart = Chart::new("Makespan against resource usage", (960.0, 300.0), scales.0, scales.1, &y.heading)
+        .x_axis(&x.heading);
+    let (mut front, mut others): (Vec<((f64, f64), &Entry)>, _) = (Vec::new(), [false; 2]);
+    for (point, entry) in points {
+        let loses_jobs = mean(&Metric::COMPLETED, entry) < most_jobs;
+        if !loses_jobs && front.last().is_none_or(|&(last, _)| point.1 < last.1 || point == last) {
+            front.push((point, entry));
+        } else {
+            chart.marker(point, if loses_jobs { 4 } else { 0 }, GREY, &entry.name);
+            others[usize::from(loses_jobs)] = true;
+        }
+    }
+    chart.line(front.iter().map(|&(point, _)| point), INK, 1.0);
+    for (place, &(point, entry)) in front.iter().enumerate() {
+        let (shape, colour) = if place < SERIES { (place + 1, COLOURS[place]) } else { (0, INK) };
+        chart.marker(point, shape, colour, &entry.name);
+        if place <= SERIES {
+            chart.legend(shape, colour, if place < SERIES { &entry.name } else { "also on the front" });
+        }
+    }
+    for (_, (shape, label)) in
+        others.into_iter().zip([(0, "off the front"), (4, "completes fewer jobs")]).filter(|(any, _)| *any)
+    {
+        chart.legend(shape, GREY, label);
+    }
+    chart.svg()
+}
+
+/// `None` unless several axes vary.
+pub fn axes(findings: &Findings) -> Option<String> {
+    let spread = |axis: usize| {
+        let mut groups: BTreeMap<_, Vec<f64>> = BTreeMap::new();
+        for entry in &findings.entries {
+            let rest = (entry.setting, &entry.labels[..axis], &entry.labels[axis + 1..]);
+            groups.entry(rest).or_default().extend(findings.mean(findings.rank_by, entry));
+        }
+        let spread = |values: &Vec<f64>| {
+            let (least, most) =
+                (values.iter().copied().fold(f64::MAX, f64::min), values.iter().copied().fold(0.0, f64::max));
+            if most > 0.0 { 100.0 * (most - least) / most } else { 0.0 }
+        };
+        let spreads: Vec<_> = groups.values().filter(|values| values.len() > 1).map(spread).collect();
+        (!spreads.is_empty()).then(|| (Policies::AXES[axis], spreads.iter().sum::<f64>() / spreads.len() as f64))
+    };
+    let mut spreads: Vec<_> = (0..Policies::AXES.len()).filter_map(spread).collect();
+    spreads.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let labels: Vec<_> = spreads.iter().map(|(axis, spread)| format!("{axis}: {spread:.1}%")).collect();
+    let title = format!("What moves {}", findings.rank_by.title());
+    let mut chart = Chart::of_rows(&title, &labels, Scale::linear(0.0, spreads.get(1).and(spreads.first())?.1))
+        .x_axis("spread (%)");
+    chart.boxes(
+        spreads.iter().zip(0..).map(|(spread, row)| (0.0..spread.1, f64::from(-row) - 0.36..f64::from(-row) + 0.36)),
+        COLOURS[0],
+        "",
+    );
+    Some(chart.svg())
+}
+
+pub fn sweep(findings: &Findings, axis: &Swept, metric: &Metric) -> String {
+    let (mut settings, mut seen) = (Vec::from_iter(0..findings.about.settings.len()), HashSet::new());
+    settings.retain(|&setting| !axis.label(setting).is_empty() && seen.insert(axis.label(setting)));
+    let number = |setting: usize| findings.about.settings[setting][&axis.key].as_f64().unwrap_or(0.0);
+    settings.sort_by(|&a, &b| number(a).total_cmp(&number(b)));
+    let places: BTreeMap<_, _> =
+        settings.iter().enumerate().map(|(place, &setting)| (axis.label(setting), place)).collect();
+
+    let mut series: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+    findings.entries.iter().for_each(|entry| series.entry(&entry.name).or_default().push(entry));
+    let mut series: Vec<_> = series.into_values().collect();
+    series.sort_by_cached_key(|entries| {
+        (!entries[0].is_baseline, 1000 * entries.iter().map(|entry| entry.rank).sum::<usize>() / entries.len())
+    });
+    series.truncate(SERIES);
+    let unit = findings.unit(metric, series.iter().flatten().copied());
+    let points = |entries: &Vec<&Entry>| {
+        let mut at: BTreeMap<usize, Vec<Estimate>> = BTreeMap::new();
+        for (place, estimate) in entries
+            .iter()
+            .filter_map(|entry| places.get(axis.label(entry.setting)).zip(findings.estimate(metric.name, entry)))
+        {
+            at.entry(*place).or_default().push(estimate);
+        }
+        let mean = |all: Vec<Estimate>| Estimate {
+            mean: all.iter().map(|one| one.mean).sum::<f64>() / all.len() as f64,
+            ci95: all[0].ci95.filter(|_| all.len() == 1),
+        };
+        at.into_iter().map(|(place, all)| (place as f64, reach(mean(all), unit.size))).collect::<Vec<_>>()
+    };
+    let lines: Vec<_> = series.iter().map(points).collect();
+    let (x, y) = (Scale::linear(-0.5, settings.len() as f64 - 0.5), scale(lines.iter().flatten().map(|point| point.1)));
+    let ticks: Vec<_> =
+        settings.iter().enumerate().map(|(place, &setting)| (place as f64, axis.label(setting).into())).collect();
+    let mut chart = Chart::new(&metric.title(), (480.0, 200.0), x, y, &unit.heading).x_labels(&axis.key, &ticks);
+    for (index, (line, label)) in
+        lines.iter().zip(labels(&series.iter().map(|entries| entries[0]).collect::<Vec<_>>())).enumerate()
+    {
+        let colour = if index == 0 { INK } else { COLOURS[index - 1] };
+        chart.line(line.iter().map(|&(x, [_, mean, _])| (x, mean)), colour, 1.5);
+        for &(x, [low, mean, high]) in line {
+            chart.line([(x, low), (x, high)], colour, 1.0);
+            chart.marker((x, mean), index, colour, &format!("{label}: {}", metric.say(mean * unit.size)));
+        }
+        chart.legend(index, colour, &label);
+    }
+    chart.svg()
+}

@@ -1,0 +1,116 @@
+//! A stored summary, with what its manifest says about it.
+
+use crate::model::{Metric, Unit};
+use crate::policy::Policies;
+use crate::results::Estimate;
+use polars::prelude::{DataFrame, DataType};
+use serde::Deserialize;
+use std::collections::{HashMap, HashSet};
+
+#[derive(Deserialize)]
+pub struct About {
+    pub gridreplay: String,
+    pub experiment: Named,
+    pub seed: u64,
+    pub trials: u32,
+    pub verdict: Vec<String>,
+    pub notes: Vec<[String; 2]>,
+    pub swept: Vec<Swept>,
+    pub settings: Vec<serde_json::Value>,
+    policies: Vec<serde_json::Value>,
+    skipped: Vec<Skipped>,
+    rank_by: String,
+}
+
+#[derive(Deserialize)]
+pub struct Named {
+    pub name: String,
+}
+
+#[derive(Deserialize)]
+pub struct Swept {
+    pub key: String,
+    /// Its value in each setting, in words; empty where it has none.
+    labels: Vec<String>,
+}
+
+impl Swept {
+    pub fn label(&self, setting: usize) -> &str {
+        self.labels.get(setting).map_or("", String::as_str)
+    }
+}
+
+#[derive(Deserialize)]
+struct Skipped {
+    setting: usize,
+    policies: usize,
+}
+
+/// A row of the summary.
+pub struct Entry {
+    row: usize,
+    pub setting: usize,
+    pub labels: [String; 5],
+    pub name: String,
+    pub rank: usize,
+    pub is_baseline: bool,
+}
+
+pub struct Findings {
+    pub about: About,
+    pub rank_by: &'static Metric,
+    pub entries: Vec<Entry>,
+    numbers: HashMap<String, Vec<Option<f64>>>,
+}
+
+impl Findings {
+    pub fn new(manifest: &serde_json::Value, summary: &DataFrame) -> Option<Findings> {
+        let about = About::deserialize(manifest).ok()?;
+        let numeric = summary.columns().iter().filter(|column| column.dtype().is_primitive_numeric());
+        let numbers = numeric.map(|column| {
+            Some((column.name().to_string(), column.cast(&DataType::Float64).ok()?.f64().ok()?.iter().collect()))
+        });
+        let numbers: HashMap<_, Vec<_>> = numbers.collect::<Option<_>>()?;
+        let labels = |row| {
+            Policies::AXES.map(|axis| {
+                summary.column(axis).ok().and_then(|column| column.str().ok()?.get(row)).unwrap_or_default()
+            })
+        };
+        let all: Vec<_> = (0..summary.height()).map(labels).collect();
+        let varied = Policies::varied(all.iter().copied());
+
+        let (skipped, count) = (
+            about.skipped.iter().map(|skipped| (skipped.setting, skipped.policies)).collect::<HashSet<_>>(),
+            about.policies.len(),
+        );
+        let pairs = (0..about.settings.len() * count).map(|index| (index / count, index % count));
+        let settings: Vec<_> = pairs.filter(|pair| !skipped.contains(pair)).map(|(setting, _)| setting).collect();
+        let entry = |(row, labels): (usize, &[&str; 5])| {
+            let (setting, rank) = (*settings.get(row)?, numbers.get("rank")?[row]? as usize);
+            let is_baseline = row == 0 || settings[row - 1] != setting;
+            Some(Entry {
+                row,
+                setting,
+                rank,
+                is_baseline,
+                name: Policies::name(*labels, varied),
+                labels: labels.map(Into::into),
+            })
+        };
+        let entries = all.iter().enumerate().map(entry).collect::<Option<_>>()?;
+        Some(Findings { rank_by: Metric::named(&about.rank_by)?, about, entries, numbers })
+    }
+
+    pub fn estimate(&self, column: &str, entry: &Entry) -> Option<Estimate> {
+        let cell = |name: &str| self.numbers.get(name)?[entry.row].filter(|value| value.is_finite());
+        Some(Estimate { mean: cell(column)?, ci95: cell(&format!("{column}_ci95")) })
+    }
+
+    pub fn mean(&self, metric: &Metric, entry: &Entry) -> Option<f64> {
+        self.numbers.get(metric.name)?[entry.row].filter(|value| value.is_finite())
+    }
+
+    pub fn unit<'a>(&self, metric: &Metric, entries: impl Iterator<Item = &'a Entry>) -> Unit {
+        metric.unit(entries.filter_map(|entry| self.mean(metric, entry)))
+    }
+}

@@ -1,0 +1,191 @@
+//! `report.html`, its charts and `results.xlsx`. They are made from the stored tables and manifest alone.
+
+mod charts;
+mod findings;
+mod workbook;
+
+use super::{Format, reader};
+use crate::drawing::{Section, page};
+use crate::error::{Error, Result};
+use crate::model::units::{counted, grouped};
+use crate::model::{METRICS, Metric};
+use findings::{Entry, Findings};
+use std::path::Path;
+
+pub const PAGE: &str = "report.html";
+pub const WORKBOOK: &str = "results.xlsx";
+const CHARTS: &str = "charts";
+
+/// Whether the file `name` is one of the report's.
+pub fn owns(name: &str) -> bool {
+    [PAGE, WORKBOOK].contains(&name) || Path::new(name).starts_with(CHARTS)
+}
+
+/// The most rows of a chart, and of a table.
+const CHART_ROWS: usize = 24;
+const TABLE_ROWS: usize = 2000;
+
+/// Each file's name and bytes. `setting` is the one that is shown in full.
+pub fn build(
+    manifest: &serde_json::Value,
+    folder: &Path,
+    format: Format,
+    setting: usize,
+) -> Result<Vec<(String, Vec<u8>)>> {
+    let (summary, runs) = (reader::read(folder, "summary", format)?, reader::read(folder, "runs", format)?);
+    let findings = Findings::new(manifest, &summary).ok_or_else(|| {
+        Error::new("the manifest and the summary do not belong together", "check them with `gridreplay verify`")
+            .within(folder)
+    })?;
+    let groups: Vec<_> = findings.entries.chunk_by(|a, b| a.setting == b.setting).collect();
+    let group = groups.get(setting).ok_or_else(|| {
+        Error::new(
+            format!("there is no setting {setting}"),
+            format!("give one from 0 to {}", groups.len().saturating_sub(1)),
+        )
+    })?;
+    let mut ranked: Vec<_> = group.iter().collect();
+    ranked.sort_by_key(|entry| entry.rank);
+    let shown: Vec<_> = ranked
+        .iter()
+        .copied()
+        .enumerate()
+        .filter(|(place, entry)| *place < CHART_ROWS || entry.is_baseline)
+        .map(|(_, entry)| entry)
+        .collect();
+
+    let mut files = Vec::new();
+    let mut section = |heading: &str, lines: Vec<String>, charts: Vec<(String, String)>, table| {
+        files.extend(charts.iter().map(|(name, svg)| (format!("{CHARTS}/{name}.svg"), svg.clone().into_bytes())));
+        Section { charts: charts.into_iter().map(|(_, svg)| svg).collect(), table, ..Section::new(heading, lines) }
+    };
+    let (metric, trials) = (findings.rank_by, findings.about.trials);
+    let mut sections = vec![Section::new("Verdict", &findings.about.verdict)];
+    let mut lines = vec![match trials {
+        1 => "From one trial, so there are no intervals.".into(),
+        _ => format!(
+            "Means of {}; bars and ± are 95% intervals. A combination that completes more jobs always ranks first.",
+            counted(trials, "trial")
+        ),
+    }];
+    if groups.len() > 1 {
+        let best = groups.iter().filter_map(|group| group.iter().min_by_key(|entry| entry.rank));
+        let swept = &findings.about.swept;
+        let mut table = rows(&findings, &best.take(TABLE_ROWS).collect::<Vec<_>>(), false);
+        for (index, row) in table.iter_mut().enumerate() {
+            let Some(at) = index.checked_sub(1) else {
+                row.splice(
+                    0..1,
+                    ["setting".into()].into_iter().chain(swept.iter().map(|axis| axis.key.replace('.', " "))),
+                );
+                continue;
+            };
+            row.splice(
+                0..1,
+                [at.to_string()].into_iter().chain(swept.iter().map(|axis| axis.label(groups[at][0].setting).into())),
+            );
+        }
+        sections.push(section(
+            "The best in each setting",
+            cut(groups.len(), TABLE_ROWS, "table").into_iter().collect(),
+            vec![],
+            table,
+        ));
+        let values: Vec<_> = swept
+            .iter()
+            .filter(|axis| !axis.label(group[0].setting).is_empty())
+            .map(|axis| format!("{} = {}", axis.key, axis.label(group[0].setting)))
+            .collect();
+        lines.insert(0, format!("This and the next two parts show setting {setting} ({}). For another: gridreplay report DIR --setting N.", values.join(", ")));
+    }
+    lines.extend(cut(ranked.len(), CHART_ROWS, "chart").into_iter().chain(cut(ranked.len(), TABLE_ROWS, "table")));
+    let table = rows(&findings, &ranked[..ranked.len().min(TABLE_ROWS)], true);
+    sections.push(section("Ranking", lines, vec![("ranking".into(), charts::ranking(&findings, &shown))], table));
+    let line = "The first chart has all the platform's core time. The second enlarges what jobs held and did not turn into results.";
+    let ledgers = vec![
+        ("ledger".into(), charts::ledger(&findings, &shown, false)),
+        ("waste".into(), charts::ledger(&findings, &shown, true)),
+    ];
+    sections.push(section("Where the core time went", vec![line.into()], ledgers, vec![]));
+    let line = "On the Pareto front, no other combination that completes as many jobs is both sooner and cheaper.";
+    sections.push(section(
+        "Makespan against resource usage",
+        vec![line.into()],
+        vec![("pareto".into(), charts::pareto(&findings, &ranked))],
+        vec![],
+    ));
+    if let Some(chart) = charts::axes(&findings) {
+        let line = format!(
+            "How far {} moves from an axis's best choice to its worst, with all else held, as a share of the larger; averaged over all such comparisons.",
+            metric.title()
+        );
+        sections.push(section("How much each policy axis matters", vec![line], vec![("axes".into(), chart)], vec![]));
+    }
+    for axis in &findings.about.swept {
+        let metrics = METRICS.iter().filter(|other| other.compared || other.name == metric.name);
+        let charts =
+            metrics.map(|metric| (format!("{}-by-{}", metric.name, axis.key), charts::sweep(&findings, axis, metric)));
+        let averaged =
+            if findings.about.swept.len() > 1 { " Points are averaged over the other swept settings." } else { "" };
+        let line = format!("The baseline, and up to five combinations with the best mean rank.{averaged}");
+        sections.push(section(&format!("As {} changes", axis.key), vec![line], charts.collect(), vec![]));
+    }
+    let notes = [["Topic".into(), "What".into()]]
+        .into_iter()
+        .chain(findings.about.notes.iter().take(TABLE_ROWS).cloned())
+        .map(Vec::from)
+        .collect();
+    let line = format!(
+        "Seed {}, by gridreplay {}. manifest.json has the experiment and the hash of every input.",
+        findings.about.seed, findings.about.gridreplay
+    );
+    sections.push(section("What was read and assumed", vec![line], vec![], notes));
+
+    files.push((PAGE.into(), page(&format!("gridreplay: {}", findings.about.experiment.name), sections)?.into_bytes()));
+    let workbook = workbook::build(&summary, &runs).map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
+    files.push((WORKBOOK.into(), workbook));
+    Ok(files)
+}
+
+fn cut(count: usize, limit: usize, what: &str) -> Option<String> {
+    (count > limit).then(|| {
+        format!("The {what} has the first {} of {}; the summary has them all.", grouped(limit), grouped(count))
+    })
+}
+
+/// A header, and a row for each of `entries`.
+fn rows(findings: &Findings, entries: &[&Entry], in_full: bool) -> Vec<Vec<String>> {
+    let mut table = vec![Vec::new(); entries.len() + 1];
+    let mut add = |heading: &str, cell: &dyn Fn(&Entry) -> String| {
+        let cells = [heading.into()].into_iter().chain(entries.iter().map(|entry| cell(entry)));
+        table.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
+    };
+    add("rank", &|entry| entry.rank.to_string());
+    add("policies", &|entry| entry.name.clone());
+    let others = [&Metric::TURNAROUND, &Metric::WASTE, &Metric::MAKESPAN]
+        .into_iter()
+        .filter(|other| in_full && other.name != findings.rank_by.name);
+    for metric in [findings.rank_by].into_iter().chain(others) {
+        let unit = findings.unit(metric, entries.iter().copied());
+        let cell = |entry: &Entry| {
+            let estimate = findings.estimate(metric.name, entry)?;
+            Some(
+                unit.figure(estimate.mean)
+                    + &estimate.ci95.map(|margin| format!(" ± {}", unit.figure(margin))).unwrap_or_default(),
+            )
+        };
+        add(&unit.heading, &|entry| cell(entry).unwrap_or_default());
+        if metric.name == findings.rank_by.name && metric.compared {
+            let change = |entry: &Entry| {
+                findings.estimate(&format!("{}_vs_baseline_pct", metric.name), entry).map(|change| change.percent())
+            };
+            add("vs baseline", &|entry| {
+                if entry.is_baseline { "baseline".into() } else { change(entry).unwrap_or_default() }
+            });
+        }
+    }
+    add("jobs done", &|entry| {
+        super::summary::done(findings.mean(&Metric::COMPLETED, entry), findings.mean(&Metric::TOTAL, entry))
+    });
+    table
+}
