@@ -7,16 +7,14 @@ use std::path::Path;
 use std::{fs, io};
 
 pub const JOBS: u32 = 1_000_000;
-/// The makespan and the interruptions that SimGrid gives.
-pub const ANSWER: (f64, f64) = (21_958_656.5, 84_306.0);
 pub const EXPERIMENT: &str =
     "platform = { nodes = 100, cores = 2 }\nworkload.file = 'jobs.csv'\nfailures.file = 'outages.csv'";
 
-pub fn write(folder: &Path) -> io::Result<()> {
+pub fn write(folder: &Path, count: u32) -> io::Result<()> {
     let mut random = Mt::new_with_key([1]);
     let runtimes = std::iter::repeat_with(|| random.next_u32() >> 19).filter(|&draw| draw < 8000);
     let mut jobs = String::from("id,submit,runtime\n");
-    (0..JOBS).zip(runtimes).for_each(|(id, draw)| _ = writeln!(jobs, "{id},0,{}", draw + 1));
+    (0..count).zip(runtimes).for_each(|(id, draw)| _ = writeln!(jobs, "{id},0,{}", draw + 1));
 
     let mut exponential = |mean: f64| {
         let unit = (f64::from(random.next_u32() >> 5) * 67_108_864.0 + f64::from(random.next_u32() >> 6))
@@ -26,7 +24,7 @@ pub fn write(folder: &Path) -> io::Result<()> {
     let mut outages = String::from("node,start,end\n");
     for node in 0..100 {
         let mut now = 0;
-        while now < JOBS * 23 {
+        while now < count * 23 {
             let start = now + exponential(50_000.0);
             now = start + exponential(2000.0);
             // The half second keeps most failures off the instant at which a job finishes.

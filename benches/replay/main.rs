@@ -1,104 +1,191 @@
-//! `cargo bench`: the cost of one more trial on one thread, with its ledger and statistics and
-//! without reading, against the floor's time per job.
+//! `cargo bench [-- GROUP...]`: each figure of docs/performance.md, beside its target.
 
 mod bag;
+mod peers;
+mod timing;
 
-use gridreplay::experiment::{Experiment, Overrides, Plan};
-use gridreplay::model::{Metric, Metrics};
-use gridreplay::sweep::{Detail, sweep};
-use std::error::Error;
-use std::hint::black_box;
-use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
+use gridreplay::model::Metric;
+use gridreplay::trace::{Source, read_jobs};
+use std::fs;
+use std::path::{Path, PathBuf};
+use timing::{Result, fastest, per_job, plan, process, replay};
 
-/// Each figure is the least of this many timings, as noise only ever adds.
-const REPEATS: usize = 7;
+const YEARLY_FAILURES: &str = "failures.uptime = { distribution = 'exponential', mean = '1y' }";
+const HOURS: &str = "runtime = { distribution = 'exponential', mean = '1h' }";
 
-fn main() -> Result<(), Box<dyn Error>> {
+struct Bench<'a> {
+    /// It holds the bag of a million jobs.
+    folder: &'a Path,
+    /// The floor's seconds a job.
+    floor: f64,
+    /// The makespan and the interruptions that the floor found.
+    answer: (f64, f64),
+}
+
+fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    bag::write(folder.path())?;
-    let plan = |text: &str, trials| plan(text, folder.path(), trials);
+    bag::write(folder.path(), bag::JOBS)?;
+    let floor = peers::run("floor", &[], folder.path())?.ok_or("the floor needs a C++ compiler called c++")?;
+    let bench = Bench { folder: folder.path(), floor: floor.seconds / f64::from(bag::JOBS), answer: floor.figures };
+    println!("floor: {:.0} ns a job", bench.floor * 1e9);
 
-    let floor_time = floor_time(folder.path())?;
-    println!("{:<52}{:>10.0} ns a job", "floor", floor_time * 1e9);
-
-    let report = |name: &str, plan: &Plan| -> Result<Metrics, Box<dyn Error>> {
-        let (time, metrics) = per_job(plan)?;
-        println!("{name:<52}{:>10.0} ns a job{:>9.1} x floor", time * 1e9, time / floor_time);
-        Ok(metrics)
-    };
-    let metrics = report("bag of 1,000,000 jobs with failures", &plan(bag::EXPERIMENT, 3)?)?;
-    let interruptions = Metric::named("interruptions").and_then(|metric| metric.of(&metrics));
-    assert_eq!(Metric::MAKESPAN.of(&metrics).zip(interruptions), Some(bag::ANSWER));
-
-    let year_long = "platform.nodes = 100\nworkload = { jobs = 100000, runtime = '1y' }\npolicies.checkpoint";
-    report("year-long jobs, no checkpoints", &plan(&format!("{year_long} = 'none'"), 5)?)?;
-    report(
-        "year-long jobs, a checkpoint every second",
-        &plan(&format!("{year_long} = {{ name = 'fixed', interval = 1 }}"), 5)?,
-    )?;
-    let aco = "platform = { nodes = 3050, cores = 2, speed = 50 }
-        workload = { jobs = 3000, runtime = 200000 }
-        failures = { uptime = { distribution = 'exponential', mean = '4h' }, downtime = '10m' }
-        policies = { scheduler = 'aco', checkpoint = 'failure-rate', storage = 'replicated' }";
-    report("aco, 3,000 jobs on 3,050 nodes", &plan(aco, 5)?)?;
-    let layered = |jobs, scheduler| {
-        let runtime = "runtime = { distribution = 'uniform', min = 100, max = 1000 }";
-        let bytes = "edge_bytes = { distribution = 'uniform', min = 1e6, max = 1e8 }";
-        let platform = "platform = { nodes = 32, speed = 1, max_speed = 8, bandwidth = 1e6 }";
-        format!(
-            "{platform}\nworkload = {{ generator = 'layered', jobs = {jobs}, parents = 5, {runtime}, {bytes} }}\npolicies.scheduler = {scheduler}"
-        )
-    };
-    report("heft, 10,000 tasks on 32 nodes", &plan(&layered(10_000, "'heft'"), 5)?)?;
-    report("abifts, ten rounds on 1,000 tasks", &plan(&layered(1000, "{ name = 'abifts', iterations = 10 }"), 5)?)?;
+    let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let wants = |group: &str| asked.is_empty() || asked.iter().any(|word| word == group);
+    wants("bag").then(|| bench.bag()).transpose()?;
+    wants("logs").then(|| bench.logs()).transpose()?;
+    wants("policies").then(|| bench.policies()).transpose()?;
+    wants("scale").then(|| bench.scale()).transpose()?;
     Ok(())
 }
 
-/// Builds and runs floor.cpp on the bag in `folder`, and gives its seconds for each job.
-fn floor_time(folder: &Path) -> Result<f64, Box<dyn Error>> {
-    let (source, program) = (concat!(env!("CARGO_MANIFEST_DIR"), "/benches/replay/floor.cpp"), folder.join("floor"));
-    let built = Command::new("c++").args(["-O2", "-std=c++17", source, "-o"]).arg(&program).status();
-    built.ok().filter(|status| status.success()).ok_or("the floor needs a C++ compiler called c++")?;
-    let mut least = f64::MAX;
-    for _ in 0..REPEATS {
-        let output = String::from_utf8(Command::new(&program).arg(folder).output()?.stdout)?;
-        let figures: Vec<f64> = output.split([' ', '=', '\n']).filter_map(|word| word.parse().ok()).collect();
-        let [makespan, interruptions, time] = figures[..] else { return Err(output.into()) };
-        assert_eq!((makespan, interruptions), bag::ANSWER);
-        least = least.min(time);
-    }
-    Ok(least / f64::from(bag::JOBS))
+fn show(name: &str, figure: f64, unit: &str, target: &str) {
+    println!("{name:<52}{figure:>9.2} {unit:<14}{target}");
 }
 
-fn plan(text: &str, folder: &Path, trials: u32) -> gridreplay::error::Result<Plan> {
-    let experiment = Experiment { name: "bench".into(), text: text.into(), folder: folder.into(), file: None };
-    Plan::new(experiment, Overrides { seed: None, trials: Some(trials) })
+fn at_most(name: &str, figure: f64, unit: &str, limit: f64) {
+    show(name, figure, unit, &format!("at most {limit}: {}", if figure <= limit { "met" } else { "MISSED" }));
 }
 
-/// Seconds for each job of each run, and the last run's metrics.
-fn per_job(plan: &Plan) -> Result<(f64, Metrics), Box<dyn Error>> {
-    let (time, last) = fastest(|| {
-        let mut last = None;
-        let keep = |run: gridreplay::sweep::Finished| {
-            last = Some(run.metrics);
-            Ok(())
+impl Bench<'_> {
+    fn bag(&self) -> Result<()> {
+        let ours = |folder: &Path, answer: (f64, f64)| -> Result<f64> {
+            let (time, metrics) = replay(&plan(bag::EXPERIMENT, folder, 2)?, 1)?;
+            let interruptions = Metric::named("interruptions").and_then(|metric| metric.of(&metrics));
+            assert_eq!(Metric::MAKESPAN.of(&metrics).zip(interruptions), Some(answer));
+            Ok(time / 2.0)
         };
-        sweep(plan, 1, Detail::Runs, keep).map(|()| last)
-    });
-    let last = last?.ok_or("the plan has no runs")?;
-    Ok((time / plan.runs() as f64 / Metric::TOTAL.of(&last).unwrap_or(1.0), last))
-}
+        let floors = |time: f64| time / f64::from(bag::JOBS) / self.floor;
+        at_most("bag of 1,000,000 jobs with failures", floors(ours(self.folder, self.answer)?), "x floor", 2.0);
+        let (time, _) = fastest(|| Ok(read_jobs(&Source::open(&self.folder.join("jobs.csv"))?)?))?;
+        at_most("reading its CSV", floors(time), "x floor", 5.0);
 
-fn fastest<T>(mut work: impl FnMut() -> T) -> (f64, T) {
-    let mut timed = || {
-        let began = Instant::now();
-        let result = black_box(work());
-        (began.elapsed().as_secs_f64(), result)
-    };
-    (1..REPEATS).fold(timed(), |(least, _), _| {
-        let (time, result) = timed();
-        (time.min(least), result)
-    })
+        // SimGrid 3.32 slows down faster than the bag grows, so a smaller one is fairer to it.
+        let small = tempfile::tempdir()?;
+        bag::write(small.path(), bag::JOBS / 10)?;
+        match peers::run("simgrid", &["-lsimgrid"], small.path())? {
+            Some(simgrid) => show(
+                "SimGrid on 100,000, same makespan",
+                simgrid.seconds / ours(small.path(), simgrid.figures)?,
+                "x ours",
+                "",
+            ),
+            None => println!("SimGrid is left out: install it (Debian: libsimgrid-dev)"),
+        }
+        Ok(())
+    }
+
+    fn logs(&self) -> Result<()> {
+        let shared = std::env::var_os("GRIDREPLAY_SHARED")
+            .map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").into(), PathBuf::from);
+        let folder = shared.join("traces/swf");
+        let Ok(entries) = fs::read_dir(&folder) else {
+            println!("The real logs are left out: set GRIDREPLAY_SHARED");
+            return Ok(());
+        };
+        let daly = format!("{YEARLY_FAILURES}\npolicies = {{ scheduler = 'easy', checkpoint = 'daly' }}");
+        let kth = per_job(&format!("workload.file = 'KTH-SP2-1996-2.1-cln.swf.gz'\n{daly}"), &folder, 10)?;
+        at_most("KTH, easy and daly", kth / self.floor, "x floor", 10.0);
+        let curie = "workload.file = 'CEA-Curie-2011-2.1-cln.swf.gz'\nplatform = { nodes = 5832, cores = 16 }";
+        at_most(
+            "Curie, easy and daly",
+            per_job(&format!("{curie}\n{daly}"), &folder, 2)? / self.floor,
+            "x floor",
+            40.0,
+        );
+        let heft = process(&shared.join("cases/heft-10000/experiment.toml"), 1)?;
+        at_most("heft on 10,000 tasks, whole process", heft / 1e4 / self.floor, "x floor", 200.0);
+        let mut logs: Vec<_> =
+            entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        logs.sort();
+        for log in logs {
+            let time = |scheduler| {
+                per_job(&format!("workload.file = '{log}'\npolicies.scheduler = '{scheduler}'"), &folder, 1)
+            };
+            at_most(&format!("conservative on {log}"), time("conservative")? / time("easy")?, "x easy", 10.0);
+        }
+        Ok(())
+    }
+
+    fn policies(&self) -> Result<()> {
+        let time = |text: &str| per_job(text, self.folder, 1);
+        for scheduler in ["fcfs", "easy", "conservative", "priority", "available-cpu", "random", "icos"] {
+            let queued = |jobs| {
+                time(&format!(
+                    "platform.nodes = 256\nworkload = {{ jobs = {jobs}, max_cores = 128, {HOURS} }}\npolicies.scheduler = '{scheduler}'"
+                ))
+            };
+            at_most(
+                &format!("{scheduler}, 50,000 jobs queued at once"),
+                10.0 * queued(50_000)? / queued(5000)?,
+                "x 5,000",
+                15.0,
+            );
+        }
+        let year_long = |checkpoint| {
+            time(&format!(
+                "platform.nodes = 100\nworkload = {{ jobs = 100000, runtime = '1y' }}\npolicies.checkpoint = {checkpoint}"
+            ))
+        };
+        show(
+            "year-long jobs, a checkpoint every second",
+            year_long("{ name = 'fixed', interval = 1 }")? / year_long("'none'")?,
+            "x none",
+            "",
+        );
+        let aco = "platform = { nodes = 3050, cores = 2, speed = 50 }
+            workload = { jobs = 3000, runtime = 200000 }
+            failures = { uptime = { distribution = 'exponential', mean = '4h' }, downtime = '10m' }
+            policies = { scheduler = 'aco', checkpoint = 'failure-rate', storage = 'replicated' }";
+        show("aco, 3,000 jobs on 3,050 nodes", time(aco)? / self.floor, "x floor", "");
+        let abifts = format!(
+            "platform = {{ nodes = 32, max_speed = 8, bandwidth = 1e6 }}
+            workload = {{ generator = 'layered', jobs = 1000, parents = 5, edge_bytes = 5e7, {HOURS} }}
+            policies.scheduler = {{ name = 'abifts', iterations = 10 }}"
+        );
+        show("abifts, ten rounds on 1,000 tasks", time(&abifts)? / self.floor, "x floor", "");
+        Ok(())
+    }
+
+    fn scale(&self) -> Result<()> {
+        let cluster = |nodes: u32, jobs: &str| {
+            format!("platform.nodes = {nodes}\nworkload = {{ jobs = {jobs}, {HOURS} }}\n{YEARLY_FAILURES}")
+        };
+        for nodes in [1, 10, 100, 1000] {
+            show(
+                &format!("200,000 generated jobs, {nodes} nodes"),
+                per_job(&cluster(nodes, "200000"), self.folder, 1)? / self.floor,
+                "x floor",
+                "",
+            );
+        }
+        let tenth = per_job(&cluster(10_000, "1000000"), self.folder, 1)?;
+        at_most(
+            "10,000,000 jobs on 100,000 nodes, each",
+            per_job(&cluster(100_000, "10000000"), self.folder, 1)? / tenth,
+            "x a tenth",
+            1.5,
+        );
+        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+        if let Some(peak) = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok())
+        {
+            at_most("memory at its peak", peak * 1024.0 / 1e7, "bytes a job", 150.0);
+        }
+
+        let tiny = self.folder.join("tiny.toml");
+        fs::write(&tiny, cluster(2, "4"))?;
+        at_most("100,000 tiny runs, whole process", process(&tiny, 100_000)? / process(&tiny, 5000)?, "x 5,000", 20.0);
+        for (name, jobs) in [("equal runs", "100000"), ("runs a hundredfold apart", "[1000, 100000]")] {
+            let plan = plan(&cluster(100, jobs), self.folder, 20)?;
+            let gain = replay(&plan, 1)?.0 / replay(&plan, 2)?.0;
+            show(
+                &format!("two threads, {name}"),
+                gain,
+                "x one",
+                if gain >= 1.8 { "at least 1.8: met" } else { "at least 1.8: MISSED" },
+            );
+        }
+        Ok(())
+    }
 }

@@ -11,6 +11,7 @@ use crate::sweep::{Detail, sweep};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
 /// How many combinations a line names.
 const NAMED: usize = 4;
 /// The most trials for each of the other checkpoint costs.
@@ -23,6 +24,7 @@ pub fn verdict(plan: &Plan, summary: &[Row], threads: usize) -> Result<Vec<Strin
         lines.push("One combination of policies ran, so there is nothing to compare.".into());
     } else if plan.groups().count() > 1 {
         lines.extend(verdict.across_settings());
+        lines.extend((plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()));
     } else {
         let best = verdict.best(0..summary.len());
         lines.extend(
@@ -74,9 +76,7 @@ impl Verdict<'_> {
         rivals.sort_by_key(|&index| self.summary[index].rank);
         let names = list(rivals.iter().map(|&index| self.name(index)).collect());
         match (self.plan.trials, rivals.is_empty()) {
-            (1, true) if self.plan.is_random() => {
-                Some("One trial cannot say whether the others really differ; raise `trials`.".into())
-            }
+            (1, true) if self.plan.is_random() => Some(ONE_TRIAL.into()),
             (1, true) => None,
             (1, false) => Some(format!("Tied with it: {names}.")),
             (trials, true) => {
@@ -102,10 +102,13 @@ impl Verdict<'_> {
         wins.sort_by_key(|&(_, wins, _)| std::cmp::Reverse(wins));
         let (best, won, rows) = wins[0];
         let mut lines = vec![format!(
-            "Best by {} most often: {}, first in {won} of {settings} settings, and not told apart from the first in {} more.",
+            "Best by {} most often: {}, first in {won} of {settings} settings{}.",
             metric.title(),
             self.plan.name(best),
-            count(rows, &|row| row.rank > 1 && row.rivals_best)
+            match count(rows, &|row| row.rank > 1 && row.rivals_best) {
+                0 => String::new(),
+                more => format!(", and not told apart from the first in {more} more"),
+            }
         )];
         let changes = || rows.iter().filter_map(|row| Some(row.change(metric)?.mean));
         if let Some((least, most)) = changes().reduce(f64::min).zip(changes().reduce(f64::max)).filter(|_| best != 0) {
@@ -116,8 +119,9 @@ impl Verdict<'_> {
                 })
             };
             lines.push(format!(
-                "Against the baseline, {}, it ranges from {least:+.1}% to {most:+.1}%: beyond the 95% interval, better in {} and worse in {}.",
+                "Against the baseline, {}, it ranges from {least:+.1}% to {most:+.1}%: {}better in {} and worse in {}.",
                 self.plan.name(0),
+                if self.plan.trials > 1 { "beyond the 95% interval, " } else { "" },
                 counted(clearly(-sign), "setting"),
                 clearly(sign)
             ));

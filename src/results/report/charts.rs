@@ -164,7 +164,8 @@ pub fn sweep(findings: &Findings, axis: &Swept, metric: &Metric) -> String {
         (!entries[0].is_baseline, 1000 * entries.iter().map(|entry| entry.rank).sum::<usize>() / entries.len())
     });
     series.truncate(SERIES);
-    let unit = findings.unit(metric, series.iter().flatten().copied());
+    let most = series.iter().flatten().filter_map(|entry| findings.mean(metric, entry)).reduce(f64::max);
+    let unit = metric.unit(most.into_iter());
     let points = |entries: &Vec<&Entry>| {
         let mut at: BTreeMap<usize, Vec<Estimate>> = BTreeMap::new();
         for (place, estimate) in entries
