@@ -247,7 +247,7 @@ impl Engine<'_> {
         if self.keep_attempts {
             let Attempt { number, copy, start, resumed, checkpoints, .. } = *attempt;
             let (job, cores, end, stop) =
-                (booking.job, booking.cores.clone(), self.now, attempt.stop.map_or(self.now, |stop| stop.time));
+                (booking.job, booking.cores.to_vec(), self.now, attempt.stop.map_or(self.now, |stop| stop.time));
             let began = start + spent.waiting + spent.restarting;
             let saved = (stop - spent.sending - attempt.progress.since_commit(stop)).max(began);
             outcome.attempts.push(AttemptRecord {

@@ -14,6 +14,8 @@ pub struct Plain {
     computing: Time,
     writing: Time,
     commits: i64,
+    /// Among its job's attempts. On a large platform, reading the job's record would miss the cache.
+    number: u32,
 }
 
 impl Engine<'_> {
@@ -40,11 +42,11 @@ impl Engine<'_> {
         {
             return false;
         }
-        self.outcome.jobs[booking.job.index()].note_attempt(self.now);
+        let number = self.outcome.jobs[booking.job.index()].note_attempt(self.now);
         let computing = self.workload.job(booking.job).runtime.at_speed(booking.speed);
         let commits = computing.breaks(booking.interval);
         let writing = if commits > 0 { self.view.costs(booking.job).of_first(commits) } else { Time::ZERO };
-        self.plain[slot] = Some(Plain { start: self.now, computing, writing, commits });
+        self.plain[slot] = Some(Plain { start: self.now, computing, writing, commits, number });
         self.events.set(slot, self.now + computing + writing);
         self.census.eligible -= 1;
         true
@@ -53,7 +55,7 @@ impl Engine<'_> {
     /// Returns whether the attempt was plain.
     #[inline]
     pub(super) fn complete_plain(&mut self, slot: Slot) -> bool {
-        let Some(Plain { computing, writing, commits, .. }) = self.plain[slot].take() else { return false };
+        let Some(Plain { computing, writing, commits, number, .. }) = self.plain[slot].take() else { return false };
         let (booking, outcome) = (self.view.booking(slot), &mut self.outcome);
         let job = booking.job;
         outcome.ledger.useful += computing.on(booking.width);
@@ -63,7 +65,7 @@ impl Engine<'_> {
         }
         self.view.release(slot);
         self.vacate(slot);
-        if self.outcome.jobs[job.index()].attempts == 1 {
+        if number == 1 {
             self.record_end(job, Status::Completed);
         } else {
             self.end_job(job, Status::Completed, &Lineage::default());
@@ -82,13 +84,8 @@ impl Engine<'_> {
 
     fn unfolded(&mut self, slots: Vec<Slot>) -> Vec<Slot> {
         for &slot in &slots {
-            if let Some(Plain { start, .. }) = self.plain[slot].take() {
-                self.begin(
-                    slot,
-                    self.outcome.jobs[self.view.booking(slot).job.index()].attempts,
-                    start,
-                    self.task(slot),
-                );
+            if let Some(Plain { start, number, .. }) = self.plain[slot].take() {
+                self.begin(slot, number, start, self.task(slot));
             }
         }
         slots

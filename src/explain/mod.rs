@@ -103,7 +103,7 @@ impl<'a> Timeline<'a> {
         if to <= from {
             return Err(Error::new(
                 "the window is empty",
-                format!("give --from before --to; the run lasts {}", self.outcome.makespan),
+                format!("give a --from that is before --to, and before the run's end at {}", self.outcome.makespan),
             ));
         }
         let window = Window {

@@ -65,8 +65,12 @@ impl Policies {
     /// The labels of the `varied` axes, or else of the first two: `easy + daly + no replication`.
     pub fn name(labels: [&str; 5], varied: [bool; 5]) -> String {
         let axes = (0..5).filter(|&axis| if varied.contains(&true) { varied[axis] } else { axis < 2 });
-        let label =
-            |axis: usize| if labels[axis] == "none" { format!("no {}", Self::AXES[axis]) } else { labels[axis].into() };
+        let label = |axis: usize| match labels[axis] {
+            "none" => format!("no {}", Self::AXES[axis]),
+            // Alone, these would read like checkpoint policies.
+            label if Self::AXES[axis] == replication::AXIS.name => format!("{label} replication"),
+            label => label.into(),
+        };
         axes.map(label).collect::<Vec<String>>().join(" + ")
     }
 

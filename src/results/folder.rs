@@ -64,12 +64,27 @@ impl Folder {
                 manifest::NAME => manifest::agree(&self.path.join(name), &staged),
                 _ => hash(&self.path.join(name)).is_ok_and(|hash| manifest["outputs"][name] == hash),
             };
-            let aside = if earlier.iter().all(unchanged) { None } else { Some(move_aside(&self.path, &earlier)?) };
+            let aside = if earlier.iter().all(unchanged) {
+                None
+            } else {
+                Some(move_aside(&self.path, &[drawings(&self.path)?, earlier].concat())?)
+            };
             names().try_for_each(|name| transfer(name, &self.staging, &self.path))?;
             Ok(aside)
         };
         publish().map_err(|cause| Error::writing(&self.path, cause))
     }
+}
+
+/// What `explain` drew of the folder's runs, which goes with them.
+fn drawings(folder: &Path) -> io::Result<Vec<String>> {
+    const NAMES: [&str; 5] = ["timeline.html", "gantt.svg", "cores.svg", "queue.svg", "trace.json"];
+    let folders = fs::read_dir(folder)?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let runs = folders.filter(|name| name.strip_prefix("run-").is_some_and(|run| run.parse::<usize>().is_ok()));
+    let drawn = runs
+        .map(|run| NAMES.map(|name| format!("{run}/{name}")))
+        .filter(|names| names.iter().all(|name| folder.join(name).exists()));
+    Ok(drawn.flatten().collect())
 }
 
 pub fn move_aside(folder: &Path, names: &[String]) -> io::Result<PathBuf> {

@@ -3,7 +3,7 @@
 use super::Estimate;
 use super::summary::{Row, summarise};
 use crate::error::Result;
-use crate::experiment::{Combination, Plan};
+use crate::experiment::{Combination, Plan, Topic};
 use crate::model::units::{counted, grouped, rounded};
 use crate::model::{Figures, Metric, Prefer, Time, Trial};
 use crate::policy::{Outlook, Policies, Whereabouts};
@@ -22,6 +22,10 @@ pub fn verdict(plan: &Plan, summary: &[Row], threads: usize) -> Result<Vec<Strin
     let (verdict, mut lines) = (Verdict { plan, summary }, Vec::new());
     if plan.groups().all(|group| group.len() == 1) {
         lines.push("One combination of policies ran, so there is nothing to compare.".into());
+    } else if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
+        lines.push("No job completed in any run, so there is nothing to compare.".into());
+    } else if summary.iter().all(|row| row.mean(plan.rank_by).is_none()) {
+        lines.push(format!("No run has a value for {}; choose another `rank_by`.", plan.rank_by.name));
     } else if plan.groups().count() > 1 {
         lines.extend(verdict.across_settings());
         lines.extend((plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()));
@@ -35,6 +39,11 @@ pub fn verdict(plan: &Plan, summary: &[Row], threads: usize) -> Result<Vec<Strin
         lines.extend(verdict.other_costs(best, threads)?);
     }
     lines.push(verdict.losses());
+    lines.extend(
+        (!plan.skipped.is_empty()).then(|| format!("{} could not run.", counted(plan.skipped.len(), "combination"))),
+    );
+    let cautions = plan.notes.lines().into_iter().filter(|(topic, _)| *topic == Topic::Caution);
+    lines.extend(cautions.take(NAMED).map(|(_, caution)| format!("Caution: {caution}.")));
     Ok(lines)
 }
 
@@ -110,6 +119,21 @@ impl Verdict<'_> {
                 more => format!(", and not told apart from the first in {more} more"),
             }
         )];
+        // Percentages mean something only where the baseline ran, and completed as many jobs.
+        let with_baseline =
+            self.plan.groups().filter(|group| self.plan.combinations[group.start].policies == 0).flatten();
+        let paired = with_baseline
+            .filter(|&index| self.plan.combinations[index].policies == best)
+            .map(|index| &self.summary[index]);
+        let (rows, uneven): (Vec<&Row>, Vec<&Row>) = paired.partition(|row| row.completes == Ordering::Equal);
+        let (rows, more) = (&rows, count(&uneven, &|row| row.completes == Ordering::Greater));
+        if !uneven.is_empty() {
+            lines.push(format!(
+                "It completes more jobs than the baseline in {}, and fewer in {}.",
+                counted(more, "setting"),
+                uneven.len() - more
+            ));
+        }
         let changes = || rows.iter().filter_map(|row| Some(row.change(metric)?.mean));
         if let Some((least, most)) = changes().reduce(f64::min).zip(changes().reduce(f64::max)).filter(|_| best != 0) {
             let sign = if metric.prefer == Prefer::Less { 1.0 } else { -1.0 };
@@ -150,11 +174,15 @@ impl Verdict<'_> {
             "none ranked first"
         };
         format!(
-            "Jobs were lost (failed, rejected or unfinished) in {} of {}, {first}; most under {}: {} a run.",
+            "Jobs were lost (failed, rejected or unfinished) in {} of {}, {first}: up to {} a run{}.",
             grouped(losers.len()),
             counted(self.summary.len(), "combination"),
-            self.name(worst),
-            rounded(most)
+            rounded(most),
+            if losers.iter().filter(|loser| loser.1 == most).count() == 1 {
+                format!(", under {}", self.name(worst))
+            } else {
+                String::new()
+            }
         )
     }
 
@@ -228,6 +256,12 @@ impl Verdict<'_> {
             ),
             Some((low, high)) if low == high => {
                 format!("Of the fixed intervals tried, only {low} is within 5% of the best.")
+            }
+            Some((low, high)) if tried.iter().any(|(interval, gap)| (low..high).contains(interval) && *gap > 0.05) => {
+                format!(
+                    "Of the fixed intervals tried, these are within 5% of the best: {}.",
+                    list(near().map(|interval| interval.to_string()).collect())
+                )
             }
             Some((low, high)) => format!("Of the fixed intervals tried, {low} to {high} are within 5% of the best."),
         })

@@ -50,6 +50,25 @@ fn the_verdict_names_the_best_and_its_rivals() {
 }
 
 #[test]
+fn the_verdict_claims_no_more_than_was_measured() {
+    // The failure comes 100 s after a checkpoint at 30 and 60 minutes, and 1,000 s after one at 45.
+    let gap = "platform.nodes = 1\ncheckpointing.cost = 1\npolicies.checkpoint = { name = 'fixed', interval = ['30m', '45m', '60m'] }";
+    says(
+        &verdict(&Lab::with(gap, "id,runtime\na,7200", "node,start,duration\n0,3700,1")),
+        &["within 5% of the best: 30 min; 60 min."],
+    );
+    says(&verdict(&Lab::with(CHECKPOINTS, "id,runtime,cores\na,5,9", OUTAGE)), &["No job completed", "up to 1 a run."]);
+    says(
+        &verdict(&Lab::with(&format!("rank_by = 'workflow_turnaround_mean_s'\n{CHECKPOINTS}"), LONG_JOB, OUTAGE)),
+        &["No run has a value"],
+    );
+    says(
+        &verdict(&Lab::with("trials = 1", crate::logs::SACCT, crate::logs::EVENTS)),
+        &["Caution: the failure log has only"],
+    );
+}
+
+#[test]
 fn an_assumed_cost_is_tried_at_a_third_and_at_three_times() {
     // With no checkpoints 400 s are lost. One checkpoint at 300 s costs C, a restart C, and 400 - 300 - C are lost.
     // At 180 s the failure strikes while it is written, and it is written again.
@@ -144,6 +163,8 @@ fn explain_tells_and_traces_a_run() {
     for wrong in [&["--run", "4"][..], &["--run", "0", "--job", "z"], &["--run", "0", "--from", "1d"]] {
         assert_eq!(lab.call(&[&["explain", "out"], wrong].concat()).code, Some(2));
     }
+    lab.ok(&["run", "e.toml", "--out", "out", "--seed", "2"]);
+    assert!(lab.path("out/previous/1/run-1/trace.json").exists() && !lab.path("out/run-1/trace.json").exists());
 }
 
 /// The page as Chromium built it, and its console.

@@ -28,27 +28,29 @@ impl Timeline {
         self.steps.push(step);
     }
 
-    pub fn steps(&self) -> &[(Time, i64)] {
-        &self.steps
+    /// From the one in force at `time`.
+    pub fn steps_from(&self, time: Time) -> &[(Time, i64)] {
+        &self.steps[self.step_at(time)..]
     }
 
     /// The first time from `after` at which `cores` are free for `length`, if it is before `limit`.
     #[inline]
     pub fn earliest(&self, after: Time, cores: u32, length: Time, limit: Time) -> Option<Time> {
-        let mut start = after;
-        for step in self.step_at(after)..self.steps.len() {
-            let end = self.steps.get(step + 1).map_or(Time::NEVER, |next| next.0);
-            if self.steps[step].1 < cores.into() {
-                start = end;
+        let (mut start, mut steps, cores) = (after, self.steps_from(after), i64::from(cores));
+        loop {
+            let short = steps.iter().position(|&(from, free)| free >= cores || from >= limit)?;
+            if short > 0 {
+                (start, steps) = (steps[short].0, &steps[short..]);
             }
             if start >= limit {
-                break;
+                return None;
             }
-            if start < end && start + length <= end {
-                return Some(start);
+            let end = start + length;
+            match steps.iter().position(|&(from, free)| free < cores || from >= end) {
+                Some(step) if steps[step].0 < end => (start, steps) = (start.max(steps[step].0), &steps[step..]),
+                _ => return Some(start),
             }
         }
-        None
     }
 
     pub fn take(&mut self, span: Range<Time>, cores: u32) {
@@ -92,5 +94,29 @@ impl Timeline {
     #[inline]
     fn step_at(&self, time: Time) -> usize {
         self.steps.partition_point(|&(from, _)| from <= time).saturating_sub(1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Purpose, Trial};
+
+    #[test]
+    fn the_earliest_start_is_what_trying_every_second_finds() {
+        let (mut stream, at) =
+            (Trial::default().stream(Purpose::Width, 0), |second: usize| Time::SECOND * second as i64);
+        for _ in 0..200 {
+            let (mut timeline, mut free) = (Timeline::new(4), [4; 60]);
+            for _ in 0..20 {
+                let [after, limit, length, cores] = [20, 40, 8, 4].map(|bound| 1 + stream.below(bound) as usize);
+                let found = (after..limit).find(|&start| free[start..start + length].iter().all(|&free| free >= cores));
+                assert_eq!(timeline.earliest(at(after), cores as u32, at(length), at(limit)), found.map(at));
+                if let Some(start) = found {
+                    timeline.take(at(start)..at(start + length), cores as u32);
+                    free[start..start + length].iter_mut().for_each(|free| *free -= cores);
+                }
+            }
+        }
     }
 }

@@ -7,11 +7,14 @@ use crate::model::{Cores, JobId, NodeId, Time};
 /// Names an attempt while it runs. Slots are reused.
 pub type Slot = usize;
 
+/// An attempt's cores. On a large platform, following a pointer to them would miss the cache.
+pub type Held = smallvec::SmallVec<[Cores; 2]>;
+
 #[derive(Clone, Debug, Default)]
 pub struct Booking {
     pub job: JobId,
     /// Ascending. Empty in a vacant slot.
-    pub cores: Vec<Cores>,
+    pub cores: Held,
     pub width: u32,
     /// Its slowest node's, with no local load.
     pub speed: f64,
@@ -125,7 +128,7 @@ impl View<'_> {
     fn book_on(&mut self, job: JobId, shares: &[(NodeId, u32)], extra: bool) {
         let (slot, cores) = (self.vacant_slot(), self.idle_cores_of(shares));
         self.cores.hold(&cores, slot);
-        self.bookings[slot].cores = cores;
+        self.bookings[slot].cores = cores.into();
         self.book(slot, job, extra);
     }
 

@@ -1,6 +1,7 @@
 //! Which cores are idle, which are held and by whom, and which nodes take work.
 
 use super::Slot;
+use super::bookings::Held;
 use super::core_set::CoreSet;
 use crate::model::{Cores, NodeId, Platform};
 
@@ -67,7 +68,7 @@ impl<'a> Occupancy<'a> {
 
     /// Holds the lowest `count` idle cores, and appends them to `cores`.
     #[inline(always)]
-    pub fn take_lowest(&mut self, mut count: u32, slot: Slot, cores: &mut Vec<Cores>) {
+    pub fn take_lowest(&mut self, mut count: u32, slot: Slot, cores: &mut Held) {
         while count > 0
             && let Some(range) = self.idle.take_first(count)
         {
