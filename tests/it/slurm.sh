@@ -3,7 +3,7 @@ set -euxo pipefail
 submit=(timeout 200 "$1" submit e.toml --shards 3 --out out --wait -- --time=5)
 
 "${submit[@]}" >first.txt &
-timeout 100 sh -c 'until [ -s out/.gridreplay-journal/*/1-of-3.arrows ]; do sleep 0.02; done'
+timeout 100 sh -c 'until [ -s out/.gridreplay-journal/*/1-of-3.arrows ] && [ -s out/.gridreplay-journal/*/slurm-jobs ]; do sleep 0.02; done'
 scancel "$(cut -d' ' -f1 out/.gridreplay-journal/*/slurm-jobs)_1"
 status=0
 wait $! || status=$?
