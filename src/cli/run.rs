@@ -7,7 +7,7 @@ use super::progress::Progress;
 use super::{note, overview, print, ranking};
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Plan};
-use crate::results::{Format, Output, Results, Written};
+use crate::results::{Format, Output, Results, TABLES, Written};
 use crate::sweep::Shard;
 use std::fs::File;
 use std::path::PathBuf;
@@ -34,7 +34,7 @@ pub struct Args {
     shard: Option<Shard>,
 
     /// Also send this table to stdout, as CSV if --format has it, and the ranking to stderr
-    #[arg(long, value_name = "TABLE", conflicts_with = "shard", value_parser = ["runs", "summary", "jobs", "workflows", "attempts"])]
+    #[arg(long, value_name = "TABLE", conflicts_with = "shard", value_parser = TABLES)]
     stdout: Option<String>,
 
     /// Check the inputs and say what would run; write nothing

@@ -90,9 +90,9 @@ fn choice<P: ?Sized>(
             Error::new("the policy has no name", "write it as { name = \"fixed\", interval = \"1h\" }"),
         ));
     };
-    let specs = || own.iter().chain(axis.policies).copied();
-    let spec = specs().find(|spec| same_name(spec.name, name)).ok_or_else(|| {
-        let names: Vec<_> = specs().map(|spec| spec.name).collect();
+    let spec = own.iter().copied().find(|spec| same_name(spec.name, name)).or_else(|| axis.find(name));
+    let spec = spec.ok_or_else(|| {
+        let names: Vec<_> = own.iter().chain(axis.policies).map(|spec| spec.name).collect();
         let mut error = Error::unknown("policy", name, &format!("for `{}`", axis.name), &names);
         if name.contains('(') {
             error.fix = "give parameters in a table: { name = \"fixed\", interval = \"1h\" }".into();

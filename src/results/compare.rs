@@ -2,14 +2,12 @@
 
 use super::folder::hash;
 use super::reader::read;
-use super::{Format, Output, Results, Stored};
+use super::{Format, Output, Results, Stored, TABLES};
 use crate::error::{Error, Result, quoted};
 use crate::experiment::Catalog;
 use crate::model::units::{counted, grouped};
 use polars::prelude::{Column, DataFrame, DataType, PolarsResult};
 use std::path::Path;
-
-const TABLES: [&str; 5] = ["runs", "summary", "jobs", "workflows", "attempts"];
 
 /// A line for each table that differs. Numbers may be apart by `tolerance` of the larger.
 pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>> {

@@ -31,6 +31,9 @@ use journals::Journals;
 use std::path::{Path, PathBuf};
 use writer::TableWriter;
 
+/// Every table that a folder may hold.
+pub const TABLES: [&str; 5] = ["runs", "summary", "jobs", "workflows", "attempts"];
+
 /// What to write, and where.
 #[derive(Clone, Debug)]
 pub struct Output {
