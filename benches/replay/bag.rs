@@ -10,12 +10,17 @@ pub const JOBS: u32 = 1_000_000;
 pub const EXPERIMENT: &str =
     "platform = { nodes = 100, cores = 2 }\nworkload.file = 'jobs.csv'\nfailures.file = 'outages.csv'";
 
-pub fn write(folder: &Path, count: u32) -> io::Result<()> {
+/// Gives the generator as the jobs leave it.
+pub fn write_jobs(folder: &Path, name: &str, count: u32) -> io::Result<Mt> {
     let mut random = Mt::new_with_key([1]);
     let runtimes = std::iter::repeat_with(|| random.next_u32() >> 19).filter(|&draw| draw < 8000);
     let mut jobs = String::from("id,submit,runtime\n");
     (0..count).zip(runtimes).for_each(|(id, draw)| _ = writeln!(jobs, "{id},0,{}", draw + 1));
+    fs::write(folder.join(name), jobs).map(|()| random)
+}
 
+pub fn write(folder: &Path, count: u32) -> io::Result<()> {
+    let mut random = write_jobs(folder, "jobs.csv", count)?;
     let mut exponential = |mean: f64| {
         let unit = (f64::from(random.next_u32() >> 5) * 67_108_864.0 + f64::from(random.next_u32() >> 6))
             / 9_007_199_254_740_992.0;
@@ -31,5 +36,5 @@ pub fn write(folder: &Path, count: u32) -> io::Result<()> {
             _ = writeln!(outages, "{node},{start}.5,{now}");
         }
     }
-    fs::write(folder.join("jobs.csv"), jobs).and(fs::write(folder.join("outages.csv"), outages))
+    fs::write(folder.join("outages.csv"), outages)
 }

@@ -5,10 +5,11 @@ mod peers;
 mod timing;
 
 use gridreplay::model::Metric;
+use gridreplay::sweep::{Detail, sweep};
 use gridreplay::trace::{Source, read_jobs};
 use std::fs;
 use std::path::{Path, PathBuf};
-use timing::{Result, fastest, per_job, plan, process, replay};
+use timing::{Result, fastest, peak_bytes, per_job, plan, process, replay};
 
 const YEARLY_FAILURES: &str = "failures.uptime = { distribution = 'exponential', mean = '1y' }";
 const HOURS: &str = "runtime = { distribution = 'exponential', mean = '1h' }";
@@ -35,6 +36,7 @@ fn main() -> Result<()> {
     wants("logs").then(|| bench.logs()).transpose()?;
     wants("policies").then(|| bench.policies()).transpose()?;
     wants("scale").then(|| bench.scale()).transpose()?;
+    wants("memory").then(|| bench.memory()).transpose()?;
     Ok(())
 }
 
@@ -44,6 +46,10 @@ fn show(name: &str, figure: f64, unit: &str, target: &str) {
 
 fn at_most(name: &str, figure: f64, unit: &str, limit: f64) {
     show(name, figure, unit, &format!("at most {limit}: {}", if figure <= limit { "met" } else { "MISSED" }));
+}
+
+fn cluster(nodes: u32, jobs: &str) -> String {
+    format!("platform.nodes = {nodes}\nworkload = {{ jobs = {jobs}, {HOURS} }}\n{YEARLY_FAILURES}")
 }
 
 impl Bench<'_> {
@@ -147,9 +153,6 @@ impl Bench<'_> {
     }
 
     fn scale(&self) -> Result<()> {
-        let cluster = |nodes: u32, jobs: &str| {
-            format!("platform.nodes = {nodes}\nworkload = {{ jobs = {jobs}, {HOURS} }}\n{YEARLY_FAILURES}")
-        };
         for nodes in [1, 10, 100, 1000] {
             show(
                 &format!("200,000 generated jobs, {nodes} nodes"),
@@ -165,14 +168,6 @@ impl Bench<'_> {
             "x a tenth",
             1.5,
         );
-        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-        if let Some(peak) = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok())
-        {
-            at_most("memory at its peak", peak * 1024.0 / 1e7, "bytes a job", 150.0);
-        }
-
         let tiny = self.folder.join("tiny.toml");
         fs::write(&tiny, cluster(2, "4"))?;
         at_most("100,000 tiny runs, whole process", process(&tiny, 100_000)? / process(&tiny, 5000)?, "x 5,000", 20.0);
@@ -185,6 +180,20 @@ impl Bench<'_> {
                 "x one",
                 if gain >= 1.8 { "at least 1.8: met" } else { "at least 1.8: MISSED" },
             );
+        }
+        Ok(())
+    }
+
+    /// Threads share the jobs of a file. Generated ones differ by trial, so each thread has its own.
+    fn memory(&self) -> Result<()> {
+        bag::write_jobs(self.folder, "large.csv", 10_000_000)?;
+        let read = format!("platform.nodes = 100000\nworkload.file = 'large.csv'\n{YEARLY_FAILURES}");
+        for (name, text) in [("generated", cluster(100_000, "10000000")), ("read from CSV", read)] {
+            let (reading, plan) = peak_bytes(|| plan(&text, self.folder, 2))?;
+            let peak = |threads| peak_bytes(|| sweep(&plan, threads, Detail::Runs, |_| Ok(())).map_err(Into::into));
+            let (one, two) = (peak(1)?.0, peak(2)?.0);
+            at_most(&format!("peak memory, 10,000,000 jobs {name}"), reading.max(one) / 1e7, "bytes a job", 150.0);
+            at_most("  and for each further thread", (two - one) / 1e7, "bytes a job", 60.0);
         }
         Ok(())
     }

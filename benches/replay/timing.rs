@@ -60,3 +60,11 @@ pub fn process(experiment: &Path, trials: u32) -> Result<f64> {
     };
     Ok(fastest(run)?.0)
 }
+
+/// The most memory that this process holds during `work`, as Linux counts it.
+pub fn peak_bytes<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
+    std::fs::write("/proc/self/clear_refs", "5")?;
+    let (result, status) = (work()?, std::fs::read_to_string("/proc/self/status")?);
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("the kernel gives no peak")?;
+    Ok((peak.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0, result))
+}

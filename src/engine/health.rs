@@ -67,6 +67,7 @@ impl<'a> Health<'a> {
         ends.get(timer).map(|end| ends.set(timer, end.max(outage.end))).is_some()
     }
 
+    #[inline]
     fn end(&mut self, now: Time, changes: &mut Vec<Change>) {
         for (ends, cause) in self.ends.iter_mut().zip(Cause::ALL) {
             while let Some(timer) = ends.pop(now) {

@@ -19,7 +19,7 @@ use crate::model::{
     Checkpointing, Executors, JobId, JobRecord, LoadChange, NodeId, Outcome, Patience, Platform, Scenario, Status,
     Time, Workload,
 };
-use crate::policy::{Decision, Flag, Policies, Scheduler, Shelf, Storage, View, scheduler};
+use crate::policy::{Decision, Flag, Policies, Scheduler, Shelf, Slot, Storage, View, scheduler};
 use attempts::Attempt;
 use copies::Replication;
 use health::{Change, Health};
@@ -89,6 +89,8 @@ struct Engine<'a> {
     attempts: Vec<Attempt>,
     plain: Vec<Option<Plain>>,
     events: Timers,
+    /// The slot that was last prefetched.
+    foreseen: Slot,
     /// Attempts that have stopped, unknown to the manager.
     dead_cores: u32,
     /// Only for jobs that have more to them than one attempt that is going well.
@@ -137,6 +139,7 @@ impl<'a> Engine<'a> {
             allows_plain: false,
             whole: None,
             events: Timers::new(),
+            foreseen: 0,
             dead_cores: 0,
             histories: BTreeMap::new(),
             stored_bytes: 0,
@@ -153,8 +156,9 @@ impl<'a> Engine<'a> {
         self.allows_plain = self.allows_plain();
         loop {
             self.view.set_now(self.now);
-            let mut stirred = false;
+            let (mut stirred, mut last) = (false, 0);
             while let Some(slot) = self.events.take(self.now) {
+                last = slot;
                 stirred |= self.complete_plain(slot) || self.attempt_event(slot);
             }
             if rare <= self.now {
@@ -172,6 +176,7 @@ impl<'a> Engine<'a> {
             }
 
             self.events.settle();
+            self.prefetch(last);
             let next = self.events.next().min(self.census.next_arrival);
             if next == Time::NEVER && self.dead_cores == 0 && self.is_over() {
                 return Ok(());

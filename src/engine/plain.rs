@@ -6,7 +6,11 @@
 use super::Engine;
 use super::store::Lineage;
 use crate::model::{NodeId, Status, Time};
-use crate::policy::Slot;
+use crate::policy::{Slot, Slots};
+use prefetch_index::prefetch_index;
+
+/// How many jobs ahead of the one that starts are fetched into the cache.
+const AHEAD: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Plain {
@@ -42,6 +46,9 @@ impl Engine<'_> {
         {
             return false;
         }
+        // Jobs mostly start in order, and the processor does not look past the end of a page.
+        prefetch_index(self.workload.jobs(), booking.job.index() + AHEAD);
+        prefetch_index(&self.outcome.jobs, booking.job.index() + AHEAD);
         let number = self.outcome.jobs[booking.job.index()].note_attempt(self.now);
         let computing = self.workload.job(booking.job).runtime.at_speed(booking.speed);
         let commits = computing.breaks(booking.interval);
@@ -73,16 +80,27 @@ impl Engine<'_> {
         true
     }
 
+    /// On a large platform, asks for the memory of an attempt that will end soon after the one in
+    /// `slot` did. What that memory leads to is asked for at the next call, when it has come.
+    #[inline]
+    pub(super) fn prefetch(&mut self, slot: Slot) {
+        if let Some(soon) = self.events.foresee(slot) {
+            (soon..soon + 2).for_each(|slot| prefetch_index(&self.plain, slot));
+            let job = self.view.prefetch(soon, std::mem::replace(&mut self.foreseen, soon));
+            prefetch_index(&self.outcome.jobs, job.index());
+        }
+    }
+
     /// The attempts on `node`, ready to be disturbed.
-    pub(super) fn attempts_on(&mut self, node: NodeId) -> Vec<Slot> {
+    pub(super) fn attempts_on(&mut self, node: NodeId) -> Slots {
         self.unfolded(self.view.occupants(node))
     }
 
-    pub(super) fn all_attempts(&mut self) -> Vec<Slot> {
+    pub(super) fn all_attempts(&mut self) -> Slots {
         self.unfolded(self.view.slots())
     }
 
-    fn unfolded(&mut self, slots: Vec<Slot>) -> Vec<Slot> {
+    fn unfolded(&mut self, slots: Slots) -> Slots {
         for &slot in &slots {
             if let Some(Plain { start, number, .. }) = self.plain[slot].take() {
                 self.begin(slot, number, start, self.task(slot));

@@ -5,7 +5,7 @@
 
 use super::Engine;
 use crate::model::{JobId, NodeId, Time};
-use crate::policy::Slot;
+use crate::policy::{Slot, Slots};
 
 /// The computing that a checkpoint rests on.
 #[derive(Clone, Debug, Default)]
@@ -130,7 +130,7 @@ impl Engine<'_> {
     }
 
     /// A place that keeps these attempts' checkpoints is about to go down or come up.
-    pub(super) fn settle_checkpoints(&mut self, slots: Vec<Slot>) {
+    pub(super) fn settle_checkpoints(&mut self, slots: Slots) {
         for slot in slots {
             self.enter_commits(slot);
             if self.attempts[slot].stop.is_none() && self.view.state_bytes(self.view.booking(slot).job) > 0 {
@@ -141,9 +141,10 @@ impl Engine<'_> {
     }
 
     pub(super) fn settle_replicas_on(&mut self, holder: NodeId) {
-        let wards = self.storage.wards(holder, self.platform.node_count());
-        let attempts = wards.flat_map(|node| self.attempts_on(node)).collect();
-        self.settle_checkpoints(attempts);
+        for node in self.storage.wards(holder, self.platform.node_count()) {
+            let attempts = self.attempts_on(node);
+            self.settle_checkpoints(attempts);
+        }
     }
 
     /// Whether a commit now would land anywhere.

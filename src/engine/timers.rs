@@ -1,36 +1,47 @@
 //! One pending time for each of a set of ids.
 
 use crate::model::Time;
+use prefetch_index::prefetch_index;
 use std::hint::select_unpredictable;
 
 /// A tournament tree: setting or cancelling a time takes one walk from leaf to root, with no
 /// branch for the processor to guess.
 pub struct Timers {
-    /// The earliest time below each node, and whose it is. The root is at 1, and the leaves are
-    /// the second half.
-    tree: Vec<(Time, usize)>,
+    /// Node `n` is side `n % 2` of match `n / 2`. The root is node 1, and the leaves are the second half.
+    matches: Vec<Match>,
     /// An id that has been [taken](Self::take), and is still in the tree.
     taken: Option<usize>,
 }
 
+/// The earliest time below a node, and whose it is.
+type Entry = (Time, usize);
+
+/// Aligned, so that it lies in one cache line.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Match([Entry; 2]);
+
+const VACANT: Match = Match([(Time::NEVER, 0); 2]);
 /// Set on an id that shares its time with another.
 const TIED: usize = 1 << (usize::BITS - 1);
+/// A tree of fewer ids stays in the processor's cache.
+const CACHED: usize = 4096;
 
 impl Timers {
     pub fn new() -> Timers {
-        Timers { tree: vec![(Time::NEVER, 0); 2], taken: None }
+        Timers { matches: vec![VACANT], taken: None }
     }
 
     /// The earliest time; [`Time::NEVER`] with none.
     #[inline]
     pub fn next(&self) -> Time {
         debug_assert!(self.taken.is_none());
-        self.tree[1].0
+        self.node(1).0
     }
 
     pub fn get(&self, id: usize) -> Option<Time> {
-        let leaf = self.tree.get(self.tree.len() / 2 + id).filter(|_| self.taken != Some(id));
-        leaf.map(|&(time, _)| time).filter(|&time| time != Time::NEVER)
+        let time = (id < self.leaves() && self.taken != Some(id)).then(|| self.node(self.leaves() + id).0);
+        time.filter(|&time| time != Time::NEVER)
     }
 
     /// A time past the horizon is set to the horizon.
@@ -38,7 +49,7 @@ impl Timers {
     pub fn set(&mut self, id: usize, time: Time) {
         if self.taken.take_if(|taken| *taken == id).is_none() {
             self.settle();
-            if id >= self.tree.len() / 2 {
+            if id >= self.leaves() {
                 self.grow(id);
             }
         }
@@ -53,6 +64,7 @@ impl Timers {
     }
 
     /// Takes an id whose time has come.
+    #[inline]
     pub fn pop(&mut self, now: Time) -> Option<usize> {
         let id = self.take(now);
         self.settle();
@@ -64,12 +76,12 @@ impl Timers {
     #[inline]
     pub fn take(&mut self, now: Time) -> Option<usize> {
         if self.taken.is_some() {
-            if self.tree[1].0 == now && self.tree[1].1 & TIED == 0 {
+            if self.node(1).0 == now && self.node(1).1 & TIED == 0 {
                 return None;
             }
             self.settle();
         }
-        let (time, id) = self.tree[1];
+        let (time, id) = self.node(1);
         self.taken = (time <= now).then_some(id & !TIED);
         self.taken
     }
@@ -81,32 +93,54 @@ impl Timers {
         }
     }
 
+    /// In a tree too large for the cache: an id whose time comes soon after that of `id` did.
+    /// Asks for the memory that setting it will touch.
+    #[inline]
+    pub fn foresee(&self, id: usize) -> Option<usize> {
+        let leaves = Some(self.leaves()).filter(|&leaves| leaves >= CACHED)?;
+        // The earliest in the sixty-fourth of the tree that has just changed.
+        let soon = self.node((leaves + id) >> (leaves / 64).ilog2()).1 & !TIED;
+        (1..9).for_each(|level| prefetch_index(&self.matches, (leaves + soon) >> level));
+        Some(soon)
+    }
+
+    #[inline]
+    fn leaves(&self) -> usize {
+        self.matches.len()
+    }
+
+    #[inline]
+    fn node(&self, node: usize) -> Entry {
+        self.matches[node / 2].0[node % 2]
+    }
+
     fn update(&mut self, id: usize, time: Time) {
-        let tree = &mut self.tree[..];
-        let (mut node, mut best) = (tree.len() / 2 + id, (time, id));
+        let (mut node, mut best) = (self.leaves() + id, (time, id));
         while node > 1 {
-            let rival = tree[node ^ 1];
-            tree[node] = best;
-            best = winner(best, rival);
+            let Match(sides) = &mut self.matches[node / 2];
+            sides[node % 2] = best;
+            best = winner(best, sides[!node % 2]);
             node /= 2;
         }
-        tree[1] = best;
+        self.matches[0].0[1] = best;
     }
 
     #[cold]
     fn grow(&mut self, id: usize) {
-        let (old, leaves) = (self.tree.len() / 2, (id + 1).next_power_of_two());
-        let mut tree = vec![(Time::NEVER, 0); 2 * leaves];
-        tree[leaves..leaves + old].copy_from_slice(&self.tree[old..]);
-        for node in (1..leaves).rev() {
-            tree[node] = winner(tree[2 * node], tree[2 * node + 1]);
+        let mut grown = Timers { matches: vec![VACANT; (id + 1).next_power_of_two()], taken: None };
+        let leaves = grown.leaves();
+        for node in (1..leaves + self.leaves()).rev() {
+            grown.matches[node / 2].0[node % 2] = match node.checked_sub(leaves) {
+                Some(id) => self.node(self.leaves() + id),
+                None => winner(grown.node(2 * node), grown.node(2 * node + 1)),
+            };
         }
-        self.tree = tree;
+        *self = grown;
     }
 }
 
 #[inline]
-fn winner((time, id): (Time, usize), (rival_time, rival): (Time, usize)) -> (Time, usize) {
+fn winner((time, id): Entry, (rival_time, rival): Entry) -> Entry {
     let id = select_unpredictable(rival_time == time, id | TIED, id);
     (select_unpredictable(rival_time < time, rival_time, time), select_unpredictable(rival_time < time, rival, id))
 }

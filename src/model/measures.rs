@@ -135,19 +135,20 @@ pub(super) struct Spread {
 
 impl Spread {
     fn of(times: &mut [Time]) -> Option<Spread> {
-        Some(Spread {
-            max: times.iter().max()?.secs(),
-            mean: times.iter().map(|time| time.on(1)).sum::<CoreTime>().secs() / times.len() as f64,
-            p50: percentile(times, 50),
-            p95: percentile(times, 95),
-        })
+        let (sum, max) =
+            times.iter().fold((CoreTime::default(), None), |(sum, max), &time| (sum + time.on(1), max.max(Some(time))));
+        let (max, mut least) = (max?.secs(), 0);
+        let [p50, p95] = [50, 95].map(|percent| percentile(times, &mut least, percent));
+        Some(Spread { mean: sum.secs() / times.len() as f64, p50, p95, max })
     }
 }
 
-/// Interpolates between neighbours, as spreadsheets and NumPy do.
-fn percentile(times: &mut [Time], percent: usize) -> f64 {
+/// Interpolates between neighbours, as spreadsheets and NumPy do. The `least` first are known to be
+/// the least, and afterwards all those below the percentile are.
+fn percentile(times: &mut [Time], least: &mut usize, percent: usize) -> f64 {
     let position = (times.len() - 1) * percent;
-    let (_, &mut low, above) = times.select_nth_unstable(position / 100);
+    let from = std::mem::replace(least, position / 100);
+    let (_, &mut low, above) = times[from..].select_nth_unstable(position / 100 - from);
     let high = above.iter().min().unwrap_or(&low);
     low.secs() + (*high - low).secs() * (position % 100) as f64 / 100.0
 }

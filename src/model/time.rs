@@ -35,6 +35,7 @@ impl Time {
         self.0
     }
 
+    #[inline]
     pub fn secs(self) -> f64 {
         self.0 as f64 / 1e6
     }

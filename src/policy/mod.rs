@@ -1,5 +1,6 @@
 //! The policies under comparison: a folder per axis, a file per policy.
 
+mod bit_set;
 pub mod checkpoint;
 pub mod manager;
 mod outlook;
@@ -17,7 +18,7 @@ pub use scheduler::Scheduler;
 pub use spec::{Args, Axis, Choice, Flag, Kind, Param, Spec, Value};
 pub use storage::Storage;
 pub use view::{Booking, Slot, View};
-pub(crate) use view::{Closure, Decision, Shelf};
+pub(crate) use view::{Closure, Decision, Shelf, Slots};
 
 /// One policy from each axis.
 #[derive(Clone)]

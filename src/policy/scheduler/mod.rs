@@ -4,7 +4,6 @@
 mod nodes;
 mod plans;
 mod queues;
-mod timeline;
 
 use super::{Axis, Choice, Kind, Param, View};
 use crate::model::{JobId, NodeId};

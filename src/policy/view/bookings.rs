@@ -3,12 +3,17 @@
 use super::View;
 use super::forecast::Forecast;
 use crate::model::{Cores, JobId, NodeId, Time};
+use prefetch_index::prefetch_index;
+use smallvec::SmallVec;
 
 /// Names an attempt while it runs. Slots are reused.
 pub type Slot = usize;
 
 /// An attempt's cores. On a large platform, following a pointer to them would miss the cache.
-pub type Held = smallvec::SmallVec<[Cores; 2]>;
+pub type Held = SmallVec<[Cores; 2]>;
+
+/// As many as one node usually has, with no allocation.
+pub type Slots = SmallVec<[Slot; 8]>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Booking {
@@ -211,13 +216,22 @@ impl View<'_> {
         self.bookings.len() - self.vacant.len()
     }
 
-    pub(crate) fn slots(&self) -> Vec<Slot> {
+    /// Asks for the memory of the booking in `slot`, and for what the one in `fetched` leads to. Gives that one's job.
+    #[inline]
+    pub(crate) fn prefetch(&self, slot: Slot, fetched: Slot) -> JobId {
+        (slot..slot + 2).for_each(|slot| prefetch_index(&self.bookings, slot));
+        self.bookings[fetched].cores.iter().take(1).for_each(|cores| self.cores.prefetch(cores.start));
+        self.bookings[fetched].job
+    }
+
+    pub(crate) fn slots(&self) -> Slots {
         (0..self.bookings.len()).filter(|&slot| !self.bookings[slot].cores.is_empty()).collect()
     }
 
     /// The attempts on `node`, each once.
-    pub(crate) fn occupants(&self, node: NodeId) -> Vec<Slot> {
-        let mut slots: Vec<Slot> = self.cores.occupants(node).collect();
+    pub(crate) fn occupants(&self, node: NodeId) -> Slots {
+        let mut slots = Slots::new();
+        self.cores.occupants(node).for_each(|slot| slots.push(slot));
         slots.sort_unstable();
         slots.dedup();
         slots

@@ -2,14 +2,13 @@
 
 mod bookings;
 mod changes;
-mod core_set;
 mod data;
 mod estimates;
 mod forecast;
 mod occupancy;
 mod shapes;
 
-pub use bookings::{Booking, Decision, Slot};
+pub use bookings::{Booking, Decision, Slot, Slots};
 pub use occupancy::Closure;
 pub use shapes::Shelf;
 
@@ -209,7 +208,7 @@ impl<'a> View<'a> {
             self.changes.note(node);
             // Cores on a closed node will not come free.
             let is_empty = self.cores.unused_on(node) == self.platform.node(node).cores;
-            for slot in if is_empty { Vec::new() } else { self.occupants(node) } {
+            for slot in if is_empty { Slots::new() } else { self.occupants(node) } {
                 self.uncount(slot);
                 self.count(slot, self.cores.open_among(&self.bookings[slot].cores));
             }

@@ -2,8 +2,8 @@
 
 use super::Slot;
 use super::bookings::Held;
-use super::core_set::CoreSet;
 use crate::model::{Cores, NodeId, Platform};
+use crate::policy::bit_set::BitSet;
 
 /// Why a node takes no new work.
 #[derive(Clone, Copy, Debug)]
@@ -17,15 +17,15 @@ pub enum Closure {
 pub struct Occupancy<'a> {
     platform: &'a Platform,
     /// The unused cores of open nodes.
-    pub idle: CoreSet,
+    pub idle: BitSet,
     /// The unused cores of closed nodes.
-    parked: CoreSet,
+    parked: BitSet,
     /// All the cores of closed nodes.
-    closed: CoreSet,
+    closed: BitSet,
     /// A node's reasons to be closed, as bits.
     closures: Vec<u8>,
     /// The first core of each held range, and by that core the range's slot.
-    firsts: CoreSet,
+    firsts: BitSet,
     holders: Vec<u32>,
 }
 
@@ -34,11 +34,11 @@ impl<'a> Occupancy<'a> {
         let cores = platform.core_count();
         Occupancy {
             platform,
-            idle: CoreSet::full(cores),
-            parked: CoreSet::empty(cores),
-            closed: CoreSet::empty(cores),
+            idle: BitSet::full(cores),
+            parked: BitSet::empty(cores),
+            closed: BitSet::empty(cores),
             closures: vec![0; platform.node_count() as usize],
-            firsts: CoreSet::empty(cores),
+            firsts: BitSet::empty(cores),
             holders: vec![0; cores as usize],
         }
     }
@@ -101,6 +101,10 @@ impl<'a> Occupancy<'a> {
     fn mark(&mut self, first: u32, slot: Slot) {
         self.firsts.add(first);
         self.holders[first as usize] = slot as u32;
+    }
+
+    pub fn prefetch(&self, core: u32) {
+        prefetch_index::prefetch_index(&self.holders, core as usize);
     }
 
     #[cold]

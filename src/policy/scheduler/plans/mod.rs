@@ -8,6 +8,7 @@ pub mod heft;
 mod list;
 mod plan;
 mod search;
+mod timeline;
 
 use super::{Scheduler, rank_by_time, surplus};
 use crate::model::{JobId, NodeId, Scenario, Time};

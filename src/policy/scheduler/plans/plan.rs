@@ -1,8 +1,8 @@
 //! Where and when each job is meant to run.
 
+use super::timeline::Timeline;
 use crate::model::{JobId, NodeId, Scenario, Time};
 use crate::policy::View;
-use crate::policy::scheduler::timeline::Timeline;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::Range;

@@ -44,12 +44,12 @@ impl Scheduler for Conservative {
     fn pass(&mut self, view: &mut View) {
         let Conservative { queue, depth, profile } = self;
         let Some(mut unreserved) = queue.start_from_head(view, View::start) else { return };
-        let Some(mut candidate) = queue.find(unreserved, |size| size.cores <= view.free_cores()) else { return };
-        profile.reset(view);
+        let Some(mut candidate) = queue.find(unreserved, view, |size| size.cores <= view.free_cores()) else { return };
+        profile.reset(view.free_cores(), view.releases().map(|(due, cores)| (due - view.now(), cores)));
         // Only the first blocked job has particular nodes kept for it. The others have cores counted.
         let (mut reservations, mut guard) = (0, view.guard(queue.job(unreserved)));
         while let Some(place) =
-            queue.find(candidate, |size| size.cores <= view.free_cores() && profile.admits_now(size))
+            queue.find(candidate, view, |size| size.cores <= view.free_cores() && profile.admits_now(size))
         {
             candidate = place;
             if reservations < *depth

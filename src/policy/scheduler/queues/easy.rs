@@ -28,14 +28,14 @@ impl Scheduler for Easy {
         let queue = &mut self.0;
         let Some(blocked) = queue.start_from_head(view, View::start) else { return };
         // With no job narrow enough, the reservation is not worth working out.
-        let Some(mut from) = queue.find(blocked, |size| size.cores <= view.free_cores()) else { return };
+        let Some(mut from) = queue.find(blocked, view, |size| size.cores <= view.free_cores()) else { return };
         let mut guard = view.guard(queue.job(blocked));
         let (window, mut spare) =
             reserve(view.width(queue.job(blocked)), guard.as_ref().map_or(Time::ZERO, |guard| guard.window), view);
         loop {
             let free = view.free_cores();
             let harmless = |size: Size| size.cores <= free && (size.cores <= spare || size.time <= window);
-            let Some(place) = queue.find(from, harmless) else { return };
+            let Some(place) = queue.find(from, view, harmless) else { return };
             let job = queue.job(place);
             from = place + 1;
             if !view.fits(job) {

@@ -2,7 +2,7 @@
 
 use crate::model::Time;
 
-/// What a waiting job needs, at the least.
+/// What a waiting job needs, at the least; or what there is room for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Size {
     pub cores: u32,

@@ -9,6 +9,7 @@ pub mod priority;
 pub mod random;
 
 mod front;
+mod index;
 mod order;
 mod profile;
 mod queue;

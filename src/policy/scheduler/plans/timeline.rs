@@ -5,7 +5,7 @@ use std::ops::Range;
 
 /// `(from when, cores free)`, with no two neighbours equal. Attempts that run when a plan did not
 /// expect them can take it below zero.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Timeline {
     steps: Vec<(Time, i64)>,
 }
@@ -15,28 +15,10 @@ impl Timeline {
         Timeline { steps: vec![(Time::ZERO, cores.into())] }
     }
 
-    /// Starts again with `free` cores at time zero, and more at each of the ascending `releases`.
-    pub fn reset(&mut self, free: u32, releases: impl Iterator<Item = (Time, u32)>) {
-        self.steps.clear();
-        let mut step = (Time::ZERO, i64::from(free));
-        for (time, cores) in releases {
-            if time > step.0 {
-                self.steps.push(step);
-            }
-            step = (time, step.1 + i64::from(cores));
-        }
-        self.steps.push(step);
-    }
-
-    /// From the one in force at `time`.
-    pub fn steps_from(&self, time: Time) -> &[(Time, i64)] {
-        &self.steps[self.step_at(time)..]
-    }
-
     /// The first time from `after` at which `cores` are free for `length`, if it is before `limit`.
     #[inline]
     pub fn earliest(&self, after: Time, cores: u32, length: Time, limit: Time) -> Option<Time> {
-        let (mut start, mut steps, cores) = (after, self.steps_from(after), i64::from(cores));
+        let (mut start, mut steps, cores) = (after, &self.steps[self.step_at(after)..], i64::from(cores));
         loop {
             let short = steps.iter().position(|&(from, free)| free >= cores || from >= limit)?;
             if short > 0 {
