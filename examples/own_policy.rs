@@ -41,7 +41,11 @@ fn main() -> gridreplay::error::Result<()> {
     let written = Results::new(&plan, &output)?.run(2, |_done, _total| {})?;
     for (index, row) in written.summary.iter().enumerate() {
         let (label, waste) = (plan.combination(index).1.checkpoint.label(), row.mean(&Metric::WASTE));
-        println!("{}  {label:28} {:6.0} core-hours wasted", row.rank, waste.map_or(0.0, |waste| waste.mean / 3600.0));
+        println!(
+            "{}  {label:28} {:6.0} core-hours wasted",
+            row.rank.unwrap_or(0),
+            waste.map_or(0.0, |waste| waste.mean / 3600.0)
+        );
     }
     Ok(())
 }

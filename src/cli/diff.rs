@@ -1,8 +1,8 @@
 //! `gridreplay diff`
 
 use super::Answer;
+use super::values::share;
 use crate::error::Result;
-use crate::model::units::{self, Parsed};
 use crate::results::{Stored, differences};
 use std::path::PathBuf;
 
@@ -18,10 +18,6 @@ pub struct Args {
     /// How far two numbers may be apart, as a share of the larger: 0.001 or 0.1%
     #[arg(long, value_name = "SHARE", default_value = "0", value_parser = share)]
     tolerance: f64,
-}
-
-fn share(text: &str) -> Parsed<f64> {
-    units::within(units::fraction(text), 0.0, 1.0).map_err(|expected| format!("write {expected}"))
 }
 
 pub fn run(args: &Args) -> Result<Answer> {

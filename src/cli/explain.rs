@@ -1,8 +1,10 @@
 //! `gridreplay explain`
 
-use super::flags::span;
 use super::layout::paragraph;
 use super::note;
+use super::options::Inputs;
+use super::values::span;
+use crate::drawing::TIMELINE;
 use crate::error::{Error, Result};
 use crate::experiment::Catalog;
 use crate::explain::Timeline;
@@ -36,14 +38,12 @@ pub struct Args {
     #[arg(long, value_name = "T", value_parser = span)]
     to: Option<Time>,
 
-    /// The folder that the experiment's paths start from [default: where it was, seen from DIR]
-    #[arg(long, value_name = "DIR")]
-    inputs: Option<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
 }
 
 pub fn run(args: &Args) -> Result<String> {
-    let mut stored = Stored::open(&args.folder)?;
-    args.inputs.iter().for_each(|folder| stored.move_inputs(folder));
+    let stored = args.inputs.of(Stored::open(&args.folder)?);
     let plan = stored.plan(&Catalog::default())?.map_err(|changes| {
         Error::new(changes.join("; "), "restore the inputs, or say where they are with --inputs").within(&args.folder)
     })?;
@@ -58,11 +58,12 @@ pub fn run(args: &Args) -> Result<String> {
     for (name, text) in timeline.draw(args.from, args.to, &story)? {
         save(text.as_bytes(), &folder.join(name), true)?;
     }
-    let trace = folder.join("trace.json");
-    let written = File::create(&trace)
+    let [page, .., trace] = TIMELINE;
+    let path = folder.join(trace);
+    let written = File::create(&path)
         .map(BufWriter::new)
         .and_then(|mut file| timeline.write_trace(&mut file).and_then(|()| file.flush()));
-    written.map_err(|cause| Error::writing(&trace, cause))?;
-    note(&format!("Wrote timeline.html, its charts, and trace.json for ui.perfetto.dev, in {}\n", folder.display()));
+    written.map_err(|cause| Error::writing(&path, cause))?;
+    note(&format!("Wrote {page}, its charts, and {trace} for ui.perfetto.dev, in {}\n", folder.display()));
     Ok(timeline.overview().iter().chain(&story).map(|line| paragraph("", line)).collect())
 }

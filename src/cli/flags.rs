@@ -1,7 +1,7 @@
 //! `run` with no experiment file: its flags, as the experiment that they stand for.
 
+use super::values::{count, span, timezone};
 use crate::experiment::Experiment;
-use crate::model::units::{self, Parsed};
 use crate::model::{Platform, Time};
 use crate::trace::Source;
 use std::path::Path;
@@ -37,7 +37,7 @@ pub struct Flags {
     system: Option<String>,
 
     /// The zone of dates that name none [default: UTC]
-    #[arg(long, value_name = "ZONE", value_parser = super::input::timezone)]
+    #[arg(long, value_name = "ZONE", value_parser = timezone)]
     timezone: Option<String>,
 
     /// The platform's nodes [default: from the workload's header]
@@ -59,14 +59,6 @@ pub struct Flags {
     /// The time to load one [default: the checkpoint cost]
     #[arg(long, value_name = "T", value_parser = span)]
     restart_cost: Option<Time>,
-}
-
-fn count(high: u32) -> impl Fn(&str) -> Parsed<u32> + Clone {
-    move |text| units::count(units::number(text), 1, high).map_err(|expected| format!("write {expected}"))
-}
-
-pub fn span(text: &str) -> Parsed<Time> {
-    units::span(text).map_err(|expected| format!("write {expected}"))
 }
 
 impl Flags {

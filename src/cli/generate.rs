@@ -3,7 +3,7 @@
 use super::output::Output;
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Overrides, Plan};
-use crate::model::units::{self, Parsed, grouped};
+use crate::model::units::{Parsed, grouped};
 use crate::model::{Time, TraceKind, Trial};
 use crate::scenario::{Outages, PRESETS, Victims};
 use crate::trace::{Account, JobsFile, Machine, Origin, OutageRow, OutagesFile, export};
@@ -60,7 +60,7 @@ pub struct Args {
     workflows: Option<u32>,
 
     /// How long the log is
-    #[arg(long, value_name = "T", default_value = "1y", value_parser = units::positive_span, help_heading = "Failures")]
+    #[arg(long, value_name = "T", default_value = "1y", value_parser = super::values::positive_span, help_heading = "Failures")]
     span: Time,
     /// Published parameters, in place of --uptime and --downtime
     #[arg(long, value_parser = PossibleValuesParser::new(PRESETS), help_heading = "Failures")]

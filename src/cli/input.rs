@@ -1,5 +1,6 @@
 //! What `inspect`, `convert` and `fit` share: a trace of any kind, and the flags that say how to read it.
 
+use super::values::{advised, timezone};
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed};
 use crate::model::{Node, NodeId, Platform};
@@ -73,11 +74,7 @@ fn each<T>(sources: &[Source], read: fn(&Source) -> Result<T>) -> Result<Vec<Arc
 fn format(text: &str) -> Parsed<&'static str> {
     let mut names: Vec<_> = Kind::ALL.into_iter().flat_map(Kind::formats).filter(|&name| name != "table").collect();
     names.push("table");
-    units::word(text, &names).map_err(|expected| format!("write {expected}"))
-}
-
-pub fn timezone(text: &str) -> Parsed<String> {
-    trace::zone(text).map(|_| text.into()).map_err(|expected| format!("write {expected}"))
+    advised(units::word(text, &names))
 }
 
 fn column(text: &str) -> Parsed<Mapped> {
@@ -90,6 +87,6 @@ fn column(text: &str) -> Parsed<Mapped> {
         )
     })?;
     let (name, unit) = rest.rsplit_once(':').map_or((rest, None), |(name, unit)| (name, Some(unit)));
-    unit.map(|unit| Unit::check(field, unit)).transpose().map_err(|expected| format!("write {expected}"))?;
+    advised(unit.map(|unit| Unit::check(field, unit)).transpose())?;
     Ok(Mapped { field, name: name.into(), unit: unit.map(Into::into) })
 }

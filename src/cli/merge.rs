@@ -1,5 +1,6 @@
 //! `gridreplay merge`
 
+use super::options::{Inputs, Threads};
 use super::run::conclude;
 use crate::error::{Error, Result};
 use crate::experiment::Catalog;
@@ -14,18 +15,20 @@ pub struct Args {
     folder: PathBuf,
 
     #[command(flatten)]
-    threads: super::options::Threads,
+    inputs: Inputs,
+    #[command(flatten)]
+    threads: Threads,
 }
 
-pub fn run(Args { folder, threads }: &Args) -> Result<String> {
-    let Some(stored) = Stored::unfinished(folder)? else {
+pub fn run(Args { folder, inputs, threads }: &Args) -> Result<String> {
+    let Some(stored) = Stored::unfinished(folder)?.map(|stored| inputs.of(stored)) else {
         return Stored::open(folder)
             .map(|_| format!("Nothing to merge: the results in {} are whole\n", folder.display()));
     };
     let plan = stored.plan(&Catalog::default())?.map_err(|changes| {
         Error::new(
             format!("since the shards ran, {}", changes.join("; ")),
-            "restore the inputs, or run every shard again",
+            "restore the inputs, say where they are with --inputs, or run every shard again",
         )
         .within(folder)
     })?;

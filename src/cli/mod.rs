@@ -22,6 +22,7 @@ mod report;
 mod run;
 mod shell;
 mod submit;
+mod values;
 mod verify;
 
 use crate::error::{Error, Result};

@@ -1,7 +1,7 @@
 //! The flags that several commands share.
 
 use crate::experiment::{Overrides, Plan};
-use crate::results::{Format, Output};
+use crate::results::{Format, Output, Stored};
 use crate::sweep::Detail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
@@ -64,5 +64,19 @@ impl Threads {
             ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NCPUS", "PBS_NUM_PPN"].into_iter().find_map(stated);
         let available = std::thread::available_parallelism().map_or(1, usize::from);
         self.threads.map_or(available.min(allocated.unwrap_or(available)), usize::from)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// The folder that the experiment's paths start from [default: where it was, seen from DIR]
+    #[arg(long, value_name = "DIR")]
+    inputs: Option<PathBuf>,
+}
+
+impl Inputs {
+    pub fn of(&self, mut stored: Stored) -> Stored {
+        self.inputs.iter().for_each(|folder| stored.move_inputs(folder));
+        stored
     }
 }

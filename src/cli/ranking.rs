@@ -37,7 +37,7 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
         }
     }
     if compares {
-        columns.push(column(Align::Right, "rank", &|entry| entry.row.rank.to_string()));
+        columns.push(column(Align::Right, "rank", &|entry| results::rank_text(entry.row.rank)));
     }
     for (axis, name) in Policies::AXES.into_iter().enumerate() {
         if axis < 2 || plan.policies.iter().any(|policies| policies.labels()[axis] != plan.policies[0].labels()[axis]) {
@@ -67,6 +67,9 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     if entries.iter().any(|entry| entry.row.completes != Ordering::Equal) {
         legend.push("* completes a different number of jobs from the baseline; more jobs always rank first.".into());
     }
+    if entries.iter().any(|entry| entry.row.rank.is_none()) {
+        legend.push("A bound sees the future, and no cluster can run it.".into());
+    }
     if entries.len() < summary.len() {
         legend.push(format!("The summary has all {}.", counted(summary.len(), "row")));
     }
@@ -82,7 +85,7 @@ fn short<'a>(key: &'a str, keys: &[&'a str]) -> &'a str {
     if keys.iter().filter(|other| rest(other) == rest(key)).count() == 1 { rest(key) } else { key }
 }
 
-/// The best of each setting, with its baseline, for as many settings as fit.
+/// The best of each setting, with its baseline and a bound, for as many settings as fit.
 fn entries<'a>(plan: &'a Plan, summary: &'a [Row]) -> Vec<Entry<'a>> {
     let each = (ROWS / plan.settings.len()).clamp(1, ROWS / 2);
     let best = |group: Range<usize>| {
@@ -91,11 +94,12 @@ fn entries<'a>(plan: &'a Plan, summary: &'a [Row]) -> Vec<Entry<'a>> {
             Entry { setting, policies, row: &summary[index], is_baseline: index == group.start }
         };
         let mut entries: Vec<_> = group.clone().map(entry).collect();
-        entries.sort_by_key(|entry| entry.row.rank);
+        entries.sort_by_key(|entry| results::place(entry.row.rank));
+        let bound = entries.iter().position(|entry| entry.row.rank.is_none());
         entries
             .into_iter()
             .enumerate()
-            .filter(move |(place, entry)| *place < each || (entry.is_baseline && each > 1))
+            .filter(move |(place, entry)| *place < each || ((entry.is_baseline || Some(*place) == bound) && each > 1))
             .map(|(_, entry)| entry)
     };
     plan.groups().take(ROWS).flat_map(best).collect()

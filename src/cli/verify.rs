@@ -1,7 +1,7 @@
 //! `gridreplay verify`
 
 use super::Answer;
-use super::options::Threads;
+use super::options::{Inputs, Threads};
 use super::progress::Progress;
 use crate::error::Result;
 use crate::experiment::Catalog;
@@ -15,17 +15,15 @@ pub struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 
-    /// The folder that the experiment's paths start from [default: where it was, seen from DIR]
-    #[arg(long, value_name = "DIR")]
-    inputs: Option<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
 
     #[command(flatten)]
     threads: Threads,
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let (mut stored, threads) = (Stored::open(&args.folder)?, args.threads.count());
-    args.inputs.iter().for_each(|folder| stored.move_inputs(folder));
+    let (stored, threads) = (args.inputs.of(Stored::open(&args.folder)?), args.threads.count());
     let mut progress = Progress::new(threads);
     let mut faults = verify(&stored, &Catalog::default(), threads, |done, total| progress.advance(done, total))?;
     if !faults.is_empty() && stored.gridreplay != env!("CARGO_PKG_VERSION") {

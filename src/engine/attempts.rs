@@ -1,7 +1,9 @@
-//! An attempt's life: it is launched, changes pace, and completes, fails or is cancelled.
+//! An attempt's life: it is launched, and completes, fails or is cancelled.
 
 use super::Engine;
+use super::pacing::Pending;
 use super::progress::{Progress, Spent, Task};
+use super::sharing::Turn;
 use super::store::Lineage;
 use crate::model::{AttemptRecord, Cause, Ending, JobId, NodeId, Status, Time};
 use crate::policy::Slot;
@@ -11,7 +13,7 @@ pub struct Attempt {
     /// Among its job's, from 1; and among its job's copies, from 0.
     pub number: u32,
     pub copy: u32,
-    start: Time,
+    pub start: Time,
     pub progress: Progress,
     /// Where it read a checkpoint from, the work in it, and the computing behind that.
     resumed: Option<(NodeId, Time)>,
@@ -19,8 +21,14 @@ pub struct Attempt {
     /// Its commits that have been entered in the store, and those of them that landed.
     pub entered: i64,
     pub checkpoints: u64,
-    /// Whether its pending event is its next commit, rather than its end.
+    /// Whether its next commit needs an event.
     pub watches: bool,
+    pub pending: Pending,
+    /// When its interval is next set anew.
+    pub review: Option<Time>,
+    pub turn: Option<Turn>,
+    /// How much others slowed the checkpoint that it was writing when it stopped.
+    pub slowed: Time,
     /// Set once a node has taken it down. It keeps its cores until the manager knows.
     pub stop: Option<Stop>,
 }
@@ -51,6 +59,7 @@ impl Engine<'_> {
         let watches = task.interval < Time::NEVER && (self.view.state_bytes(job) > 0 || self.watches_every_commit(job));
         let attempt = &mut self.attempts[slot];
         attempt.watches = watches;
+        attempt.review = self.reviews.then(|| self.now + task.wait + task.restart + task.interval);
         if let Some((source, checkpoint)) = recovered {
             (attempt.resumed, attempt.lineage) = (Some((source, checkpoint.work)), checkpoint.lineage);
         }
@@ -90,60 +99,7 @@ impl Engine<'_> {
         };
     }
 
-    pub(super) fn set_event(&mut self, slot: Slot) {
-        let attempt = &mut self.attempts[slot];
-        let commit = if attempt.watches { attempt.progress.next_commit(self.now) } else { None };
-        attempt.watches = commit.is_some();
-        match commit.or_else(|| attempt.progress.end()) {
-            Some(time) => self.events.set(slot, time),
-            None => self.events.cancel(slot),
-        }
-    }
-
-    /// Returns whether the event was an attempt's end.
-    #[inline(never)]
-    pub(super) fn attempt_event(&mut self, slot: Slot) -> bool {
-        if !self.attempts[slot].watches {
-            self.complete(slot);
-            return true;
-        }
-        let job = self.view.booking(slot).job;
-        self.enter_commits(slot);
-        if self.workload.needs(job).points.is_some() {
-            self.carry_on(slot);
-        } else {
-            // A commit behind the job's furthest stores nothing, so the next one may still add bytes.
-            let is_behind = self.attempts[slot]
-                .progress
-                .last_commit(self.now)
-                .is_some_and(|commit| commit.work < self.view.saved(job));
-            self.attempts[slot].watches = is_behind || self.watches_every_commit(job);
-            self.set_event(slot);
-        }
-        false
-    }
-
-    /// Settles the attempt up to now, and plans the rest at its nodes' present pace.
-    pub(super) fn carry_on(&mut self, slot: Slot) {
-        if self.attempts[slot].stop.is_some() {
-            return;
-        }
-        let job = self.view.booking(slot).job;
-        // A free checkpoint can fall due as the pace changes, and commits there and then.
-        loop {
-            self.enter_commits(slot);
-            let progress = &mut self.attempts[slot].progress;
-            progress.carry_on(self.now, self.view.pace(slot), self.workload.needs(job).points.as_deref());
-            if progress.last_commit(self.now).is_none() {
-                break;
-            }
-        }
-        self.attempts[slot].watches = self.view.state_bytes(job) > 0 || self.watches_every_commit(job);
-        self.set_event(slot);
-        self.note_activity();
-    }
-
-    fn complete(&mut self, mut slot: Slot) {
+    pub(super) fn complete(&mut self, mut slot: Slot) {
         if self.replication.is_some() {
             slot = self.decide_among_copies(slot);
         }
@@ -174,9 +130,9 @@ impl Engine<'_> {
     /// `node` takes the attempt down, whether or not the manager knows.
     pub(super) fn strike(&mut self, slot: Slot, node: NodeId, cause: Cause) {
         if self.attempts[slot].stop.is_none() {
-            self.enter_commits(slot);
+            self.foresee_loss(slot);
+            self.halt(slot);
             self.attempts[slot].stop = Some(Stop { time: self.now, node, cause });
-            self.events.cancel(slot);
             self.dead_cores += self.view.booking(slot).width;
         }
     }
@@ -188,6 +144,7 @@ impl Engine<'_> {
         {
             self.view.learn(node, true);
         }
+        self.foresee_loss(slot);
         self.view.release(slot);
         let job = self.cut_short(slot, ending);
         if !self.promote_copy(job) {
@@ -215,8 +172,7 @@ impl Engine<'_> {
 
     /// Ends an attempt whose cores are freed. One that a node had already taken down ends as that.
     fn cut_short(&mut self, slot: Slot, ending: Ending) -> JobId {
-        self.enter_commits(slot);
-        self.events.cancel(slot);
+        self.halt(slot);
         let (job, attempt) = (self.view.booking(slot).job, &self.attempts[slot]);
         let ending =
             attempt.stop.map_or(ending, |stop| if stop.cause == Cause::Leave { Ending::Left } else { Ending::Failed });
@@ -249,7 +205,7 @@ impl Engine<'_> {
             let (job, cores, end, stop) =
                 (booking.job, booking.cores.to_vec(), self.now, attempt.stop.map_or(self.now, |stop| stop.time));
             let began = start + spent.waiting + spent.restarting;
-            let saved = (stop - spent.sending - attempt.progress.since_commit(stop)).max(began);
+            let saved = (stop - spent.sending - attempt.slowed - attempt.progress.since_commit(stop)).max(began);
             outcome.attempts.push(AttemptRecord {
                 began,
                 saved,

@@ -1,6 +1,7 @@
 //! Extra copies of running jobs. They take only cores that main copies leave idle.
 
 use super::Engine;
+use super::pacing::Pending;
 use crate::model::{JobId, NodeId, Time};
 use crate::policy::replication::Copies;
 use crate::policy::{Decision, Replicator, Slot};
@@ -129,8 +130,9 @@ impl Engine<'_> {
         let job = self.view.booking(slot).job;
         self.replication.iter_mut().for_each(|replication| replication.forget(job));
         let copies = self.histories.get(&job).map(|history| history.copies.clone()).unwrap_or_default();
-        let finishes =
-            |&copy: &Slot| copy == slot || (!self.attempts[copy].watches && self.events.get(copy) == Some(self.now));
+        let finishes = |&copy: &Slot| {
+            copy == slot || (self.attempts[copy].pending == Pending::End && self.events.get(copy) == Some(self.now))
+        };
         let winner = copies.iter().copied().find(finishes).unwrap_or(slot);
         self.events.cancel(winner);
         copies.into_iter().filter(|&copy| copy != winner).for_each(|copy| self.cancel(copy));

@@ -10,8 +10,10 @@ mod jobs;
 mod manager;
 mod meter;
 mod nodes;
+mod pacing;
 mod plain;
 mod progress;
+mod sharing;
 mod store;
 mod timers;
 
@@ -28,6 +30,7 @@ use manager::Management;
 use meter::Meter;
 use nodes::Nodes;
 use plain::Plain;
+use sharing::FileSystem;
 use std::collections::BTreeMap;
 use timers::Timers;
 
@@ -65,6 +68,9 @@ struct Engine<'a> {
     storage: Storage,
     admission: (f64, f64),
     learns: bool,
+    /// Whether intervals are set anew as attempts age, and whether they save just before a failure.
+    reviews: bool,
+    foresees: bool,
     /// Whether the scheduler has a ranking of nodes other than their order.
     ranks_nodes: bool,
     /// The empty platform, for judging jobs that state their nodes.
@@ -96,6 +102,7 @@ struct Engine<'a> {
     /// Only for jobs that have more to them than one attempt that is going well.
     histories: BTreeMap<JobId, Box<History>>,
     stored_bytes: u128,
+    files: Option<FileSystem>,
     meter: Meter,
     outcome: Outcome,
 }
@@ -104,10 +111,11 @@ impl<'a> Engine<'a> {
     fn new(scenario: Scenario<'a>, policies: &Policies) -> Self {
         let Scenario { platform, workload, checkpointing, executors, patience, until, keep_attempts, .. } = scenario;
         let storage = *policies.storage.build(&scenario);
-        let (view, scheduler) = (View::new(&scenario, policies, &storage), policies.scheduler.build(&scenario));
+        let (mut view, scheduler) = (View::new(&scenario, policies, &storage), policies.scheduler.build(&scenario));
         let management = Management::new(*policies.manager.build(&scenario));
         let replication =
             policies.any(Flag::Replicates).then(|| Replication::new(policies.replication.build(&scenario)));
+        view.rehearse(scenario.past);
         let mut load = scenario.load;
         Engine {
             platform,
@@ -123,6 +131,8 @@ impl<'a> Engine<'a> {
             admission: scheduler::admission(&policies.scheduler),
             ranks_nodes: policies.any(Flag::FollowsNodes),
             learns: policies.any(Flag::Learns),
+            reviews: policies.any(Flag::WeighsRisk),
+            foresees: policies.any(Flag::Foresees),
             now: workload.first_submit(),
             health: Health::new(scenario.outages),
             next_load: load.next(),
@@ -143,6 +153,7 @@ impl<'a> Engine<'a> {
             dead_cores: 0,
             histories: BTreeMap::new(),
             stored_bytes: 0,
+            files: FileSystem::new(&checkpointing),
             meter: Meter::default(),
             outcome: Outcome { jobs: vec![JobRecord::default(); workload.jobs().len()], ..Outcome::default() },
         }
@@ -236,7 +247,7 @@ impl<'a> Engine<'a> {
 
     #[inline]
     fn pass(&mut self, decisions: &mut Vec<Decision>) {
-        self.view.cancel_wake();
+        self.view.begin_pass();
         self.scheduler.pass(&mut self.view);
         self.carry_out(decisions);
         if self.replication.is_some() {

@@ -100,6 +100,9 @@ impl Engine<'_> {
         for slot in self.attempts_on(node) {
             self.interrupt(slot, Ending::Failed);
         }
+        if !self.nodes.states[node.index()].out[Cause::Leave as usize] {
+            self.view.note_failure(node);
+        }
         self.set_state(node, State { silent: false, ..self.nodes.states[node.index()] });
     }
 

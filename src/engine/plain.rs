@@ -30,6 +30,7 @@ impl Engine<'_> {
             && !(has_sizes
                 || self.keep_attempts
                 || self.learns
+                || self.reviews
                 || self.next_load.is_some()
                 || self.replication.is_some()
                 || self.executors.poll.is_some())

@@ -1,6 +1,7 @@
 //! An attempt's progress is arithmetic: a checkpoint is no event.
 
 use crate::model::{Costs, Time};
+use std::ops::Range;
 
 /// What an attempt sets out to do, in this order: wait for data, restart, compute with a
 /// checkpoint after each interval, and send its output.
@@ -37,6 +38,13 @@ pub struct Commit {
     pub computing: Time,
 }
 
+/// The reading or writing of a checkpoint.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub span: Range<Time>,
+    pub writes: bool,
+}
+
 /// An attempt from the time `at` on, at one speed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Progress {
@@ -63,8 +71,8 @@ impl Progress {
         progress
     }
 
-    /// Carries on from `now` at `speed`. With `points`, this is also due after each checkpoint.
-    pub fn carry_on(&mut self, now: Time, speed: f64, points: Option<&[Time]>) {
+    /// Carries on from `now` at `speed` and `interval`. With `points`, this is also due after each checkpoint.
+    pub fn carry_on(&mut self, now: Time, speed: f64, interval: Time, points: Option<&[Time]>) {
         let spent = self.since(now);
         let moved = if self.speed > 0.0 { spent.computing } else { Time::ZERO };
         if spent.commits > 0 {
@@ -82,8 +90,43 @@ impl Progress {
         };
         (task.wait, task.restart, task.output) =
             (task.wait - spent.waiting, task.restart - spent.restarting, task.output - spent.sending);
+        task.interval = interval;
         (self.at, self.past) = (now, self.past.plus(spent));
         self.plan(speed, points);
+    }
+
+    /// The read or write in progress takes `delay` longer.
+    pub fn delay(&mut self, delay: Time, writes: bool) {
+        self.at += delay;
+        *(if writes { &mut self.past.writing } else { &mut self.past.restarting }) += delay;
+    }
+
+    /// For an attempt that has not saved and ends `now`: turns its last computing into a checkpoint,
+    /// if that and the restart that it brings cost less than they save.
+    pub fn save_just_before(&mut self, now: Time) {
+        let (is_first, Costs { full, restart, .. }) =
+            (self.past.restarting + self.task.restart == Time::ZERO, self.task.costs);
+        self.carry_on(now, self.speed, Time::NEVER, None);
+        if self.unsaved > full + if is_first { restart } else { Time::ZERO } {
+            (self.at, self.unsaved) = (now - full, self.unsaved - full);
+            self.past.computing -= full;
+            self.task.done = (self.task.done - full.times(self.speed)).max(Time::ZERO);
+            self.task.interval = self.unsaved;
+            self.plan(1.0, None);
+            self.count = self.count.min(1);
+        }
+    }
+
+    /// The read or write that is in progress `now`, or else the next.
+    pub fn next_access(&self, now: Time) -> Option<Access> {
+        let begins = self.at + self.task.wait + self.task.restart;
+        if now < begins && self.task.restart > Time::ZERO {
+            return Some(Access { span: self.at + self.task.wait..begins, writes: false });
+        }
+        let next = Some(self.since(now).commits + 1)
+            .filter(|&next| next <= self.count && self.task.costs.full > Time::ZERO)?;
+        let start = begins + self.computing_before(next) + self.writing(next - 1);
+        Some(Access { span: start..begins + self.until_commit(next), writes: true })
     }
 
     /// `None` while it stands still.

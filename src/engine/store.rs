@@ -79,6 +79,7 @@ impl Engine<'_> {
 
     /// Enters the attempt's commits up to now. They land wherever is up.
     pub(super) fn enter_commits(&mut self, slot: Slot) {
+        self.slow_down(slot, false);
         let attempt = &mut self.attempts[slot];
         let Some(commit) = attempt
             .progress

@@ -1,25 +1,36 @@
 //! `[checkpointing]`: what checkpoints cost.
 
 use super::fields::{Fields, count, share};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{Checkpointing, Incremental, Platform, Time, units};
+use crate::scenario::Jobs;
 
-pub const KEYS: &[&str] = &["cost", "restart", "mtbf", "bandwidth", "bytes_per_core", "incremental", "full_every"];
+pub const KEYS: &[&str] =
+    &["cost", "restart", "mtbf", "bandwidth", "shared_bandwidth", "bytes_per_core", "incremental", "full_every"];
 
 /// `mtbf` is the failures' own.
-pub fn read(fields: &mut Fields, platform: &Platform, mtbf: Option<Time>) -> Result<Checkpointing> {
+pub fn read(fields: &mut Fields, platform: &Platform, jobs: &Jobs, mtbf: Option<Time>) -> Result<Checkpointing> {
     // A cost that is stated is the cost, unless this section has a bandwidth too.
     let bandwidth =
         fields.get("bandwidth", units::bandwidth)?.or(platform.network.local.filter(|_| !fields.has("cost")));
+    let shared_bandwidth = fields.get("shared_bandwidth", units::bandwidth)?;
+    let bandwidth = bandwidth.into_iter().chain(shared_bandwidth).reduce(f64::min);
     let cost = fields.or("cost", units::span, Time::MINUTE)?;
     let restart =
         fields.get("restart", units::span)?.or_else(|| bandwidth.is_none().then(|| fields.assume("restart", cost)));
     let bytes_per_core = fields.get("bytes_per_core", |text| units::bytes(units::size(text)))?.unwrap_or(0);
+    if shared_bandwidth.is_some() && bytes_per_core == 0 && !jobs.has_state() {
+        let fix = "add bytes_per_core = \"2 GB\" under [checkpointing], or give the jobs `state_bytes`";
+        return Err(fields.blame(
+            "shared_bandwidth",
+            Error::new("no job's checkpoint has a size, so none would use the bandwidth", fix),
+        ));
+    }
     let incremental = match fields.get("incremental", share)? {
         Some(share) => Some(Incremental { share, full_every: fields.or("full_every", count(1, 1_000_000), 10)? }),
         None => None,
     };
     let mtbf = fields.get("mtbf", units::positive_span)?.or(mtbf);
     fields.finish("without `incremental`")?;
-    Ok(Checkpointing { cost, restart, bandwidth, bytes_per_core, incremental, mtbf })
+    Ok(Checkpointing { cost, restart, bandwidth, shared_bandwidth, bytes_per_core, incremental, mtbf })
 }

@@ -50,7 +50,7 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
             let loads = loads.read(|fields| executors::read_load(fields, &platform, &demand, inputs))?;
             let executors = executors.read(|fields| executors::read(fields, &platform, &demand, inputs))?;
             for (risk, of_failures) in failures.read(|fields| failures::read(fields, &platform, &demand, inputs))? {
-                let costs = checkpointing.read(|fields| checkpointing::read(fields, &platform, risk.mtbf))?;
+                let costs = checkpointing.read(|fields| checkpointing::read(fields, &platform, &jobs, risk.mtbf))?;
                 for ((load, of_load), ((executors, leaves), of_executors)) in pairs(&loads, &executors) {
                     for ((checkpointing, of_checkpointing), (warmup, of_warmup)) in pairs(&costs, &warmups) {
                         let world = World {

@@ -5,7 +5,7 @@ mod perfetto;
 mod series;
 mod story;
 
-use crate::drawing::{Scale, Section, page};
+use crate::drawing::{Scale, Section, TIMELINE, page};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Run};
 use crate::model::units::{counted, grouped};
@@ -122,7 +122,7 @@ impl<'a> Timeline<'a> {
             ..Section::new("Cores and the queue", [caption])
         });
         let page = page(&format!("gridreplay: run {}", self.index), sections)?;
-        Ok(vec![("timeline.html", page), ("gantt.svg", gantt), ("cores.svg", cores), ("queue.svg", queue)])
+        Ok(TIMELINE.into_iter().zip([page, gantt, cores, queue]).collect())
     }
 
     fn node_name(&self, node: crate::model::NodeId) -> String {

@@ -10,6 +10,8 @@ pub struct Checkpointing {
     pub restart: Option<Time>,
     /// Bytes a second. With it, a job that has a state size pays by that.
     pub bandwidth: Option<f64>,
+    /// Bytes a second for all jobs together; no less than `bandwidth`.
+    pub shared_bandwidth: Option<f64>,
     /// The state size of a job that states none.
     pub bytes_per_core: u64,
     pub incremental: Option<Incremental>,

@@ -18,6 +18,9 @@ pub struct Scenario<'a> {
     pub trial: Trial,
     /// What the manager has learnt before the replay.
     pub faults: FaultIndex,
+    /// For how long before the first submit the manager has watched its nodes, and the outages that it saw.
+    pub warmup: Time,
+    pub past: Box<dyn Iterator<Item = Outage> + 'a>,
     /// The replay is cut off here.
     pub until: Time,
     /// Whether the outcome lists every attempt.
@@ -37,6 +40,8 @@ impl<'a> Scenario<'a> {
             executors: Executors::default(),
             trial: Trial::default(),
             faults: FaultIndex::default(),
+            warmup: Time::ZERO,
+            past: Box::new(iter::empty()),
             until: Time::NEVER,
             keep_attempts: false,
         }

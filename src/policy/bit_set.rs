@@ -95,6 +95,13 @@ impl BitSet {
         std::iter::successors(self.first_run(range), move |run| self.first_run(run.end..end))
     }
 
+    /// The runs that are also in `other`, cut at the ends of words.
+    pub fn common<'s>(&'s self, other: &'s BitSet) -> impl Iterator<Item = Range<u32>> {
+        let groups = self.summary.iter().zip(&other.summary).enumerate();
+        let words = groups.flat_map(|(group, (ours, theirs))| bit_runs(group, ours & theirs)).flatten();
+        words.flat_map(|word| bit_runs(word as usize, self.words[word as usize] & other.words[word as usize]))
+    }
+
     /// The first member at or after `number`.
     #[inline]
     pub fn next(&self, number: u32) -> Option<u32> {
@@ -175,6 +182,16 @@ impl BitSet {
             found.push(start..from);
         }
     }
+}
+
+/// The runs of ones in the `word`th word.
+fn bit_runs(word: usize, mut bits: u64) -> impl Iterator<Item = Range<u32>> {
+    std::iter::from_fn(move || {
+        let first = (bits != 0).then(|| bits.trailing_zeros())?;
+        let (start, count) = (word as u32 * 64 + first, (bits >> first).trailing_ones());
+        bits &= bits.wrapping_add(1 << first);
+        Some(start..start + count)
+    })
 }
 
 #[inline]

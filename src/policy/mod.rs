@@ -5,6 +5,7 @@ pub mod checkpoint;
 pub mod manager;
 mod outlook;
 pub mod replication;
+mod risk;
 pub mod scheduler;
 mod spec;
 pub mod storage;
@@ -14,11 +15,12 @@ pub use checkpoint::Checkpointer;
 pub use manager::Manager;
 pub use outlook::{Outlook, Whereabouts};
 pub use replication::Replicator;
+pub use risk::Risks;
 pub use scheduler::Scheduler;
 pub use spec::{Args, Axis, Choice, Flag, Kind, Param, Spec, Value};
 pub use storage::Storage;
 pub use view::{Booking, Slot, View};
-pub(crate) use view::{Closure, Decision, Shelf, Slots};
+pub(crate) use view::{Closure, Decision, PLACEMENT, Shelf, Slots};
 
 /// One policy from each axis.
 #[derive(Clone)]
@@ -73,6 +75,11 @@ impl Policies {
             label => label.into(),
         };
         axes.map(label).collect::<Vec<String>>().join(" + ")
+    }
+
+    /// Whether it sees the future, and so shows only how much is left to win.
+    pub fn is_bound(&self) -> bool {
+        self.any(Flag::Foresees)
     }
 
     pub fn any(&self, flag: Flag) -> bool {

@@ -1,5 +1,6 @@
 //! What is known of an attempt before it starts.
 
+use super::Risks;
 use crate::model::{Cores, Costs, FaultIndex, NodeId, Platform, Time};
 
 #[derive(Clone, Copy)]
@@ -11,6 +12,7 @@ pub enum Whereabouts<'a> {
 }
 
 /// What only some policies ask for is worked out when they do.
+#[derive(Clone, Copy)]
 pub struct Outlook<'a> {
     /// The estimate of its computing, at its nodes' speed.
     pub computing: Time,
@@ -18,6 +20,7 @@ pub struct Outlook<'a> {
     pub whereabouts: Whereabouts<'a>,
     pub platform: &'a Platform,
     pub faults: &'a FaultIndex,
+    pub risks: Option<&'a Risks<'a>>,
     /// One node's mean time between failures.
     pub node_mtbf: Option<Time>,
 }
@@ -28,14 +31,29 @@ impl Outlook<'_> {
         self.costs.mean()
     }
 
-    /// The attempt's mean time between failures, in seconds; `None` where nothing fails.
-    pub fn mtbf(&self) -> Option<f64> {
-        let nodes = match self.whereabouts {
+    /// How many nodes it holds.
+    pub fn nodes(&self) -> u32 {
+        match self.whereabouts {
             Whereabouts::Cores(cores) => self.platform.nodes_under(cores).map(|nodes| nodes.end - nodes.start).sum(),
             Whereabouts::Node(_) => 1,
             Whereabouts::Count(nodes) => nodes,
-        };
-        Some(self.node_mtbf?.secs() / f64::from(nodes))
+        }
+    }
+
+    /// The attempt's mean time between failures, in seconds; `None` where nothing fails.
+    pub fn mtbf(&self) -> Option<f64> {
+        Some(self.node_mtbf?.secs() / f64::from(self.nodes()))
+    }
+
+    /// The rate, in a second, at which failures will interrupt it once it has lasted `ahead`, by what
+    /// has been learnt of its nodes. Needs [`Flag::WeighsRisk`](super::Flag::WeighsRisk); `None` where nothing fails.
+    pub fn hazard(&self, ahead: Time) -> Option<f64> {
+        let risks = self.risks?;
+        Some(match self.whereabouts {
+            Whereabouts::Cores(cores) => risks.hazard(self.platform.each_node_under(cores), ahead),
+            Whereabouts::Node(node) => risks.hazard(std::iter::once(node), ahead),
+            Whereabouts::Count(nodes) => risks.usual_hazard(nodes),
+        })
     }
 
     /// By the fault index, the chance that one of its nodes fails it.

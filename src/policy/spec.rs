@@ -52,6 +52,10 @@ pub enum Flag {
     OneNode,
     /// It may ask for extra copies.
     Replicates,
+    /// It reads [`Outlook::hazard`](super::Outlook::hazard), and is asked again as an attempt ages.
+    WeighsRisk,
+    /// It saves just before each failure, and so is a bound that is never ranked.
+    Foresees,
     /// It never checkpoints, and need not be asked.
     NeverSaves,
 }

@@ -1,6 +1,7 @@
 //! Puts results in a folder without losing anything that is there.
 
 use super::manifest;
+use crate::drawing::TIMELINE;
 use crate::error::{Error, Result};
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -78,11 +79,10 @@ impl Folder {
 
 /// What `explain` drew of the folder's runs, which goes with them.
 fn drawings(folder: &Path) -> io::Result<Vec<String>> {
-    const NAMES: [&str; 5] = ["timeline.html", "gantt.svg", "cores.svg", "queue.svg", "trace.json"];
     let folders = fs::read_dir(folder)?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
     let runs = folders.filter(|name| name.strip_prefix("run-").is_some_and(|run| run.parse::<usize>().is_ok()));
     let drawn = runs
-        .map(|run| NAMES.map(|name| format!("{run}/{name}")))
+        .map(|run| TIMELINE.map(|name| format!("{run}/{name}")))
         .filter(|names| names.iter().all(|name| folder.join(name).exists()));
     Ok(drawn.flatten().collect())
 }

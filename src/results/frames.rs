@@ -30,7 +30,7 @@ pub fn runs(plan: &Plan, runs: &[Figures]) -> impl Iterator<Item = Vec<Column>> 
 pub fn summary(plan: &Plan, rows: &[Row]) -> Vec<Column> {
     let mut columns = labels(plan, &swept(plan), &(0..rows.len()).collect::<Vec<_>>());
     columns.push(whole("trials", rows.iter().map(|_| plan.trials as usize)));
-    columns.push(whole("rank", rows.iter().map(|row| row.rank)));
+    columns.push(numbers("rank", true, rows.iter().map(|row| Some(row.rank? as f64))));
     let mut add = |name: &str, estimates: Vec<Option<Estimate>>| {
         columns.push(numbers(name, false, estimates.iter().map(|&estimate| Some(estimate?.mean))));
         columns.push(numbers(&format!("{name}_ci95"), false, estimates.iter().map(|&estimate| estimate?.ci95)));

@@ -6,11 +6,14 @@ use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::sweep::Shard;
 use crate::sweep::journal::Writer;
+use crate::trace::save;
 use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const FOLDER: &str = ".gridreplay-journal";
+
+/// Marks the journals of a sweep after whose beginning another one's tables were written.
+const SUPERSEDED: &str = "superseded";
 
 pub struct Journals {
     pub path: PathBuf,
@@ -40,13 +43,8 @@ impl Journals {
 
     /// Stores the sweep's manifest, from which `merge` learns what was run.
     pub fn begin(&self, manifest: &str) -> Result<()> {
-        let store = || -> io::Result<()> {
-            // Shards on other hosts may be doing the same.
-            let mut file = tempfile::Builder::new().make_in(&self.path, |path| File::create_new(path))?;
-            file.write_all(manifest.as_bytes())?;
-            Ok(file.persist(self.path.join(manifest::NAME)).map(drop)?)
-        };
-        fs::create_dir_all(&self.path).and_then(|()| store()).map_err(|cause| Error::writing(&self.path, cause))
+        _ = fs::remove_file(self.path.join(SUPERSEDED));
+        save(manifest.as_bytes(), &self.path.join(manifest::NAME), true)
     }
 
     pub fn file(&self, shard: Shard) -> PathBuf {
@@ -64,9 +62,14 @@ impl Journals {
         Writer::resume(lock(&path)?).map_err(|cause| Error::writing(&path, cause))
     }
 
-    /// Once the tables are in place. A journal left behind does no harm.
+    pub fn is_superseded(&self) -> bool {
+        self.path.join(SUPERSEDED).exists()
+    }
+
+    /// Once the tables are in place. Other sweeps' journals stay, in case they are resumed.
     pub fn remove(&self) {
         _ = fs::remove_dir_all(&self.path);
+        self.path.parent().into_iter().flat_map(entries).for_each(|other| _ = File::create(other.join(SUPERSEDED)));
         _ = self.path.parent().map(fs::remove_dir);
     }
 }

@@ -17,7 +17,7 @@ mod writer;
 pub use compare::{differences, verify};
 pub use statistics::Estimate;
 pub use stored::Stored;
-pub use summary::{Row, done, summarise};
+pub use summary::{Row, done, place, rank_text, summarise};
 pub use writer::Format;
 
 use crate::error::{Error, Result};
@@ -142,6 +142,7 @@ impl<'a> Results<'a> {
     /// Makes the sweep's own folder, which lasts until its tables are written.
     pub fn begin(&self) -> Result<&Path> {
         let folder = &self.output.folder;
+        // The manifest has the way from here to the experiment.
         std::fs::create_dir_all(folder).map_err(|cause| Error::writing(folder, cause))?;
         self.journals.begin(&manifest::new(self.plan, self.output, 0, &[]).to_string())?;
         Ok(&self.journals.path)

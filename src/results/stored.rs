@@ -59,10 +59,8 @@ impl Stored {
 
     /// The sweep last begun in `folder`, unless its tables have been written.
     pub fn unfinished(folder: &Path) -> Result<Option<Stored>> {
-        let published = folder.join(manifest::NAME).metadata().and_then(|file| file.modified()).ok();
-        let latest = Journals::all(folder).pop().map(|journals| journals.path.join(manifest::NAME));
-        let is_later = |path: &PathBuf| path.metadata().and_then(|file| file.modified()).ok() >= published;
-        latest.filter(is_later).map(|path| Stored::read(&path, folder)).transpose()
+        let latest = Journals::all(folder).into_iter().rfind(|journals| !journals.is_superseded());
+        latest.map(|journals| Stored::read(&journals.path.join(manifest::NAME), folder)).transpose()
     }
 
     fn read(path: &Path, folder: &Path) -> Result<Stored> {

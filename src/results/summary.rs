@@ -8,8 +8,8 @@ use std::cmp::Ordering;
 /// One combination. Its baseline and rank hold among those that share its setting.
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// From 1. Combinations that tie share a rank.
-    pub rank: usize,
+    /// From 1. Combinations that tie share a rank. A bound, which no cluster can run, has none.
+    pub rank: Option<usize>,
     /// Whether it completes fewer or more jobs than the baseline, which makes comparing them unfair.
     pub completes: Ordering,
     /// Whether it completes as many jobs as the best, and its paired difference from that has 0 in its interval.
@@ -20,6 +20,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn is_first(&self) -> bool {
+        self.rank == Some(1)
+    }
+
     pub fn mean(&self, metric: &Metric) -> Option<Estimate> {
         self.means[metric.position()?]
     }
@@ -34,28 +38,42 @@ impl Row {
 pub fn summarise(plan: &Plan, runs: &[Figures]) -> Vec<Row> {
     let (trials, mut estimator) = (plan.trials as usize, Estimator::default());
     let mut rows = Vec::with_capacity(plan.combinations.len());
-    for setting in plan.groups().map(|group| &runs[group.start * trials..group.end * trials]) {
-        let first = rows.len();
+    for group in plan.groups() {
+        let (first, setting) = (group.start, &runs[group.start * trials..group.end * trials]);
         rows.extend(setting.chunks(trials).map(|runs| row(runs, &setting[..trials], &mut estimator)));
-        let keys: Vec<_> =
-            setting.chunks(trials).zip(&rows[first..]).map(|(runs, row)| key(runs, row, plan.rank_by)).collect();
-        let mut sorted = keys.clone();
+        let key =
+            |(index, runs)| (!plan.combination(index).1.is_bound()).then(|| key(runs, &rows[index], plan.rank_by));
+        let keys: Vec<_> = group.zip(setting.chunks(trials)).map(key).collect();
+        let mut sorted: Vec<_> = keys.iter().copied().flatten().collect();
         sorted.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
         for (row, key) in rows[first..].iter_mut().zip(keys) {
-            row.rank = 1 + sorted.partition_point(|&other| other < key);
+            row.rank = key.map(|key| 1 + sorted.partition_point(|&other| other < key));
         }
-        let best =
-            setting.chunks(trials).zip(&rows[first..]).find(|(_, row)| row.rank == 1).map_or(&[][..], |(runs, _)| runs);
+        let best = setting
+            .chunks(trials)
+            .zip(&rows[first..])
+            .find(|(_, row)| row.is_first())
+            .map_or(&[][..], |(runs, _)| runs);
         for (row, runs) in rows[first..].iter_mut().zip(setting.chunks(trials)) {
             let gap = |(run, best): (&Figures, &Figures)| {
                 plan.rank_by.position().and_then(|at| Some(run.get(at)? - best.get(at)?))
             };
             let gap = estimator.estimate(&runs.iter().zip(best).filter_map(gap).collect::<Vec<_>>());
             let is_near = gap.is_some_and(|gap| gap.mean.abs() <= gap.ci95.unwrap_or(0.0));
-            row.rivals_best = row.rank == 1 || (is_near && completed(runs) == completed(best));
+            row.rivals_best = row.is_first() || (row.rank.is_some() && is_near && completed(runs) == completed(best));
         }
     }
     rows
+}
+
+/// Sorts by rank, with bounds last.
+pub fn place(rank: Option<usize>) -> usize {
+    rank.unwrap_or(usize::MAX)
+}
+
+/// A rank for people.
+pub fn rank_text(rank: Option<usize>) -> String {
+    rank.map_or("bound".into(), |rank| rank.to_string())
 }
 
 /// The share of jobs completed, rounded down so that a lost job never hides.
@@ -80,7 +98,7 @@ fn row(runs: &[Figures], baseline: &[Figures], estimator: &mut Estimator) -> Row
         Some(Estimate { mean: percent(difference.mean)?, ci95: difference.ci95.and_then(percent) })
     };
     let changes = (0..METRICS.len()).map(change).collect();
-    Row { rank: 0, rivals_best: false, completes: completed(runs).total_cmp(&completed(baseline)), means, changes }
+    Row { rank: None, rivals_best: false, completes: completed(runs).total_cmp(&completed(baseline)), means, changes }
 }
 
 /// Over all trials, as a sum of whole numbers is exact where their mean is not.

@@ -74,6 +74,17 @@ impl Jobs {
             }
     }
 
+    /// Whether any job states the size of its checkpoints.
+    pub fn has_state(&self) -> bool {
+        match &self.base {
+            Base::Recorded(workload) => workload.ids().any(|job| workload.needs(job).state_bytes > 0),
+            Base::Generated(generator) => {
+                let given = generator.given.iter().flat_map(|draft| &draft.needs);
+                generator.sizes.state.mean() > 0.0 || given.into_iter().any(|needs| needs.state_bytes > 0)
+            }
+        }
+    }
+
     pub fn draw(&self, trial: Trial) -> Arc<Workload> {
         let [runtimes, arrivals, widths, bytes, graph] =
             [Purpose::Runtime, Purpose::Arrival, Purpose::Width, Purpose::Bytes, Purpose::Graph]

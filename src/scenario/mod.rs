@@ -47,7 +47,13 @@ impl World {
 
     /// The scenario of `trial`, whose workload the caller holds.
     pub fn scenario<'a>(&'a self, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
-        self.scenario_before(Time::ZERO, workload, trial)
+        let (start, warmup) = (workload.first_submit(), self.warmup);
+        // Drawn only if a policy asks.
+        let past = (warmup > Time::ZERO).then_some(Trial { rehearsal: 1, ..trial }).into_iter();
+        let past = past
+            .flat_map(move |trial| self.outages(start - warmup, trial))
+            .take_while(move |outage| outage.start < start);
+        Scenario { warmup, past: Box::new(past), ..self.scenario_before(Time::ZERO, workload, trial) }
     }
 
     /// The scenario in which the workload meets the outages and load of `lead` earlier.

@@ -72,13 +72,12 @@ pub fn save(bytes: &[u8], path: &Path, force: bool) -> Result<()> {
         return Err(Error::new("already exists", "name another file, or pass --force to replace it").within(path));
     }
     let write = || -> std::io::Result<()> {
-        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-        let partial =
-            path.with_file_name(format!(".{}.{}", path.file_name().unwrap_or_default().display(), std::process::id()));
-        std::fs::File::create(&partial)
-            .and_then(|mut file| file.write_all(bytes))
-            .and_then(|()| std::fs::rename(&partial, path))
-            .inspect_err(|_| _ = std::fs::remove_file(&partial))
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder)?;
+        // Unlike the library's own temporary files, this one has the usual permissions.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        Ok(file.persist(path).map(drop)?)
     };
     write().map_err(|cause| Error::writing(path, cause))
 }

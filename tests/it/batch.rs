@@ -205,3 +205,16 @@ fn slurm_finishes_a_sweep_after_one_task_is_killed() {
         String::from_utf8_lossy(&output.stderr)
     );
 }
+
+#[test]
+fn rebuilding_an_older_report_does_not_hide_the_shards() {
+    let lab = Lab::with("platform.nodes = 1", "id,runtime\na,5", "");
+    run(&lab, "out", &[]);
+    lab.write("jobs.csv", "id,runtime\na,6");
+    run(&lab, "out", &["--shard", "0/1"]);
+    lab.ok(&["report", "out"]);
+    lab.write("moved/jobs.csv", lab.read("jobs.csv"));
+    fs::remove_file(lab.path("jobs.csv")).unwrap();
+    lab.ok(&["merge", "out", "--inputs", "moved"]);
+    lab.table("runs")[0].has("makespan_s=6");
+}

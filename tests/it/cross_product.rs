@@ -46,6 +46,9 @@ impl Dice {
             "abifts" => args.extend([("iterations", "3"), ("start", self.pick(&["random", "heft"]))]),
             _ => {}
         }
+        if scheduler::AXIS.find(name).is_some_and(|spec| spec.params.iter().any(|param| param.name == "placement")) {
+            args.push(("placement", self.pick(&["usual", "reliable"])));
+        }
         let scheduler = choice(&scheduler::AXIS, name, &args);
         let checkpoint = match self.pick(checkpoint::AXIS.policies).name {
             "fixed" => choice(&checkpoint::AXIS, "fixed", &[("interval", &format!("{}us", 1 + self.below(9)))]),
@@ -139,7 +142,7 @@ impl Dice {
             (
                 1,
                 Node {
-                    rack: None,
+                    rack: self.pick(&[None, Some(0), Some(1)]),
                     cores: 1 + self.below(3),
                     speed: self.pick(&[1.0, 1.0, 0.7, 2.0]),
                     site: self.below(2),
@@ -155,6 +158,7 @@ impl Dice {
             cost: self.time(4),
             restart: self.one_in(2).then(|| self.time(4)),
             bandwidth: self.pick(&[None, Some(1e6)]),
+            shared_bandwidth: self.pick(&[None, Some(1e6), Some(1.5e6)]),
             bytes_per_core: self.below(2).into(),
             incremental: self.one_in(3).then_some(Incremental { share: 0.4, full_every: 3 }),
             mtbf: Some(Time::TICK + self.time(40)),

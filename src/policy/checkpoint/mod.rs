@@ -1,8 +1,10 @@
 //! When a running job saves its state.
 
+mod clairvoyant;
 mod daly;
 mod failure_rate;
 mod fixed;
+mod hazard;
 mod none;
 mod optimal;
 mod young;
@@ -13,7 +15,16 @@ use crate::model::Time;
 pub const AXIS: Axis<dyn Checkpointer> = Axis {
     name: "checkpoint",
     about: "When a running job saves its state. C is a checkpoint's cost, and M the job's mean time between failures: a node's, over the nodes that the job holds.",
-    policies: &[&none::SPEC, &fixed::SPEC, &young::SPEC, &daly::SPEC, &optimal::SPEC, &failure_rate::SPEC],
+    policies: &[
+        &none::SPEC,
+        &fixed::SPEC,
+        &young::SPEC,
+        &daly::SPEC,
+        &optimal::SPEC,
+        &failure_rate::SPEC,
+        &hazard::SPEC,
+        &clairvoyant::SPEC,
+    ],
     shared: &[],
 };
 

@@ -11,7 +11,7 @@ pub const SPEC: Spec<dyn Checkpointer> = Spec {
     build: |_, _| Box::new(Never),
 };
 
-struct Never;
+pub struct Never;
 
 impl Checkpointer for Never {
     fn interval(&self, _: &Outlook) -> Option<Time> {

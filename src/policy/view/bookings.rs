@@ -41,7 +41,7 @@ pub enum Decision {
 }
 
 impl View<'_> {
-    /// Starts `job` on the free cores of the lowest-numbered nodes. It must fit them.
+    /// Starts `job` on the free cores of the lowest-numbered nodes, or of those that its placement chooses. It must fit.
     #[inline]
     pub fn start(&mut self, job: JobId) {
         if self.shape(job).is_some() {
@@ -49,6 +49,9 @@ impl View<'_> {
         }
         if self.evictable > 0 {
             self.make_room(job);
+        }
+        if self.stakes.is_some() {
+            return self.start_by_risk(job);
         }
         let (slot, width) = (self.vacant_slot(), self.width(job));
         self.cores.take_lowest(width, slot, &mut self.bookings[slot].cores);
@@ -67,9 +70,16 @@ impl View<'_> {
     }
 
     #[inline(never)]
+    fn start_by_risk(&mut self, job: JobId) {
+        let mut cores = Vec::new();
+        self.choose(job, &mut cores);
+        self.book_cores(job, cores, false);
+    }
+
+    #[inline(never)]
     fn start_shaped(&mut self, job: JobId) {
         let shares = self
-            .shares(job, self.idle_nodes(), Self::idle_on)
+            .shares(job, self.nodes_for(job), Self::idle_on)
             .or_else(|| self.shares(job, self.platform.node_ids(), Self::free_on))
             .unwrap_or_default();
         shares.iter().for_each(|&(node, cores)| self.clear_on(node, cores));
@@ -131,7 +141,11 @@ impl View<'_> {
     }
 
     fn book_on(&mut self, job: JobId, shares: &[(NodeId, u32)], extra: bool) {
-        let (slot, cores) = (self.vacant_slot(), self.idle_cores_of(shares));
+        self.book_cores(job, self.idle_cores_of(shares), extra);
+    }
+
+    fn book_cores(&mut self, job: JobId, cores: Vec<Cores>, extra: bool) {
+        let slot = self.vacant_slot();
         self.cores.hold(&cores, slot);
         self.bookings[slot].cores = cores.into();
         self.book(slot, job, extra);
@@ -157,9 +171,20 @@ impl View<'_> {
         if extra {
             self.extras.push(slot);
         }
+        if self.risks.is_some() {
+            self.weigh(slot);
+        }
         self.count(slot, width);
         self.touch_nodes(slot);
         self.decisions.push(Decision::Start(slot));
+    }
+
+    #[inline(never)]
+    fn weigh(&mut self, slot: Slot) {
+        self.revise_interval(slot);
+        if self.stakes.is_some() {
+            self.note_stake(slot, true);
+        }
     }
 
     fn evict(&mut self, slot: Slot) {
@@ -263,6 +288,9 @@ impl View<'_> {
         self.uncount(slot);
         if self.bookings[slot].extra {
             self.strike_extra(slot);
+        }
+        if self.stakes.is_some() {
+            self.note_stake(slot, false);
         }
         self.cores.release(&self.bookings[slot].cores);
         self.touch_nodes(slot);

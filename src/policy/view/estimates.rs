@@ -10,8 +10,12 @@ const LEAST_AVAILABILITY: f64 = 0.01;
 impl View<'_> {
     /// How long `job` would take if it started now. It must fit the free cores.
     pub fn estimate_now(&mut self, job: JobId) -> Time {
+        // Choosing by risk takes time, and alike nodes give the same answer.
+        if self.stakes.is_some() && self.platform.speeds().0 == self.platform.speeds().1 && self.workload.is_plain() {
+            return self.estimate_later(job);
+        }
         if self.shape(job).is_some() {
-            return self.lowest_idle(job).map_or_else(
+            return self.cores_for(job).map_or_else(
                 || self.estimate_later(job),
                 |cores| self.estimate_on(job, &cores, self.speed_on(job, &cores)).1,
             );
@@ -19,23 +23,34 @@ impl View<'_> {
         if self.idle_cores() < self.width(job) {
             return self.estimate_later(job);
         }
-        self.scratch.clear();
-        self.cores.idle.lowest(self.width(job), &mut self.scratch);
+        let mut cores = std::mem::take(&mut self.scratch);
+        cores.clear();
+        self.choose(job, &mut cores);
+        self.scratch = cores;
         self.estimate_on(job, &self.scratch, self.speed_on(job, &self.scratch)).1
     }
 
     /// How long `job` would take on cores not yet known: the fewest nodes, at the lowest speed.
     pub fn estimate_later(&self, job: JobId) -> Time {
-        let nodes = Whereabouts::Count(
-            self.shape(job).unwrap_or_else(|| self.width(job).div_ceil(self.platform.widest_node())),
-        );
+        let nodes = Whereabouts::Count(self.fewest_nodes(job));
         let parents = self.graph().parents(job).iter().map(|parent| self.platform.longest_transfer(parent.bytes));
         let speed = self.workload.speeds(job, self.platform).0;
         self.estimate(job, self.workload.job(job).limit(), speed, nodes).1
             + self.staging(job, parents.max().unwrap_or_default())
     }
 
-    /// Neither of those is shorter than this.
+    /// On how many nodes `job` would be, and the most computing that it would leave unsaved.
+    pub(super) fn exposure(&self, job: JobId) -> (u32, Time) {
+        let (nodes, speed) = (self.fewest_nodes(job), self.workload.speeds(job, self.platform).0);
+        let (interval, length) = self.estimate(job, self.workload.job(job).limit(), speed, Whereabouts::Count(nodes));
+        (nodes, interval.min(length))
+    }
+
+    fn fewest_nodes(&self, job: JobId) -> u32 {
+        self.shape(job).unwrap_or_else(|| self.width(job).div_ceil(self.platform.widest_node()))
+    }
+
+    /// No estimate for a queue is shorter than this.
     #[inline]
     pub fn estimate_at_least(&self, job: JobId) -> Time {
         (self.workload.job(job).limit() - self.saved(job)).at_speed(self.workload.speeds(job, self.platform).1)
@@ -83,7 +98,10 @@ impl View<'_> {
     /// An attempt's checkpoint interval, and its length.
     #[inline(always)]
     pub(super) fn estimate_on(&self, job: JobId, cores: &[Cores], speed: f64) -> (Time, Time) {
-        let (interval, length) = self.estimate(job, self.workload.job(job).limit(), speed, Whereabouts::Cores(cores));
+        // Where risks are learnt, they will have changed before it ends.
+        let nodes =
+            if self.risks.is_some() { Whereabouts::Count(self.fewest_nodes(job)) } else { Whereabouts::Cores(cores) };
+        let (interval, length) = self.estimate(job, self.workload.job(job).limit(), speed, nodes);
         (interval, if self.workload.is_plain() { length } else { length + self.staging_on(job, cores) })
     }
 
@@ -138,6 +156,7 @@ impl View<'_> {
             whereabouts,
             platform: self.platform,
             faults: &self.faults,
+            risks: self.risks.as_deref(),
             node_mtbf: self.checkpointing.mtbf,
         }
     }
@@ -172,6 +191,15 @@ impl View<'_> {
             .map(|work| self.estimate(job, work, booking.speed, whereabouts).1);
         let computing = (self.workload.job(job).limit() - self.saved(job)).at_speed(booking.speed);
         judge(&self.outlook(computing, &self.costs(job), whereabouts), booking.due - self.now - raised + stated)
+    }
+
+    /// Asks the checkpoint policy for a booked attempt's interval.
+    pub(crate) fn revise_interval(&mut self, slot: Slot) {
+        self.risks.iter_mut().for_each(|risks| risks.advance(self.now));
+        let booking = &self.bookings[slot];
+        let work = self.workload.job(booking.job).limit();
+        self.bookings[slot].interval =
+            self.estimate(booking.job, work, booking.speed, Whereabouts::Cores(&booking.cores)).0;
     }
 
     /// How fast a booked attempt computes now, with its nodes' local load.

@@ -6,18 +6,23 @@ mod data;
 mod estimates;
 mod forecast;
 mod occupancy;
+mod placement;
 mod shapes;
 
 pub use bookings::{Booking, Decision, Slot, Slots};
 pub use occupancy::Closure;
+pub use placement::PLACEMENT;
 pub use shapes::Shelf;
 
-use super::{Checkpointer, Flag, Policies, Storage};
-use crate::model::{Checkpointing, Cores, Costs, FaultIndex, Graph, JobId, NodeId, Platform, Scenario, Time, Workload};
+use super::{Checkpointer, Flag, Policies, Risks, Storage};
+use crate::model::{
+    Checkpointing, Cores, Costs, FaultIndex, Graph, JobId, NodeId, Outage, Platform, Scenario, Time, Workload,
+};
 use changes::Changes;
 use data::Data;
 use forecast::Forecast;
 use occupancy::Occupancy;
+use placement::Stakes;
 use std::cell::OnceCell;
 
 /// The cluster as policies see it: estimates and the past, never run times, outages to come or
@@ -36,6 +41,9 @@ pub struct View<'a> {
     /// The work in each job's furthest checkpoint; empty until there is one.
     saved: Vec<Time>,
     faults: FaultIndex,
+    /// Both only where a policy goes by them.
+    risks: Option<Box<Risks<'a>>>,
+    stakes: Option<Box<Stakes>>,
     /// Each node's CPU share; empty until one changes.
     availability: Vec<f64>,
     data: Data,
@@ -146,6 +154,10 @@ impl<'a> View<'a> {
         let Scenario { platform, workload, checkpointing, .. } = *scenario;
         let followed = if policies.any(Flag::FollowsNodes) { platform.node_count() } else { 0 };
         let overhead = storage.total_overhead();
+        let is_reliable = policies.scheduler.get(&PLACEMENT).word == "reliable";
+        let risks = (is_reliable || policies.any(Flag::WeighsRisk))
+            .then(|| Risks::new(platform, &checkpointing, workload.first_submit() - scenario.warmup).map(Box::new))
+            .flatten();
         View {
             now: Time::ZERO,
             platform,
@@ -156,6 +168,8 @@ impl<'a> View<'a> {
             usual_costs: checkpointing.costs(0, overhead),
             saved: Vec::new(),
             faults: scenario.faults.clone(),
+            stakes: (is_reliable && risks.is_some()).then(|| Box::new(Stakes::new())),
+            risks,
             availability: Vec::new(),
             data: Data::new(workload),
             cores: Occupancy::new(platform),
@@ -174,6 +188,27 @@ impl<'a> View<'a> {
 
     pub(crate) fn set_now(&mut self, now: Time) {
         self.now = now;
+    }
+
+    #[inline]
+    pub(crate) fn begin_pass(&mut self) {
+        self.cancel_wake();
+        if let Some(risks) = &mut self.risks {
+            risks.advance(self.now);
+        }
+    }
+
+    /// The outages that the manager saw before the first submit.
+    pub(crate) fn rehearse(&mut self, past: impl Iterator<Item = Outage>) {
+        if let Some(risks) = &mut self.risks {
+            risks.rehearse(past, self.workload.first_submit());
+        }
+    }
+
+    pub(crate) fn note_failure(&mut self, node: NodeId) {
+        if let Some(risks) = &mut self.risks {
+            risks.fail(node, self.now);
+        }
     }
 
     pub(crate) fn wake(&self) -> Time {
@@ -203,6 +238,9 @@ impl<'a> View<'a> {
 
     /// Returns whether the node opened or closed.
     pub(crate) fn set_closed(&mut self, node: NodeId, closure: Closure, applies: bool) -> bool {
+        if let (Some(risks), Closure::Down) = (&mut self.risks, closure) {
+            risks.set_up(node, !applies, self.now);
+        }
         let changed = self.cores.set(node, closure, applies);
         if changed {
             self.changes.note(node);

@@ -60,7 +60,7 @@ impl Guard<'_> {
             return true;
         }
         // Where it would evict extra copies, its cores are not yet known.
-        let Some(cores) = view.lowest_idle(job) else { return false };
+        let Some(cores) = view.cores_for(job) else { return false };
         self.then.change(&cores, view, -1);
         let is_harmless = self.then.holds(self.shape.0, self.shape.1);
         if !is_harmless {
@@ -157,12 +157,12 @@ impl<'a> View<'a> {
     }
 
     /// The idle cores that `job` would take now, in order.
-    pub(super) fn lowest_idle(&self, job: JobId) -> Option<Vec<Cores>> {
+    pub(super) fn cores_for(&self, job: JobId) -> Option<Vec<Cores>> {
         if self.shape(job).is_some() {
-            return Some(self.idle_cores_of(&self.shares(job, self.idle_nodes(), Self::idle_on)?));
+            return Some(self.idle_cores_of(&self.shares(job, self.nodes_for(job), Self::idle_on)?));
         }
         let mut cores = Vec::new();
-        self.cores.idle.lowest(self.width(job), &mut cores);
+        self.choose(job, &mut cores);
         (self.width(job) <= self.idle_cores()).then_some(cores)
     }
 

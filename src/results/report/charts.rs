@@ -4,7 +4,7 @@ use super::findings::{Entry, Findings, Swept};
 use crate::drawing::{COLOURS, Chart, GREY, INK, Scale};
 use crate::model::Metric;
 use crate::policy::Policies;
-use crate::results::Estimate;
+use crate::results::{Estimate, place};
 use std::collections::{BTreeMap, HashSet};
 
 /// The ledger's entries; the waste is the five in the middle.
@@ -45,7 +45,11 @@ pub fn ranking(findings: &Findings, entries: &[&Entry]) -> String {
         .x_axis(&unit.heading);
     for (row, entry) in entries.iter().enumerate() {
         let (Some([low, mean, high]), y) = (reach(entry), -(row as f64)) else { continue };
-        let (shape, colour) = if entry.is_baseline { (1, INK) } else { (0, COLOURS[0]) };
+        let (shape, colour) = match entry.rank {
+            None => (3, GREY),
+            _ if entry.is_baseline => (1, INK),
+            _ => (0, COLOURS[0]),
+        };
         chart.line([(x.low, y), (x.high, y)], "#f0f0f0", 1.0);
         chart.line([(low, y), (high, y)], colour, 2.0);
         chart.marker((mean, y), shape, colour, &metric.say(mean * unit.size));
@@ -79,6 +83,7 @@ pub fn ledger(findings: &Findings, entries: &[&Entry], only_waste: bool) -> Stri
 }
 
 pub fn pareto(findings: &Findings, entries: &[&Entry]) -> String {
+    let entries: Vec<_> = entries.iter().copied().filter(|entry| entry.rank.is_some()).collect();
     let [x, y] = [&Metric::USAGE, &Metric::MAKESPAN].map(|metric| findings.unit(metric, entries.iter().copied()));
     let mean = |metric, entry| findings.mean(metric, entry).unwrap_or(0.0);
     let mut points: Vec<_> = entries
@@ -123,7 +128,7 @@ pub fn pareto(findings: &Findings, entries: &[&Entry]) -> String {
 pub fn axes(findings: &Findings) -> Option<String> {
     let spread = |axis: usize| {
         let mut groups: BTreeMap<_, Vec<f64>> = BTreeMap::new();
-        for entry in &findings.entries {
+        for entry in findings.entries.iter().filter(|entry| entry.rank.is_some()) {
             let rest = (entry.setting, &entry.labels[..axis], &entry.labels[axis + 1..]);
             groups.entry(rest).or_default().extend(findings.mean(findings.rank_by, entry));
         }
@@ -161,7 +166,8 @@ pub fn sweep(findings: &Findings, axis: &Swept, metric: &Metric) -> String {
     findings.entries.iter().for_each(|entry| series.entry(&entry.name).or_default().push(entry));
     let mut series: Vec<_> = series.into_values().collect();
     series.sort_by_cached_key(|entries| {
-        (!entries[0].is_baseline, 1000 * entries.iter().map(|entry| entry.rank).sum::<usize>() / entries.len())
+        let ranks: Option<usize> = entries.iter().map(|entry| entry.rank).sum();
+        (!entries[0].is_baseline, place(ranks.map(|sum| 1000 * sum / entries.len())))
     });
     series.truncate(SERIES);
     let most = series.iter().flatten().filter_map(|entry| findings.mean(metric, entry)).reduce(f64::max);

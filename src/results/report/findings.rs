@@ -52,7 +52,8 @@ pub struct Entry {
     pub setting: usize,
     pub labels: [String; 5],
     pub name: String,
-    pub rank: usize,
+    /// `None` for a bound.
+    pub rank: Option<usize>,
     pub is_baseline: bool,
 }
 
@@ -86,14 +87,14 @@ impl Findings {
         let pairs = (0..about.settings.len() * count).map(|index| (index / count, index % count));
         let settings: Vec<_> = pairs.filter(|pair| !skipped.contains(pair)).map(|(setting, _)| setting).collect();
         let entry = |(row, labels): (usize, &[&str; 5])| {
-            let (setting, rank) = (*settings.get(row)?, numbers.get("rank")?[row]? as usize);
+            let (setting, rank) = (*settings.get(row)?, numbers.get("rank")?[row].map(|rank| rank as usize));
             let is_baseline = row == 0 || settings[row - 1] != setting;
             Some(Entry {
                 row,
                 setting,
                 rank,
                 is_baseline,
-                name: Policies::name(*labels, varied),
+                name: Policies::name(*labels, varied) + if rank.is_some() { "" } else { " (bound)" },
                 labels: labels.map(Into::into),
             })
         };

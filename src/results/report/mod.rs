@@ -4,7 +4,7 @@ mod charts;
 mod findings;
 mod workbook;
 
-use super::{Format, reader};
+use super::{Format, place, rank_text, reader};
 use crate::drawing::{Section, page};
 use crate::error::{Error, Result};
 use crate::model::units::{counted, grouped};
@@ -45,7 +45,7 @@ pub fn build(
         )
     })?;
     let mut ranked: Vec<_> = group.iter().collect();
-    ranked.sort_by_key(|entry| entry.rank);
+    ranked.sort_by_key(|entry| place(entry.rank));
     let shown: Vec<_> = ranked
         .iter()
         .copied()
@@ -69,7 +69,7 @@ pub fn build(
         ),
     }];
     if groups.len() > 1 {
-        let best = groups.iter().filter_map(|group| group.iter().min_by_key(|entry| entry.rank));
+        let best = groups.iter().filter_map(|group| group.iter().min_by_key(|entry| place(entry.rank)));
         let swept = &findings.about.swept;
         let mut table = rows(&findings, &best.take(TABLE_ROWS).collect::<Vec<_>>(), false);
         for (index, row) in table.iter_mut().enumerate() {
@@ -160,7 +160,7 @@ fn rows(findings: &Findings, entries: &[&Entry], in_full: bool) -> Vec<Vec<Strin
         let cells = [heading.into()].into_iter().chain(entries.iter().map(|entry| cell(entry)));
         table.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
     };
-    add("rank", &|entry| entry.rank.to_string());
+    add("rank", &|entry| rank_text(entry.rank));
     add("policies", &|entry| entry.name.clone());
     let others = [&Metric::TURNAROUND, &Metric::WASTE, &Metric::MAKESPAN]
         .into_iter()

@@ -98,7 +98,7 @@ fn meaning(column: &str) -> String {
         "run" => "The run's number, from 0, as `gridreplay explain` takes it",
         "trial" => "From 0; all policies meet the same jobs and failures in one trial",
         "trials" => "How many runs the row's means are of",
-        "rank" => "From 1, among rows with the same settings; more completed jobs always rank first",
+        "rank" => "From 1, among rows with the same settings; more completed jobs always rank first; empty for a bound",
         "jobs_completed_vs_baseline" => "Whether it completes the same number of jobs as the baseline, more or fewer",
         _ if Policies::AXES.contains(&column) => "The policy on this axis, with the parameters that were set",
         _ => {

@@ -1,6 +1,6 @@
 use super::queue::Queue;
 use crate::model::{JobId, NodeId};
-use crate::policy::{Flag, Scheduler, Spec, View};
+use crate::policy::{Flag, PLACEMENT, Scheduler, Spec, View};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "available-cpu",
     about: "Highest priority first, then first come, on the free node with the most speed x available CPU.",
     source: "Vaghela 2012",
-    params: &[],
+    params: &[PLACEMENT],
     flags: &[Flag::FollowsNodes],
     build: |_, scenario| {
         let ranking = Ranking { keys: vec![Reverse(0); scenario.platform.node_count() as usize], ..Ranking::default() };
@@ -50,6 +50,9 @@ impl Scheduler for AvailableCpu {
 
 impl Ranking {
     fn start(&mut self, job: JobId, view: &mut View) {
+        if view.places_by_risk() {
+            return view.start(job);
+        }
         view.make_room(job);
         while let Some(node) = view.take_changed() {
             let key = &mut self.keys[node.index()];

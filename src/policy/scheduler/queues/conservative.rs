@@ -3,7 +3,7 @@ use super::order::ORDER;
 use super::profile::Profile;
 use super::queue::Queue;
 use crate::model::{JobId, Time};
-use crate::policy::{Kind, Param, Scheduler, Spec, View};
+use crate::policy::{Kind, PLACEMENT, Param, Scheduler, Spec, View};
 
 const DEPTH: Param = Param {
     name: "depth",
@@ -16,7 +16,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "conservative",
     about: "As easy, with a reservation for each of the first waiting jobs. Each pass makes them anew, in queue order.",
     source: "Mu'alem and Feitelson 2001",
-    params: &[ORDER, DEPTH],
+    params: &[ORDER, DEPTH, PLACEMENT],
     flags: &[],
     build: |args, scenario| {
         let queue = Queue::new(args.get(&ORDER).word, scenario);

@@ -2,13 +2,13 @@ use super::front::Size;
 use super::order::ORDER;
 use super::queue::Queue;
 use crate::model::{JobId, Time};
-use crate::policy::{Scheduler, Spec, View};
+use crate::policy::{PLACEMENT, Scheduler, Spec, View};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "easy",
     about: "As fcfs, then reserves the earliest start for the blocked job, and starts each later job that fits now and does not delay it.",
     source: "Lifka 1995",
-    params: &[ORDER],
+    params: &[ORDER, PLACEMENT],
     flags: &[],
     build: |args, scenario| Box::new(Easy(Queue::new(args.get(&ORDER).word, scenario))),
 };

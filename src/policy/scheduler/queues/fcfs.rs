@@ -1,13 +1,13 @@
 use super::order::ORDER;
 use super::queue::Queue;
 use crate::model::JobId;
-use crate::policy::{Scheduler, Spec, View};
+use crate::policy::{PLACEMENT, Scheduler, Spec, View};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "fcfs",
     about: "Starts jobs from the head of the queue until one does not fit. A job wider than all the cores that are up is passed over and keeps its place.",
     source: "",
-    params: &[ORDER],
+    params: &[ORDER, PLACEMENT],
     flags: &[],
     build: |args, scenario| Box::new(Fcfs(Queue::new(args.get(&ORDER).word, scenario))),
 };

@@ -1,5 +1,5 @@
 use crate::model::{Graph, JobId, Scenario, Time};
-use crate::policy::{Scheduler, Spec, View};
+use crate::policy::{PLACEMENT, Scheduler, Spec, View};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
@@ -7,7 +7,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "icos",
     about: "Keeps the most jobs eligible: first the job that makes most others eligible, then the smallest set of eligible siblings. In trees, ties go to the level nearest the root and then leftmost; elsewhere first in, first out.",
     source: "Suresh and Poornaselvan",
-    params: &[],
+    params: &[PLACEMENT],
     flags: &[],
     build: |_, scenario| Box::new(Icos::new(scenario)),
 };

@@ -1,11 +1,11 @@
 use super::random::{FLAGS, Random};
-use crate::policy::{Scheduler, Spec};
+use crate::policy::{PLACEMENT, Scheduler, Spec};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "priority",
     about: "Highest priority first, then first come, on a free node drawn without regard to its load.",
     source: "Vaghela 2012",
-    params: &[],
+    params: &[PLACEMENT],
     flags: FLAGS,
     build: |_, scenario| Box::new(Random::new("priority", scenario)),
 };

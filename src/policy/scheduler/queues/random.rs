@@ -1,13 +1,13 @@
 use super::order::ORDER;
 use super::queue::Queue;
 use crate::model::{JobId, NodeId, Purpose, Scenario, Stream};
-use crate::policy::{Flag, Scheduler, Spec, View};
+use crate::policy::{Flag, PLACEMENT, Scheduler, Spec, View};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "random",
     about: "As fcfs, on nodes drawn from among those with a free core.",
     source: "",
-    params: &[ORDER],
+    params: &[ORDER, PLACEMENT],
     flags: FLAGS,
     build: |args, scenario| Box::new(Random::new(args.get(&ORDER).word, scenario)),
 };
@@ -59,6 +59,9 @@ impl Scheduler for Random {
 
 impl Urn {
     fn start(&mut self, job: JobId, view: &mut View) {
+        if view.places_by_risk() {
+            return view.start(job);
+        }
         view.make_room(job);
         while let Some(node) = view.take_changed() {
             self.set(node, view.idle_on(node) > 0);

@@ -1,0 +1,121 @@
+//! A running attempt's one pending event, and what makes it plan the rest anew.
+
+use super::Engine;
+use crate::model::Time;
+use crate::policy::Slot;
+
+/// What an attempt's timer is set for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Pending {
+    #[default]
+    End,
+    Commit,
+    /// A review of its interval, or the start or end of a turn at the file system.
+    Pause,
+}
+
+impl Engine<'_> {
+    pub(super) fn set_event(&mut self, slot: Slot) {
+        self.end_turn(slot, false);
+        let (access, attempt) = (self.next_access(slot), &mut self.attempts[slot]);
+        let commit = if attempt.watches { attempt.progress.next_commit(self.now) } else { None };
+        attempt.watches = commit.is_some();
+        if let Some(access) = access.clone().filter(|access| access.span.start <= self.now) {
+            attempt.pending = Pending::Pause;
+            self.events.cancel(slot);
+            return self.begin_turn(slot, access);
+        }
+        // The first of equals is the minimum.
+        let events = [
+            (commit, Pending::Commit),
+            (attempt.progress.end(), Pending::End),
+            (access.map(|access| access.span.start), Pending::Pause),
+            (
+                attempt.review.map(|review| review.max(self.now)).filter(|_| attempt.progress.end().is_some()),
+                Pending::Pause,
+            ),
+        ];
+        let next =
+            events.into_iter().filter_map(|(time, pending)| Some((time?, pending))).min_by_key(|&(time, _)| time);
+        attempt.pending = next.map_or(Pending::Pause, |(_, pending)| pending);
+        match next {
+            Some((time, _)) => self.events.set(slot, time),
+            None => self.events.cancel(slot),
+        }
+    }
+
+    /// Returns whether the event was an attempt's end.
+    #[inline(never)]
+    pub(super) fn attempt_event(&mut self, slot: Slot) -> bool {
+        if self.attempts[slot].pending == Pending::End {
+            self.complete(slot);
+            return true;
+        }
+        let has_written = self.end_turn(slot, true).is_some_and(|turn| turn.access.writes);
+        let has_committed = has_written || self.attempts[slot].pending == Pending::Commit;
+        let job = self.view.booking(slot).job;
+        self.enter_commits(slot);
+        let is_reviewed = self.attempts[slot].review.is_some_and(|review| review <= self.now);
+        if is_reviewed || (has_committed && self.workload.needs(job).points.is_some()) {
+            self.carry_on(slot);
+            return false;
+        }
+        if has_committed {
+            // A commit behind the job's furthest stores nothing, so the next one may still add bytes.
+            let last = self.attempts[slot].progress.last_commit(self.now);
+            let is_behind = last.is_some_and(|commit| commit.work < self.view.saved(job));
+            self.attempts[slot].watches = is_behind || self.watches_every_commit(job);
+        }
+        self.set_event(slot);
+        false
+    }
+
+    /// Settles the attempt up to now, and plans the rest at its nodes' present pace.
+    pub(super) fn carry_on(&mut self, slot: Slot) {
+        if self.attempts[slot].stop.is_some() {
+            return;
+        }
+        let (job, interval) = (self.view.booking(slot).job, self.review(slot));
+        // A free checkpoint can fall due as the pace changes, and commits there and then.
+        self.end_turn(slot, false);
+        loop {
+            self.enter_commits(slot);
+            let progress = &mut self.attempts[slot].progress;
+            progress.carry_on(self.now, self.view.pace(slot), interval, self.workload.needs(job).points.as_deref());
+            if progress.last_commit(self.now).is_none() {
+                break;
+            }
+        }
+        self.attempts[slot].watches = self.view.state_bytes(job) > 0 || self.watches_every_commit(job);
+        self.set_event(slot);
+        self.note_activity();
+    }
+
+    /// The attempt's interval from now on. Risk changes ever more slowly with age, so a policy that
+    /// weighs it is asked again whenever the attempt is twice as old.
+    fn review(&mut self, slot: Slot) -> Time {
+        let attempt = &mut self.attempts[slot];
+        if attempt.review.is_some_and(|review| review <= self.now) {
+            self.view.revise_interval(slot);
+            attempt.review = Some(self.now + (self.now - attempt.start).max(Time::TICK));
+        }
+        self.view.booking(slot).interval
+    }
+
+    /// Its checkpoints so far are entered, and nothing more happens to it.
+    pub(super) fn halt(&mut self, slot: Slot) {
+        let slowed = self.end_turn(slot, false).filter(|turn| turn.access.writes);
+        self.attempts[slot].slowed += slowed.map_or(Time::ZERO, |turn| turn.delay);
+        self.enter_commits(slot);
+        self.events.cancel(slot);
+    }
+
+    /// The attempt is about to be lost. Nothing else has depended on how it spent its last moments,
+    /// so a policy that foresees can be given the checkpoint that it would have written in them.
+    pub(super) fn foresee_loss(&mut self, slot: Slot) {
+        if self.foresees && self.attempts[slot].stop.is_none() && self.can_store(slot) {
+            self.end_turn(slot, false);
+            self.attempts[slot].progress.save_just_before(self.now);
+        }
+    }
+}

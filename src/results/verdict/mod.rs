@@ -1,0 +1,140 @@
+//! The answer in a few plain lines.
+
+mod checkpoints;
+mod settings;
+
+use super::{Estimate, Row, place};
+use crate::error::Result;
+use crate::experiment::{Plan, Topic};
+use crate::model::Metric;
+use crate::model::units::{counted, grouped, rounded};
+use std::cmp::Ordering;
+
+const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
+/// How many combinations a line names.
+const NAMED: usize = 4;
+
+/// `threads` replay the checkpoint policies at other costs, where the cost was assumed.
+pub fn verdict(plan: &Plan, summary: &[Row], threads: usize) -> Result<Vec<String>> {
+    let (verdict, mut lines) = (Verdict { plan, summary }, Vec::new());
+    if summary.iter().all(|row| row.rank.is_none()) {
+        lines.push("Only bounds ran, which see the future; add a policy that a cluster can run.".into());
+    } else if plan.groups().all(|group| group.len() == 1) {
+        lines.push("One combination of policies ran, so there is nothing to compare.".into());
+    } else if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
+        lines.push("No job completed in any run, so there is nothing to compare.".into());
+    } else if summary.iter().all(|row| row.mean(plan.rank_by).is_none()) {
+        lines.push(format!("No run has a value for {}; choose another `rank_by`.", plan.rank_by.name));
+    } else if plan.groups().count() > 1 {
+        lines.extend(verdict.across_settings());
+        lines.extend((plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()));
+    } else {
+        let best = verdict.best(0..summary.len());
+        lines.extend(
+            [
+                Some(verdict.winner(best)),
+                verdict.rivals(best),
+                verdict.intervals(best),
+                verdict.near(best),
+                verdict.bound(best),
+            ]
+            .into_iter()
+            .flatten(),
+        );
+        lines.extend(verdict.other_costs(best, threads)?);
+    }
+    lines.push(verdict.losses());
+    lines.extend(
+        (!plan.skipped.is_empty()).then(|| format!("{} could not run.", counted(plan.skipped.len(), "combination"))),
+    );
+    let cautions = plan.notes.lines().into_iter().filter(|(topic, _)| *topic == Topic::Caution);
+    lines.extend(cautions.take(NAMED).map(|(_, caution)| format!("Caution: {caution}.")));
+    Ok(lines)
+}
+
+struct Verdict<'a> {
+    plan: &'a Plan,
+    summary: &'a [Row],
+}
+
+impl Verdict<'_> {
+    fn best(&self, group: std::ops::Range<usize>) -> usize {
+        group.clone().min_by_key(|&index| place(self.summary[index].rank)).unwrap_or(group.start)
+    }
+
+    fn name(&self, index: usize) -> String {
+        self.plan.name(self.plan.combinations[index].policies)
+    }
+
+    fn winner(&self, best: usize) -> String {
+        let (metric, row) = (self.plan.rank_by, &self.summary[best]);
+        let figure = row.mean(metric).map_or("no value".into(), |estimate| metric.say(estimate.mean));
+        let against = match (row.change(metric), row.completes) {
+            _ if best == 0 => "; it is the baseline".into(),
+            (_, Ordering::Greater) => format!("; it completes more jobs than the baseline, {}", self.name(0)),
+            (Some(Estimate { mean, ci95 }), _) => format!(
+                ", {:.1}% {} than the baseline, {}{}",
+                mean.abs(),
+                if mean < 0.0 { "less" } else { "more" },
+                self.name(0),
+                ci95.map(|margin| format!(" (±{margin:.1} points, at 95%)")).unwrap_or_default()
+            ),
+            (None, _) => String::new(),
+        };
+        format!("Best by {}: {}, at {figure}{against}.", metric.title(), self.name(best))
+    }
+
+    fn rivals(&self, best: usize) -> Option<String> {
+        let mut rivals: Vec<_> =
+            (0..self.summary.len()).filter(|&index| index != best && self.summary[index].rivals_best).collect();
+        rivals.sort_by_key(|&index| self.summary[index].rank);
+        let names = list(rivals.iter().map(|&index| self.name(index)).collect());
+        match (self.plan.trials, rivals.is_empty()) {
+            _ if self.summary.iter().filter(|row| row.rank.is_some()).count() == 1 => None,
+            (1, true) if self.plan.is_random() => Some(ONE_TRIAL.into()),
+            (1, true) => None,
+            (1, false) => Some(format!("Tied with it: {names}.")),
+            (trials, true) => {
+                Some(format!("Over {}, every other combination is clearly behind it.", counted(trials, "trial")))
+            }
+            (trials, false) => {
+                Some(format!("Over {}, these cannot be told apart from it: {names}.", counted(trials, "trial")))
+            }
+        }
+    }
+
+    fn losses(&self) -> String {
+        let lost = |row: &Row| {
+            Some(row.mean(&Metric::TOTAL)?.mean - row.mean(&Metric::COMPLETED)?.mean).filter(|&lost| lost > 0.0)
+        };
+        let losers: Vec<_> =
+            self.summary.iter().enumerate().filter_map(|(index, row)| Some((index, lost(row)?))).collect();
+        let Some(&(worst, most)) = losers.iter().max_by(|a, b| a.1.total_cmp(&b.1)) else {
+            return "Every job completed in every run.".into();
+        };
+        let first = if losers.iter().any(|&(index, _)| self.summary[index].is_first()) {
+            "some ranked first"
+        } else {
+            "none ranked first"
+        };
+        format!(
+            "Jobs were lost (failed, rejected or unfinished) in {} of {}, {first}: up to {} a run{}.",
+            grouped(losers.len()),
+            counted(self.summary.len(), "combination"),
+            rounded(most),
+            if losers.iter().filter(|loser| loser.1 == most).count() == 1 {
+                format!(", under {}", self.name(worst))
+            } else {
+                String::new()
+            }
+        )
+    }
+}
+
+fn list(mut names: Vec<String>) -> String {
+    if names.len() > NAMED + 1 {
+        let more = names.split_off(NAMED).len();
+        names.push(format!("and {} more", grouped(more)));
+    }
+    names.join("; ")
+}
