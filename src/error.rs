@@ -4,34 +4,39 @@ use crate::model::{Platform, units};
 use std::fmt;
 use std::path::Path;
 
+/// A value, or what to tell the user.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Something wrong with an input, or with the place for the results.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     /// `file` or `file:line`; empty where no file is at fault.
     pub place: String,
+    /// What is wrong.
     pub problem: String,
+    /// What to do about it.
     pub fix: String,
 }
 
 impl Error {
+    /// With no file at fault.
     pub fn new(problem: impl Into<String>, fix: impl Into<String>) -> Error {
         Error { place: String::new(), problem: problem.into(), fix: fix.into() }
     }
 
     /// `what` holds `found` where `expected` belongs.
-    pub fn value(what: &str, found: &str, expected: &str) -> Error {
+    pub(crate) fn value(what: &str, found: &str, expected: &str) -> Error {
         Error::new(format!("{what} is {}", quoted(found)), format!("write {expected}"))
     }
 
     /// `name` is no `kind` of thing that is `known` there.
-    pub fn unknown(kind: &str, name: &str, within: &str, known: &[&str]) -> Error {
+    pub(crate) fn unknown(kind: &str, name: &str, within: &str, known: &[&str]) -> Error {
         let guess = units::nearest(name, known.iter().copied()).map(|nearest| format!("did you mean `{nearest}`? "));
         let fix = format!("{}choose from {}", guess.unwrap_or_default(), known.join(", "));
         Error::new(format!("unknown {kind} {} {within}", quoted(name)), fix)
     }
 
-    pub fn no_node(name: &str, platform: &Platform) -> Error {
+    pub(crate) fn no_node(name: &str, platform: &Platform) -> Error {
         let fix = match units::nearest(name, platform.names.iter()) {
             Some(nearest) => format!("correct the name (did you mean {}?)", quoted(nearest)),
             None if platform.names.is_empty() => format!("name a node from 0 to {}", platform.node_count() - 1),
@@ -40,20 +45,20 @@ impl Error {
         Error::new(format!("the platform has no node {}", quoted(name)), fix)
     }
 
-    pub fn reading(path: &Path, cause: impl fmt::Display) -> Error {
+    pub(crate) fn reading(path: &Path, cause: impl fmt::Display) -> Error {
         Error::new(format!("cannot be read: {cause}"), "check the path, and that the file may be read").within(path)
     }
 
-    pub fn writing(path: &Path, cause: impl fmt::Display) -> Error {
+    pub(crate) fn writing(path: &Path, cause: impl fmt::Display) -> Error {
         let fix = "check the folder's permissions and free space, or choose another place";
         Error::new(format!("cannot be written: {cause}"), fix).within(path)
     }
 
-    pub fn within(self, path: &Path) -> Error {
+    pub(crate) fn within(self, path: &Path) -> Error {
         Error { place: path.display().to_string(), ..self }
     }
 
-    pub fn at(self, path: &Path, line: usize) -> Error {
+    pub(crate) fn at(self, path: &Path, line: usize) -> Error {
         Error { place: format!("{}:{line}", path.display()), ..self }
     }
 }

@@ -4,6 +4,13 @@
 //! becomes a [`experiment::Plan`], [`sweep::sweep`] replays its runs, and [`results::Results`]
 //! writes them.
 //!
+//! | To | Use |
+//! |---|---|
+//! | Run an experiment, and keep its figures or write its folder | [`experiment`], [`sweep`], [`results`] |
+//! | Add a policy of your own, as `examples/own_policy.rs` does | [`policy`], [`experiment::Catalog`] |
+//! | Replay jobs and outages that your program makes | [`model`], [`engine::replay`] |
+//! | Read a job log, or draw a trial's outages | [`trace`], [`scenario`] |
+//!
 //! ```
 //! use gridreplay::experiment::{Experiment, Overrides, Plan};
 //! use gridreplay::model::Metric;
@@ -18,15 +25,19 @@
 //! # Ok::<(), gridreplay::error::Error>(())
 //! ```
 
-pub mod cli;
-pub mod drawing;
+#![warn(missing_docs)]
+
+mod cli;
+mod drawing;
 pub mod engine;
 pub mod error;
 pub mod experiment;
-pub mod explain;
+mod explain;
 pub mod model;
 pub mod policy;
 pub mod results;
 pub mod scenario;
 pub mod sweep;
 pub mod trace;
+
+pub use cli::main;

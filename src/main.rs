@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    gridreplay::cli::main()
+    gridreplay::main()
 }

@@ -96,6 +96,7 @@ impl Command {
     }
 }
 
+/// The command line, with this process's arguments.
 pub fn main() -> ExitCode {
     // A library's panic on a damaged file is caught and reported as an error; its own text would only alarm.
     let report_panic = std::panic::take_hook();

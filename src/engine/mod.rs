@@ -1,7 +1,7 @@
 //! Replays one scenario under one combination of policies, on one thread and with no I/O.
 //!
 //! The engine holds what is true of the cluster, and its [`View`] what the manager knows. This file
-//! has the order of events; the others each add one kind of event to the same [`Engine`].
+//! has the order of events; the others each add one kind of event to the same `Engine`.
 
 mod attempts;
 mod copies;
@@ -37,14 +37,18 @@ use timers::Timers;
 /// The ways in which a replay can go wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReplayError {
+    /// Time would pass its horizon.
     #[error("the replay would last over 100,000 years")]
     TooLong,
+    /// A fault in the engine, which the closing check found.
     #[error("the jobs or the ledger do not balance")]
     Unbalanced,
+    /// The engine or a policy panicked.
     #[error("the replay crashed")]
     Crashed,
 }
 
+/// Plays the scenario to its end. The same arguments always give the same outcome.
 pub fn replay(scenario: Scenario, policies: &Policies) -> Result<Outcome, ReplayError> {
     let mut engine = Engine::new(scenario, policies);
     engine.run()?;

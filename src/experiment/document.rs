@@ -14,7 +14,9 @@ const MAX_BYTES: usize = 1 << 20;
 /// An experiment's text, and where it came from.
 #[derive(Clone, Debug)]
 pub struct Experiment {
+    /// Titles the report, and names the default result folder.
     pub name: String,
+    /// TOML, as docs/experiment.md describes it.
     pub text: String,
     /// What the paths in it are relative to.
     pub folder: PathBuf,
@@ -39,6 +41,7 @@ pub enum Value {
 }
 
 impl Experiment {
+    /// Reads the file. A [`Plan`](super::Plan) checks it.
     pub fn open(path: &Path) -> Result<Experiment> {
         Ok(Experiment {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
@@ -49,7 +52,7 @@ impl Experiment {
     }
 
     /// The experiment that sets each dotted key that has a value, and goes on with `rest`.
-    pub fn of_flags<'a>(
+    pub(crate) fn of_flags<'a>(
         name: &str,
         settings: impl IntoIterator<Item = (&'a str, Option<toml::Value>)>,
         rest: &str,
@@ -132,21 +135,21 @@ impl Node {
         Node { value: value.unwrap_or_else(|| Value::List(items.into_iter().map(Node::joined).collect())), ..self }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Node> {
         self.entries().iter().find(|(name, _)| name == key).map(|(_, node)| node)
     }
 
     /// The table under `key`, or an empty one.
-    pub fn section(&self, key: &str) -> Node {
+    pub(crate) fn section(&self, key: &str) -> Node {
         self.get(key).cloned().unwrap_or(Node { line: self.line, swept: false, value: Value::Table(Vec::new()) })
     }
 
-    pub fn entries(&self) -> &[(String, Node)] {
+    pub(crate) fn entries(&self) -> &[(String, Node)] {
         if let Value::Table(entries) = &self.value { entries } else { &[] }
     }
 
     /// How many [`variants`](Self::variants) there are, without making them.
-    pub fn count(&self) -> u64 {
+    pub(crate) fn count(&self) -> u64 {
         match &self.value {
             Value::Scalar(_) => 1,
             Value::List(items) => items.iter().map(Node::count).fold(0, u64::saturating_add),
@@ -155,7 +158,7 @@ impl Node {
     }
 
     /// Every way to choose one item from each list. Earlier keys vary more slowly.
-    pub fn variants(&self) -> Vec<Node> {
+    pub(crate) fn variants(&self) -> Vec<Node> {
         match &self.value {
             Value::Scalar(_) => vec![self.clone()],
             Value::List(items) => items.iter().flat_map(Node::variants).collect(),
@@ -177,7 +180,7 @@ impl Node {
 
     /// Refuses a key that is not `known`, or that stands twice in different letter case.
     /// `within` says where: `in [platform]`.
-    pub fn check_keys(&self, experiment: &Experiment, within: &str, known: &[&str]) -> Result<()> {
+    pub(crate) fn check_keys(&self, experiment: &Experiment, within: &str, known: &[&str]) -> Result<()> {
         for (index, (key, node)) in self.entries().iter().enumerate() {
             if !known.contains(&key.as_str()) {
                 return Err(experiment.blame(node.line, Error::unknown("key", key, within, known)));

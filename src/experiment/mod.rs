@@ -20,10 +20,11 @@ mod settings;
 mod workload;
 
 pub use document::Experiment;
-pub use fields::{Cell, Resolved};
-pub use inputs::{Input, relative};
-pub use notes::{Notes, Topic};
-pub use plan::{Combination, Overrides, Plan, Run};
+pub(crate) use fields::Cell;
+pub(crate) use inputs::{Input, relative};
+pub(crate) use notes::Topic;
+pub(crate) use plan::Combination;
+pub use plan::{Overrides, Plan, Run};
 pub use policies::Catalog;
-pub use schema::json_schema;
+pub(crate) use schema::json_schema;
 pub use settings::Setting;

@@ -28,7 +28,9 @@ pub const KEYS: &[&str] = &[
 /// What the command line may change.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Overrides {
+    /// Replaces the experiment's `seed`.
     pub seed: Option<u64>,
+    /// Replaces its `trials`.
     pub trials: Option<u32>,
 }
 
@@ -39,32 +41,41 @@ pub struct Combination {
     pub policies: usize,
 }
 
+/// An experiment with its inputs read, ready to run.
 #[derive(Clone)]
 pub struct Plan {
-    pub experiment: Experiment,
+    pub(crate) experiment: Experiment,
+    /// Keys every random stream.
     pub seed: u64,
+    /// The runs of each combination.
     pub trials: u32,
+    /// What the summary ranks by.
     pub rank_by: &'static Metric,
+    /// One for each choice from the lists outside `[policies]`.
     pub settings: Vec<Setting>,
-    pub policies: Vec<Policies>,
+    pub(crate) policies: Vec<Policies>,
     /// Those that run, in order. The first of each setting is its baseline.
-    pub combinations: Vec<Combination>,
+    pub(crate) combinations: Vec<Combination>,
     /// Those that cannot, each with the reason.
-    pub skipped: Vec<(Combination, String)>,
-    pub inputs: Vec<Input>,
-    pub notes: Notes,
+    pub(crate) skipped: Vec<(Combination, String)>,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) notes: Notes,
 }
 
+/// One combination in one trial.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
+    /// The cluster, its jobs and its troubles.
     pub setting: &'a Setting,
+    /// What is on trial.
     pub policies: &'a Policies,
+    /// Which draw of the setting it meets.
     pub trial: Trial,
 }
 
 impl Plan {
-    pub const MAX_COMBINATIONS: u32 = 200_000;
-    pub const MAX_RUNS: u32 = 5_000_000;
+    pub(crate) const MAX_COMBINATIONS: u32 = 200_000;
+    pub(crate) const MAX_RUNS: u32 = 5_000_000;
 
     /// Reads every input and checks everything that can be checked before a replay.
     pub fn new(experiment: Experiment, overrides: Overrides) -> Result<Plan> {
@@ -123,41 +134,44 @@ impl Plan {
     }
 
     /// Whether trials differ.
-    pub fn is_random(&self) -> bool {
+    pub(crate) fn is_random(&self) -> bool {
         is_random(&self.settings, &self.policies)
     }
 
     /// What tells one of its `policies` from the others.
-    pub fn name(&self, policies: usize) -> String {
+    pub(crate) fn name(&self, policies: usize) -> String {
         // In a cross product, the first and the last differ wherever any do.
         let ends = [self.policies.first(), self.policies.last()].into_iter().flatten().map(Policies::labels);
         Policies::name(self.policies[policies].labels(), Policies::varied(ends))
     }
 
+    /// Combinations times trials.
     pub fn runs(&self) -> usize {
         self.combinations.len() * self.trials as usize
     }
 
+    /// What the summary's row `index` is of.
     pub fn combination(&self, index: usize) -> (&Setting, &Policies) {
         let Combination { setting, policies } = self.combinations[index];
         (&self.settings[setting], &self.policies[policies])
     }
 
     /// The combinations that share each setting, and so a baseline and a ranking.
-    pub fn groups(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+    pub(crate) fn groups(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
         self.combinations.chunk_by(|a, b| a.setting == b.setting).scan(0..0, |range, group| {
             *range = range.end..range.end + group.len();
             Some(range.clone())
         })
     }
 
+    /// What row `index` of the `runs` table is of.
     pub fn run(&self, index: usize) -> Run<'_> {
         let (setting, policies) = self.combination(index / self.trials as usize);
         Run { setting, policies, trial: Trial::new(self.seed, (index % self.trials as usize) as u32) }
     }
 
     /// The keys of the settings that were given as lists.
-    pub fn swept(&self) -> Vec<&str> {
+    pub(crate) fn swept(&self) -> Vec<&str> {
         let mut keys = Vec::new();
         for value in self.settings.iter().flat_map(|setting| &setting.values) {
             if value.swept && !keys.contains(&value.key.as_str()) {

@@ -13,8 +13,11 @@ use std::collections::HashSet;
 /// A program's own policies, which its experiments may name beside the built-in ones.
 #[derive(Default)]
 pub struct Catalog {
+    /// For `scheduler` under `[policies]`.
     pub scheduler: Vec<&'static Spec<dyn Scheduler>>,
+    /// For `checkpoint`.
     pub checkpoint: Vec<&'static Spec<dyn Checkpointer>>,
+    /// For `replication`.
     pub replication: Vec<&'static Spec<dyn Replicator>>,
 }
 

@@ -8,20 +8,22 @@ use crate::error::Result;
 use crate::model::{Time, units};
 use crate::scenario::World;
 
+/// Everything that a combination fixes but its policies.
 #[derive(Clone)]
 pub struct Setting {
+    /// What each trial's scenario is drawn from.
     pub world: World,
-    pub values: Vec<Resolved>,
+    pub(crate) values: Vec<Resolved>,
     /// The widest job that the platform does not reject.
-    pub widest_job: u32,
+    pub(crate) widest_job: u32,
     /// The most nodes that a job says it needs.
-    pub most_nodes: u32,
+    pub(crate) most_nodes: u32,
     /// The mean wait of the jobs on the machine that logged them.
-    pub recorded_wait: Option<Time>,
+    pub(crate) recorded_wait: Option<Time>,
 }
 
 impl Setting {
-    pub fn value(&self, key: &str) -> Option<&Cell> {
+    pub(crate) fn value(&self, key: &str) -> Option<&Cell> {
         self.values.iter().find(|value| value.key == key).map(|value| &value.value)
     }
 }

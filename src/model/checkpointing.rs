@@ -2,6 +2,7 @@
 
 use super::Time;
 
+/// The `[checkpointing]` section.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Checkpointing {
     /// How long a full checkpoint blocks a job whose cost does not follow from its size.
@@ -14,6 +15,7 @@ pub struct Checkpointing {
     pub shared_bandwidth: Option<f64>,
     /// The state size of a job that states none.
     pub bytes_per_core: u64,
+    /// `None` where every checkpoint is full.
     pub incremental: Option<Incremental>,
     /// A node's mean time between failures, as policies are told it; `None` with no failures.
     pub mtbf: Option<Time>,
@@ -24,14 +26,18 @@ pub struct Checkpointing {
 pub struct Incremental {
     /// The size of the others, as a share of the state.
     pub share: f64,
+    /// At least 1.
     pub full_every: u32,
 }
 
 /// What one job's checkpoints cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Costs {
+    /// Writing a full one.
     pub full: Time,
+    /// Writing any other.
     pub increment: Time,
+    /// The first is full, and so is one in this many.
     pub full_every: i64,
     /// Loading a full checkpoint.
     pub restart: Time,
@@ -39,7 +45,7 @@ pub struct Costs {
 
 impl Checkpointing {
     /// `overhead` is the share that storage adds to each write.
-    pub fn costs(&self, state_bytes: u64, overhead: f64) -> Costs {
+    pub(crate) fn costs(&self, state_bytes: u64, overhead: f64) -> Costs {
         let by_size = self.bandwidth.filter(|_| state_bytes > 0).map(|rate| Time::from_secs(state_bytes as f64 / rate));
         let plain = by_size.unwrap_or(self.cost);
         let full = plain.times(1.0 + overhead);
@@ -54,13 +60,13 @@ impl Checkpointing {
 
     /// The size of an attempt's checkpoint number `count`, from 1, with those that it builds on,
     /// as a multiple of the state.
-    pub fn chain(&self, count: i64) -> f64 {
+    pub(crate) fn chain(&self, count: i64) -> f64 {
         let Incremental { share, full_every } = self.pattern();
         1.0 + share * ((count - 1) % i64::from(full_every)) as f64
     }
 
     /// The size of checkpoint number `count` alone.
-    pub fn size(&self, count: i64) -> f64 {
+    pub(crate) fn size(&self, count: i64) -> f64 {
         let Incremental { share, full_every } = self.pattern();
         if (count - 1) % i64::from(full_every) == 0 { 1.0 } else { share }
     }
@@ -73,7 +79,7 @@ impl Checkpointing {
 impl Costs {
     /// Writing an attempt's first `count` checkpoints.
     #[inline]
-    pub fn of_first(&self, count: i64) -> Time {
+    pub(crate) fn of_first(&self, count: i64) -> Time {
         if self.full_every <= 1 {
             return self.full * count;
         }
@@ -82,7 +88,7 @@ impl Costs {
     }
 
     /// In seconds.
-    pub fn mean(&self) -> f64 {
+    pub(crate) fn mean(&self) -> f64 {
         let count = self.full_every.max(1);
         self.of_first(count).secs() / count as f64
     }

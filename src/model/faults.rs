@@ -5,6 +5,7 @@ use super::NodeId;
 /// Rates are fixed-point, so that their running sum never drifts and equal rates stay equal.
 const ONE: u64 = 1 << 32;
 
+/// Each node's share of attempts that failed there.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FaultIndex {
     nodes: Vec<Record>,
@@ -22,7 +23,7 @@ struct Record {
 
 impl FaultIndex {
     /// An attempt on `node` has completed, or has `failed` because the node did.
-    pub fn record(&mut self, node: NodeId, failed: bool) {
+    pub(crate) fn record(&mut self, node: NodeId, failed: bool) {
         if node.index() >= self.nodes.len() {
             self.nodes.resize(node.index() + 1, Record::default());
         }
@@ -47,7 +48,7 @@ impl FaultIndex {
 
     /// How a node's rate stands to the threshold.
     #[inline]
-    pub fn against_threshold(&self, node: NodeId) -> std::cmp::Ordering {
+    pub(crate) fn against_threshold(&self, node: NodeId) -> std::cmp::Ordering {
         self.history(node).map_or(self.sum, |record| record.rate * self.known).cmp(&self.sum)
     }
 

@@ -2,17 +2,23 @@
 
 use super::{JobId, Time};
 
+/// A dependency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edge {
+    /// Completes first.
     pub parent: JobId,
+    /// Waits for it.
     pub child: JobId,
+    /// The data that goes from one to the other.
     pub bytes: u64,
 }
 
 /// An edge, seen from one of its ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link {
+    /// The other end.
     pub job: JobId,
+    /// The data on the edge.
     pub bytes: u64,
 }
 
@@ -53,7 +59,7 @@ impl Lists {
 
 impl Graph {
     /// An edge that is listed twice is one, with the larger size. The error is a cycle's jobs, in order.
-    pub fn new(jobs: usize, mut edges: Vec<Edge>) -> Result<Graph, Vec<JobId>> {
+    pub(crate) fn new(jobs: usize, mut edges: Vec<Edge>) -> Result<Graph, Vec<JobId>> {
         let mut graph = Graph { jobs: jobs as u32, ..Graph::default() };
         if edges.is_empty() {
             return Ok(graph);
@@ -82,21 +88,24 @@ impl Graph {
         Ok(Graph { order, ..graph })
     }
 
+    /// 0 for independent jobs.
     pub fn edge_count(&self) -> usize {
         self.parents.links.len()
     }
 
-    pub fn edges(&self) -> impl Iterator<Item = Edge> {
+    pub(crate) fn edges(&self) -> impl Iterator<Item = Edge> {
         self.ids().flat_map(|parent| {
             self.children(parent).iter().map(move |link| Edge { parent, child: link.job, bytes: link.bytes })
         })
     }
 
+    /// The jobs that `job` waits for.
     #[inline]
     pub fn parents(&self, job: JobId) -> &[Link] {
         self.parents.of(job)
     }
 
+    /// The jobs that wait for `job`.
     #[inline]
     pub fn children(&self, job: JobId) -> &[Link] {
         self.children.of(job)
@@ -108,7 +117,7 @@ impl Graph {
     }
 
     /// For each job, the longest path from its start to an exit: its b-level.
-    pub fn paths_down(&self, time: impl Fn(JobId) -> Time, transfer: impl Fn(u64) -> Time) -> Vec<Time> {
+    pub(crate) fn paths_down(&self, time: impl Fn(JobId) -> Time, transfer: impl Fn(u64) -> Time) -> Vec<Time> {
         let mut paths = vec![Time::ZERO; self.jobs as usize];
         for job in self.in_order().rev() {
             let below = self.children(job).iter().map(|child| transfer(child.bytes) + paths[child.job.index()]).max();
@@ -118,7 +127,7 @@ impl Graph {
     }
 
     /// For each job, how many edges lie between it and its furthest entry.
-    pub fn depths(&self) -> Vec<u32> {
+    pub(crate) fn depths(&self) -> Vec<u32> {
         let mut depths = vec![0; self.jobs as usize];
         for job in self.in_order() {
             depths[job.index()] =

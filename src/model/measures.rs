@@ -20,7 +20,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn new(platform: &Platform, workload: &Workload, outcome: &Outcome) -> Metrics {
+    pub(crate) fn new(platform: &Platform, workload: &Workload, outcome: &Outcome) -> Metrics {
         let mut jobs = [0; 4];
         let mut turnarounds = Vec::with_capacity(outcome.jobs.len());
         let (mut started, mut waited, mut slowdown, mut deadlines_missed) = (0u32, CoreTime::default(), 0.0, 0);

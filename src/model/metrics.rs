@@ -6,29 +6,36 @@ use super::{Metrics, Status};
 /// Which end of a metric ranks first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prefer {
+    /// As with waste.
     Less,
+    /// As with throughput.
     More,
 }
 
+/// A column of the `runs` table.
 #[derive(Debug)]
 pub struct Metric {
+    /// The column's name.
     pub name: &'static str,
+    /// Its meaning.
     pub about: &'static str,
+    /// Which end ranks first.
     pub prefer: Prefer,
     /// Whether a run's value is a whole number.
-    pub whole: bool,
+    pub(crate) whole: bool,
     /// Whether the summary compares it with the baseline's.
-    pub compared: bool,
+    pub(crate) compared: bool,
     value: fn(&Metrics) -> Option<f64>,
 }
 
 impl Metric {
+    /// By its column's name.
     pub fn named(name: &str) -> Option<&'static Metric> {
         METRICS.iter().find(|metric| metric.name == name)
     }
 
     /// Its index in [`METRICS`].
-    pub fn position(&self) -> Option<usize> {
+    pub(crate) fn position(&self) -> Option<usize> {
         METRICS.iter().position(|metric| metric.name == self.name)
     }
 
@@ -53,32 +60,39 @@ impl Metric {
         Metric { compared: true, ..self }
     }
 
+    /// `jobs_completed`
     pub const COMPLETED: Metric =
         Metric::new("jobs_completed", "Jobs that ran to their end", |m| m.jobs(Status::Completed))
             .whole()
             .more_is_better();
+    /// `jobs_total`
     pub const TOTAL: Metric = Metric::new("jobs_total", "Jobs in the workload; the next four add up to it", |m| {
         Some(m.jobs.iter().sum::<u32>().into())
     })
     .whole();
+    /// `makespan_s`
     pub const MAKESPAN: Metric =
         Metric::new("makespan_s", "From the first submit to the end of the last attempt; 0 with none", |m| {
             Some(m.makespan.secs())
         })
         .compared();
+    /// `turnaround_mean_s`
     pub const TURNAROUND: Metric =
         Metric::new("turnaround_mean_s", "Mean of finish minus submit, over completed jobs", |m| {
             Some(m.turnaround?.mean)
         })
         .compared();
+    /// `wait_mean_s`
     pub const WAIT: Metric = Metric::new(
         "wait_mean_s",
         "Mean of first start minus the time that the job became ready, over jobs that started",
         |m| m.wait,
     );
+    /// `resource_usage_core_s`
     pub const USAGE: Metric =
         Metric::new("resource_usage_core_s", "Core time held by attempts", |m| Some(m.ledger.usage().secs()))
             .compared();
+    /// `waste_core_s`
     pub const WASTE: Metric =
         Metric::new("waste_core_s", "Resource usage that was not useful", |m| Some(m.ledger.waste().secs())).compared();
 }
@@ -187,11 +201,12 @@ impl Metrics {
 pub struct Figures(pub Box<[f64]>);
 
 impl Figures {
+    /// Works out every metric.
     pub fn of(run: &Metrics) -> Figures {
         Figures(METRICS.iter().map(|metric| metric.of(run).unwrap_or(f64::NAN)).collect())
     }
 
-    pub fn get(&self, position: usize) -> Option<f64> {
+    pub(crate) fn get(&self, position: usize) -> Option<f64> {
         self.0.get(position).copied().filter(|value| !value.is_nan())
     }
 }

@@ -7,15 +7,20 @@ use std::ops::Range;
 /// Sorts by start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Outage {
+    /// When the node goes out of service.
     pub start: Time,
     /// [`Time::NEVER`] for one with no end.
     pub end: Time,
+    /// A node, or one of the services.
     pub node: NodeId,
+    /// Why.
     pub cause: Cause,
 }
 
+/// Why a node is out of service.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
+    /// Its jobs are interrupted, and the manager has to notice.
     Failure,
     /// The node says that it goes, so its jobs are interrupted and the manager knows at once.
     Leave,
@@ -24,13 +29,14 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// In the order of their numbers.
     pub const ALL: [Cause; 3] = [Cause::Failure, Cause::Leave, Cause::Drain];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["failure", "leave", "drain"][self as usize]
     }
 
-    pub fn parse(text: &str) -> Parsed<Cause> {
+    pub(crate) fn parse(text: &str) -> Parsed<Cause> {
         Cause::ALL
             .into_iter()
             .find(|cause| units::same_name(cause.name(), text))
@@ -39,12 +45,13 @@ impl Cause {
 }
 
 impl Outage {
+    /// A failure that lasts for `span`.
     pub fn failure(node: NodeId, span: Range<Time>) -> Outage {
         Outage { start: span.start, end: span.end, node, cause: Cause::Failure }
     }
 
     /// Joins the outages of each node and cause that overlap or touch, and sorts all by start.
-    pub fn merge(mut outages: Vec<Outage>) -> Vec<Outage> {
+    pub(crate) fn merge(mut outages: Vec<Outage>) -> Vec<Outage> {
         outages.sort_unstable_by_key(|outage| (outage.node, outage.cause, outage.start));
         outages.dedup_by(|later, earlier| {
             let joins = (later.node, later.cause) == (earlier.node, earlier.cause) && later.start <= earlier.end;

@@ -2,17 +2,22 @@
 
 use super::{CoreTime, Cores, FaultIndex, JobId, NodeId, Time};
 
+/// How a job ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {
+    /// It ran to its end.
     Completed,
+    /// It was given up.
     Failed,
+    /// It can never fit the platform.
     Rejected,
+    /// It was still waiting when the run ended.
     #[default]
     Unfinished,
 }
 
 impl Status {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Status::Completed => "completed",
             Status::Failed => "failed",
@@ -25,7 +30,9 @@ impl Status {
 /// What became of one job.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct JobRecord {
+    /// How it ended.
     pub status: Status,
+    /// Extra copies included.
     pub attempts: u32,
     /// When its first attempt began, if it had one.
     pub start: Time,
@@ -36,7 +43,7 @@ pub struct JobRecord {
 impl JobRecord {
     /// Counts an attempt that starts `now`, and gives its number.
     #[inline]
-    pub fn note_attempt(&mut self, now: Time) -> u32 {
+    pub(crate) fn note_attempt(&mut self, now: Time) -> u32 {
         if self.attempts == 0 {
             self.start = now;
         }
@@ -44,10 +51,11 @@ impl JobRecord {
         self.attempts
     }
 
-    pub fn started(&self) -> Option<Time> {
+    pub(crate) fn started(&self) -> Option<Time> {
         (self.attempts > 0).then_some(self.start)
     }
 
+    /// Its finish, if it completed.
     pub fn completed(&self) -> Option<Time> {
         (self.status == Status::Completed).then_some(self.finish)
     }
@@ -56,18 +64,26 @@ impl JobRecord {
 /// Where the platform's core time went. Each entry is counted where it is spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ledger {
+    /// Computing that ended up in a completed job.
     pub useful: CoreTime,
+    /// Computing thrown away, and live cores held until a failure was noticed.
     pub lost: CoreTime,
+    /// Writing checkpoints.
     pub checkpoint: CoreTime,
+    /// Loading them.
     pub restart: CoreTime,
+    /// Waiting for data or a poll.
     pub transfer: CoreTime,
+    /// Copies that were cancelled.
     pub redundant: CoreTime,
+    /// Up and unused.
     pub idle: CoreTime,
+    /// Down, noticed or not.
     pub down: CoreTime,
 }
 
 impl Ledger {
-    pub fn waste(&self) -> CoreTime {
+    pub(crate) fn waste(&self) -> CoreTime {
         self.lost + self.checkpoint + self.restart + self.transfer + self.redundant
     }
 
@@ -77,10 +93,11 @@ impl Ledger {
     }
 
     /// Usage other than waiting for data.
-    pub fn busy(&self) -> CoreTime {
+    pub(crate) fn busy(&self) -> CoreTime {
         self.useful + self.lost + self.checkpoint + self.restart + self.redundant
     }
 
+    /// Cores times makespan.
     pub fn total(&self) -> CoreTime {
         self.usage() + self.idle + self.down
     }
@@ -89,11 +106,13 @@ impl Ledger {
 /// How an attempt ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
+    /// Its job is done.
     Completed,
     /// One of its nodes failed.
     Failed,
     /// One of its nodes left.
     Left,
+    /// No manager was left.
     ManagerFailed,
     /// Another copy finished first.
     Cancelled,
@@ -104,7 +123,7 @@ pub enum Ending {
 }
 
 impl Ending {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Ending::Completed => "completed",
             Ending::Failed => "failed",
@@ -117,14 +136,18 @@ impl Ending {
     }
 }
 
+/// One try at a job.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AttemptRecord {
+    /// Whose it is.
     pub job: JobId,
     /// Among the job's attempts, from 1.
     pub number: u32,
     /// 0 for the main copy.
     pub copy: u32,
+    /// Ascending.
     pub cores: Vec<Cores>,
+    /// When it took its cores.
     pub start: Time,
     /// When it had its input and its checkpoint, and began to compute.
     pub began: Time,
@@ -134,28 +157,38 @@ pub struct AttemptRecord {
     pub stop: Time,
     /// When its cores were freed.
     pub end: Time,
+    /// How it ended.
     pub ending: Ending,
     /// Where it read a checkpoint from, and the work in it.
     pub resumed: Option<(NodeId, Time)>,
     /// How long it waited for data and polls.
     pub transfer: Time,
+    /// How many it committed.
     pub checkpoints: u64,
 }
 
 /// What a replay counts beside its ledger.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
+    /// Attempts ended by a failure, or by a node leaving.
     pub interruptions: u64,
+    /// Those committed.
     pub checkpoints: u64,
+    /// The most bytes that checkpoints held at once.
     pub stored_peak: u128,
+    /// Attempts started as extra copies.
     pub copies: u64,
+    /// Times that a planner planned again.
     pub replans: u64,
+    /// The durations of all transfers begun.
     pub network: CoreTime,
+    /// Time with a core idle and every waiting job blocked by its parents.
     pub gridlock: Time,
     /// The count of eligible jobs, integrated over time.
     pub eligible: CoreTime,
 }
 
+/// All that one replay found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
     /// In the workload's order.
@@ -164,7 +197,9 @@ pub struct Outcome {
     pub attempts: Vec<AttemptRecord>,
     /// From the first submit to the end of the last attempt.
     pub makespan: Time,
+    /// Where the core time went.
     pub ledger: Ledger,
+    /// Everything else that was counted.
     pub counts: Counts,
     /// Kept only where a policy learns from it.
     pub faults: FaultIndex,

@@ -5,19 +5,24 @@ use super::{Names, Time};
 use std::collections::HashMap;
 use std::ops::Range;
 
+/// A node's number, from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub u32);
 
 impl NodeId {
+    /// The service that dispatches jobs.
     pub const MANAGER: NodeId = NodeId(u32::MAX);
+    /// The service that keeps checkpoints.
     pub const REPOSITORY: NodeId = NodeId(u32::MAX - 1);
+    /// The links between nodes.
     pub const NETWORK: NodeId = NodeId(u32::MAX - 2);
 
     /// Whether this is one of the three above, and so no node of the platform.
-    pub fn is_service(self) -> bool {
+    pub(crate) fn is_service(self) -> bool {
         self >= NodeId::NETWORK
     }
 
+    /// For lists by node.
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -26,17 +31,23 @@ impl NodeId {
 /// Adjacent cores. Cores are numbered across the platform, node after node.
 pub type Cores = Range<u32>;
 
+/// One machine of the platform.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Node {
+    /// At least 1.
     pub cores: u32,
+    /// Work per second.
     pub speed: f64,
+    /// Transfers between sites use the wide network.
     pub site: u32,
+    /// Nodes of one rack may fail together.
     pub rack: Option<u32>,
     /// A dedicated node never polls, leaves or carries synthetic load.
     pub dedicated: bool,
 }
 
 impl Node {
+    /// In site 0 and no rack, and not dedicated.
     pub fn new(cores: u32, speed: f64) -> Node {
         Node { cores, speed, site: 0, rack: None, dedicated: false }
     }
@@ -59,6 +70,7 @@ struct Group {
     node: Node,
 }
 
+/// The nodes, and the network between them.
 #[derive(Clone, Debug)]
 pub struct Platform {
     groups: Vec<Group>,
@@ -68,14 +80,15 @@ pub struct Platform {
     widest_node: u32,
     mean_slowness: f64,
     has_sites: bool,
+    /// How fast data moves.
     pub network: Network,
     /// Empty unless the user named the nodes.
-    pub names: Names,
+    pub(crate) names: Names,
 }
 
 impl Platform {
-    pub const MAX_NODES: u32 = 2_000_000;
-    pub const MAX_CORES: u32 = 100_000_000;
+    pub(crate) const MAX_NODES: u32 = 2_000_000;
+    pub(crate) const MAX_CORES: u32 = 100_000_000;
 
     /// Builds a platform from `(how many, of what)` pairs, in order.
     pub fn new(nodes: impl IntoIterator<Item = (u32, Node)>) -> Parsed<Platform> {
@@ -116,7 +129,7 @@ impl Platform {
     }
 
     /// Looks nodes up by name, or by number where they have no names.
-    pub fn finder(&self) -> impl Fn(&str) -> Option<NodeId> {
+    pub(crate) fn finder(&self) -> impl Fn(&str) -> Option<NodeId> {
         let ids: HashMap<&str, NodeId> = self.names.iter().zip(self.node_ids()).collect();
         move |name| {
             if ids.is_empty() {
@@ -128,7 +141,7 @@ impl Platform {
     }
 
     /// The nodes of each rack.
-    pub fn racks(&self) -> Vec<Vec<NodeId>> {
+    pub(crate) fn racks(&self) -> Vec<Vec<NodeId>> {
         let mut racks = Vec::new();
         for (node, rack) in self.node_ids().filter_map(|node| Some((node, self.node(node).rack? as usize))) {
             racks.resize(racks.len().max(rack + 1), Vec::new());
@@ -137,14 +150,17 @@ impl Platform {
         racks
     }
 
+    /// At least 1.
     pub fn node_count(&self) -> u32 {
         self.nodes
     }
 
+    /// Over all nodes.
     pub fn core_count(&self) -> u32 {
         self.cores
     }
 
+    /// In order.
     pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
         (0..self.nodes).map(NodeId)
     }
@@ -156,7 +172,7 @@ impl Platform {
     }
 
     /// The mean over nodes of 1 / speed.
-    pub fn mean_slowness(&self) -> f64 {
+    pub(crate) fn mean_slowness(&self) -> f64 {
         self.mean_slowness
     }
 
@@ -178,39 +194,42 @@ impl Platform {
     }
 
     /// How long `bytes` take between the two nodes that are furthest apart.
-    pub fn longest_transfer(&self, bytes: u64) -> Time {
+    pub(crate) fn longest_transfer(&self, bytes: u64) -> Time {
         sending(bytes, self.network.local).max(sending(bytes, self.network.wide.filter(|_| self.has_sites)))
     }
 
     /// How long `bytes` take to or from the user.
-    pub fn staging(&self, bytes: u64) -> Time {
+    pub(crate) fn staging(&self, bytes: u64) -> Time {
         sending(bytes, self.network.local)
     }
 
     /// Work per second with every core busy.
-    pub fn capacity(&self) -> f64 {
+    pub(crate) fn capacity(&self) -> f64 {
         let ends = self.groups.iter().skip(1).map(|group| group.first_core).chain([self.cores]);
         self.groups.iter().zip(ends).map(|(group, end)| f64::from(end - group.first_core) * group.node.speed).sum()
     }
 
+    /// What `node` is like.
     #[inline]
     pub fn node(&self, node: NodeId) -> Node {
         self.group_of_node(node).node
     }
 
+    /// The numbers of `node`'s cores.
     pub fn cores_of(&self, node: NodeId) -> Cores {
         let group = self.group_of_node(node);
         let first = group.first_core + (node.0 - group.first_node) * group.node.cores;
         first..first + group.node.cores
     }
 
+    /// The node that has `core`.
     pub fn node_of(&self, core: u32) -> NodeId {
         let group = &self.groups[self.group_of_core(core)];
         NodeId(group.first_node + (core - group.first_core) / group.node.cores)
     }
 
     /// The nodes under ascending ranges of cores, as ranges that do not overlap.
-    pub fn nodes_under(&self, cores: &[Cores]) -> impl Iterator<Item = Range<u32>> {
+    pub(crate) fn nodes_under(&self, cores: &[Cores]) -> impl Iterator<Item = Range<u32>> {
         cores.iter().scan(0, |unseen, cores| {
             let first = self.node_of(cores.start).0.max(*unseen);
             *unseen = self.node_of(cores.end - 1).0 + 1;
@@ -225,7 +244,7 @@ impl Platform {
 
     /// The speed of the slowest node under these cores.
     #[inline]
-    pub fn slowest(&self, cores: &[Cores]) -> f64 {
+    pub(crate) fn slowest(&self, cores: &[Cores]) -> f64 {
         if self.speeds.0 == self.speeds.1 {
             return self.speeds.0;
         }

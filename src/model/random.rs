@@ -6,32 +6,47 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 /// One draw of everything that is random in an experiment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Trial {
-    pub seed: u64,
-    pub number: u32,
+    pub(crate) seed: u64,
+    pub(crate) number: u32,
     /// 0, or the round of a warm-up: the same nodes at other times.
-    pub rehearsal: u32,
+    pub(crate) rehearsal: u32,
 }
 
 /// What a stream is for. The numbers are part of the key: changing one changes results.
 #[derive(Clone, Copy, Debug)]
 pub enum Purpose {
+    /// Synthetic run times.
     Runtime = 1,
+    /// Gaps between submits.
     Arrival = 2,
+    /// Jobs' cores.
     Width = 3,
+    /// A node's failures and repairs.
     Uptime = 4,
+    /// Which of a log's nodes each node plays.
     Mapping = 5,
+    /// The resampling of a log.
     Blocks = 6,
+    /// Which nodes fail at all.
     Faulty = 7,
+    /// Nodes leaving and joining.
     Presence = 8,
+    /// Local load.
     Load = 9,
+    /// A policy's own draws.
     Policy = 10,
+    /// Sizes of data.
     Bytes = 11,
+    /// A workflow's edges.
     Graph = 12,
+    /// Noise on run times.
     Jitter = 13,
+    /// Failures of whole racks.
     Rack = 14,
 }
 
 impl Trial {
+    /// Trial `number`, from 0, of an experiment with this `seed`.
     pub fn new(seed: u64, number: u32) -> Trial {
         Trial { seed, number, rehearsal: 0 }
     }
@@ -49,6 +64,7 @@ impl Trial {
     }
 }
 
+/// Random numbers that are the same on every platform.
 #[derive(Clone, Debug)]
 pub struct Stream(ChaCha8Rng);
 
@@ -69,12 +85,12 @@ impl Stream {
     }
 
     /// Standard normal, by Box and Muller's transform.
-    pub fn normal(&mut self) -> f64 {
+    pub(crate) fn normal(&mut self) -> f64 {
         (2.0 * self.exponential()).sqrt() * libm::cos(std::f64::consts::TAU * self.unit())
     }
 
     /// Gamma with scale 1 and a shape of 1 or more, by Marsaglia and Tsang's method.
-    pub fn gamma(&mut self, shape: f64) -> f64 {
+    pub(crate) fn gamma(&mut self, shape: f64) -> f64 {
         let d = shape - 1.0 / 3.0;
         loop {
             let x = self.normal();

@@ -5,21 +5,27 @@ use std::iter;
 
 /// One trial's world. Every policy in the trial meets the same one.
 pub struct Scenario<'a> {
+    /// The machine.
     pub platform: &'a Platform,
+    /// The jobs.
     pub workload: &'a Workload,
     /// Sorted by start, and perhaps endless. Outages of one node may overlap.
     pub outages: Box<dyn Iterator<Item = Outage> + 'a>,
     /// Sorted by time, and perhaps endless.
     pub load: Box<dyn Iterator<Item = LoadChange> + 'a>,
+    /// When to give up on jobs that wait.
     pub patience: Patience,
+    /// What checkpoints cost.
     pub checkpointing: Checkpointing,
+    /// How soon failures are noticed, and work is fetched.
     pub executors: Executors,
     /// Keys the policies' own random draws.
     pub trial: Trial,
     /// What the manager has learnt before the replay.
     pub faults: FaultIndex,
-    /// For how long before the first submit the manager has watched its nodes, and the outages that it saw.
+    /// For how long before the first submit the manager has watched its nodes.
     pub warmup: Time,
+    /// The outages that it saw then, sorted by start.
     pub past: Box<dyn Iterator<Item = Outage> + 'a>,
     /// The replay is cut off here.
     pub until: Time,
@@ -51,10 +57,13 @@ impl<'a> Scenario<'a> {
 /// The shares of a node that its local users leave, from `time` until its next change.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LoadChange {
+    /// When the change comes.
     pub time: Time,
     /// [`NodeId::NETWORK`] for the links, whose bandwidth `cpu` then scales.
     pub node: NodeId,
+    /// From 0 to 1.
     pub cpu: f64,
+    /// From 0 to 1.
     pub memory: f64,
 }
 
@@ -64,8 +73,11 @@ pub struct LoadChange {
 pub struct Patience {
     /// An instant: the last that a finite trace among the outages states.
     pub until: Time,
+    /// Time since anything last ran.
     pub span: Time,
+    /// Outages since then.
     pub outages: u64,
+    /// Changes of load since then.
     pub load_changes: u64,
 }
 
@@ -84,8 +96,10 @@ pub struct Executors {
     pub poll: Option<Time>,
 }
 
+/// How the manager finds that a node has failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Heartbeat {
+    /// Between beats.
     pub interval: Time,
     /// From the last beat heard.
     pub timeout: Time,
@@ -93,12 +107,12 @@ pub struct Heartbeat {
 
 impl Executors {
     /// When a machine that falls silent `now` is declared dead.
-    pub fn noticed(&self, now: Time) -> Time {
+    pub(crate) fn noticed(&self, now: Time) -> Time {
         self.heartbeat.map_or(now, |beat| now.max(now.floor(beat.interval) + beat.timeout))
     }
 
     /// How long until the next poll; none if it is `now`.
-    pub fn until_poll(&self, now: Time) -> Time {
+    pub(crate) fn until_poll(&self, now: Time) -> Time {
         self.poll.map_or(Time::ZERO, |poll| (now - Time::TICK).floor(poll) + poll - now)
     }
 }

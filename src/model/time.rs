@@ -8,20 +8,30 @@ use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
 pub struct Time(i64);
 
 impl Time {
+    /// No time, or the clock's origin.
     pub const ZERO: Time = Time(0);
+    /// The shortest span: a microsecond.
     pub const TICK: Time = Time(1);
+    /// A million ticks.
     pub const SECOND: Time = Time(1_000_000);
+    /// 60 seconds.
     pub const MINUTE: Time = Time(60 * Self::SECOND.0);
+    /// 60 minutes.
     pub const HOUR: Time = Time(60 * Self::MINUTE.0);
+    /// 24 hours.
     pub const DAY: Time = Time(24 * Self::HOUR.0);
+    /// 7 days.
     pub const WEEK: Time = Time(7 * Self::DAY.0);
+    /// 365 days.
     pub const YEAR: Time = Time(365 * Self::DAY.0);
     /// The largest time that an input may state: about 3,000 years.
-    pub const LIMIT: Time = Time(100_000_000_000 * Self::SECOND.0);
+    pub(crate) const LIMIT: Time = Time(100_000_000_000 * Self::SECOND.0);
     /// Nothing happens from here on.
-    pub const HORIZON: Time = Time(100_000 * Self::YEAR.0);
+    pub(crate) const HORIZON: Time = Time(100_000 * Self::YEAR.0);
+    /// Later than anything, and longer.
     pub const NEVER: Time = Time(i64::MAX);
 
+    /// Exact.
     pub const fn from_micros(micros: i64) -> Time {
         Time(micros)
     }
@@ -31,10 +41,12 @@ impl Time {
         Time((secs * 1e6).round() as i64)
     }
 
+    /// Exact.
     pub const fn micros(self) -> i64 {
         self.0
     }
 
+    /// In seconds.
     #[inline]
     pub fn secs(self) -> f64 {
         self.0 as f64 / 1e6
@@ -42,29 +54,29 @@ impl Time {
 
     /// How long this much work takes at `speed`: for ever at 0, unless there is none.
     #[inline]
-    pub fn at_speed(self, speed: f64) -> Time {
+    pub(crate) fn at_speed(self, speed: f64) -> Time {
         if speed == 1.0 { self } else { Time((self.0 as f64 / speed + 0.5) as i64) }
     }
 
     /// This span times `factor`, such as the work that this much computing does at a speed.
     #[inline]
-    pub fn times(self, factor: f64) -> Time {
+    pub(crate) fn times(self, factor: f64) -> Time {
         if factor == 1.0 { self } else { Time((self.0 as f64 * factor + 0.5) as i64) }
     }
 
     /// The shortest span of which `parts` cover this one.
-    pub fn divided(self, parts: i64) -> Time {
+    pub(crate) fn divided(self, parts: i64) -> Time {
         Time((self.0 - 1) / parts.max(1) + 1)
     }
 
     /// The last multiple of `step` that is not after this instant.
-    pub fn floor(self, step: Time) -> Time {
+    pub(crate) fn floor(self, step: Time) -> Time {
         Time(self.0 - self.0.rem_euclid(step.0.max(1)))
     }
 
     /// How many multiples of `interval` lie strictly inside this span.
     #[inline]
-    pub fn breaks(self, interval: Time) -> i64 {
+    pub(crate) fn breaks(self, interval: Time) -> i64 {
         if self <= interval { 0 } else { (self.0 - 1) / interval.0 }
     }
 
@@ -123,7 +135,7 @@ impl fmt::Display for Time {
 
 impl Time {
     /// The unit in which people would state this span, and its symbol.
-    pub fn unit(self) -> (Time, &'static str) {
+    pub(crate) fn unit(self) -> (Time, &'static str) {
         [(Time::YEAR, "y"), (Time::DAY, "d"), (Time::HOUR, "h"), (Time::MINUTE, "min")]
             .into_iter()
             .find(|&(unit, _)| self >= unit * 2)
@@ -136,6 +148,7 @@ impl Time {
 pub struct CoreTime(i128);
 
 impl CoreTime {
+    /// In core-seconds.
     pub fn secs(self) -> f64 {
         // Whole seconds stay exact, which one division of a rounded numerator would not keep.
         (self.0 / 1_000_000) as f64 + (self.0 % 1_000_000) as f64 / 1e6

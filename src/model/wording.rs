@@ -21,13 +21,13 @@ impl Unit {
 
 impl Metric {
     /// Its name without the unit.
-    pub fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         let name = self.name.strip_suffix("_core_s").or(self.name.strip_suffix("_s")).unwrap_or(self.name);
         name.trim_end_matches("_mean").replace('_', " ")
     }
 
     /// The unit that suits the least of `values`.
-    pub fn unit(&self, values: impl Iterator<Item = f64>) -> Unit {
+    pub(crate) fn unit(&self, values: impl Iterator<Item = f64>) -> Unit {
         let least = values.filter(|&value| value > 0.0).min_by(f64::total_cmp).unwrap_or(0.0);
         let (size, symbol) = match self.name {
             name if name.ends_with("_core_s") && least >= Time::HOUR.secs() => (Time::HOUR, "core-h"),
@@ -40,7 +40,7 @@ impl Metric {
     }
 
     /// One value with its unit.
-    pub fn say(&self, value: f64) -> String {
+    pub(crate) fn say(&self, value: f64) -> String {
         let unit = self.unit([value].into_iter());
         format!("{} {}", rounded(value / unit.size), unit.symbol).trim_end().into()
     }

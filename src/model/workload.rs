@@ -8,18 +8,22 @@ use std::sync::Arc;
 pub struct JobId(pub u32);
 
 impl JobId {
+    /// For lists by job.
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
+/// A rigid job: some cores for some time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Job {
+    /// When it arrives.
     pub submit: Time,
     /// At speed 1.
     pub runtime: Time,
     /// The run time as it was stated beforehand, which may be too short.
     pub estimate: Time,
+    /// On all its nodes together.
     pub cores: u32,
     /// How many nodes those must be on; 0 for any number.
     pub nodes: u32,
@@ -35,7 +39,7 @@ impl Job {
 
     /// The estimate raised to the run time, which is what queues go by.
     #[inline]
-    pub fn limit(&self) -> Time {
+    pub(crate) fn limit(&self) -> Time {
         self.estimate.max(self.runtime)
     }
 }
@@ -43,9 +47,13 @@ impl Job {
 /// What only some workloads say of a job.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Needs {
+    /// Staged before each attempt computes.
     pub input_bytes: u64,
+    /// Sent after it has.
     pub output_bytes: u64,
+    /// The size of a checkpoint; 0 if not stated.
     pub state_bytes: u64,
+    /// Whether it may have extra copies.
     pub replicate: bool,
     /// On the workload's clock; [`Time::NEVER`] for none.
     pub deadline: Time,
@@ -77,22 +85,27 @@ impl Default for Needs {
 /// A workload's parts in file order, with edges between rows.
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
+    /// In any order of submit.
     pub jobs: Vec<Job>,
+    /// Empty, or one for each job.
     pub names: Names,
     /// Empty, or one for each job.
     pub needs: Vec<Needs>,
+    /// Their ends are rows of `jobs`.
     pub edges: Vec<Edge>,
+    /// The names that [`Needs::workflow`] indexes.
     pub workflows: Names,
 }
 
 impl Draft {
+    /// Gives every job the usual needs first, if they have none.
     pub fn needs_mut(&mut self, row: usize) -> &mut Needs {
         self.needs.resize(self.jobs.len(), Needs::default());
         &mut self.needs[row]
     }
 
     /// Adds `other`'s jobs, `delay` later and with `prefix` before their names and their workflows'.
-    pub fn append(&mut self, other: &Draft, delay: Time, prefix: &str) {
+    pub(crate) fn append(&mut self, other: &Draft, delay: Time, prefix: &str) {
         let (first, first_workflow) = (self.jobs.len(), self.workflows.len() as u32);
         self.jobs.extend(other.jobs.iter().map(|job| Job { submit: job.submit + delay, ..*job }));
         (0..other.jobs.len()).for_each(|row| self.names.push(&format!("{prefix}{}", other.names.name(row))));
@@ -110,7 +123,7 @@ impl Draft {
     }
 
     /// Makes all the jobs one workflow.
-    pub fn name_workflow(&mut self, name: &str) {
+    pub(crate) fn name_workflow(&mut self, name: &str) {
         self.workflows = [name].into_iter().collect();
         (0..self.jobs.len()).for_each(|row| self.needs_mut(row).workflow = Some(0));
     }
@@ -151,6 +164,7 @@ impl Draft {
     }
 }
 
+/// Jobs in order of arrival, with their needs and dependencies.
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
     jobs: Vec<Job>,
@@ -165,7 +179,7 @@ pub struct Workload {
 }
 
 impl Workload {
-    pub const MAX_JOBS: u32 = 50_000_000;
+    pub(crate) const MAX_JOBS: u32 = 50_000_000;
 
     /// Jobs with no dependencies, named by their index.
     pub fn independent(jobs: Vec<Job>) -> Workload {
@@ -178,7 +192,7 @@ impl Workload {
     }
 
     /// Some of the jobs, in order, and the edges between them.
-    pub fn draft_of(&self, kept: &[JobId]) -> Draft {
+    pub(crate) fn draft_of(&self, kept: &[JobId]) -> Draft {
         let row = |job| Some(JobId(kept.binary_search(&job).ok()? as u32));
         Draft {
             jobs: kept.iter().map(|&job| *self.job(job)).collect(),
@@ -194,7 +208,7 @@ impl Workload {
     }
 
     /// The same jobs, arriving `factor` times as fast. A deadline stays as far from its submit.
-    pub fn hastened(mut self, factor: f64) -> Workload {
+    pub(crate) fn hastened(mut self, factor: f64) -> Workload {
         let first = self.first_submit();
         for (index, job) in self.jobs.iter_mut().enumerate() {
             let shift = first + (job.submit - first).at_speed(factor) - job.submit;
@@ -209,7 +223,7 @@ impl Workload {
     }
 
     /// Changes each job's real run time, and not its estimate.
-    pub fn with_runtimes(mut self, mut change: impl FnMut(Time) -> Time) -> Workload {
+    pub(crate) fn with_runtimes(mut self, mut change: impl FnMut(Time) -> Time) -> Workload {
         self.jobs.iter_mut().for_each(|job| job.runtime = change(job.runtime));
         self
     }
@@ -219,11 +233,13 @@ impl Workload {
         &self.jobs
     }
 
+    /// Its times and its width.
     #[inline]
     pub fn job(&self, job: JobId) -> &Job {
         &self.jobs[job.index()]
     }
 
+    /// Its data, its deadline and the like.
     #[inline]
     pub fn needs(&self, job: JobId) -> &Needs {
         self.needs.get(job.index()).unwrap_or(&USUAL)
@@ -231,42 +247,48 @@ impl Workload {
 
     /// Whether jobs are only a time and a width, with no needs and no edges.
     #[inline]
-    pub fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         self.is_plain
     }
 
+    /// Which jobs wait for which.
     #[inline]
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
 
+    /// Their names.
     pub fn workflows(&self) -> &Names {
         &self.workflows
     }
 
+    /// In order of arrival.
     pub fn ids(&self) -> impl Iterator<Item = JobId> + use<> {
         (0..self.jobs.len() as u32).map(JobId)
     }
 
+    /// Its id as its file gave it.
     pub fn name(&self, job: JobId) -> String {
         self.names.name(self.row(job))
     }
 
     /// Where the job stood in its draft.
-    pub fn row(&self, job: JobId) -> usize {
+    pub(crate) fn row(&self, job: JobId) -> usize {
         self.rows.get(job.index()).map_or(job.index(), |&row| row as usize)
     }
 
+    /// Where the makespan counts from.
     pub fn first_submit(&self) -> Time {
         self.jobs.first().map_or(Time::ZERO, |job| job.submit)
     }
 
+    /// When the last job arrives.
     pub fn last_submit(&self) -> Time {
         self.jobs.last().map_or(Time::ZERO, |job| job.submit)
     }
 
     /// All the computing that the jobs need, at speed 1.
-    pub fn work(&self) -> CoreTime {
+    pub(crate) fn work(&self) -> CoreTime {
         self.jobs.iter().map(|job| job.runtime.on(job.cores)).sum()
     }
 
@@ -277,7 +299,7 @@ impl Workload {
 
     /// How fast `job` runs on `node`, with no other load.
     #[inline]
-    pub fn speed_on(&self, job: JobId, node: NodeId, platform: &Platform) -> f64 {
+    pub(crate) fn speed_on(&self, job: JobId, node: NodeId, platform: &Platform) -> f64 {
         let own = self
             .needs(job)
             .speeds
@@ -288,7 +310,7 @@ impl Workload {
 
     /// The least and greatest speeds of `job`, given the platform's.
     #[inline]
-    pub fn speeds(&self, job: JobId, platform: &Platform) -> (f64, f64) {
+    pub(crate) fn speeds(&self, job: JobId, platform: &Platform) -> (f64, f64) {
         self.needs(job).speeds.as_ref().map_or(platform.speeds(), |own| Self::own_speeds(own, platform))
     }
 
@@ -299,14 +321,14 @@ impl Workload {
     }
 
     /// The mean over nodes of `job`'s estimate.
-    pub fn mean_estimate(&self, job: JobId, platform: &Platform) -> Time {
+    pub(crate) fn mean_estimate(&self, job: JobId, platform: &Platform) -> Time {
         let own = self.needs(job).speeds.iter().flat_map(|speeds| speeds.iter());
         let change: f64 = own.map(|&(node, speed)| 1.0 / speed - 1.0 / platform.node(node).speed).sum();
         self.job(job).estimate.times(platform.mean_slowness() + change / f64::from(platform.node_count()))
     }
 
     /// Each job's b-level: the longest path from it to an exit, by mean estimates and full transfer costs.
-    pub fn b_levels(&self, platform: &Platform) -> Vec<Time> {
+    pub(crate) fn b_levels(&self, platform: &Platform) -> Vec<Time> {
         self.graph.paths_down(|job| self.mean_estimate(job, platform), |bytes| platform.longest_transfer(bytes))
     }
 }

@@ -19,16 +19,21 @@ pub use risk::Risks;
 pub use scheduler::Scheduler;
 pub use spec::{Args, Axis, Choice, Flag, Kind, Param, Spec, Value};
 pub use storage::Storage;
-pub use view::{Booking, Slot, View};
-pub(crate) use view::{Closure, Decision, PLACEMENT, Shelf, Slots};
+pub use view::{Booking, View};
+pub(crate) use view::{Closure, Decision, PLACEMENT, Shelf, Slot, Slots};
 
 /// One policy from each axis.
 #[derive(Clone)]
 pub struct Policies {
+    /// Which waiting jobs start, and where.
     pub scheduler: Choice<dyn Scheduler>,
+    /// When a running job saves its state.
     pub checkpoint: Choice<dyn Checkpointer>,
+    /// Where checkpoints are kept.
     pub storage: Choice<Storage>,
+    /// When a job gets extra copies.
     pub replication: Choice<dyn Replicator>,
+    /// What a failure of the manager does.
     pub manager: Choice<Manager>,
 }
 
@@ -50,23 +55,24 @@ impl Policies {
     pub const AXES: [&str; 5] =
         [scheduler::AXIS.name, checkpoint::AXIS.name, storage::AXIS.name, replication::AXIS.name, manager::AXIS.name];
 
+    /// As in the tables' columns.
     pub fn labels(&self) -> [&str; 5] {
         each!(self, label())
     }
 
     /// The labels with every parameter spelled out.
-    pub fn in_full(&self) -> [String; 5] {
+    pub(crate) fn in_full(&self) -> [String; 5] {
         each!(self, in_full())
     }
 
     /// Which axes differ among `all` labels.
-    pub fn varied<'a>(mut all: impl Iterator<Item = [&'a str; 5]>) -> [bool; 5] {
+    pub(crate) fn varied<'a>(mut all: impl Iterator<Item = [&'a str; 5]>) -> [bool; 5] {
         let first = all.next().unwrap_or_default();
         all.fold([false; 5], |varied, labels| std::array::from_fn(|axis| varied[axis] || labels[axis] != first[axis]))
     }
 
     /// The labels of the `varied` axes, or else of the first two: `easy + daly + no replication`.
-    pub fn name(labels: [&str; 5], varied: [bool; 5]) -> String {
+    pub(crate) fn name(labels: [&str; 5], varied: [bool; 5]) -> String {
         let axes = (0..5).filter(|&axis| if varied.contains(&true) { varied[axis] } else { axis < 2 });
         let label = |axis: usize| match labels[axis] {
             "none" => format!("no {}", Self::AXES[axis]),
@@ -82,6 +88,7 @@ impl Policies {
         self.any(Flag::Foresees)
     }
 
+    /// Whether any of the five has `flag`.
     pub fn any(&self, flag: Flag) -> bool {
         each!(self, is(flag)).contains(&true)
     }

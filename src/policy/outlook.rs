@@ -3,9 +3,12 @@
 use super::Risks;
 use crate::model::{Cores, Costs, FaultIndex, NodeId, Platform, Time};
 
+/// Where an attempt is, or would be.
 #[derive(Clone, Copy)]
 pub enum Whereabouts<'a> {
+    /// On these cores.
     Cores(&'a [Cores]),
+    /// On this one node.
     Node(NodeId),
     /// This many nodes, not yet chosen.
     Count(u32),
@@ -16,10 +19,15 @@ pub enum Whereabouts<'a> {
 pub struct Outlook<'a> {
     /// The estimate of its computing, at its nodes' speed.
     pub computing: Time,
+    /// What its checkpoints cost.
     pub costs: &'a Costs,
+    /// Its nodes, as far as they are known.
     pub whereabouts: Whereabouts<'a>,
+    /// The machine.
     pub platform: &'a Platform,
+    /// Empty unless a policy has [`Flag::Learns`](super::Flag::Learns).
     pub faults: &'a FaultIndex,
+    /// What [`hazard`](Self::hazard) goes by.
     pub risks: Option<&'a Risks<'a>>,
     /// One node's mean time between failures.
     pub node_mtbf: Option<Time>,

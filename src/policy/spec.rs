@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 /// A question that policies answer, such as when to checkpoint.
 pub struct Axis<P: ?Sized + 'static> {
+    /// Its key under `[policies]`.
     pub name: &'static str,
+    /// The question, for `gridreplay policies`.
     pub about: &'static str,
     /// The first is the default.
     pub policies: &'static [&'static Spec<P>],
@@ -15,10 +17,12 @@ pub struct Axis<P: ?Sized + 'static> {
 }
 
 impl<P: ?Sized> Axis<P> {
+    /// By name, in any letter case.
     pub fn find(&self, name: &str) -> Option<&'static Spec<P>> {
         self.policies.iter().copied().find(|spec| units::same_name(spec.name, name))
     }
 
+    /// What an experiment gets that names none.
     pub fn default_choice(&self) -> Choice<P> {
         self.choose(self.policies[0])
     }
@@ -29,11 +33,17 @@ impl<P: ?Sized> Axis<P> {
     }
 }
 
+/// One policy: its name, its description and how to build it.
 pub struct Spec<P: ?Sized> {
+    /// As experiments write it.
     pub name: &'static str,
+    /// Its rule, in a sentence or two.
     pub about: &'static str,
+    /// Where it comes from; may be empty.
     pub source: &'static str,
+    /// What users may set.
     pub params: &'static [Param],
+    /// What it needs of the engine.
     pub flags: &'static [Flag],
     /// Makes the policy afresh for one run.
     pub build: fn(&Args, &Scenario) -> Box<P>,
@@ -60,15 +70,20 @@ pub enum Flag {
     NeverSaves,
 }
 
+/// A parameter of a policy.
 #[derive(Clone, Copy, Debug)]
 pub struct Param {
+    /// Its key.
     pub name: &'static str,
+    /// Its meaning, with no full stop.
     pub about: &'static str,
+    /// The values that it takes.
     pub kind: Kind,
     /// As a user would write it.
     pub default: &'static str,
 }
 
+/// The type of a parameter.
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
     /// A span above zero.
@@ -77,22 +92,29 @@ pub enum Kind {
     Count(u32, u32),
     /// A number between two bounds.
     Number(f64, f64),
+    /// One of these.
     Word(&'static [&'static str]),
+    /// True or false.
     Flag,
 }
 
 /// A parameter's value. Each field is zero or empty unless the parameter is of that kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Value {
+    /// For [`Kind::Span`].
     pub span: Time,
+    /// For [`Kind::Count`].
     pub count: u32,
+    /// For [`Kind::Number`].
     pub number: f64,
+    /// For [`Kind::Word`].
     pub word: &'static str,
+    /// For [`Kind::Flag`].
     pub flag: bool,
 }
 
 impl Kind {
-    pub fn parse(self, text: &str) -> Parsed<Value> {
+    pub(crate) fn parse(self, text: &str) -> Parsed<Value> {
         let none = Value::default();
         Ok(match self {
             Kind::Span => Value { span: units::positive_span(text)?, ..none },
@@ -109,6 +131,7 @@ impl Kind {
 pub struct Args(Vec<(&'static str, String)>);
 
 impl Args {
+    /// What the user set, or else the default.
     pub fn get(&self, param: &Param) -> Value {
         param.kind.parse(self.text(param)).unwrap_or_default()
     }
@@ -127,14 +150,17 @@ pub struct Choice<P: ?Sized + 'static> {
 }
 
 impl<P: ?Sized> Choice<P> {
+    /// Its own, and those that its axis shares.
     pub fn params(&self) -> impl Iterator<Item = &'static Param> + use<P> {
         self.spec.params.iter().chain(self.shared)
     }
 
+    /// What the user set, or else the default.
     pub fn get(&self, param: &Param) -> Value {
         self.args.get(param)
     }
 
+    /// Whether its spec has `flag`.
     pub fn is(&self, flag: Flag) -> bool {
         self.spec.flags.contains(&flag)
     }
@@ -155,10 +181,11 @@ impl<P: ?Sized> Choice<P> {
         &self.label
     }
 
-    pub fn in_full(&self) -> String {
+    pub(crate) fn in_full(&self) -> String {
         self.spelled(|_| true)
     }
 
+    /// The policy, fresh for one run.
     pub fn build(&self, scenario: &Scenario) -> Box<P> {
         (self.spec.build)(&self.args, scenario)
     }

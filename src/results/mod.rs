@@ -14,10 +14,11 @@ mod summary;
 mod verdict;
 mod writer;
 
-pub use compare::{differences, verify};
+pub(crate) use compare::{differences, verify};
 pub use statistics::Estimate;
-pub use stored::Stored;
-pub use summary::{Row, done, place, rank_text, summarise};
+pub(crate) use stored::Stored;
+pub use summary::{Row, summarise};
+pub(crate) use summary::{done, place, rank_text};
 pub use writer::Format;
 
 use crate::error::{Error, Result};
@@ -32,13 +33,16 @@ use std::path::{Path, PathBuf};
 use writer::TableWriter;
 
 /// Every table that a folder may hold.
-pub const TABLES: [&str; 5] = ["runs", "summary", "jobs", "workflows", "attempts"];
+pub(crate) const TABLES: [&str; 5] = ["runs", "summary", "jobs", "workflows", "attempts"];
 
 /// What to write, and where.
 #[derive(Clone, Debug)]
 pub struct Output {
+    /// Made if need be.
     pub folder: PathBuf,
+    /// Which tables there are beside `runs` and `summary`.
     pub detail: Detail,
+    /// Each table is written in all of these.
     pub formats: Vec<Format>,
     /// Whether to add `report.html`, its charts and `results.xlsx`.
     pub report: bool,
@@ -64,7 +68,9 @@ pub struct Results<'a> {
     journals: Journals,
 }
 
+/// What a finished sweep found.
 pub struct Written {
+    /// A row for each combination, in plan order.
     pub summary: Vec<Row>,
     /// The answer, a sentence or two to a line.
     pub verdict: Vec<String>,
@@ -96,7 +102,12 @@ impl<'a> Results<'a> {
     }
 
     /// Replays what the shard's journal lacks, and gives the number of runs that it had.
-    pub fn run_shard(&self, shard: Shard, threads: usize, mut progress: impl FnMut(usize, usize)) -> Result<usize> {
+    pub(crate) fn run_shard(
+        &self,
+        shard: Shard,
+        threads: usize,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<usize> {
         self.begin()?;
         let mut journal = self.journals.writer(shard)?;
         let kept = self.kept(if shard == Shard::WHOLE { self.journals.shards() } else { vec![shard] })?;
@@ -123,24 +134,24 @@ impl<'a> Results<'a> {
     }
 
     /// Writes the tables from the shards' journals.
-    pub fn merge(&self, threads: usize) -> Result<Written> {
+    pub(crate) fn merge(&self, threads: usize) -> Result<Written> {
         let runs = self.complete()?;
         self.publish(Folder::claim(&self.output.folder)?, runs, 0, threads)
     }
 
     /// The shards, out of `count`, that have runs left.
-    pub fn missing(&self, count: u32) -> Result<Vec<u32>> {
+    pub(crate) fn missing(&self, count: u32) -> Result<Vec<u32>> {
         Ok(unfinished(&self.kept(self.journals.shards())?, count))
     }
 
     /// Whether the folder already holds these very results, unchanged.
-    pub fn is_published(&self) -> bool {
+    pub(crate) fn is_published(&self) -> bool {
         Stored::open(&self.output.folder)
             .is_ok_and(|stored| stored.is_of(self.plan, self.output) && stored.altered().is_empty())
     }
 
     /// Makes the sweep's own folder, which lasts until its tables are written.
-    pub fn begin(&self) -> Result<&Path> {
+    pub(crate) fn begin(&self) -> Result<&Path> {
         let folder = &self.output.folder;
         // The manifest has the way from here to the experiment.
         std::fs::create_dir_all(folder).map_err(|cause| Error::writing(folder, cause))?;
@@ -149,12 +160,12 @@ impl<'a> Results<'a> {
     }
 
     /// The journals that other experiments, inputs or builds left in the folder. They are never read.
-    pub fn strangers(&self) -> Vec<PathBuf> {
+    pub(crate) fn strangers(&self) -> Vec<PathBuf> {
         let all = Journals::all(&self.output.folder).into_iter().map(|journals| journals.path);
         all.filter(|path| *path != self.journals.path).collect()
     }
 
-    pub fn tables(&self) -> Vec<&'static str> {
+    pub(crate) fn tables(&self) -> Vec<&'static str> {
         let details = DetailTable::wanted(self.output.detail, self.plan);
         ["runs", "summary"].into_iter().chain(details.iter().map(|table| table.name)).collect()
     }

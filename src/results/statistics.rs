@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
 
+/// A mean over trials.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
+    /// Over the trials that have a value.
     pub mean: f64,
     /// The half-width of the 95% interval; `None` from a single value.
     pub ci95: Option<f64>,
@@ -12,7 +14,7 @@ pub struct Estimate {
 
 impl Estimate {
     /// As a change in percent: `-3.2% ± 0.4`.
-    pub fn percent(self) -> String {
+    pub(crate) fn percent(self) -> String {
         format!("{:+.1}%{}", self.mean, self.ci95.map(|margin| format!(" ± {margin:.1}")).unwrap_or_default())
     }
 }

@@ -20,10 +20,11 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn is_first(&self) -> bool {
+    pub(crate) fn is_first(&self) -> bool {
         self.rank == Some(1)
     }
 
+    /// `None` if no trial has a value.
     pub fn mean(&self, metric: &Metric) -> Option<Estimate> {
         self.means[metric.position()?]
     }

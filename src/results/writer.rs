@@ -15,15 +15,18 @@ pub const BATCH: usize = 1 << 17;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
+    /// Apache Parquet
     Parquet,
+    /// Arrow IPC, also called Feather
     Arrow,
+    /// With commas and decimal points
     Csv,
     /// With semicolons and decimal commas
     Csv2,
 }
 
 impl Format {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["parquet", "arrow", "csv", "csv2"][self as usize]
     }
 
@@ -35,7 +38,7 @@ impl Format {
         if self == Format::Csv2 { b';' } else { b',' }
     }
 
-    pub fn file(self, table: &str) -> String {
+    pub(crate) fn file(self, table: &str) -> String {
         format!("{table}.{}", self.extension())
     }
 }

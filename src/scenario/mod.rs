@@ -11,14 +11,14 @@ mod playback;
 mod presets;
 mod shape;
 
-pub use distribution::Distribution;
-pub use fit::{Fit, Sample};
-pub use jobs::{Base, Generator, Jobs, Sizes};
-pub use load::{Load, LoadModel};
-pub use outages::{Injection, Outages, Renewal, Victims};
-pub use playback::{Mapping, Playback, Recording, Reliability};
-pub use presets::{PRESETS, preset};
-pub use shape::Shape;
+pub(crate) use distribution::Distribution;
+pub(crate) use fit::{Fit, Sample};
+pub(crate) use jobs::{Base, Generator, Jobs, Sizes};
+pub(crate) use load::{Load, LoadModel};
+pub(crate) use outages::{Injection, Outages, Renewal, Victims};
+pub(crate) use playback::{Mapping, Playback, Recording, Reliability};
+pub(crate) use presets::{PRESETS, preset};
+pub(crate) use shape::Shape;
 
 use crate::model::{Checkpointing, Executors, LoadChange, Outage, Patience, Platform, Scenario, Time, Trial, Workload};
 use std::sync::Arc;
@@ -26,14 +26,16 @@ use std::sync::Arc;
 /// A cluster, its jobs and its troubles, from which each trial's scenario is drawn.
 #[derive(Clone, Debug)]
 pub struct World {
+    /// The same in every trial.
     pub platform: Arc<Platform>,
-    pub jobs: Jobs,
-    pub outages: Vec<Outages>,
-    pub load: Load,
+    pub(crate) jobs: Jobs,
+    pub(crate) outages: Vec<Outages>,
+    pub(crate) load: Load,
+    /// What checkpoints cost, and the MTBF that policies are told.
     pub checkpointing: Checkpointing,
-    pub executors: Executors,
+    pub(crate) executors: Executors,
     /// For how long before the first submit the manager learns how nodes fail.
-    pub warmup: Time,
+    pub(crate) warmup: Time,
 }
 
 /// Synthetic events a node, with nothing running, after which waiting jobs are unfinished.
@@ -46,7 +48,7 @@ impl World {
     }
 
     /// The scenario of `trial`, whose workload the caller holds.
-    pub fn scenario<'a>(&'a self, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
+    pub(crate) fn scenario<'a>(&'a self, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
         let (start, warmup) = (workload.first_submit(), self.warmup);
         // Drawn only if a policy asks.
         let past = (warmup > Time::ZERO).then_some(Trial { rehearsal: 1, ..trial }).into_iter();
@@ -57,7 +59,7 @@ impl World {
     }
 
     /// The scenario in which the workload meets the outages and load of `lead` earlier.
-    pub fn scenario_before<'a>(&'a self, lead: Time, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
+    pub(crate) fn scenario_before<'a>(&'a self, lead: Time, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
         let start = workload.first_submit() - lead;
         let outages = self.outages(start, trial).map(move |outage| Outage {
             start: outage.start + lead,

@@ -44,7 +44,7 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub fn jobs(&self) -> u64 {
+    pub(crate) fn jobs(&self) -> u64 {
         match *self {
             Shape::Bag { jobs } | Shape::Lublin { jobs } | Shape::Layered { jobs, .. } | Shape::Given { jobs, .. } => {
                 jobs.into()
@@ -56,7 +56,7 @@ impl Shape {
         }
     }
 
-    pub fn is_workflow(&self) -> bool {
+    pub(crate) fn is_workflow(&self) -> bool {
         !matches!(self, Shape::Bag { .. } | Shape::Lublin { .. })
     }
 
@@ -99,5 +99,30 @@ impl Shape {
             }
         }
         edges
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Purpose, Trial};
+
+    #[test]
+    fn shapes_have_their_edges() {
+        let stream = &mut Trial::default().stream(Purpose::Graph, 0);
+        let shapes = [
+            Shape::ForkJoin { width: 4, depth: 3 },
+            Shape::ReductionTree { width: 8 },
+            Shape::Mesh { width: 3, depth: 5 },
+            Shape::Butterfly { width: 8 },
+        ];
+        assert_eq!(shapes.map(|shape| shape.edges(stream).len()), [24, 14, 22, 48]);
+        // Every output of a butterfly depends on every input.
+        let mut inputs: Vec<u32> = (0..32).map(|job| if job < 8 { 1 << job } else { 0 }).collect();
+        Shape::Butterfly { width: 8 }
+            .edges(stream)
+            .iter()
+            .for_each(|edge| inputs[edge.child.index()] |= inputs[edge.parent.index()]);
+        assert_eq!(inputs[24..], [255; 8]);
     }
 }

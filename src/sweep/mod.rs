@@ -1,10 +1,10 @@
 //! Runs a plan, or part of one, on rayon.
 
-pub mod journal;
+pub(crate) mod journal;
 mod shard;
 mod warmup;
 
-pub use shard::Shard;
+pub(crate) use shard::Shard;
 
 use crate::engine::{self, ReplayError};
 use crate::error::{Error, Result};
@@ -19,20 +19,26 @@ use std::sync::{Arc, mpsc};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Detail {
+    /// Only its metrics.
     #[default]
     Runs,
+    /// What became of each job too.
     Jobs,
+    /// And each attempt.
     Attempts,
 }
 
 impl Detail {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["runs", "jobs", "attempts"][self as usize]
     }
 }
 
+/// A run that has ended.
 pub struct Finished {
+    /// Its place in the plan.
     pub index: usize,
+    /// Read them with [`Metric::of`](crate::model::Metric::of).
     pub metrics: Metrics,
     /// Kept for any detail beyond [`Detail::Runs`].
     pub detail: Option<(Arc<Workload>, Outcome)>,
@@ -45,7 +51,7 @@ pub fn sweep(plan: &Plan, threads: usize, detail: Detail, each: impl FnMut(Finis
 }
 
 /// The same for some of the runs, handed over as they end.
-pub fn sweep_some(
+pub(crate) fn sweep_some(
     plan: &Plan,
     runs: &[usize],
     threads: usize,

@@ -7,15 +7,18 @@ use crate::model::{Draft, JobId, Node, Platform, Time, Workload};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+/// What a workload trace holds.
 #[derive(Clone, Debug)]
 pub struct JobsFile {
+    /// The jobs that can be replayed.
     pub workload: Arc<Workload>,
-    pub account: Account,
+    pub(crate) account: Account,
     /// How many estimates were missing or shorter than the run time.
-    pub raised: usize,
+    pub(crate) raised: usize,
+    /// What it says of its machine and its clock.
     pub origin: Origin,
     /// By row; empty if the file has none of this.
-    pub records: Vec<Record>,
+    pub(crate) records: Vec<Record>,
 }
 
 /// What happened to a job on the real machine.
@@ -27,29 +30,29 @@ pub struct Record {
 }
 
 impl JobsFile {
-    pub fn new(workload: Arc<Workload>, origin: Origin) -> JobsFile {
+    pub(crate) fn new(workload: Arc<Workload>, origin: Origin) -> JobsFile {
         JobsFile { workload, account: Account::default(), raised: 0, origin, records: Vec::new() }
     }
 
-    pub fn record(&self, job: JobId) -> Option<&Record> {
+    pub(crate) fn record(&self, job: JobId) -> Option<&Record> {
         self.records.get(self.workload.row(job))
     }
 
     /// In order.
-    pub fn partitions(&self) -> Vec<&str> {
+    pub(crate) fn partitions(&self) -> Vec<&str> {
         let names: BTreeSet<&str> =
             self.records.iter().map(|record| &*record.partition).filter(|name| !name.is_empty()).collect();
         names.into_iter().collect()
     }
 
     /// Over the jobs that have one.
-    pub fn mean_wait(&self) -> Option<Time> {
+    pub(crate) fn mean_wait(&self) -> Option<Time> {
         let waits: Vec<f64> = self.records.iter().filter_map(|record| Some(record.wait?.secs())).collect();
         (!waits.is_empty()).then(|| Time::from_secs(waits.iter().sum::<f64>() / waits.len() as f64))
     }
 
     /// One trace from several, on the first one's clock. A job that two logs both list is one job.
-    pub fn join(files: &[Arc<JobsFile>], paths: &[std::path::PathBuf]) -> Result<JobsFile> {
+    pub(crate) fn join(files: &[Arc<JobsFile>], paths: &[std::path::PathBuf]) -> Result<JobsFile> {
         let kind = |file: &JobsFile| (file.origin.in_flop, file.origin.epoch.is_some());
         if let Some(odd) = files.iter().position(|file| kind(file) != kind(&files[0])) {
             let problem =
@@ -101,7 +104,7 @@ impl JobsFile {
     }
 
     /// The jobs that `keep` takes, asked in order of arrival, and the edges between them.
-    pub fn select(&self, mut keep: impl FnMut(JobId) -> bool) -> JobsFile {
+    pub(crate) fn select(&self, mut keep: impl FnMut(JobId) -> bool) -> JobsFile {
         let kept: Vec<JobId> = self.workload.ids().filter(|&job| keep(job)).collect();
         let records = kept.iter().filter_map(|&job| self.record(job).cloned()).collect();
         let workload = Arc::new(self.workload.draft_of(&kept).finish().unwrap_or_default());
@@ -110,7 +113,7 @@ impl JobsFile {
     }
 
     /// The nodes that the jobs ran on, each with the most cores that they used on it at once.
-    pub fn platform(&self) -> Option<Platform> {
+    pub(crate) fn platform(&self) -> Option<Platform> {
         let mut usage: BTreeMap<String, (u32, Vec<(Time, i64)>)> = BTreeMap::new();
         for (id, job) in self.workload.ids().zip(self.workload.jobs()) {
             let record = self.record(id)?;

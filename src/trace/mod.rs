@@ -1,7 +1,7 @@
 //! Files to frames to model, and back. A reader in `formats` gives a frame of a native table, and
 //! `native` makes the model's types from such frames, wherever they came from.
 
-pub mod export;
+pub(crate) mod export;
 mod formats;
 mod frame;
 mod jobs_file;
@@ -11,20 +11,24 @@ mod reading;
 mod save;
 mod source;
 
-pub use formats::expression::split_expression;
-pub use formats::swf::write as swf_text;
-pub use frame::dates::parse_date;
-pub use jobs_file::{JobsFile, Record};
-pub use native::costs::read_costs;
-pub use native::edges::read_edges;
-pub use native::jobs::read_part;
-pub use native::jobs::{Machine, Origin, read_jobs};
-pub use native::load::{LoadFile, read_load};
-pub use native::nodes::{read_nodes, read_partitions};
-pub use native::outages::read_outages;
-pub use outages_file::{OutagesFile, Row as OutageRow, Selection};
-pub use reading::{Mapped, Reading, Unit, zone};
-pub use save::{FORMULA, end_parquet, for_spreadsheets, save, table_bytes};
+pub(crate) use formats::expression::split_expression;
+pub(crate) use formats::swf::write as swf_text;
+pub(crate) use frame::dates::parse_date;
+pub use jobs_file::JobsFile;
+pub(crate) use native::costs::read_costs;
+pub(crate) use native::edges::read_edges;
+pub(crate) use native::jobs::Machine;
+pub use native::jobs::Origin;
+pub use native::jobs::read_jobs;
+pub(crate) use native::jobs::read_part;
+pub(crate) use native::load::LoadFile;
+pub(crate) use native::load::read_load;
+pub(crate) use native::nodes::read_nodes;
+pub(crate) use native::nodes::read_partitions;
+pub(crate) use native::outages::read_outages;
+pub(crate) use outages_file::{OutagesFile, Row as OutageRow, Selection};
+pub(crate) use reading::{Mapped, Reading, Unit, zone};
+pub(crate) use save::{FORMULA, end_parquet, for_spreadsheets, save, table_bytes};
 pub use source::Source;
 
 use crate::error::Result;
@@ -32,7 +36,7 @@ use std::collections::BTreeMap;
 
 /// What a trace describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Workload,
     Failures,
     Platform,
@@ -82,7 +86,7 @@ impl Kind {
 
 /// What was read from a file and what was left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Account {
+pub(crate) struct Account {
     pub format: &'static str,
     pub records: usize,
     /// How many records were skipped, by reason.

@@ -9,15 +9,18 @@ use std::path::{Path, PathBuf};
 
 const MAX_BYTES: u64 = 4 << 30;
 
+/// A file to read a trace from.
 pub struct Source {
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
     /// BLAKE3 of the file as stored.
-    pub hash: String,
+    pub(crate) hash: String,
+    /// Decompressed.
     pub bytes: Vec<u8>,
-    pub reading: Reading,
+    pub(crate) reading: Reading,
 }
 
 impl Source {
+    /// Reads a plain, gzip, xz or zstd file.
     pub fn open(path: &Path) -> Result<Source> {
         let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
         if file.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
@@ -27,7 +30,7 @@ impl Source {
     }
 
     /// Takes a file's content, plain or as gzip, xz or zstd.
-    pub fn new(path: &Path, stored: Vec<u8>) -> Result<Source> {
+    fn new(path: &Path, stored: Vec<u8>) -> Result<Source> {
         let hash = blake3::hash(&stored).to_hex().to_string();
         let bytes = match stored[..] {
             [0x1f, 0x8b, ..] => read(flate2::read::MultiGzDecoder::new(&stored[..])),
@@ -44,16 +47,17 @@ impl Source {
         Ok(Source { path: path.into(), hash, bytes, reading: Reading::default() })
     }
 
+    /// As UTF-8, or as UTF-16 if it begins by saying so.
     pub fn text(&self) -> Cow<'_, str> {
         encoding_rs::UTF_8.decode(&self.bytes).0
     }
 
     /// The file's name without its extensions for format and compression.
-    pub fn stem(&self) -> String {
+    pub(crate) fn stem(&self) -> String {
         Source::stem_of(&self.path)
     }
 
-    pub fn stem_of(path: &Path) -> String {
+    pub(crate) fn stem_of(path: &Path) -> String {
         let is_compressed =
             path.extension().is_some_and(|extension| ["gz", "xz", "zst"].iter().any(|known| extension == *known));
         if is_compressed { path.with_extension("") } else { path.into() }
@@ -64,7 +68,7 @@ impl Source {
     }
 
     /// Enough of the text to tell its format by.
-    pub fn head(&self) -> Cow<'_, str> {
+    pub(crate) fn head(&self) -> Cow<'_, str> {
         encoding_rs::UTF_8.decode(&self.bytes[..self.bytes.len().min(1 << 20)]).0
     }
 }

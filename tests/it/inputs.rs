@@ -3,8 +3,6 @@
 use crate::properties::seeded;
 use crate::support::{Lab, Row, texts};
 use gridreplay::experiment::{Experiment, Overrides, Plan};
-use gridreplay::model::Node;
-use gridreplay::trace::{self, Source};
 use polars::prelude::{Column, DataFrame, DataType, IpcWriter, ParquetWriter, SerWriter, TimeUnit};
 use proptest::prelude::*;
 use std::io::Write;
@@ -262,12 +260,18 @@ proptest! {
 
     #[test]
     fn a_mangled_trace_is_read_or_refused_by_name(bytes in mangled(traces())) {
-        let errors = match Source::new("trace".as_ref(), bytes) {
-            Ok(source) => vec![trace::read_jobs(&source).map(|file| file.platform()).err(), trace::read_outages(&source).map(|file| file.trace()).err(), trace::read_load(&source).err(), trace::read_nodes(&source, Node::new(1, 1.0), None).err()],
-            Err(error) => vec![Some(error)],
-        };
-        for error in errors.into_iter().flatten() {
-            prop_assert!(error.place.starts_with("trace") && !error.fix.is_empty(), "{}", error);
+        let lab = Lab::new(&[]);
+        lab.write("trace", bytes);
+        for text in [
+            "workload.file = 'trace'".into(),
+            "workload = { jobs = 1, runtime = 1 }\nplatform.file = 'trace'".into(),
+            format!("workload = {{ jobs = 1, runtime = 1 }}\n{PLATFORM}\nfailures = {{ file = 'trace', nodes = 9 }}"),
+            format!("workload = {{ jobs = 1, runtime = 1 }}\n{PLATFORM}\nload.file = 'trace'"),
+        ] {
+            let experiment = Experiment { name: "e".into(), text, folder: lab.path(""), file: Some("e.toml".into()) };
+            if let Err(error) = Plan::new(experiment, Overrides::default()) {
+                prop_assert!((error.place.contains("trace") || error.place.starts_with("e.toml:")) && !error.fix.is_empty(), "{}", error);
+            }
         }
     }
 

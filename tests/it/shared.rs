@@ -279,7 +279,11 @@ fn workflows_give_their_totals_and_with_ample_cores_their_critical_path() {
             facts["entry_tasks"],
             "{name}"
         );
-        assert_eq!(workload.workflows().len() as f64, facts.get("workflows").copied().unwrap_or(1.0), "{name}");
+        assert_eq!(
+            workload.workflows().iter().count() as f64,
+            facts.get("workflows").copied().unwrap_or(1.0),
+            "{name}"
+        );
         assert_near(workload.jobs().iter().map(|job| job.runtime.secs()).sum(), total, 1e-3);
         assert_near(workload.critical_path().secs(), path, 1e-5);
 
@@ -287,7 +291,7 @@ fn workflows_give_their_totals_and_with_ample_cores_their_critical_path() {
             facts["tasks"],
             "['fcfs', 'easy', 'icos', 'finish-time', 'heft', { name = 'abifts', start = 'heft', iterations = 1 }]",
         );
-        let schedulers = if workload.workflows().len() > 1 { "['fcfs', 'icos']" } else { schedulers };
+        let schedulers = if workload.workflows().iter().count() > 1 { "['fcfs', 'icos']" } else { schedulers };
         let file = shared(&format!("traces/{name}"));
         let lab = Lab::new(&[(
             "e.toml",

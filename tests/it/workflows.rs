@@ -7,7 +7,6 @@ use gridreplay::model::{
     Draft, Edge, Job, JobId, Node, Outcome, Platform, Purpose, Scenario, Stream, Time, Trial, Workload,
 };
 use gridreplay::policy::{Policies, scheduler};
-use gridreplay::scenario::Shape;
 
 fn lab(settings: &str, jobs: &str, edges: &str, outages: &str) -> Lab {
     Lab::with(&format!("trials = 1\nworkload.edges = 'edges.csv'\n{settings}"), jobs, outages)
@@ -168,21 +167,6 @@ fn generators_make_their_shapes() {
             Lab::new(&[("e.toml", &format!("trials = 1\nplatform.nodes = 99\nworkload = {{ {generator} }}"))]).run();
         runs[0].has(&format!("jobs_completed={jobs} makespan_s={chain} workflow_turnaround_mean_s={chain}"));
     }
-    let stream = &mut Trial::default().stream(Purpose::Graph, 0);
-    let shapes = [
-        Shape::ForkJoin { width: 4, depth: 3 },
-        Shape::ReductionTree { width: 8 },
-        Shape::Mesh { width: 3, depth: 5 },
-        Shape::Butterfly { width: 8 },
-    ];
-    assert_eq!(shapes.map(|shape| shape.edges(stream).len()), [24, 14, 22, 48]);
-    // Every output of a butterfly depends on every input.
-    let mut inputs: Vec<u32> = (0..32).map(|job| if job < 8 { 1 << job } else { 0 }).collect();
-    Shape::Butterfly { width: 8 }
-        .edges(stream)
-        .iter()
-        .for_each(|edge| inputs[edge.child.index()] |= inputs[edge.parent.index()]);
-    assert_eq!(inputs[24..], [255; 8]);
 }
 
 fn replay(workload: &Workload, platform: &Platform, name: &str, args: &[(&str, &str)]) -> Outcome {
@@ -248,10 +232,7 @@ fn icos_keeps_the_most_tasks_eligible_on_reduction_trees() {
 
 #[test]
 fn icos_takes_the_leftmost_pair_nearest_the_root_and_elsewhere_the_greatest_gain() {
-    let tree = workload(
-        [1; 15].into_iter(),
-        Shape::ReductionTree { width: 8 }.edges(&mut Trial::default().stream(Purpose::Graph, 0)),
-    );
+    let tree = workload([1; 15].into_iter(), (0..14).map(|job| edge(job, 8 + job / 2, 0)).collect());
     assert_eq!(icos_order(&tree), [0, 1, 2, 3, 8, 9, 4, 5, 6, 7, 10, 11, 12, 13, 14]);
     let graph = workload([1; 6].into_iter(), vec![edge(1, 3, 0), edge(2, 4, 0), edge(2, 5, 0)]);
     assert_eq!(icos_order(&graph), [2, 1, 0, 4, 5, 3]);

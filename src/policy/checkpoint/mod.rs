@@ -12,6 +12,7 @@ mod young;
 use super::{Axis, Outlook};
 use crate::model::Time;
 
+/// The built-in checkpoint policies.
 pub const AXIS: Axis<dyn Checkpointer> = Axis {
     name: "checkpoint",
     about: "When a running job saves its state. C is a checkpoint's cost, and M the job's mean time between failures: a node's, over the nodes that the job holds.",
@@ -28,6 +29,7 @@ pub const AXIS: Axis<dyn Checkpointer> = Axis {
     shared: &[],
 };
 
+/// A checkpoint policy. It is asked for estimates too, so it keeps no state.
 pub trait Checkpointer {
     /// The computing between an attempt's checkpoints, or `None` for no checkpoints.
     fn interval(&self, attempt: &Outlook) -> Option<Time>;

@@ -7,6 +7,7 @@ mod standby;
 use super::Axis;
 use crate::model::NodeId;
 
+/// The built-in manager policies.
 pub const AXIS: Axis<Manager> = Axis {
     name: "manager",
     about: "What a failure of the manager does. Nothing is dispatched while no manager is up.",

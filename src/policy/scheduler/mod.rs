@@ -9,6 +9,7 @@ use super::{Axis, Choice, Kind, Param, View};
 use crate::model::{JobId, NodeId};
 use std::collections::BinaryHeap;
 
+/// The built-in schedulers.
 pub const AXIS: Axis<dyn Scheduler> = Axis {
     name: "scheduler",
     about: "Which waiting jobs start, and where.",
@@ -40,10 +41,11 @@ const MIN_CPU: Param = Param {
 const MIN_MEMORY: Param = Param { name: "min_memory", about: "The same for its memory", ..MIN_CPU };
 
 /// The least shares of CPU and memory with which `scheduler` admits a node.
-pub fn admission(scheduler: &Choice<dyn Scheduler>) -> (f64, f64) {
+pub(crate) fn admission(scheduler: &Choice<dyn Scheduler>) -> (f64, f64) {
     (scheduler.get(&MIN_CPU).number, scheduler.get(&MIN_MEMORY).number)
 }
 
+/// A scheduling policy. It keeps the waiting jobs, and starts them through the [`View`].
 pub trait Scheduler {
     /// `job` is ready to start: its parents have completed, or a failure has interrupted it.
     fn enqueue(&mut self, job: JobId, view: &View);

@@ -6,6 +6,7 @@ mod repository;
 use super::{Axis, Kind, Param};
 use crate::model::NodeId;
 
+/// The built-in storage policies.
 pub const AXIS: Axis<Storage> = Axis {
     name: "storage",
     about: "Where checkpoints are kept.",
@@ -27,22 +28,23 @@ pub struct Storage {
     pub copies: u32,
     /// What each copy adds to a checkpoint's cost, as a share of it.
     pub overhead: f64,
+    /// Whether a checkpoint replaces the one before.
     pub purge: bool,
 }
 
 impl Storage {
     /// What all the copies add.
-    pub fn total_overhead(&self) -> f64 {
+    pub(crate) fn total_overhead(&self) -> f64 {
         self.overhead * f64::from(self.copies)
     }
 
     /// The nodes that keep replicas for an attempt whose last node is `last`.
-    pub fn holders(&self, last: NodeId, nodes: u32) -> impl Iterator<Item = NodeId> + use<> {
+    pub(crate) fn holders(&self, last: NodeId, nodes: u32) -> impl Iterator<Item = NodeId> + use<> {
         (1..=self.copies).map(move |step| NodeId((last.0 + step) % nodes))
     }
 
     /// The nodes for whose attempts `holder` may keep replicas.
-    pub fn wards(&self, holder: NodeId, nodes: u32) -> impl Iterator<Item = NodeId> + use<> {
+    pub(crate) fn wards(&self, holder: NodeId, nodes: u32) -> impl Iterator<Item = NodeId> + use<> {
         (1..=self.copies).map(move |step| NodeId((holder.0 + nodes - step) % nodes))
     }
 }

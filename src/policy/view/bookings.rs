@@ -15,11 +15,14 @@ pub type Held = SmallVec<[Cores; 2]>;
 /// As many as one node usually has, with no allocation.
 pub type Slots = SmallVec<[Slot; 8]>;
 
+/// A running attempt, as the manager knows it.
 #[derive(Clone, Debug, Default)]
 pub struct Booking {
+    /// Whose it is.
     pub job: JobId,
     /// Ascending. Empty in a vacant slot.
     pub cores: Held,
+    /// How many cores it holds.
     pub width: u32,
     /// Its slowest node's, with no local load.
     pub speed: f64,

@@ -65,22 +65,27 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
+    /// The instant of this pass.
     pub fn now(&self) -> Time {
         self.now
     }
 
+    /// The machine.
     pub fn platform(&self) -> &'a Platform {
         self.platform
     }
 
+    /// Which jobs wait for which.
     pub fn graph(&self) -> &'a Graph {
         self.workload.graph()
     }
 
+    /// Empty unless a policy has [`Flag::Learns`].
     pub fn faults(&self) -> &FaultIndex {
         &self.faults
     }
 
+    /// The cores that `job` needs.
     #[inline]
     pub fn width(&self, job: JobId) -> u32 {
         self.workload.job(job).cores
@@ -92,6 +97,7 @@ impl<'a> View<'a> {
         self.cores.idle.len() + self.evictable
     }
 
+    /// The cores of open nodes that no attempt holds.
     #[inline]
     pub fn idle_cores(&self) -> u32 {
         self.cores.idle.len()
@@ -108,6 +114,7 @@ impl<'a> View<'a> {
         self.cores.is_open(node)
     }
 
+    /// [`idle_cores`](Self::idle_cores) on one node.
     pub fn idle_on(&self, node: NodeId) -> u32 {
         if self.is_open(node) { self.cores.unused_on(node) } else { 0 }
     }
@@ -143,6 +150,7 @@ impl<'a> View<'a> {
         self.wake = self.wake.min(time.max(self.now + Time::TICK));
     }
 
+    /// Adds one to the `replans` metric.
     pub fn note_replan(&mut self) {
         self.replans += 1;
     }

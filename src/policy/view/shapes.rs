@@ -92,7 +92,7 @@ impl<'a> View<'a> {
     }
 
     /// For a job that is blocked.
-    pub fn guard(&self, job: JobId) -> Option<Guard<'a>> {
+    pub(crate) fn guard(&self, job: JobId) -> Option<Guard<'a>> {
         let shape = (self.shape(job)?, self.width(job));
         let mut mains: Vec<_> =
             self.bookings.iter().filter(|booking| !booking.cores.is_empty() && !booking.extra).collect();

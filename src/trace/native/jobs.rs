@@ -49,10 +49,10 @@ pub struct JobTables {
 /// What a file says of where its jobs come from.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Origin {
-    pub machine: Option<Machine>,
+    pub(crate) machine: Option<Machine>,
     /// The Unix time of the workload's time 0.
     pub epoch: Option<Time>,
-    pub is_log: bool,
+    pub(crate) is_log: bool,
     /// Whether a second of run time stands for [`Origin::FLOP`] flop.
     pub in_flop: bool,
 }
@@ -70,6 +70,7 @@ pub struct Machine {
     pub cores: u32,
 }
 
+/// Reads a workload in any format of docs/traces.md, recognised by its content.
 pub fn read_jobs(source: &Source) -> Result<JobsFile> {
     read(source, true)
 }
