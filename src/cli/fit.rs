@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 #[derive(clap::Args)]
 pub struct Args {
     /// How many nodes the log covers, healthy ones included [default: what it states]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, alias = "failure-nodes", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     nodes: Option<u32>,
 
     /// Print JSON, with times in seconds

@@ -19,7 +19,7 @@ pub struct Args {
     json: bool,
 
     /// How many nodes a failure log covers, healthy ones included [default: what it states]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, alias = "failure-nodes", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     nodes: Option<u32>,
 
     #[command(flatten)]

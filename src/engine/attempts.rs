@@ -26,6 +26,8 @@ pub struct Attempt {
     pub pending: Pending,
     /// When its interval is next set anew.
     pub review: Option<Time>,
+    /// Its progress at each earlier pace, for a policy that foresees.
+    pub paces: Vec<Progress>,
     pub turn: Option<Turn>,
     /// How much others slowed the checkpoint that it was writing when it stopped.
     pub slowed: Time,

@@ -157,7 +157,7 @@ impl<'a> Engine<'a> {
             dead_cores: 0,
             histories: BTreeMap::new(),
             stored_bytes: 0,
-            files: FileSystem::new(&checkpointing),
+            files: FileSystem::new(&checkpointing).filter(|_| !policies.is_bound()),
             meter: Meter::default(),
             outcome: Outcome { jobs: vec![JobRecord::default(); workload.jobs().len()], ..Outcome::default() },
         }

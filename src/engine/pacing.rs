@@ -20,6 +20,15 @@ impl Engine<'_> {
         let (access, attempt) = (self.next_access(slot), &mut self.attempts[slot]);
         let commit = if attempt.watches { attempt.progress.next_commit(self.now) } else { None };
         attempt.watches = commit.is_some();
+        // A review waits for the end of a read or a write.
+        attempt.review = attempt.review.map(|review| {
+            let review = review.max(self.now);
+            attempt
+                .progress
+                .next_access(review)
+                .filter(|access| access.span.start < review)
+                .map_or(review, |access| access.span.end)
+        });
         if let Some(access) = access.clone().filter(|access| access.span.start <= self.now) {
             attempt.pending = Pending::Pause;
             self.events.cancel(slot);
@@ -30,10 +39,7 @@ impl Engine<'_> {
             (commit, Pending::Commit),
             (attempt.progress.end(), Pending::End),
             (access.map(|access| access.span.start), Pending::Pause),
-            (
-                attempt.review.map(|review| review.max(self.now)).filter(|_| attempt.progress.end().is_some()),
-                Pending::Pause,
-            ),
+            (attempt.review.filter(|_| attempt.progress.end().is_some()), Pending::Pause),
         ];
         let next =
             events.into_iter().filter_map(|(time, pending)| Some((time?, pending))).min_by_key(|&(time, _)| time);
@@ -78,6 +84,8 @@ impl Engine<'_> {
         let (job, interval) = (self.view.booking(slot).job, self.review(slot));
         // A free checkpoint can fall due as the pace changes, and commits there and then.
         self.end_turn(slot, false);
+        let attempt = &mut self.attempts[slot];
+        attempt.paces.extend(self.foresees.then_some(attempt.progress));
         loop {
             self.enter_commits(slot);
             let progress = &mut self.attempts[slot].progress;
@@ -104,7 +112,8 @@ impl Engine<'_> {
 
     /// Its checkpoints so far are entered, and nothing more happens to it.
     pub(super) fn halt(&mut self, slot: Slot) {
-        let slowed = self.end_turn(slot, false).filter(|turn| turn.access.writes);
+        let is_over = self.turn_is_due(slot);
+        let slowed = self.end_turn(slot, is_over).filter(|turn| turn.access.writes && !is_over);
         self.attempts[slot].slowed += slowed.map_or(Time::ZERO, |turn| turn.delay);
         self.enter_commits(slot);
         self.events.cancel(slot);
@@ -113,9 +122,13 @@ impl Engine<'_> {
     /// The attempt is about to be lost. Nothing else has depended on how it spent its last moments,
     /// so a policy that foresees can be given the checkpoint that it would have written in them.
     pub(super) fn foresee_loss(&mut self, slot: Slot) {
-        if self.foresees && self.attempts[slot].stop.is_none() && self.can_store(slot) {
-            self.end_turn(slot, false);
-            self.attempts[slot].progress.save_just_before(self.now);
+        let (costs, attempt) = (self.view.costs(self.view.booking(slot).job), &mut self.attempts[slot]);
+        if self.foresees && attempt.stop.is_none() {
+            // No checkpoint follows a job's last computing.
+            let sending = attempt.progress.spent(self.now).sending;
+            let start = self.now - if sending > Time::ZERO { costs.full.max(sending + Time::TICK) } else { costs.full };
+            let then = attempt.paces.iter().chain([&attempt.progress]).rfind(|progress| progress.settled() <= start);
+            attempt.progress = then.and_then(|progress| progress.saving_at(start)).unwrap_or(attempt.progress);
         }
     }
 }

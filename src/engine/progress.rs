@@ -101,20 +101,18 @@ impl Progress {
         *(if writes { &mut self.past.writing } else { &mut self.past.restarting }) += delay;
     }
 
-    /// For an attempt that has not saved and ends `now`: turns its last computing into a checkpoint,
-    /// if that and the restart that it brings cost less than they save.
-    pub fn save_just_before(&mut self, now: Time) {
-        let (is_first, Costs { full, restart, .. }) =
-            (self.past.restarting + self.task.restart == Time::ZERO, self.task.costs);
-        self.carry_on(now, self.speed, Time::NEVER, None);
-        if self.unsaved > full + if is_first { restart } else { Time::ZERO } {
-            (self.at, self.unsaved) = (now - full, self.unsaved - full);
-            self.past.computing -= full;
-            self.task.done = (self.task.done - full.times(self.speed)).max(Time::ZERO);
-            self.task.interval = self.unsaved;
-            self.plan(1.0, None);
-            self.count = self.count.min(1);
-        }
+    /// The same attempt, had it begun its only checkpoint at `start` and got no further; `None` unless
+    /// that and the restart that it brings cost less than they save.
+    pub fn saving_at(mut self, start: Time) -> Option<Progress> {
+        let is_first = self.past.restarting + self.task.restart == Time::ZERO;
+        self.carry_on(start, f64::MIN_POSITIVE, Time::NEVER, None);
+        (self.first, self.count) = (Time::ZERO, 1);
+        (self.unsaved > if is_first { self.task.costs.restart } else { Time::ZERO }).then_some(self)
+    }
+
+    /// Since when it has had this pace.
+    pub fn settled(&self) -> Time {
+        self.at
     }
 
     /// The read or write that is in progress `now`, or else the next.

@@ -39,6 +39,11 @@ impl FileSystem {
         (self.users.len() as f64 / self.capacity).max(1.0)
     }
 
+    /// In microseconds at full rate.
+    fn left(&self, turn: &Turn, now: Time) -> i64 {
+        (turn.ends - self.reading(now)).round() as i64
+    }
+
     fn reading(&self, now: Time) -> f64 {
         if self.users.is_empty() { 0.0 } else { self.clock + (now - self.since).micros() as f64 / self.slowdown() }
     }
@@ -64,11 +69,19 @@ impl Engine<'_> {
     pub(super) fn slow_down(&mut self, slot: Slot, is_over: bool) {
         let attempt = &mut self.attempts[slot];
         let (Some(files), Some(turn)) = (&self.files, &mut attempt.turn) else { return };
-        let left = if is_over { 0 } else { ((turn.ends - files.reading(self.now)).round() as i64).max(1) };
+        let left = if is_over { 0 } else { files.left(turn, self.now).max(1) };
         let delay = self.now + Time::from_micros(left) - turn.access.span.end;
         attempt.progress.delay(delay, turn.access.writes);
         turn.access.span.end += delay;
         turn.delay += delay;
+    }
+
+    /// Whether the attempt's turn ends at this instant, though its event has yet to come.
+    pub(super) fn turn_is_due(&self, slot: Slot) -> bool {
+        self.files
+            .as_ref()
+            .zip(self.attempts[slot].turn.as_ref())
+            .is_some_and(|(files, turn)| files.left(turn, self.now) <= 0)
     }
 
     pub(super) fn end_turn(&mut self, slot: Slot, is_over: bool) -> Option<Turn> {

@@ -63,7 +63,7 @@ impl Engine<'_> {
             .copied()
             .filter(|&node| self.nodes.is_alive(node))
             .min_by(|&a, &b| rate(a).total_cmp(&rate(b)));
-        let central = self.nodes.is_alive(NodeId::REPOSITORY).then_some((NodeId::REPOSITORY, repository));
+        let central = self.has_repository().then_some((NodeId::REPOSITORY, repository));
         // The last of equals is the maximum, so the repository wins a tie.
         let best =
             safest.map(|node| (node, replica)).into_iter().chain(central).max_by_key(|(_, checkpoint)| checkpoint.work);
@@ -89,7 +89,7 @@ impl Engine<'_> {
             return;
         };
         let count = (commit.number - std::mem::replace(&mut attempt.entered, commit.number)) as u64;
-        let (central, holders) = (self.nodes.is_alive(NodeId::REPOSITORY), self.holders(slot).collect::<Vec<_>>());
+        let (central, holders) = (self.has_repository(), self.holders(slot).collect::<Vec<_>>());
         if !central && holders.is_empty() {
             return;
         }
@@ -151,7 +151,13 @@ impl Engine<'_> {
     /// Whether a commit now would land anywhere.
     #[inline]
     pub(super) fn can_store(&self, slot: Slot) -> bool {
-        self.nodes.is_alive(NodeId::REPOSITORY) || self.holders(slot).next().is_some()
+        self.has_repository() || self.holders(slot).next().is_some()
+    }
+
+    /// A bound's is never down, or it would have to foresee that too.
+    #[inline]
+    fn has_repository(&self) -> bool {
+        self.foresees || self.nodes.is_alive(NodeId::REPOSITORY)
     }
 
     fn holders(&self, slot: Slot) -> impl Iterator<Item = NodeId> {

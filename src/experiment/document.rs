@@ -183,7 +183,11 @@ impl Node {
     pub(crate) fn check_keys(&self, experiment: &Experiment, within: &str, known: &[&str]) -> Result<()> {
         for (index, (key, node)) in self.entries().iter().enumerate() {
             if !known.contains(&key.as_str()) {
-                return Err(experiment.blame(node.line, Error::unknown("key", key, within, known)));
+                let mut error = Error::unknown("key", key, within, known);
+                if ["seed", "trials", "rank_by", "warmup"].contains(&key.as_str()) {
+                    error.fix = "move it to the top of the file, above the first [section]".into();
+                }
+                return Err(experiment.blame(node.line, error));
             }
             if self.entries()[..index].iter().any(|(earlier, _)| earlier == key) {
                 return Err(experiment.blame(node.line, Error::new(format!("`{key}` is set twice"), "remove one")));

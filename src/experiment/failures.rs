@@ -96,7 +96,14 @@ pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &
         .reduce(|a, b| Time::from_secs(1.0 / (1.0 / a.secs() + 1.0 / b.secs())).max(Time::TICK));
     if let Some(mtbf) = mtbf {
         let whole = Time::from_secs(mtbf.secs() / f64::from(platform.node_count()));
-        let down = rounded(100.0 * rates.iter().map(|rate| rate.down).sum::<f64>());
+        let share: f64 = rates.iter().map(|rate| rate.down).sum();
+        let down = rounded(100.0 * share);
+        if share > 0.5 && paths.is_empty() {
+            let caution = format!(
+                "nodes are down {down}% of the time; check the units, as a bare number is seconds and `m` minutes"
+            );
+            inputs.notes.add(Topic::Caution, caution);
+        }
         inputs.notes.add(
             Topic::Rate,
             format!("MTBF {mtbf} a node, {whole} for the platform; a node is down {down}% of the time"),
@@ -133,7 +140,18 @@ pub fn describe(renewal: &Renewal) -> String {
 
 /// Refuses an endless stream of events that is too dense.
 pub fn check_events(fields: &Fields, key: &str, per_second: f64, platform: &Platform, demand: &Demand) -> Result<()> {
-    if per_second * demand.duration(platform).max(1.0) <= MAX_EVENTS {
+    check_count(fields, key, per_second * demand.duration(platform).max(1.0))
+}
+
+/// The top level's `warmup`, whose failures count as events too.
+pub fn warmup(fields: &mut Fields, platform: &Platform, risk: &Risk) -> Result<Time> {
+    let warmup = fields.get("warmup", units::span)?.unwrap_or_default();
+    let failures = risk.mtbf.map_or(0.0, |mtbf| warmup.on(platform.node_count()).secs() / mtbf.secs());
+    check_count(fields, "warmup", failures).map(|()| warmup)
+}
+
+fn check_count(fields: &Fields, key: &str, events: f64) -> Result<()> {
+    if events <= MAX_EVENTS {
         return Ok(());
     }
     Err(fields.blame(

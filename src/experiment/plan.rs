@@ -120,6 +120,12 @@ impl Plan {
         let rank_by = Metric::named(rank_by.unwrap_or_else(|| top.assume("rank_by", usual))).unwrap_or(&Metric::WASTE);
 
         let Inputs { read, mut notes, .. } = inputs;
+        let compares_checkpoints =
+            policies.iter().any(|other| other.checkpoint.label() != policies[0].checkpoint.label());
+        if compares_checkpoints && settings.iter().all(|setting| setting.world.outages.is_empty()) {
+            let caution = "nothing fails here, so no checkpoint can pay; give --failures, or a [failures] section";
+            notes.add(Topic::Caution, caution.into());
+        }
         for value in
             resolved.iter().chain(settings.iter().flat_map(|setting| &setting.values)).filter(|value| value.assumed)
         {

@@ -55,7 +55,7 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
             .with_nodes(|id, node| Node { rack: Some(id.0 / size), ..node })
             .map_err(|limits| too_large(fields, &limits))?;
     }
-    fields.finish("to this platform")?;
+    fields.finish(if fields.has("file") { "beside `file`, which lists the nodes" } else { "to this platform" })?;
     platform.network = network;
     inputs.notes.add(Topic::Platform, format!("{}{origin}", describe(&platform)));
     if !demand.origin.in_flop {

@@ -100,9 +100,21 @@ fn choice<P: ?Sized>(
         if name.contains('(') {
             error.fix = "give parameters in a table: { name = \"fixed\", interval = \"1h\" }".into();
         }
+        if let Some(other) = axis_of(name) {
+            error.fix = format!("list it under `{other}`; here, choose from {}", names.join(", "));
+        }
         experiment.blame(named.line, error)
     })?;
     let keys: Vec<_> = axis.choose(spec).params().map(|param| param.name).chain(["name"]).collect();
+    for (key, value) in node.entries().iter().filter(|(key, _)| !keys.contains(&key.as_str())) {
+        let owners = axis.policies.iter().filter(|other| other.params.iter().any(|param| param.name == key));
+        let owners = owners.map(|other| other.name).collect::<Vec<_>>().join(", ");
+        if !owners.is_empty() {
+            let error =
+                Error::new(format!("`{}` takes no `{key}`", spec.name), format!("remove it; it goes with {owners}"));
+            return Err(experiment.blame(value.line, error));
+        }
+    }
     node.check_keys(experiment, &format!("for the policy `{}`", spec.name), &keys)?;
     node.entries().iter().filter(|(key, _)| key != "name").try_fold(axis.choose(spec), |choice, (key, value)| {
         let text = if let Value::Scalar(text) = &value.value { text } else { "{ ... }" };
@@ -110,4 +122,16 @@ fn choice<P: ?Sized>(
             .with(key, text)
             .map_err(|expected| experiment.blame(value.line, Error::value(&format!("`{key}`"), text, &expected)))
     })
+}
+
+/// The first axis that has a policy called `name`.
+fn axis_of(name: &str) -> Option<&'static str> {
+    let found = [
+        scheduler::AXIS.find(name).is_some(),
+        checkpoint::AXIS.find(name).is_some(),
+        storage::AXIS.find(name).is_some(),
+        replication::AXIS.find(name).is_some(),
+        manager::AXIS.find(name).is_some(),
+    ];
+    found.iter().position(|&found| found).map(|axis| Policies::AXES[axis])
 }

@@ -6,7 +6,7 @@ use super::inputs::{Inputs, file_name, files_name};
 use super::notes::Topic;
 use super::reading;
 use super::workload::Demand;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::model::units::{self, counted, grouped};
 use crate::model::{Cause, OutageTrace, Platform, Time, TraceKind};
 use crate::scenario::{Mapping, Outages, Playback, Recording, Reliability};
@@ -64,9 +64,12 @@ pub fn read(
         Mapping::Drawn { size } => format!("each node draws one of its {}", grouped(size)),
         Mapping::Named(targets) => match targets.iter().filter(|target| target.is_none()).count() {
             0 => "nodes matched by name".into(),
-            strangers => format!("nodes matched by name, leaving out {}", grouped(strangers)),
+            strangers => format!("nodes matched by name, leaving out {} that the platform lacks", grouped(strangers)),
         },
     };
+    if !fields.has("map") && demand.partition.is_none() {
+        inputs.notes.extend(Topic::Caution, left_out(trace, &mapping));
+    }
     let playback = Playback { recording, mapping, origin, repeat };
     let (reliability, period) = (playback.reliability(platform.node_count()), playback.recording.period());
     let (count, nodes_watched) = (playback.recording.count(), playback.size(platform.node_count()));
@@ -89,6 +92,18 @@ pub fn read(
     Ok((Outages::Recorded(Arc::new(playback)), reliability))
 }
 
+/// Names that differ by a slip would hide failures.
+fn left_out(trace: &OutageTrace, mapping: &Mapping) -> Option<String> {
+    let Mapping::Named(targets) = mapping else { return None };
+    let strays = || trace.outages.iter().filter(|outage| targets.get(outage.node.index()) == Some(&None));
+    let example = quoted(&trace.names.name(strays().next()?.node.index()));
+    Some(format!(
+        "{} of the log's {} are left out, as the platform has no node such as {example}; correct the names, or set map = \"name\" if that is meant",
+        grouped(strays().count()),
+        counted(trace.outages.len(), "outage")
+    ))
+}
+
 fn chosen(
     fields: &Fields,
     paths: &[PathBuf],
@@ -105,6 +120,13 @@ fn chosen(
     let file = whole
         .select(selection)
         .map_err(|error| fields.blame(if error.problem.contains("system") { "system" } else { "reason" }, error))?;
+    if let Some(words) = &selection.except
+        && whole.select(&Selection { except: None, ..selection.clone() })?.rows.len() == file.rows.len()
+    {
+        let caution =
+            format!("`except` leaves nothing out, as no reason holds {}; `|` separates alternatives", quoted(words));
+        inputs.notes.add(Topic::Caution, caution);
+    }
     if file.systems().len() > 1 {
         let fix = format!("choose one with system = N under [failures], or --system N, from: {}", file.list_systems());
         return Err(fields.blame("file", Error::new("the failure log covers several systems", fix)));

@@ -5,7 +5,7 @@ use super::fields::{Cell, Fields, Resolved};
 use super::inputs::Inputs;
 use super::{checkpointing, executors, failures, platform, workload};
 use crate::error::Result;
-use crate::model::{Time, units};
+use crate::model::Time;
 use crate::scenario::World;
 
 /// Everything that a combination fixes but its policies.
@@ -42,7 +42,7 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
         value: Value::Table(root.entries().iter().filter(|(key, _)| key == "warmup").cloned().collect()),
         ..*root
     };
-    let warmups = Section::new(experiment, "", &["warmup"], &top)?.read(|fields| fields.get("warmup", units::span))?;
+    let warmups = Section::new(experiment, "", &["warmup"], &top)?;
 
     let mut settings = Vec::new();
     for (demand, of_workload) in workloads.read(|fields| workload::read(fields, inputs))? {
@@ -53,6 +53,7 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
             let executors = executors.read(|fields| executors::read(fields, &platform, &demand, inputs))?;
             for (risk, of_failures) in failures.read(|fields| failures::read(fields, &platform, &demand, inputs))? {
                 let costs = checkpointing.read(|fields| checkpointing::read(fields, &platform, &jobs, risk.mtbf))?;
+                let warmups = warmups.read(|fields| failures::warmup(fields, &platform, &risk))?;
                 for ((load, of_load), ((executors, leaves), of_executors)) in pairs(&loads, &executors) {
                     for ((checkpointing, of_checkpointing), (warmup, of_warmup)) in pairs(&costs, &warmups) {
                         let world = World {
@@ -62,7 +63,7 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
                             load: load.clone(),
                             checkpointing: *checkpointing,
                             executors: *executors,
-                            warmup: warmup.unwrap_or_default(),
+                            warmup: *warmup,
                         };
                         let values = [
                             &of_workload[..],

@@ -224,6 +224,16 @@ impl Demand {
                 ),
             );
         }
+        let stated = self.file.iter().flat_map(|file| file.workload.jobs()).filter(|job| job.nodes > 0);
+        let dense = stated.map(|job| job.cores.div_ceil(job.nodes)).filter(|&each| each > platform.widest_node());
+        if let (count @ 1.., most) = dense.fold((0, 0), |(count, most), each| (count + 1, each.max(most))) {
+            let caution = format!(
+                "{} will be rejected for needing up to {most} cores a node, where the widest has {}; set `cores` under [platform], or --cores",
+                counted(count, "job"),
+                platform.widest_node()
+            );
+            inputs.notes.add(Topic::Caution, caution);
+        }
         let (Some(path), Base::Recorded(workload)) = (&self.costs, &self.jobs.base) else {
             return Ok(self.jobs.clone());
         };

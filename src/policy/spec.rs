@@ -66,6 +66,8 @@ pub enum Flag {
     WeighsRisk,
     /// It saves just before each failure, and so is a bound that is never ranked.
     Foresees,
+    /// Its interval does not depend on an attempt's nodes, which estimates then need not choose.
+    IgnoresNodes,
     /// It never checkpoints, and need not be asked.
     NeverSaves,
 }

@@ -118,8 +118,11 @@ impl Reliability {
     /// Of `nodes` that had these merged `outages` in `window`.
     pub fn of<'a>(outages: impl Iterator<Item = &'a Outage> + Clone, window: &Range<Time>, nodes: u32) -> Reliability {
         let failures = outages.filter(|outage| !outage.node.is_service() && outage.cause == Cause::Failure);
-        let down =
-            failures.clone().map(|outage| (outage.end.min(window.end) - outage.start).on(1)).sum::<CoreTime>().secs();
+        let down = failures
+            .clone()
+            .map(|outage| (outage.end.min(window.end) - outage.start.max(window.start)).on(1))
+            .sum::<CoreTime>()
+            .secs();
         let (count, watched) = (failures.count(), (window.end - window.start).on(nodes).secs());
         let mtbf = (count > 0).then(|| Time::from_secs((watched - down) / count as f64).max(Time::TICK));
         Reliability { mtbf, down: if watched > 0.0 { down / watched } else { 0.0 }, evidence: Some(count) }

@@ -122,15 +122,25 @@ impl OutagesFile {
 
     /// From the first time that the file states to the last.
     pub fn span(&self) -> Range<Time> {
-        let stated = || {
-            self.rows
-                .iter()
-                .map(|row| &row.span)
-                .chain(&self.watched)
-                .flat_map(|span| [span.start, span.end])
-                .filter(|&time| time != Time::NEVER)
-        };
-        stated().min().unwrap_or_default()..stated().max().unwrap_or_default()
+        let stated = || self.rows.iter().map(|row| &row.span).chain(&self.watched);
+        let end = stated()
+            .flat_map(|span| [span.start, span.end])
+            .filter(|&time| time != Time::NEVER)
+            .max()
+            .unwrap_or_default();
+        let starts = self.first_watched(end).into_iter().chain(self.watched.iter().map(|span| span.start));
+        starts.min().unwrap_or_default()..end
+    }
+
+    /// An export from some date also lists the outages then in progress, which may have begun years before.
+    /// It began by the first repair. If it seems to have been silent for long before that, it was not yet watching.
+    fn first_watched(&self, end: Time) -> Option<Time> {
+        let (starts, repair) =
+            (|| self.rows.iter().map(|row| row.span.start), self.rows.iter().map(|row| row.span.end).min()?);
+        let (first, latest) = (starts().min()?, starts().filter(|&start| start <= repair).max()?);
+        let is_stale =
+            self.kind == TraceKind::DatedLog && end - latest > Time::DAY && latest - first > (end - latest).divided(10);
+        Some(if is_stale { latest } else { first })
     }
 
     /// With several systems, a node's name starts with its system's.

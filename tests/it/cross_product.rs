@@ -319,6 +319,19 @@ proptest! {
     }
 
     #[test]
+    fn a_shared_bandwidth_that_is_never_used_up_changes_nothing(seed in any::<u64>().no_shrink()) {
+        let mut case = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0)).case();
+        let [alone, shared] = [None, Some(1e12)].map(|rate| {
+            case.checkpointing.shared_bandwidth = rate;
+            let Outcome { attempts, ledger, .. } = case.replay(true);
+            (attempts, ledger)
+        });
+        // A run in which everything stands still ends at its last event, and a turn is one.
+        let stalls = alone.0.iter().any(|attempt| attempt.ending == Ending::Stalled);
+        prop_assert!(stalls || alone == shared, "{:?}: {:?} against {:?}", case.policies.labels(), alone, shared);
+    }
+
+    #[test]
     fn changing_the_future_changes_no_earlier_decision(seed in any::<u64>().no_shrink()) {
         let mut dice = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0));
         let (mut case, cut) = (dice.case(), dice.time(100));

@@ -10,6 +10,7 @@ mod failure_traces;
 mod fault_tolerance;
 mod inputs;
 mod logs;
+mod mistakes;
 mod proof;
 mod properties;
 mod reference;

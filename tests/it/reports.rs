@@ -55,7 +55,7 @@ fn the_verdict_claims_no_more_than_was_measured() {
     let gap = "platform.nodes = 1\ncheckpointing.cost = 1\npolicies.checkpoint = { name = 'fixed', interval = ['30m', '45m', '60m'] }";
     says(
         &verdict(&Lab::with(gap, "id,runtime\na,7200", "node,start,duration\n0,3700,1")),
-        &["within 5% of the best: 30 min; 60 min."],
+        &["within 5% of the best waste: 30 min; 60 min."],
     );
     says(&verdict(&Lab::with(CHECKPOINTS, "id,runtime,cores\na,5,9", OUTAGE)), &["No job completed", "up to 1 a run."]);
     says(

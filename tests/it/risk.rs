@@ -16,8 +16,38 @@ fn the_bound_saves_just_before_a_failure_where_that_pays() {
     // The second restart is due anyway, so 12 s are worth a checkpoint that keeps 2 of them.
     run("0,60,0\n0,77,0")[0].has("makespan_s=130 lost_core_s=0 checkpoint_core_s=20 restart_core_s=10");
     run("manager,60,0")[0].has("makespan_s=115 lost_core_s=0");
-    run("0,60,0\nrepository,40,30")[0].has("makespan_s=160 lost_core_s=60 checkpoint_core_s=0");
+    run("0,60,0\nrepository,40,30")[0].has("makespan_s=115 lost_core_s=0");
     run("0,100,0")[0].has("makespan_s=100 checkpoints=0");
+}
+
+#[test]
+fn the_bound_saves_the_work_that_was_done_as_its_write_began() {
+    let run = |load: &str| {
+        let lab =
+            Lab::with(&format!("load.file = 'load.csv'\n{BOUND}"), "id,runtime\na,100", "node,start,end\n0,60,60");
+        lab.and("load.csv", &format!("node,time,cpu_available\n{load}")).run()
+    };
+    run("0,59,0\n0,60,1")[0].has("makespan_s=115 useful_core_s=100 lost_core_s=0");
+    // By 50 it has done 10.
+    run("0,0,0.2\n0,59,1")[0].has("makespan_s=155 lost_core_s=0");
+}
+
+#[test]
+fn the_bound_is_not_slowed_by_a_shared_bandwidth() {
+    let settings = "platform.nodes = 2\ncheckpointing = { bytes_per_core = 10, shared_bandwidth = 1 }\npolicies.checkpoint = 'clairvoyant'";
+    Lab::with(settings, "id,runtime\na,100\nb,100", "node,start,end\n0,25,25\n1,25,25").run()[0].has("waste_core_s=40");
+}
+
+#[test]
+fn a_warmup_of_too_many_failures_is_refused() {
+    Lab::with("warmup = '2000y'\nplatform.nodes = 1000\nfailures.uptime = '1h'", "id,runtime\na,1", "")
+        .refuses(&["e.toml:2", "billion"]);
+}
+
+#[test]
+fn free_checkpoints_with_a_size_come_a_second_apart() {
+    let settings = "platform.nodes = 1\ncheckpointing = { cost = 0, bytes_per_core = 1, incremental = 0.2, mtbf = '1d' }\npolicies.checkpoint = 'daly'";
+    Lab::with(settings, "id,runtime\na,1h", "").run()[0].has("checkpoints=3599");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use super::Checkpointer;
 use crate::model::Time;
-use crate::policy::{Kind, Outlook, Param, Spec};
+use crate::policy::{Flag, Kind, Outlook, Param, Spec};
 
 const INTERVAL: Param =
     Param { name: "interval", about: "Computing between checkpoints", kind: Kind::Span, default: "1h" };
@@ -10,7 +10,7 @@ pub const SPEC: Spec<dyn Checkpointer> = Spec {
     about: "Saves at one interval, whatever the job.",
     source: "",
     params: &[INTERVAL],
-    flags: &[],
+    flags: &[Flag::IgnoresNodes],
     build: |args, _| Box::new(Fixed(args.get(&INTERVAL).span)),
 };
 

@@ -10,8 +10,7 @@ const LEAST_AVAILABILITY: f64 = 0.01;
 impl View<'_> {
     /// How long `job` would take if it started now. It must fit the free cores.
     pub fn estimate_now(&mut self, job: JobId) -> Time {
-        // Choosing by risk takes time, and alike nodes give the same answer.
-        if self.stakes.is_some() && self.platform.speeds().0 == self.platform.speeds().1 && self.workload.is_plain() {
+        if self.nodes_are_alike {
             return self.estimate_later(job);
         }
         if self.shape(job).is_some() {
@@ -135,9 +134,11 @@ impl View<'_> {
         whereabouts: Whereabouts,
     ) -> (Time, Time) {
         let costs = self.costs(job);
+        // Formulas would have a free checkpoint at every tick, and one with a size may be an event.
+        let least = if costs.full == Time::ZERO && self.state_bytes(job) > 0 { Time::SECOND } else { Time::TICK };
         let interval = checkpointer
             .interval(&self.outlook(computing, &costs, whereabouts))
-            .map_or(Time::NEVER, |interval| interval.max(Time::TICK));
+            .map_or(Time::NEVER, |interval| interval.max(least));
         let restart = if saved > Time::ZERO { costs.restart } else { Time::ZERO };
         let points = self
             .workload

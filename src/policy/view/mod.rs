@@ -34,6 +34,8 @@ pub struct View<'a> {
     checkpointing: Checkpointing,
     /// `None` for one that never saves.
     checkpointer: Option<Box<dyn Checkpointer>>,
+    /// Whether an estimate is the same on any of them.
+    nodes_are_alike: bool,
     /// The share that storage adds to a checkpoint's cost.
     overhead: f64,
     /// For jobs whose costs do not depend on their size.
@@ -172,6 +174,9 @@ impl<'a> View<'a> {
             workload,
             checkpointing,
             checkpointer: (!policies.any(Flag::NeverSaves)).then(|| policies.checkpoint.build(scenario)),
+            nodes_are_alike: platform.speeds().0 == platform.speeds().1
+                && workload.is_plain()
+                && (risks.is_some() || policies.any(Flag::NeverSaves) || policies.any(Flag::IgnoresNodes)),
             overhead,
             usual_costs: checkpointing.costs(0, overhead),
             saved: Vec::new(),

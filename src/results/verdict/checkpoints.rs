@@ -83,21 +83,22 @@ impl Verdict<'_> {
         let tried: Vec<_> = self.siblings(best).into_iter().filter_map(tried).collect();
         let &(nearest, gap) = tried.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
         let near = || tried.iter().filter(|(_, gap)| *gap <= 0.05).map(|&(interval, _)| interval);
+        let best = format!("the best {}", self.plan.rank_by.title());
         Some(match near().min().zip(near().max()) {
             None => format!(
-                "No fixed interval tried comes within 5% of the best; the nearest is {nearest}, {:.0}% off.",
+                "No fixed interval tried comes within 5% of {best}; the nearest is {nearest}, {:.0}% off.",
                 100.0 * gap
             ),
             Some((low, high)) if low == high => {
-                format!("Of the fixed intervals tried, only {low} is within 5% of the best.")
+                format!("Of the fixed intervals tried, only {low} is within 5% of {best}.")
             }
             Some((low, high)) if tried.iter().any(|(interval, gap)| (low..high).contains(interval) && *gap > 0.05) => {
                 format!(
-                    "Of the fixed intervals tried, these are within 5% of the best: {}.",
+                    "Of the fixed intervals tried, these are within 5% of {best}: {}.",
                     list(near().map(|interval| interval.to_string()).collect())
                 )
             }
-            Some((low, high)) => format!("Of the fixed intervals tried, {low} to {high} are within 5% of the best."),
+            Some((low, high)) => format!("Of the fixed intervals tried, {low} to {high} are within 5% of {best}."),
         })
     }
 

@@ -3,9 +3,9 @@
 use super::{edges, needs};
 use crate::error::{Error, Result};
 use crate::model::{Draft, Job, Time, Workload, units};
-use crate::trace::frame::{self, Cells, Field, Schema, Table, columnar};
+use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
 use crate::trace::jobs_file::{JobsFile, Record};
-use crate::trace::{Source, formats};
+use crate::trace::{Kind, Source, formats};
 
 pub use super::job_log::{JobLog, Logged};
 use std::sync::Arc;
@@ -175,7 +175,7 @@ fn tables(source: &Source) -> Result<JobTables> {
         }
         Some((format, frame)) => formats::read_tasks(source, &frame)?
             .map_or_else(|| columnar::table(source, format, &frame, &SCHEMA).map(native), Ok),
-        None => formats::read(source, formats::WORKLOADS)?.map_or_else(|| frame::read(source, &SCHEMA).map(native), Ok),
+        None => formats::read(source, formats::WORKLOADS)?.map_or_else(|| Kind::Workload.table(source).map(native), Ok),
     }
 }
 

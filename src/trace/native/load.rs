@@ -3,8 +3,8 @@
 use crate::error::{Error, Result};
 use crate::model::{LoadChange, NodeId, Time, units};
 use crate::trace::formats::{self, planetlab};
-use crate::trace::frame::{self, Field, Schema};
-use crate::trace::{Account, Source};
+use crate::trace::frame::{Field, Schema};
+use crate::trace::{Account, Kind, Source};
 use std::collections::HashMap;
 
 pub const SCHEMA: Schema = Schema {
@@ -45,7 +45,7 @@ pub fn read_load(source: &Source) -> Result<(Account, LoadFile)> {
             LoadFile { changes, places: vec![name.clone()], names: vec![name], dated: false, period },
         ));
     }
-    let table = frame::read(source, &SCHEMA)?;
+    let table = Kind::Load.table(source)?;
     if !table.has("cpu_available") && !table.has("memory_available") {
         return Err(Error::new(
             "there is no `cpu_available` or `memory_available` column",

@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::model::{Node, NodeId, Platform, units};
-use crate::trace::frame::{self, Cells, Field, Schema, Table};
-use crate::trace::{Account, Source, formats};
+use crate::trace::frame::{Cells, Field, Schema, Table};
+use crate::trace::{Account, Kind, Source, formats};
 use std::collections::{HashMap, HashSet};
 
 pub const SCHEMA: Schema = Schema {
@@ -68,7 +68,7 @@ pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Resu
 }
 
 fn table(source: &Source) -> Result<Table> {
-    formats::read(source, formats::PLATFORMS)?.map_or_else(|| frame::read(source, &SCHEMA), Ok)
+    formats::read(source, formats::PLATFORMS)?.map_or_else(|| Kind::Platform.table(source), Ok)
 }
 
 /// Each row's node, and its partition if it has one.

@@ -2,9 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::model::{Cause, Platform, Time, TraceKind, units};
-use crate::trace::frame::{self, Field, Rows, Schema, Table};
+use crate::trace::frame::{Field, Rows, Schema, Table};
 use crate::trace::outages_file::{OutagesFile, Row};
-use crate::trace::{Account, Source, formats};
+use crate::trace::{Account, Kind, Source, formats};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
@@ -34,7 +34,7 @@ pub struct OutageTable {
 }
 
 pub fn read_outages(source: &Source) -> Result<OutagesFile> {
-    let native = || Ok(OutageTable { table: frame::read(source, &SCHEMA)?, kind: None, watched: None, listed: None });
+    let native = || Ok(OutageTable { table: Kind::Failures.table(source)?, kind: None, watched: None, listed: None });
     let OutageTable { table, kind, watched, listed } =
         formats::read(source, formats::FAILURES)?.map_or_else(native, Ok)?;
     let (spans, dated) = spans(&table)?;
