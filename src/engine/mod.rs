@@ -167,7 +167,8 @@ impl<'a> Engine<'a> {
     /// scheduling pass. An attempt that takes no time makes the instant repeat.
     fn run(&mut self) -> Result<(), ReplayError> {
         let (mut changes, mut decisions) = (Vec::new(), Vec::new());
-        let mut rare = self.next_outside();
+        // The events that only others of their kind can move, and with them those that a pass can.
+        let (mut steady, mut rare) = (self.next_outside(), self.next_outside());
         self.allows_plain = self.allows_plain();
         loop {
             self.view.set_now(self.now);
@@ -178,6 +179,7 @@ impl<'a> Engine<'a> {
             }
             if rare <= self.now {
                 stirred |= self.other_events(&mut changes);
+                steady = self.next_outside().min(self.next_notice());
             }
             if self.census.next_arrival <= self.now {
                 while self.census.next_arrival <= self.now {
@@ -196,7 +198,7 @@ impl<'a> Engine<'a> {
             if next == Time::NEVER && self.dead_cores == 0 && self.is_over() {
                 return Ok(());
             }
-            rare = self.next_outside().min(self.next_alarm());
+            rare = steady.min(self.next_request());
             let next = next.min(rare);
             if next >= self.until.min(Time::HORIZON) {
                 return if self.until < Time::HORIZON { Ok(()) } else { Err(ReplayError::TooLong) };
@@ -207,16 +209,19 @@ impl<'a> Engine<'a> {
     }
 
     /// The next outage, repair or change of load.
-    #[inline]
     fn next_outside(&self) -> Time {
         self.health.next().min(self.next_load.filter(|_| !self.load_is_moot).map_or(Time::NEVER, |change| change.time))
     }
 
-    /// The next thing that the manager is set to notice or do.
+    /// When the manager next finds that a node, or the other manager, is dead.
+    fn next_notice(&self) -> Time {
+        self.nodes.notices.next().min(self.management.takeover)
+    }
+
+    /// When a policy next wants a pass.
     #[inline]
-    fn next_alarm(&self) -> Time {
-        let reminder = self.replication.as_ref().map_or(Time::NEVER, Replication::next_reminder);
-        self.nodes.notices.next().min(self.view.wake()).min(self.management.takeover).min(reminder)
+    fn next_request(&self) -> Time {
+        self.view.wake().min(self.replication.as_ref().map_or(Time::NEVER, Replication::next_reminder))
     }
 
     /// Returns whether the manager has anything new to act on.
@@ -285,7 +290,7 @@ impl<'a> Engine<'a> {
     /// With nothing moving and no job still to arrive: whether there is no point in waiting.
     #[cold]
     fn is_over(&self) -> bool {
-        let (outside, alarm) = (self.next_outside(), self.next_alarm());
+        let (outside, alarm) = (self.next_outside(), self.next_notice().min(self.next_request()));
         let times = if alarm < Time::HORIZON { CHOSEN_WAIT } else { 1 };
         let (Patience { until, span, outages, load_changes }, (since, outages_then, loads_then)) =
             (self.patience, self.last_active);

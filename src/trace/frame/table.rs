@@ -83,6 +83,11 @@ impl Table {
         self.frame.column(name).is_ok()
     }
 
+    /// Frees a column of text that has been read.
+    pub fn discard(&mut self, name: &str) {
+        _ = self.frame.drop_in_place(name);
+    }
+
     /// Where `row` stands in the file.
     pub fn place(&self, row: usize) -> String {
         match self.lines.get(row) {

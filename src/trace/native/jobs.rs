@@ -2,7 +2,7 @@
 
 use super::{edges, needs};
 use crate::error::{Error, Result};
-use crate::model::{Draft, Job, Time, Workload, units};
+use crate::model::{Draft, Job, Names, Time, Workload, units};
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
 use crate::trace::jobs_file::{JobsFile, Record};
 use crate::trace::{Kind, Source, formats};
@@ -92,13 +92,8 @@ fn read(source: &Source, is_whole: bool) -> Result<JobsFile> {
         );
     }
     describe_origin(&table, &mut origin)?;
-    let (ids, workflows) = (table.text("id")?, table.text("workflow")?);
-    let ids = table.names("id", &ids)?;
-    // A log may use an id twice.
-    if !origin.is_log && origin.machine.is_none() && !table.has("wait") {
-        table.distinct(&ids, workflows.as_ref())?;
-    }
-
+    let names = names(&table, &origin)?;
+    table.discard("id");
     let runtimes = table.filled("runtime", table.spans("runtime", units::seconds)?)?;
     let mut jobs: Vec<Job> = runtimes.into_iter().map(|runtime| Job::new(Time::ZERO, runtime, 1)).collect();
     let submits = table.instants("submit")?;
@@ -126,7 +121,7 @@ fn read(source: &Source, is_whole: bool) -> Result<JobsFile> {
         jobs.iter().zip(&estimates).filter(|(job, estimate)| estimate.unwrap_or_default() < job.runtime).count();
     fill(&mut jobs, estimates, |job| &mut job.estimate);
 
-    let mut draft = Draft { jobs, names: ids.into_iter().collect(), ..Draft::default() };
+    let mut draft = Draft { jobs, names, ..Draft::default() };
     needs::read(&table, &mut draft, submits.dated)?;
     draft.edges = needs::parents(&table, &draft)?;
     if let Some(edges) = edges {
@@ -140,6 +135,16 @@ fn read(source: &Source, is_whole: bool) -> Result<JobsFile> {
         records: records(&table)?,
         account: table.account,
     })
+}
+
+fn names(table: &Table, origin: &Origin) -> Result<Names> {
+    let (ids, workflows) = (table.text("id")?, table.text("workflow")?);
+    let ids = table.names("id", &ids)?;
+    // A log may use an id twice.
+    if !origin.is_log && origin.machine.is_none() && !table.has("wait") {
+        table.distinct(&ids, workflows.as_ref())?;
+    }
+    Ok(ids.into_iter().collect())
 }
 
 /// What a converted log keeps in columns of its own.
