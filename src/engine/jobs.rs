@@ -7,7 +7,7 @@ use crate::policy::{Shelf, Slot};
 
 /// A job has failed once this many attempts in a row have saved nothing. Copies that run
 /// together count as one, or replication would make jobs fail sooner.
-const MAX_BARREN_ATTEMPTS: u32 = 100;
+pub const MAX_BARREN_ATTEMPTS: u32 = 100;
 
 /// How many jobs are at each stage.
 pub struct Census {
@@ -101,16 +101,19 @@ impl Engine<'_> {
     }
 
     #[inline]
-    fn enqueue(&mut self, job: JobId) {
+    pub(super) fn enqueue(&mut self, job: JobId) {
         self.census.eligible += 1;
         self.scheduler.enqueue(job, &self.view);
     }
 
     /// The job's last running copy has failed.
     pub(super) fn retry(&mut self, job: JobId) {
+        // Plain attempts that saved nothing may have left no history.
+        let unsaved =
+            (self.allows_plain && self.view.saved(job) == Time::ZERO).then(|| self.outcome.jobs[job.index()].attempts);
         let history = self.history(job);
         let before = std::mem::replace(&mut history.furthest, history.store.furthest());
-        history.barren = if history.furthest > before { 0 } else { history.barren + 1 };
+        history.barren = if history.furthest > before { 0 } else { unsaved.unwrap_or(history.barren + 1) };
         if history.barren < MAX_BARREN_ATTEMPTS {
             return self.enqueue(job);
         }

@@ -82,7 +82,10 @@ impl Engine<'_> {
         }
         if before.is_alive() && !after.is_alive() {
             after.silent = true;
-            self.attempts_on(node).into_iter().for_each(|slot| self.strike(slot, node, cause));
+            // Where it is noticed at this instant and no one asks which node it was, that is soon enough.
+            if !self.allows_plain || self.executors.heartbeat.is_some() {
+                self.attempts_on(node).into_iter().for_each(|slot| self.strike(slot, node, cause));
+            }
             self.nodes.notices.set(node.index(), self.executors.noticed(self.now));
         }
         self.set_state(node, after);
@@ -97,8 +100,11 @@ impl Engine<'_> {
 
     /// The manager learns that `node` has lost its attempts.
     pub(super) fn notice_failure(&mut self, node: NodeId) {
-        for slot in self.attempts_on(node) {
-            self.interrupt(slot, Ending::Failed);
+        for slot in self.view.occupants(node) {
+            if !self.interrupt_plain(slot) {
+                self.unfold(slot);
+                self.interrupt(slot, Ending::Failed);
+            }
         }
         if !self.nodes.states[node.index()].out[Cause::Leave as usize] {
             self.view.note_failure(node);

@@ -1,9 +1,10 @@
 //! The common case, kept short: an attempt from scratch, at one speed, with no data and no copies.
 //!
-//! Such an attempt is only its start and its lengths. If anything disturbs it, it is unfolded
-//! into the attempt that it would have been.
+//! Such an attempt is only its start and its lengths. If anything but a simple loss disturbs it, it is
+//! unfolded into the attempt that it would have been.
 
 use super::Engine;
+use super::jobs::MAX_BARREN_ATTEMPTS;
 use super::store::Lineage;
 use crate::model::{NodeId, Status, Time};
 use crate::policy::{Slot, Slots};
@@ -81,6 +82,20 @@ impl Engine<'_> {
         true
     }
 
+    /// Returns whether the attempt was plain and would never have saved. All that it computed is then lost.
+    pub(super) fn interrupt_plain(&mut self, slot: Slot) -> bool {
+        let (job, width) = (self.view.booking(slot).job, self.view.booking(slot).width);
+        let is_simple = |plain: &mut Plain| plain.commits == 0 && plain.number < MAX_BARREN_ATTEMPTS && !self.foresees;
+        let Some(Plain { start, .. }) = self.plain[slot].take_if(is_simple) else { return false };
+        self.outcome.ledger.lost += (self.now - start).on(width);
+        self.outcome.counts.interruptions += 1;
+        self.events.cancel(slot);
+        self.view.release(slot);
+        self.vacate(slot);
+        self.enqueue(job);
+        true
+    }
+
     /// On a large platform, asks for the memory of an attempt that will end soon after the one in
     /// `slot` did. What that memory leads to is asked for at the next call, when it has come.
     #[inline]
@@ -102,11 +117,13 @@ impl Engine<'_> {
     }
 
     fn unfolded(&mut self, slots: Slots) -> Slots {
-        for &slot in &slots {
-            if let Some(Plain { start, number, .. }) = self.plain[slot].take() {
-                self.begin(slot, number, start, self.task(slot));
-            }
-        }
+        slots.iter().for_each(|&slot| self.unfold(slot));
         slots
+    }
+
+    pub(super) fn unfold(&mut self, slot: Slot) {
+        if let Some(Plain { start, number, .. }) = self.plain[slot].take() {
+            self.begin(slot, number, start, self.task(slot));
+        }
     }
 }

@@ -19,9 +19,24 @@ type Entry = (Time, usize);
 /// Aligned, so that it lies in one cache line.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-struct Match([Entry; 2]);
+struct Match {
+    times: [Time; 2],
+    ids: [usize; 2],
+}
 
-const VACANT: Match = Match([(Time::NEVER, 0); 2]);
+impl Match {
+    #[inline]
+    fn side(&self, node: usize) -> Entry {
+        (self.times[node % 2], self.ids[node % 2])
+    }
+
+    #[inline]
+    fn enter(&mut self, node: usize, entry: Entry) {
+        (self.times[node % 2], self.ids[node % 2]) = entry;
+    }
+}
+
+const VACANT: Match = Match { times: [Time::NEVER; 2], ids: [0; 2] };
 /// Set on an id that shares its time with another.
 const TIED: usize = 1 << (usize::BITS - 1);
 /// A tree of fewer ids stays in the processor's cache.
@@ -111,18 +126,18 @@ impl Timers {
 
     #[inline]
     fn node(&self, node: usize) -> Entry {
-        self.matches[node / 2].0[node % 2]
+        self.matches[node / 2].side(node)
     }
 
     fn update(&mut self, id: usize, time: Time) {
         let (mut node, mut best) = (self.leaves() + id, (time, id));
         while node > 1 {
-            let Match(sides) = &mut self.matches[node / 2];
-            sides[node % 2] = best;
-            best = winner(best, sides[!node % 2]);
+            let game = &mut self.matches[node / 2];
+            game.enter(node, best);
+            best = winner(best, game.side(!node));
             node /= 2;
         }
-        self.matches[0].0[1] = best;
+        self.matches[0].enter(1, best);
     }
 
     #[cold]
@@ -130,10 +145,11 @@ impl Timers {
         let mut grown = Timers { matches: vec![VACANT; (id + 1).next_power_of_two()], taken: None };
         let leaves = grown.leaves();
         for node in (1..leaves + self.leaves()).rev() {
-            grown.matches[node / 2].0[node % 2] = match node.checked_sub(leaves) {
+            let entry = match node.checked_sub(leaves) {
                 Some(id) => self.node(self.leaves() + id),
                 None => winner(grown.node(2 * node), grown.node(2 * node + 1)),
             };
+            grown.matches[node / 2].enter(node, entry);
         }
         *self = grown;
     }

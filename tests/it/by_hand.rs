@@ -202,3 +202,13 @@ fn a_replay_past_the_end_of_time_is_an_error() {
     assert_eq!(output.code, Some(2));
     assert!(output.stderr.contains("100,000 years"), "{}", output.stderr);
 }
+
+#[test]
+fn a_job_is_given_up_after_a_hundred_attempts_with_no_detail_kept_too() {
+    // Each attempt lasts 10 s. With an interval of 50 it would save, but never gets that far.
+    let settings =
+        "platform.nodes = 1\nfailures.uptime = 10\npolicies.checkpoint = ['none', { name = 'fixed', interval = 50 }]";
+    let lab = Lab::with(settings, "id,runtime\na,100", "");
+    lab.ok(&["run", "e.toml", "--out", "out", "--no-report"]);
+    lab.table("runs").iter().for_each(|run| run.has("jobs_failed=1 interruptions=100 lost_core_s=1000"));
+}
