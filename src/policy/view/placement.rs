@@ -17,7 +17,7 @@ pub const PLACEMENT: Param = Param {
 
 /// The core time that attempts have held, by the logarithm of their stake.
 pub struct Stakes {
-    /// The cores held now, and the core time that would have been held by time 0 had they always been.
+    /// The cores held now, and an offset: the core time so far is that plus those cores for all the time elapsed.
     held: [(u32, CoreTime); 64],
     /// By slot.
     kinds: Vec<usize>,
@@ -76,6 +76,7 @@ impl View<'_> {
         *time += if begins { Time::ZERO - now } else { now }.on(width);
     }
 
+    /// The classes of node in the order in which `job` takes from them.
     fn classes_for(&self, job: JobId) -> impl Iterator<Item = &BitSet> {
         let elapsed = self.now - self.workload.first_submit();
         let higher = self.stakes.iter().flat_map(|stakes| &stakes.held[self.stake(job) + 1..]);
