@@ -112,8 +112,9 @@ impl<'a> Risks<'a> {
     pub(crate) fn rehearse(&mut self, past: impl Iterator<Item = Outage>, start: Time) {
         for outage in past.filter(|outage| outage.cause == Cause::Failure && !outage.node.is_service()) {
             self.catch_up(outage.start);
-            if self.nodes[outage.node.index()].is_up {
-                self.fail(outage.node, outage.start);
+            // A log may begin before the warm-up does.
+            if self.nodes[outage.node.index()].is_up && outage.end >= self.start {
+                self.fail(outage.node, self.now);
                 self.switch(outage.node, false);
                 self.agenda.push(Reverse((outage.end.clamp(self.now, start), Event::Repair(outage.node))));
             }
