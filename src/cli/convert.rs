@@ -11,18 +11,14 @@ pub struct Args {
     #[command(flatten)]
     output: Output,
 
-    /// How many nodes a failure log covers, healthy ones included, to keep in the table
-    #[arg(long, alias = "failure-nodes", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    nodes: Option<u32>,
-
     #[command(flatten)]
     input: Input,
 }
 
-pub fn run(Args { input, output, nodes }: &Args) -> Result<String> {
+pub fn run(Args { input, output }: &Args) -> Result<String> {
     match input.read()? {
         Trace::Workload(file) => output.workload(&file),
-        Trace::Failures(file) => output.table(export::outages(&file, *nodes)),
+        Trace::Failures(file) => output.table(export::outages(&file, input.nodes)),
         Trace::Platform(_, platform, rows) => output.table(export::nodes(&platform, &rows)),
         Trace::Load(_, load) => output.table(export::load(&load)),
     }

@@ -11,10 +11,6 @@ use serde_json::{Value, json};
 /// Fit distributions to a failure log's up and down times
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many nodes the log covers, healthy ones included [default: what it states]
-    #[arg(long, alias = "failure-nodes", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    nodes: Option<u32>,
-
     /// Print JSON, with times in seconds
     #[arg(long)]
     json: bool,
@@ -44,6 +40,7 @@ pub fn run(args: &Args) -> Result<String> {
         ));
     };
     let whole = args
+        .input
         .nodes
         .or(trace.size)
         .map(|nodes| Reliability::of(trace.outages.iter(), &trace.span, nodes.max(trace.names.len() as u32)));

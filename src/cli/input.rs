@@ -30,6 +30,10 @@ pub struct Input {
     /// One system of a failure log that covers several
     #[arg(long)]
     system: Option<String>,
+
+    /// How many nodes a failure log covers, healthy ones included [default: what it states]
+    #[arg(long, alias = "failure-nodes", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub nodes: Option<u32>,
 }
 
 pub enum Trace {

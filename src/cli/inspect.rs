@@ -18,10 +18,6 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// How many nodes a failure log covers, healthy ones included [default: what it states]
-    #[arg(long, alias = "failure-nodes", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    nodes: Option<u32>,
-
     #[command(flatten)]
     input: Input,
 }
@@ -36,7 +32,7 @@ struct Findings {
 pub fn run(args: &Args) -> Result<String> {
     let findings = match args.input.read()? {
         Trace::Workload(file) => Findings::new("workload", &file.account).workload(&file),
-        Trace::Failures(file) => Findings::new("failures", &file.account).failures(&file, args.nodes),
+        Trace::Failures(file) => Findings::new("failures", &file.account).failures(&file, args.input.nodes),
         Trace::Platform(account, platform, _) => Findings::new("platform", &account).platform(&platform),
         Trace::Load(account, load) => Findings::new("load", &account).load(&load),
     };

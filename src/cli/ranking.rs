@@ -39,8 +39,9 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     if compares {
         columns.push(column(Align::Right, "rank", &|entry| results::rank_text(entry.row.rank)));
     }
+    let varied = Policies::varied(plan.policies.iter().map(Policies::labels));
     for (axis, name) in Policies::AXES.into_iter().enumerate() {
-        if axis < 2 || plan.policies.iter().any(|policies| policies.labels()[axis] != plan.policies[0].labels()[axis]) {
+        if axis < 2 || varied[axis] {
             columns.push(column(Align::Left, name, &|entry| entry.policies.labels()[axis].into()));
         }
     }

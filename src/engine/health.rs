@@ -69,7 +69,7 @@ impl<'a> Health<'a> {
 
     #[inline]
     fn end(&mut self, now: Time, changes: &mut Vec<Change>) {
-        for (ends, cause) in self.ends.iter_mut().zip(Cause::ALL).filter(|(ends, _)| ends.next() <= now) {
+        for (ends, cause) in self.ends.iter_mut().zip(Cause::ALL) {
             while let Some(timer) = ends.pop(now) {
                 changes.push(Change { node: NodeId((timer as u32).wrapping_sub(SERVICES)), cause, begins: false });
             }

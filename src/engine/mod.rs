@@ -256,7 +256,8 @@ impl<'a> Engine<'a> {
 
     #[inline]
     fn pass(&mut self, decisions: &mut Vec<Decision>) {
-        self.view.begin_pass();
+        self.view.cancel_wake();
+        self.view.update_risks();
         self.scheduler.pass(&mut self.view);
         self.carry_out(decisions);
         if self.replication.is_some() {

@@ -104,6 +104,7 @@ impl Engine<'_> {
     fn review(&mut self, slot: Slot) -> Time {
         let attempt = &mut self.attempts[slot];
         if attempt.review.is_some_and(|review| review <= self.now) {
+            self.view.update_risks();
             self.view.revise_interval(slot);
             attempt.review = Some(self.now + (self.now - attempt.start).max(Time::TICK));
         }
@@ -122,8 +123,8 @@ impl Engine<'_> {
     /// The attempt is about to be lost. Nothing else has depended on how it spent its last moments,
     /// so a policy that foresees can be given the checkpoint that it would have written in them.
     pub(super) fn foresee_loss(&mut self, slot: Slot) {
-        let (costs, attempt) = (self.view.costs(self.view.booking(slot).job), &mut self.attempts[slot]);
-        if self.foresees && attempt.stop.is_none() {
+        if self.foresees && self.attempts[slot].stop.is_none() {
+            let (costs, attempt) = (self.view.costs(self.view.booking(slot).job), &mut self.attempts[slot]);
             // No checkpoint follows a job's last computing.
             let sending = attempt.progress.spent(self.now).sending;
             let start = self.now - if sending > Time::ZERO { costs.full.max(sending + Time::TICK) } else { costs.full };

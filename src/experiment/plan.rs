@@ -115,13 +115,11 @@ impl Plan {
         let trials =
             trials.unwrap_or_else(|| top.assume("trials", if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(&top, root.count(), trials)?;
-        let compares_schedulers = policies.iter().any(|other| other.scheduler.label() != policies[0].scheduler.label());
+        let [compares_schedulers, compares_checkpoints, ..] = Policies::varied(policies.iter().map(Policies::labels));
         let usual = if compares_schedulers { Metric::TURNAROUND.name } else { Metric::WASTE.name };
         let rank_by = Metric::named(rank_by.unwrap_or_else(|| top.assume("rank_by", usual))).unwrap_or(&Metric::WASTE);
 
         let Inputs { read, mut notes, .. } = inputs;
-        let compares_checkpoints =
-            policies.iter().any(|other| other.checkpoint.label() != policies[0].checkpoint.label());
         if compares_checkpoints && settings.iter().all(|setting| setting.world.outages.is_empty()) {
             let caution = "nothing fails here, so no checkpoint can pay; give --failures, or a [failures] section";
             notes.add(Topic::Caution, caution.into());

@@ -1,6 +1,6 @@
 //! The journals of one unfinished sweep: a hidden folder, named by all that the sweep's results depend on.
 
-use super::folder::lock;
+use super::folder::{hash, lock};
 use super::{Output, manifest};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
@@ -22,14 +22,12 @@ pub struct Journals {
 impl Journals {
     pub fn of(plan: &Plan, output: &Output) -> Result<Journals> {
         let inputs: Vec<_> = plan.inputs.iter().map(|input| &input.hash).collect();
-        let sweep = serde_json::json!([plan.experiment.text, plan.seed, plan.trials, output.detail.name(), inputs]);
         // The program itself, as a version number would miss a local change or a user's own policy.
         let program = std::env::current_exe().map_err(|cause| Error::reading(Path::new("this program"), cause))?;
-        let mut hasher = blake3::Hasher::new();
-        File::open(&program)
-            .and_then(|file| hasher.update_reader(file).map(drop))
-            .map_err(|cause| Error::reading(&program, cause))?;
-        let name = hasher.update(sweep.to_string().as_bytes()).finalize().to_hex();
+        let build = hash(&program).map_err(|cause| Error::reading(&program, cause))?;
+        let sweep =
+            serde_json::json!([build, plan.experiment.text, plan.seed, plan.trials, output.detail.name(), inputs]);
+        let name = blake3::hash(sweep.to_string().as_bytes()).to_hex();
         Ok(Journals { path: output.folder.join(FOLDER).join(&name[..24]) })
     }
 

@@ -196,7 +196,6 @@ impl View<'_> {
 
     /// Asks the checkpoint policy for a booked attempt's interval.
     pub(crate) fn revise_interval(&mut self, slot: Slot) {
-        self.risks.iter_mut().for_each(|risks| risks.advance(self.now));
         let booking = &self.bookings[slot];
         let work = self.workload.job(booking.job).limit();
         self.bookings[slot].interval =

@@ -204,8 +204,7 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    pub(crate) fn begin_pass(&mut self) {
-        self.cancel_wake();
+    pub(crate) fn update_risks(&mut self) {
         if let Some(risks) = &mut self.risks {
             risks.advance(self.now);
         }
