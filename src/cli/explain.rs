@@ -49,9 +49,8 @@ pub fn run(args: &Args) -> Result<String> {
     })?;
     let timeline = Timeline::replay(&plan, args.run)?;
     if !stored.has_run(args.run, &timeline.figures())? {
-        return Err(
-            Error::new("the replay differs from the stored run", "see `gridreplay verify`").within(&args.folder)
-        );
+        let differs = || Error::new("the replay differs from the stored run", "see `gridreplay verify`");
+        return Err(stored.earlier_rules().unwrap_or_else(differs).within(&args.folder));
     }
     let story = args.job.as_deref().map(|job| timeline.story(job)).transpose()?.unwrap_or_default();
     let folder = args.folder.join(format!("run-{}", args.run));

@@ -25,15 +25,13 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Answer> {
     let (stored, threads) = (args.inputs.of(Stored::open(&args.folder)?), args.threads.count());
     let mut progress = Progress::new(threads);
-    let mut faults = verify(&stored, &Catalog::default(), threads, |done, total| progress.advance(done, total))?;
-    if !faults.is_empty() && stored.gridreplay != env!("CARGO_PKG_VERSION") {
-        faults.push(format!(
-            "gridreplay {} wrote these results; see CHANGELOG.md for what differs since",
-            stored.gridreplay
-        ));
-    }
+    let faults = verify(&stored, &Catalog::default(), threads, |done, total| progress.advance(done, total))?;
+    let replay = match stored.earlier_release() {
+        Some(version) => format!("the same runs. The summary's ranks and intervals are by gridreplay {version}"),
+        None => "the same tables".into(),
+    };
     Ok(Answer::of_check(
         &faults,
-        "Verified: the inputs and the tables are unchanged, and a replay gives the same tables",
+        &format!("Verified: the inputs and the tables are unchanged, and a replay gives {replay}"),
     ))
 }

@@ -49,12 +49,19 @@ pub fn verify(
     let (old, new) = (stored.output(), Output { folder: scratch.path().into(), report: false, ..stored.output() });
     let results = Results::new(&plan, &new)?;
     results.run(threads, progress)?;
-    for (table, &format) in
-        results.tables().into_iter().flat_map(|table| old.formats.iter().map(move |format| (table, format)))
-    {
-        let (name, difference) = (format.file(table), tables(table, (&old.folder, format), (&new.folder, format), 0.0));
-        let difference = difference.unwrap_or_else(|error| Some(error.problem));
-        lines.extend(difference.map(|difference| format!("{name} against the replay: {difference}")));
+    // A summary follows from the runs by the statistics of the release that wrote it.
+    let replayed =
+        results.tables().into_iter().filter(|&table| table != "summary" || stored.earlier_release().is_none());
+    let is_unaltered = lines.is_empty();
+    for table in replayed {
+        for &format in &old.formats {
+            let difference = tables(table, (&old.folder, format), (&new.folder, format), 0.0);
+            let difference = difference.unwrap_or_else(|error| Some(error.problem));
+            lines.extend(difference.map(|what| format!("{} against the replay: {what}", format.file(table))));
+        }
+    }
+    if is_unaltered && !lines.is_empty() {
+        lines.extend(stored.earlier_rules().map(|rules| rules.to_string()));
     }
     Ok(lines)
 }

@@ -13,6 +13,12 @@ pub const NAME: &str = "manifest.json";
 /// Raised, with a migration, whenever a stored folder would no longer open.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// Whether `version` is older than this program's.
+pub fn is_earlier(version: &str) -> bool {
+    let numbers = |version: &str| version.split('.').map(|part| part.parse::<u32>().ok()).collect::<Vec<_>>();
+    numbers(version) < numbers(env!("CARGO_PKG_VERSION"))
+}
+
 /// With no `outputs` yet.
 pub fn new(plan: &Plan, output: &Output, resumed: usize, verdict: &[String]) -> Value {
     let experiment = &plan.experiment;

@@ -18,7 +18,7 @@ pub struct Stored {
     folder: PathBuf,
     #[serde(skip)]
     manifest: serde_json::Value,
-    pub gridreplay: String,
+    gridreplay: String,
     experiment: Text,
     seed: u64,
     trials: u32,
@@ -88,6 +88,20 @@ impl Stored {
         Output { folder: self.folder.clone(), detail: self.detail, formats: self.formats.clone(), report: self.report }
     }
 
+    /// The version that wrote these results, if it is older than this program.
+    pub fn earlier_release(&self) -> Option<&str> {
+        manifest::is_earlier(&self.gridreplay).then_some(&self.gridreplay)
+    }
+
+    /// Why a replay may differ from these results, where an earlier release wrote them.
+    pub fn earlier_rules(&self) -> Option<Error> {
+        let version = self.earlier_release()?;
+        Some(Error::new(
+            format!("an earlier release's rules made these results (gridreplay {version}), and they no longer replay"),
+            "run the experiment again, or use that release; CHANGELOG.md says what has changed",
+        ))
+    }
+
     /// The plan as it was, or else the inputs that have changed since.
     pub fn plan(&self, catalog: &Catalog) -> Result<std::result::Result<Plan, Vec<String>>> {
         let Text { name, folder, text } = &self.experiment;
@@ -106,7 +120,10 @@ impl Stored {
         };
         let mut changes: Vec<_> = self.inputs.iter().filter_map(change).collect();
         if changes.is_empty() {
-            let plan = plan?;
+            let plan = plan.map_err(|refusal| match self.earlier_rules() {
+                Some(rules) => Error { problem: format!("{}: {}", rules.problem, refusal.problem), ..rules },
+                None => refusal,
+            })?;
             let added = plan.inputs.iter().filter(|input| self.inputs.iter().all(|known| known.blake3 != input.hash));
             changes.extend(added.map(|input| format!("the input {} is new", input.path.display())));
         }

@@ -14,6 +14,7 @@ mod mistakes;
 mod proof;
 mod properties;
 mod reference;
+mod releases;
 mod reports;
 mod risk;
 mod shared;

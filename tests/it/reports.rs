@@ -1,6 +1,6 @@
 //! The verdict, the report, the workbook and `explain`.
 
-use crate::support::{Lab, assert_near, project, rows};
+use crate::support::{Lab, assert_near, project, rows, says};
 use calamine::{Data, Reader, Xlsx};
 use std::process::Command;
 
@@ -9,17 +9,8 @@ const OUTAGE: &str = "node,start,end\n0,50,60";
 const CHECKPOINTS: &str = "platform.nodes = 1\ncheckpointing = { cost = 1, restart = 2 }
 policies.checkpoint = ['none', { name = 'fixed', interval = [20, 24, 45] }]";
 
-fn text(lab: &Lab, name: &str) -> String {
-    String::from_utf8(lab.read(name)).unwrap()
-}
-
 fn verdict(lab: &Lab) -> String {
     lab.ok(&["run", "e.toml", "--out", "out"]).stdout.replace('\n', " ")
-}
-
-#[track_caller]
-fn says(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "no `{part}` in: {text}"));
 }
 
 #[test]
@@ -100,10 +91,10 @@ fn hostile() -> Lab {
 fn names_stay_text_everywhere() {
     let lab = hostile();
     for name in ["report.html", "charts/makespan_s-by-workload.file.svg", "run-0/timeline.html", "run-0/gantt.svg"] {
-        let text = text(&lab, &format!("out/{name}"));
+        let text = lab.text(&format!("out/{name}"));
         assert!(text.contains("&lt;script&gt;") && !text.contains("<script"), "{name}");
     }
-    says(&text(&lab, "out/runs.semicolon.csv"), &[";'=1+1;", ";12,0;"]);
+    says(&lab.text("out/runs.semicolon.csv"), &[";'=1+1;", ";12,0;"]);
     let mut workbook = Xlsx::new(std::io::Cursor::new(lab.read("out/results.xlsx"))).unwrap();
     assert_eq!(workbook.sheet_names(), ["summary", "runs", "columns"]);
     assert!(workbook.worksheet_formula("runs").unwrap().is_empty());
@@ -128,11 +119,11 @@ fn the_report_is_rebuilt_from_any_format_with_no_inputs_and_keeps_edits() {
     std::fs::remove_file(lab.path("jobs.csv")).unwrap();
     for format in ["arrow", "csv", "csv2"] {
         lab.ok(&["report", format]);
-        assert_eq!(text(&lab, &format!("{format}/report.html")), text(&lab, "out/report.html"));
+        assert_eq!(lab.text(&format!("{format}/report.html")), lab.text("out/report.html"));
     }
     lab.write("out/results.xlsx", "my notes");
     lab.ok(&["report", "out"]);
-    assert_eq!(text(&lab, "out/previous/1/results.xlsx"), "my notes");
+    assert_eq!(lab.text("out/previous/1/results.xlsx"), "my notes");
 }
 
 #[test]
@@ -198,7 +189,7 @@ fn chromium_shows_the_tables_figures_with_no_error_and_no_request() {
     let (page, console) = browse(&lab, "out/report.html");
     assert_eq!([console, browse(&lab, "out/run-0/timeline.html").1].concat(), [""; 0]);
     // The page's policy makes any request an error on the console, as this shows.
-    lab.write("probe.html", text(&lab, "out/report.html").replace("<h1>", "<img src='probe.png'><h1>"));
+    lab.write("probe.html", lab.text("out/report.html").replace("<h1>", "<img src='probe.png'><h1>"));
     assert!(!browse(&lab, "probe.html").1.is_empty());
 
     let cells =

@@ -4,7 +4,7 @@ mod charts;
 mod findings;
 mod workbook;
 
-use super::{Format, place, rank_text, reader};
+use super::{Format, manifest, place, rank_text, reader};
 use crate::drawing::{Section, page};
 use crate::error::{Error, Result};
 use crate::model::units::{counted, grouped};
@@ -60,7 +60,11 @@ pub fn build(
         Section { charts: charts.into_iter().map(|(_, svg)| svg).collect(), table, ..Section::new(heading, lines) }
     };
     let (metric, trials) = (findings.rank_by, findings.about.trials);
-    let mut sections = vec![Section::new("Verdict", &findings.about.verdict)];
+    let version = &findings.about.gridreplay;
+    let earlier = manifest::is_earlier(version).then(|| {
+        format!("This verdict, the ranks and the intervals follow the rules of an earlier release, gridreplay {version}. Run the experiment again for today's.")
+    });
+    let mut sections = vec![Section::new("Verdict", findings.about.verdict.iter().chain(&earlier))];
     let mut lines = vec![match trials {
         1 => "From one trial, so there are no intervals.".into(),
         _ => format!(
