@@ -19,7 +19,7 @@ pub fn run(Args { input, output }: &Args) -> Result<String> {
     match input.read()? {
         Trace::Workload(file) => output.workload(&file),
         Trace::Failures(file) => output.table(export::outages(&file, input.nodes)),
-        Trace::Platform(_, platform, rows) => output.table(export::nodes(&platform, &rows)),
+        Trace::Platform(_, file, rows) => output.table(export::nodes(&file, &rows)),
         Trace::Load(_, load) => output.table(export::load(&load)),
     }
 }

@@ -3,8 +3,10 @@
 use super::values::{advised, timezone};
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed};
-use crate::model::{Node, NodeId, Platform};
-use crate::trace::{self, Account, JobsFile, Kind, LoadFile, Mapped, OutagesFile, Reading, Selection, Source, Unit};
+use crate::model::{Node, NodeId};
+use crate::trace::{
+    self, Account, JobsFile, Kind, LoadFile, Mapped, NodesFile, OutagesFile, Reading, Selection, Source, Unit,
+};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -40,7 +42,7 @@ pub enum Trace {
     Workload(JobsFile),
     Failures(OutagesFile),
     /// With each row's node and partition.
-    Platform(Account, Platform, Vec<(NodeId, Option<String>)>),
+    Platform(Account, NodesFile, Vec<(NodeId, Option<String>)>),
     Load(Account, LoadFile),
 }
 
@@ -61,9 +63,9 @@ impl Input {
                 )
             }
             (Kind::Platform, [only]) => {
-                let (account, platform) = trace::read_nodes(only, Node::new(1, 1.0), None)?;
-                let rows = trace::read_partitions(only, &platform)?;
-                Trace::Platform(account, platform, rows)
+                let (account, file) = trace::read_nodes(only, Node::new(1, 1.0), None)?;
+                let rows = trace::read_partitions(only, &file.platform)?;
+                Trace::Platform(account, file, rows)
             }
             (Kind::Load, [only]) => trace::read_load(only).map(|(account, load)| Trace::Load(account, load))?,
             _ => return Err(Error::new("only workloads and failure logs can be joined here", "give one file")),

@@ -33,7 +33,7 @@ pub fn run(args: &Args) -> Result<String> {
     let findings = match args.input.read()? {
         Trace::Workload(file) => Findings::new("workload", &file.account).workload(&file),
         Trace::Failures(file) => Findings::new("failures", &file.account).failures(&file, args.input.nodes),
-        Trace::Platform(account, platform, _) => Findings::new("platform", &account).platform(&platform),
+        Trace::Platform(account, file, _) => Findings::new("platform", &account).platform(&file.platform),
         Trace::Load(account, load) => Findings::new("load", &account).load(&load),
     };
     Ok(if args.json { format!("{:#}\n", Value::from(findings.facts)) } else { findings.text })
@@ -75,7 +75,7 @@ impl Findings {
             if in_flop { format!("{} flop", grouped(time.micros())) } else { time.to_string() }
         });
         let total = if in_flop { String::new() } else { format!(", {} core-hours", rounded(work / 3600.0)) };
-        let facts = json!({ "jobs": jobs.len(), "core_seconds": work * scale, "max_width": widest, "max_runtime_s": longest.secs() * scale, "estimates_raised": file.raised });
+        let facts = json!({ "jobs": jobs.len(), "core_seconds": work * scale, "max_width": widest, "max_runtime_s": longest.secs() * scale, "estimates_missing": file.without_estimates().count(), "estimates_overrun": file.overruns() });
         self.add(
             "Jobs",
             format!(

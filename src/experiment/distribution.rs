@@ -14,6 +14,7 @@ pub enum Of {
     Spans,
     Bytes,
     Shares,
+    Factors,
 }
 
 impl Of {
@@ -22,6 +23,7 @@ impl Of {
             Of::Spans => units::span(text).map(Cell::from),
             Of::Bytes => units::bytes(units::size(text)).map(Cell::from),
             Of::Shares => share(text).map(Cell::from),
+            Of::Factors => number(0.0, 1e6)(text).map(Cell::from),
         }
     }
 
@@ -30,7 +32,7 @@ impl Of {
     }
 
     fn require(self, fields: &mut Fields, key: &'static str) -> Result<f64> {
-        let example = ["\"1h\"", "\"10 MB\"", "0.5"][self as usize];
+        let example = ["\"1h\"", "\"10 MB\"", "0.5", "2"][self as usize];
         self.get(fields, key)?.ok_or_else(|| fields.missing(key, example))
     }
 

@@ -58,6 +58,10 @@ impl<'a> Fields<'a> {
         self.node.get(key).is_some()
     }
 
+    pub fn has_table(&self, key: &str) -> bool {
+        self.node.get(key).is_some_and(|node| matches!(node.value, Value::Table(_)))
+    }
+
     pub fn get<T: Clone + Into<Cell>>(
         &mut self,
         key: &'static str,

@@ -3,6 +3,7 @@
 mod checkpointing;
 mod distribution;
 mod document;
+mod estimates;
 mod executors;
 mod failures;
 mod fields;

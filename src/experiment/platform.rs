@@ -8,7 +8,7 @@ use super::workload::Demand;
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, counted};
 use crate::model::{Network, Node, NodeId, Platform, Time};
-use crate::trace::{self, Kind, Machine, Origin};
+use crate::trace::{self, Kind, Machine, Origin, TimeLimits};
 use std::sync::Arc;
 
 pub const KEYS: &[&str] = &[
@@ -26,7 +26,9 @@ pub const KEYS: &[&str] = &[
     "wan_bandwidth",
 ];
 
-pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result<Arc<Platform>> {
+/// With the time limits of the partitions that its file states.
+pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result<(Arc<Platform>, TimeLimits)> {
+    let mut limits = TimeLimits::new();
     let local = fields.get("bandwidth", units::bandwidth)?;
     let network = Network { local, wide: fields.get("wan_bandwidth", units::bandwidth)?.or(local) };
     let (cores, stated_speed) = (fields.get("cores", count(1, Platform::MAX_CORES))?, fields.get("speed", speed)?);
@@ -34,10 +36,10 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     let is_unstated = !["nodes", "file"].iter().any(|key| fields.has(key)) && demand.origin.machine.is_none();
     let (mut platform, origin) = if let Some(path) = fields.file("file")? {
         let reading = reading::read(fields, Kind::Platform, None)?;
-        (
-            inputs.open(&path, &reading, |source| trace::read_nodes(source, usual, demand.partition.as_deref()))?,
-            format!(", from {}", file_name(&path)),
-        )
+        let file =
+            inputs.open(&path, &reading, |source| trace::read_nodes(source, usual, demand.partition.as_deref()))?;
+        limits = file.time_limits;
+        (file.platform, format!(", from {}", file_name(&path)))
     } else if let Some(used) = demand.file.as_ref().filter(|_| is_unstated).and_then(|file| file.platform()) {
         let platform = used
             .with_nodes(|_, node| Node { cores: cores.unwrap_or(node.cores), ..usual })
@@ -59,7 +61,7 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     platform.network = network;
     inputs.notes.add(Topic::Platform, format!("{}{origin}", describe(&platform)));
     if !demand.origin.in_flop {
-        return Ok(Arc::new(platform));
+        return Ok((Arc::new(platform), limits));
     }
     if platform.speeds().1 == 1.0 && demand.longest > Time::SECOND {
         let error = Error::new(
@@ -70,7 +72,7 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     }
     platform
         .with_nodes(|_, node| Node { speed: node.speed / Origin::FLOP, ..node })
-        .map(Arc::new)
+        .map(|platform| (Arc::new(platform), limits))
         .map_err(|limits| too_large(fields, &limits))
 }
 

@@ -10,6 +10,7 @@ const MANUALS: [&str; 2] = [include_str!("../../docs/experiment.md"), include_st
 /// The keys that take a distribution.
 const DRAWN: &[&str] = &[
     "runtime",
+    "estimates",
     "interarrival",
     "input_bytes",
     "output_bytes",

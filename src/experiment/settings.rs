@@ -46,8 +46,8 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
 
     let mut settings = Vec::new();
     for (demand, of_workload) in workloads.read(|fields| workload::read(fields, inputs))? {
-        for (platform, of_platform) in platforms.read(|fields| platform::read(fields, &demand, inputs))? {
-            let (jobs, widest_job) = (demand.on(&platform, inputs)?, demand.widest(platform.core_count()));
+        for ((platform, limits), of_platform) in platforms.read(|fields| platform::read(fields, &demand, inputs))? {
+            let (jobs, widest_job) = (demand.on(&platform, &limits, inputs)?, demand.widest(platform.core_count()));
             let recorded_wait = demand.file.as_ref().and_then(|file| file.mean_wait());
             let loads = loads.read(|fields| executors::read_load(fields, &platform, &demand, inputs))?;
             let executors = executors.read(|fields| executors::read(fields, &platform, &demand, inputs))?;

@@ -4,12 +4,12 @@ use super::distribution::Of;
 use super::fields::{Fields, count, number};
 use super::inputs::{Inputs, files_name};
 use super::notes::Topic;
-use super::{generator, reading, selection};
+use super::{estimates, generator, reading, selection};
 use crate::error::{Error, Result};
 use crate::model::units::{counted, grouped, rounded};
 use crate::model::{Platform, Time, Trial, Workload};
 use crate::scenario::{Base, Distribution, Generator, Jobs, Shape};
-use crate::trace::{self, JobsFile, Kind, Machine, Origin, Reading};
+use crate::trace::{self, JobsFile, Kind, Machine, Origin, Reading, TimeLimits};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,6 +30,7 @@ pub const KEYS: &[&str] = &[
     "workflows",
     "interarrival",
     "jitter",
+    "estimates",
     "generator",
     "expression",
     "jobs",
@@ -91,6 +92,11 @@ pub fn read(fields: &mut Fields, inputs: &mut Inputs) -> Result<Demand> {
     demand.jobs.haste = fields.get("load_scale", number(0.001, 1000.0))?.unwrap_or(1.0);
     demand.submits.end = demand.submits.start + (demand.submits.end - demand.submits.start).at_speed(demand.jobs.haste);
     demand.jobs.jitter = fields.get("jitter", number(0.0, 5.0))?.unwrap_or(0.0);
+    demand.jobs.estimate_factor = estimates::read(fields)?;
+    if let Some(file) = demand.file.as_ref().filter(|_| demand.jobs.estimate_factor.is_none()) {
+        let notes = estimates::notes(file).into_iter().map(|note| format!("{}: {note}", files_name(&paths)));
+        inputs.notes.extend(Topic::Note, notes);
+    }
     fields.finish(if paths.is_empty() { "to this generator" } else { "to a workload that is read from a file" })?;
     if demand.count > Workload::MAX_JOBS.into() {
         return Err(fields.blame("workflows", generator::too_many(demand.count)));
@@ -126,13 +132,6 @@ fn recorded(fields: &mut Fields, paths: &[PathBuf], inputs: &mut Inputs) -> Resu
         ),
     };
     inputs.notes.add(Topic::Workload, format!("{name} ({format}): {jobs}, {size}"));
-    let raised = file.raised;
-    if raised > 0 {
-        inputs.notes.add(
-            Topic::Note,
-            format!("{name}: the run time stands in for {} missing or too short", counted(raised, "estimate")),
-        );
-    }
     if fields.has("generator") && edges == 0 {
         demand.jobs.base = Base::Generated(Arc::new(generator::read(fields, Some(workload))?));
     } else {
@@ -204,8 +203,8 @@ impl Demand {
         (self.submits.end - self.submits.start).secs() + longest.max(self.core_seconds / platform.capacity())
     }
 
-    /// The jobs, with their costs on `platform`'s nodes.
-    pub fn on(&self, platform: &Platform, inputs: &mut Inputs) -> Result<Jobs> {
+    /// The jobs, with their costs on `platform`'s nodes, and its time `limits` for the estimates that they lack.
+    pub fn on(&self, platform: &Platform, limits: &TimeLimits, inputs: &mut Inputs) -> Result<Jobs> {
         let (span, busy) = (self.submits.end - self.submits.start, self.core_seconds / platform.capacity());
         let load = if span > Time::ZERO {
             format!("{}% of the platform, over {span}", rounded(100.0 * busy / span.secs()))
@@ -234,10 +233,15 @@ impl Demand {
             );
             inputs.notes.add(Topic::Caution, caution);
         }
-        let (Some(path), Base::Recorded(workload)) = (&self.costs, &self.jobs.base) else {
+        let (Some(file), Base::Recorded(_)) = (&self.file, &self.jobs.base) else {
             return Ok(self.jobs.clone());
         };
-        let costed = inputs.open(path, &Reading::default(), |source| trace::read_costs(source, workload, platform))?;
-        Ok(Jobs { base: Base::Recorded(Arc::new(costed)), ..self.jobs })
+        let mut workload = file.under_limits(limits);
+        if let Some(path) = &self.costs {
+            let costed =
+                inputs.open(path, &Reading::default(), |source| trace::read_costs(source, &workload, platform))?;
+            workload = Arc::new(costed);
+        }
+        Ok(Jobs { base: Base::Recorded(workload), ..self.jobs.clone() })
     }
 }

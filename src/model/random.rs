@@ -43,6 +43,8 @@ pub enum Purpose {
     Jitter = 13,
     /// Failures of whole racks.
     Rack = 14,
+    /// Factors that make estimates of run times.
+    Estimate = 15,
 }
 
 impl Trial {

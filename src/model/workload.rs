@@ -21,7 +21,7 @@ pub struct Job {
     pub submit: Time,
     /// At speed 1.
     pub runtime: Time,
-    /// The run time as it was stated beforehand, which may be too short.
+    /// The run time as it was stated beforehand, which may be too short. Policies see only this.
     pub estimate: Time,
     /// On all its nodes together.
     pub cores: u32,
@@ -35,12 +35,6 @@ impl Job {
     /// A job whose estimate is exact.
     pub fn new(submit: Time, runtime: Time, cores: u32) -> Job {
         Job { submit, runtime, estimate: runtime, cores, nodes: 0, priority: 0 }
-    }
-
-    /// The estimate raised to the run time, which is what queues go by.
-    #[inline]
-    pub(crate) fn limit(&self) -> Time {
-        self.estimate.max(self.runtime)
     }
 }
 
@@ -222,9 +216,9 @@ impl Workload {
         self
     }
 
-    /// Changes each job's real run time, and not its estimate.
-    pub(crate) fn with_runtimes(mut self, mut change: impl FnMut(Time) -> Time) -> Workload {
-        self.jobs.iter_mut().for_each(|job| job.runtime = change(job.runtime));
+    /// The same jobs with other run times or estimates. `change` must leave their submit times alone.
+    pub(crate) fn with_times(mut self, mut change: impl FnMut(JobId, &mut Job)) -> Workload {
+        self.ids().zip(&mut self.jobs).for_each(|(id, job)| change(id, job));
         self
     }
 

@@ -17,7 +17,7 @@ pub enum Whereabouts<'a> {
 /// What only some policies ask for is worked out when they do.
 #[derive(Clone, Copy)]
 pub struct Outlook<'a> {
-    /// The estimate of its computing, at its nodes' speed.
+    /// The estimate of its computing, at its nodes' speed. It may run longer, and this is zero once its job has.
     pub computing: Time,
     /// What its checkpoints cost.
     pub costs: &'a Costs,

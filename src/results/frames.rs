@@ -62,9 +62,12 @@ pub fn numbers(name: &str, whole: bool, values: impl Iterator<Item = Option<f64>
     }
 }
 
-/// Each swept key, with one of its values to tell its type by.
+/// Each swept key, with one of its values to tell its type by. Where words and numbers mix, all are text.
 fn swept(plan: &Plan) -> Vec<(&str, &Cell)> {
-    let example = |key| Some((key, plan.settings.iter().find_map(|setting| setting.value(key))?));
+    let example = |key| {
+        let values = plan.settings.iter().filter_map(|setting| setting.value(key));
+        Some((key, values.min_by_key(|cell| !matches!(cell, Cell::Text(_)))?))
+    };
     plan.swept().into_iter().filter_map(example).collect()
 }
 

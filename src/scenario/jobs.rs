@@ -14,6 +14,8 @@ pub struct Jobs {
     pub jitter: f64,
     /// How many times as fast the jobs arrive.
     pub haste: f64,
+    /// Makes each estimate the real run time times this. `None` keeps the stated ones.
+    pub estimate_factor: Option<Distribution>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,11 +59,12 @@ struct Streams {
 
 impl Jobs {
     pub fn once(base: Base) -> Jobs {
-        Jobs { base, copies: 1, gap: Distribution::ZERO, jitter: 0.0, haste: 1.0 }
+        Jobs { base, copies: 1, gap: Distribution::ZERO, jitter: 0.0, haste: 1.0, estimate_factor: None }
     }
 
     pub fn is_random(&self) -> bool {
         self.jitter > 0.0
+            || self.estimate_factor.is_some_and(Distribution::is_random)
             || (self.copies > 1 && self.gap.is_random())
             || matches!(&self.base, Base::Generated(generator) if generator.is_random())
     }
@@ -113,12 +116,23 @@ impl Jobs {
         };
         let workload =
             if self.haste == 1.0 { workload } else { Arc::new(Arc::unwrap_or_clone(workload).hastened(self.haste)) };
-        if self.jitter == 0.0 {
+        self.with_drawn_times(workload, trial)
+    }
+
+    /// Applies the jitter to the run times, and then the factor to the estimates.
+    fn with_drawn_times(&self, workload: Arc<Workload>, trial: Trial) -> Arc<Workload> {
+        if self.jitter == 0.0 && self.estimate_factor.is_none() {
             return workload;
         }
-        let (factor, mut stream) =
-            (Distribution::Lognormal { mean: 1.0, sigma: self.jitter }, trial.stream(Purpose::Jitter, 0));
-        Arc::new(Arc::unwrap_or_clone(workload).with_runtimes(|runtime| runtime.times(factor.sample(&mut stream))))
+        let jitter = Distribution::Lognormal { mean: 1.0, sigma: self.jitter };
+        let mut jitters = trial.stream(Purpose::Jitter, 0);
+        let mut factors = trial.stream(Purpose::Estimate, 0);
+        Arc::new(Arc::unwrap_or_clone(workload).with_times(|_, job| {
+            job.runtime = job.runtime.times(jitter.sample(&mut jitters));
+            if let Some(factor) = &self.estimate_factor {
+                job.estimate = job.runtime.times(factor.sample(&mut factors)).min(Time::LIMIT);
+            }
+        }))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The model, back as native tables that read the same.
 
-use super::{JobsFile, LoadFile, OutagesFile};
-use crate::model::{Job, JobId, Node, Platform, Time, TraceKind};
+use super::{JobsFile, LoadFile, NodesFile, OutagesFile};
+use crate::model::{Job, JobId, Node, NodeId, Time, TraceKind};
 use polars::prelude::{Column, Int64Chunked, IntoColumn, NamedFrom, Series, TimeUnit};
 
 /// Keeps only the columns that say something.
@@ -53,7 +53,10 @@ pub fn jobs(file: &JobsFile) -> Vec<Column> {
     columns.add("cores", jobs().map(|job| Some(job.cores)));
     columns.add("nodes", jobs().map(|job| Some(job.nodes).filter(|&nodes| nodes > 0)));
     let if_any = |differs: fn(&Job) -> bool| jobs().any(differs).then(jobs).into_iter().flatten();
-    columns.times("estimate", false, if_any(|job| job.estimate != job.runtime).map(|job| Some(job.estimate)));
+    let estimates = || workload.ids().map(|job| file.stated_estimate(job));
+    if estimates().zip(jobs()).any(|(estimate, job)| estimate != Some(job.runtime)) {
+        columns.add("estimate", estimates().map(|estimate| Some(estimate.map_or(-1.0, Time::secs))));
+    }
     columns.add("priority", if_any(|job| job.priority != 0).map(|job| Some(job.priority)));
     columns.add("workflow", needs().map(|needs| Some(workload.workflows().name(needs.workflow? as usize))));
     columns.add("parents", workload.ids().map(|job| list(&mut parents(job).map(|parent| workload.name(parent.job)))));
@@ -109,11 +112,12 @@ pub fn outages(file: &OutagesFile, size: Option<u32>) -> Vec<Column> {
 }
 
 /// `rows` are nodes, each in one partition or in none.
-pub fn nodes(platform: &Platform, rows: &[(crate::model::NodeId, Option<String>)]) -> Vec<Column> {
+pub fn nodes(NodesFile { platform, time_limits }: &NodesFile, rows: &[(NodeId, Option<String>)]) -> Vec<Column> {
     let (nodes, mut columns) = (|| rows.iter().map(|&(node, _)| platform.node(node)), Columns::default());
     let if_any = |differs: fn(Node) -> bool| nodes().any(differs).then(nodes).into_iter().flatten();
     columns.add("name", rows.iter().map(|(node, _)| Some(platform.names.name(node.index()))));
     columns.add("partition", rows.iter().map(|(_, partition)| partition.clone()));
+    columns.times("time_limit", false, rows.iter().map(|(_, partition)| time_limits.get(partition.as_ref()?).copied()));
     columns.add("cores", nodes().map(|node| Some(node.cores)));
     columns.add("speed", if_any(|node| node.speed != 1.0).map(|node| Some(node.speed)));
     columns.add("site", if_any(|node| node.site > 0).map(|node| Some(node.site)));

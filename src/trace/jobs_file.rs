@@ -1,9 +1,9 @@
 //! A workload as a file gave it, with what its log recorded of each job.
 
 use super::formats::hostlist;
-use super::{Account, Origin};
+use super::{Account, Origin, TimeLimits};
 use crate::error::{Error, Result, quoted};
-use crate::model::{Draft, JobId, Node, Platform, Time, Workload};
+use crate::model::{Draft, Job, JobId, Node, Platform, Time, Workload};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
@@ -13,8 +13,6 @@ pub struct JobsFile {
     /// The jobs that can be replayed.
     pub workload: Arc<Workload>,
     pub(crate) account: Account,
-    /// How many estimates were missing or shorter than the run time.
-    pub(crate) raised: usize,
     /// What it says of its machine and its clock.
     pub origin: Origin,
     /// By row; empty if the file has none of this.
@@ -27,15 +25,44 @@ pub struct Record {
     pub wait: Option<Time>,
     pub partition: Box<str>,
     pub node_list: Box<str>,
+    /// Whether it stated no estimate. The workload then has the log's [`longest`] time in its place.
+    pub lacks_estimate: bool,
+}
+
+/// The longest time that any of `jobs` asked for or took.
+pub fn longest(jobs: &[Job]) -> Time {
+    jobs.iter().map(|job| job.estimate.max(job.runtime)).max().unwrap_or_default()
 }
 
 impl JobsFile {
     pub(crate) fn new(workload: Arc<Workload>, origin: Origin) -> JobsFile {
-        JobsFile { workload, account: Account::default(), raised: 0, origin, records: Vec::new() }
+        JobsFile { workload, account: Account::default(), origin, records: Vec::new() }
     }
 
     pub(crate) fn record(&self, job: JobId) -> Option<&Record> {
         self.records.get(self.workload.row(job))
+    }
+
+    pub(crate) fn stated_estimate(&self, job: JobId) -> Option<Time> {
+        self.record(job).is_none_or(|record| !record.lacks_estimate).then(|| self.workload.job(job).estimate)
+    }
+
+    pub(crate) fn without_estimates(&self) -> impl Iterator<Item = JobId> {
+        self.workload.ids().filter(|&job| self.stated_estimate(job).is_none())
+    }
+
+    /// How many jobs ran longer than they stated.
+    pub(crate) fn overruns(&self) -> usize {
+        self.workload.jobs().iter().filter(|job| job.runtime > job.estimate).count()
+    }
+
+    /// The workload, in which a job that states no estimate has its partition's limit, where there is one.
+    pub(crate) fn under_limits(&self, limits: &TimeLimits) -> Arc<Workload> {
+        let limit = |job| limits.get(&*self.record(job).filter(|record| record.lacks_estimate)?.partition).copied();
+        if self.workload.ids().all(|job| limit(job).is_none()) {
+            return self.workload.clone();
+        }
+        Arc::new((*self.workload).clone().with_times(|id, job| job.estimate = limit(id).unwrap_or(job.estimate)))
     }
 
     /// In order.
@@ -59,7 +86,7 @@ impl JobsFile {
                 format!("{} and {} do not share a clock or a unit of work", paths[0].display(), paths[odd].display());
             return Err(Error::new(problem, "join files of one kind"));
         }
-        let (mut all, mut records, origin) = (Draft::default(), Vec::new(), files[0].origin);
+        let (mut all, mut records, origin) = (Draft::default(), Vec::<Record>::new(), files[0].origin);
         for (number, file) in (1..).zip(files) {
             let prefix = if file.workload.workflows().is_empty() { String::new() } else { format!("{number}/") };
             all.append(
@@ -69,15 +96,13 @@ impl JobsFile {
             );
             records.extend(file.workload.ids().map(|job| file.record(job).cloned().unwrap_or_default()));
         }
-        let (workload, raised) =
-            (Arc::new(all.finish().unwrap_or_default()), files.iter().map(|file| file.raised).sum());
-        let joined = JobsFile {
-            workload,
-            account: Account::sum(files.iter().map(|file| &file.account)),
-            raised,
-            origin,
-            records,
-        };
+        let longest = longest(&all.jobs);
+        for (job, _) in all.jobs.iter_mut().zip(&records).filter(|(_, record)| record.lacks_estimate) {
+            job.estimate = longest;
+        }
+        let workload = Arc::new(all.finish().unwrap_or_default());
+        let account = Account::sum(files.iter().map(|file| &file.account));
+        let joined = JobsFile { workload, account, origin, records };
         let mut seen = HashSet::new();
         let mut file = joined.select(|job| {
             origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
@@ -108,8 +133,7 @@ impl JobsFile {
         let kept: Vec<JobId> = self.workload.ids().filter(|&job| keep(job)).collect();
         let records = kept.iter().filter_map(|&job| self.record(job).cloned()).collect();
         let workload = Arc::new(self.workload.draft_of(&kept).finish().unwrap_or_default());
-        let raised = workload.jobs().iter().filter(|job| job.estimate < job.runtime).count();
-        JobsFile { workload, account: self.account.clone(), raised, origin: self.origin, records }
+        JobsFile { workload, account: self.account.clone(), origin: self.origin, records }
     }
 
     /// The nodes that the jobs ran on, each with the most cores that they used on it at once.

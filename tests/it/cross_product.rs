@@ -305,6 +305,16 @@ impl Case {
     }
 }
 
+/// The attempts that began before `cut`: all of those that had ended by then, and how the others began.
+fn decided_before(cut: Time, outcome: Outcome) -> Vec<impl PartialEq + std::fmt::Debug> {
+    let begun = outcome.attempts.into_iter().filter(|attempt| attempt.start < cut);
+    let known = |attempt: AttemptRecord| match attempt.end < cut && attempt.ending != Ending::Stalled {
+        true => Ok(attempt),
+        false => Err((attempt.job, attempt.copy, attempt.start, attempt.cores, attempt.resumed)),
+    };
+    begun.map(known).collect()
+}
+
 proptest! {
     #![proptest_config(seeded(10_000))]
 
@@ -332,20 +342,38 @@ proptest! {
     }
 
     #[test]
+    fn changing_a_run_time_changes_no_decision_before_the_job_ends(seed in any::<u64>().no_shrink()) {
+        let mut dice = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0));
+        let mut case = dice.case();
+        let mut draft = case.workload.draft();
+        let job = JobId(dice.below(draft.jobs.len() as u32));
+        // Sending its output follows the end of its computing, which the attempts do not show.
+        if let Some(needs) = draft.needs.get_mut(job.index()) {
+            needs.output_bytes = 0;
+        }
+        case.workload = draft.clone().finish().unwrap();
+        let short = case.replay(true);
+        draft.jobs[job.index()].runtime += Time::TICK + dice.time(60);
+        case.workload = draft.finish().unwrap();
+        let long = case.replay(true);
+
+        // A run in which everything stands still stops early, and decides nothing more.
+        let stalls = short.attempts.iter().chain(&long.attempts).filter(|attempt| attempt.ending == Ending::Stalled);
+        let end = stalls.map(|attempt| attempt.end).chain(short.jobs[job.index()].completed()).min().unwrap_or(Time::NEVER);
+        prop_assert_eq!(decided_before(end, short), decided_before(end, long), "{:?}", case.policies.labels());
+    }
+
+    #[test]
     fn changing_the_future_changes_no_earlier_decision(seed in any::<u64>().no_shrink()) {
         let mut dice = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0));
         let (mut case, cut) = (dice.case(), dice.time(100));
-        let past = |outcome: Outcome| {
-            let begun = outcome.attempts.into_iter().filter(|attempt| attempt.start < cut);
-            begun.map(|attempt| if attempt.end < cut && attempt.ending != Ending::Stalled { Ok(attempt) } else { Err((attempt.job, attempt.copy, attempt.start, attempt.cores, attempt.resumed)) }).collect::<Vec<_>>()
-        };
-        let before = past(case.replay(true));
+        let before = decided_before(cut, case.replay(true));
         let (outages, load) = dice.troubles(case.platform.node_count(), cut);
         case.outages.retain(|outage| outage.start < cut);
         case.outages.iter_mut().filter(|outage| outage.end >= cut).for_each(|outage| outage.end = cut + dice.time(30));
         case.outages.extend(outages);
         case.load.retain(|change| change.time < cut);
         case.load.extend(load);
-        prop_assert_eq!(before, past(case.replay(true)));
+        prop_assert_eq!(before, decided_before(cut, case.replay(true)));
     }
 }

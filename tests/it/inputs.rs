@@ -111,7 +111,9 @@ fn an_swf_log_gives_its_machine_and_counts_what_never_ran() {
     lab.run()[0].has("jobs_total=2 useful_core_s=80 idle_core_s=20");
     assert_eq!(texts(&lab.table("jobs"), "id"), ["1", "2"]);
     let plan = lab.ok(&["run", "e.toml", "--dry-run"]).stdout;
-    for part in ["2 nodes, 5 cores", "1 (no submit time)", "1 (no run time)", "1 (no width)", "1 estimate missing"] {
+    for part in
+        ["2 nodes, 5 cores", "1 (no submit time)", "1 (no run time)", "1 (no width)", "1 job ran longer than stated"]
+    {
         assert!(plan.contains(part), "{part}: {plan}");
     }
 }

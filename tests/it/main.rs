@@ -6,6 +6,7 @@ mod command_line;
 mod coverage;
 mod cross_product;
 mod docs;
+mod estimates;
 mod failure_traces;
 mod fault_tolerance;
 mod inputs;

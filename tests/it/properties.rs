@@ -20,12 +20,11 @@ pub fn choice<P: ?Sized>(axis: &Axis<P>, name: &str, args: &[(&str, &str)]) -> C
 }
 
 fn jobs() -> impl Strategy<Value = Vec<Job>> {
-    let job = (0..40i64, 0..30i64, 0..15i64, prop_oneof![4 => 1..5u32, 1 => 1..13u32], 0..3i64).prop_map(
-        |(submit, runtime, over, cores, priority)| {
-            let [submit, runtime, estimate] = [submit, runtime, runtime + (over - 5).max(0)].map(Time::from_micros);
+    let job = (0..40i64, 0..30i64, prop_oneof![Just(0), -20..10i64], prop_oneof![4 => 1..5u32, 1 => 1..13u32], 0..3i64)
+        .prop_map(|(submit, runtime, over, cores, priority)| {
+            let [submit, runtime, estimate] = [submit, runtime, (runtime + over).max(0)].map(Time::from_micros);
             Job { estimate, priority, ..Job::new(submit, runtime, cores) }
-        },
-    );
+        });
     prop::collection::vec(job, 1..16).prop_map(|mut jobs| {
         jobs.sort_by_key(|job| job.submit);
         jobs

@@ -7,7 +7,7 @@ use gridreplay::model::{CoreTime, Job, JobRecord, Ledger, Outcome, Status, Time}
 pub struct Case {
     /// Cores and speed.
     pub nodes: Vec<(u32, f64)>,
-    /// In order of arrival, with estimates no shorter than run times.
+    /// In order of arrival.
     pub jobs: Vec<Job>,
     /// Node, start and end.
     pub outages: Vec<(usize, i64, Option<i64>)>,
@@ -338,7 +338,7 @@ impl Replay<'_> {
 
     fn estimate(&self, job: usize, speed: f64, interval: Option<i64>) -> i64 {
         let saved = self.states[job].saved;
-        let computing = ((self.case.jobs[job].estimate.micros() - saved) as f64 / speed).round() as i64;
+        let computing = ((self.case.jobs[job].estimate.micros() - saved).max(0) as f64 / speed).round() as i64;
         let checkpoints =
             (1..computing).filter(|done| interval.is_some_and(|interval| done % interval == 0)).count() as u32;
         computing

@@ -203,6 +203,26 @@ fn fits_agree_with_scipy() {
 
 #[test]
 #[ignore = "needs the shared traces"]
+fn the_cm5_log_waits_as_long_as_under_an_independent_easy() {
+    let lab = Lab::new(&[]);
+    lab.ok(&["run", &shared("faults/answers/cm5-peek.toml"), "--out", "out"]);
+    assert_near(lab.table("runs")[0].number("wait_mean_s"), 22_042.1, 0.1);
+
+    // The same replay gives 25,240 s if the 1,689 jobs that state no estimate are known exactly.
+    let known = |line: &str| {
+        let mut fields: Vec<_> = line.split_whitespace().collect();
+        if fields.len() == 18 && fields[8] == "-1" {
+            fields[8] = fields[3];
+        }
+        fields.join(" ") + "\n"
+    };
+    let log: String = open("traces/swf/LANL-CM5-1994-4.1-cln.swf.gz").text().lines().map(known).collect();
+    let lab = Lab::with("workload.first = 20000\npolicies.scheduler = 'easy'", &log, "");
+    assert_near(lab.run()[0].number("wait_mean_s"), 25_240.2, 0.1);
+}
+
+#[test]
+#[ignore = "needs the shared traces"]
 fn the_cm5_log_under_the_grid5000_failures_ends() {
     let (jobs, failures) =
         (shared("traces/swf/LANL-CM5-1994-4.1-cln.swf.gz"), shared("traces/fta/g5k06/event_trace.tab.xz"));

@@ -25,9 +25,14 @@ struct FailureRate {
 impl Checkpointer for FailureRate {
     fn interval(&self, attempt: &Outlook) -> Option<Time> {
         // In whole microseconds, so that a count that is whole on paper is whole here.
-        let share = attempt.computing.times(attempt.failure_rate());
+        let rate = attempt.failure_rate();
+        let share = attempt.computing.times(rate);
         let count =
             if attempt.is_suspect() { share.breaks(self.unit) + 1 } else { share.micros() / self.unit.micros() };
-        (count > 1).then(|| attempt.computing.divided(count))
+        if count > 1 {
+            return Some(attempt.computing.divided(count));
+        }
+        // No checkpoint falls within the estimate, but a job that outlives it must still save.
+        (rate > 0.0).then(|| self.unit.at_speed(rate).max(attempt.computing))
     }
 }

@@ -16,9 +16,11 @@ struct Optimal;
 impl Checkpointer for Optimal {
     fn interval(&self, attempt: &Outlook) -> Option<Time> {
         let (cost, mtbf, work) = (attempt.cost(), attempt.mtbf()?, attempt.computing.secs());
-        let ideal = work / interval(cost, mtbf).max(Time::TICK.secs());
+        let length = interval(cost, mtbf).max(Time::TICK.secs());
+        let ideal = work / length;
         if ideal <= 1.0 {
-            return None;
+            // No checkpoint falls within the estimate, but a job that outlives it must still save.
+            return Some(Time::from_secs(length));
         }
         // In proportion to the expected time. The last segment has no checkpoint.
         let expected = |n: f64| (n - 1.0) * libm::expm1((work / n + cost) / mtbf) + libm::expm1(work / n / mtbf);

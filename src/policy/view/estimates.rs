@@ -1,4 +1,4 @@
-//! How long the manager expects attempts to take.
+//! How long the manager expects attempts to take. It goes by stated estimates, so any job may overrun.
 
 use super::{Slot, View};
 use crate::model::{Cores, Costs, JobId, NodeId, Time};
@@ -34,14 +34,13 @@ impl View<'_> {
         let nodes = Whereabouts::Count(self.fewest_nodes(job));
         let parents = self.graph().parents(job).iter().map(|parent| self.platform.longest_transfer(parent.bytes));
         let speed = self.workload.speeds(job, self.platform).0;
-        self.estimate(job, self.workload.job(job).limit(), speed, nodes).1
-            + self.staging(job, parents.max().unwrap_or_default())
+        self.estimate(job, speed, nodes).1 + self.staging(job, parents.max().unwrap_or_default())
     }
 
     /// On how many nodes `job` would be, and the most computing that it would leave unsaved.
     pub(super) fn exposure(&self, job: JobId) -> (u32, Time) {
         let (nodes, speed) = (self.fewest_nodes(job), self.workload.speeds(job, self.platform).0);
-        let (interval, length) = self.estimate(job, self.workload.job(job).limit(), speed, Whereabouts::Count(nodes));
+        let (interval, length) = self.estimate(job, speed, Whereabouts::Count(nodes));
         (nodes, interval.min(length))
     }
 
@@ -52,21 +51,19 @@ impl View<'_> {
     /// No estimate for a queue is shorter than this.
     #[inline]
     pub fn estimate_at_least(&self, job: JobId) -> Time {
-        (self.workload.job(job).limit() - self.saved(job)).at_speed(self.workload.speeds(job, self.platform).1)
+        self.work_left(job).at_speed(self.workload.speeds(job, self.platform).1)
     }
 
     /// How long `job` would take on `node` under its present load, once its parents' data is there.
-    /// This goes by the estimate as it was stated, so the job may overrun it.
     #[inline]
     pub fn expect_on(&self, job: JobId, node: NodeId) -> Time {
-        self.estimate(job, self.workload.job(job).estimate, self.loaded_speed(job, node), Whereabouts::Node(node)).1
-            + self.staging(job, Time::ZERO)
+        self.estimate(job, self.loaded_speed(job, node), Whereabouts::Node(node)).1 + self.staging(job, Time::ZERO)
     }
 
     /// The same for its computing alone.
     #[inline]
     pub fn computing_on(&self, job: JobId, node: NodeId) -> Time {
-        (self.workload.job(job).estimate - self.saved(job)).max(Time::ZERO).at_speed(self.loaded_speed(job, node))
+        self.work_left(job).at_speed(self.loaded_speed(job, node))
     }
 
     #[inline]
@@ -100,7 +97,7 @@ impl View<'_> {
         // Where risks are learnt, they will have changed before it ends.
         let nodes =
             if self.risks.is_some() { Whereabouts::Count(self.fewest_nodes(job)) } else { Whereabouts::Cores(cores) };
-        let (interval, length) = self.estimate(job, self.workload.job(job).limit(), speed, nodes);
+        let (interval, length) = self.estimate(job, speed, nodes);
         (interval, if self.workload.is_plain() { length } else { length + self.staging_on(job, cores) })
     }
 
@@ -109,18 +106,18 @@ impl View<'_> {
         self.staging(job, self.data_wait(job, self.home(cores)))
     }
 
-    /// The interval, and the length with its restart and checkpoints, of an attempt at `work` in all.
+    /// The job's estimate less the work that it has saved. None is left once it has outlived its estimate.
+    #[inline]
+    fn work_left(&self, job: JobId) -> Time {
+        (self.workload.job(job).estimate - self.saved(job)).max(Time::ZERO)
+    }
+
+    /// An attempt's interval, and its length with its restart and checkpoints.
     #[inline(always)]
-    fn estimate(&self, job: JobId, work: Time, speed: f64, whereabouts: Whereabouts) -> (Time, Time) {
-        match (&self.checkpointer, self.saved(job)) {
-            (None, _) => (Time::NEVER, work.at_speed(speed)),
-            (Some(checkpointer), saved) => self.with_checkpoints(
-                &**checkpointer,
-                job,
-                saved,
-                (work - saved).max(Time::ZERO).at_speed(speed),
-                whereabouts,
-            ),
+    fn estimate(&self, job: JobId, speed: f64, whereabouts: Whereabouts) -> (Time, Time) {
+        match &self.checkpointer {
+            None => (Time::NEVER, self.workload.job(job).estimate.at_speed(speed)),
+            Some(checkpointer) => self.with_checkpoints(&**checkpointer, job, speed, whereabouts),
         }
     }
 
@@ -129,10 +126,11 @@ impl View<'_> {
         &self,
         checkpointer: &dyn Checkpointer,
         job: JobId,
-        saved: Time,
-        computing: Time,
+        speed: f64,
         whereabouts: Whereabouts,
     ) -> (Time, Time) {
+        let saved = self.saved(job);
+        let computing = self.work_left(job).at_speed(speed);
         let costs = self.costs(job);
         // Formulas would have a free checkpoint at every tick, and one with a size may be an event.
         let least = if costs.full == Time::ZERO && self.state_bytes(job) > 0 { Time::SECOND } else { Time::TICK };
@@ -188,18 +186,14 @@ impl View<'_> {
     pub(crate) fn appraise<T>(&self, slot: Slot, judge: impl FnOnce(&Outlook, Time) -> T) -> T {
         let booking = &self.bookings[slot];
         let (job, whereabouts) = (booking.job, Whereabouts::Cores(&booking.cores));
-        let [stated, raised] = [self.workload.job(job).estimate, self.workload.job(job).limit()]
-            .map(|work| self.estimate(job, work, booking.speed, whereabouts).1);
-        let computing = (self.workload.job(job).limit() - self.saved(job)).at_speed(booking.speed);
-        judge(&self.outlook(computing, &self.costs(job), whereabouts), booking.due - self.now - raised + stated)
+        let computing = self.work_left(job).at_speed(booking.speed);
+        judge(&self.outlook(computing, &self.costs(job), whereabouts), booking.due - self.now)
     }
 
     /// Asks the checkpoint policy for a booked attempt's interval.
     pub(crate) fn revise_interval(&mut self, slot: Slot) {
         let booking = &self.bookings[slot];
-        let work = self.workload.job(booking.job).limit();
-        self.bookings[slot].interval =
-            self.estimate(booking.job, work, booking.speed, Whereabouts::Cores(&booking.cores)).0;
+        self.bookings[slot].interval = self.estimate(booking.job, booking.speed, Whereabouts::Cores(&booking.cores)).0;
     }
 
     /// How fast a booked attempt computes now, with its nodes' local load.

@@ -1,7 +1,7 @@
 //! Slurm's `sacct --parsable2`.
 
 use super::Format;
-use super::slurm_table::{Header, stamp};
+use super::slurm_table::{Header, span, stamp};
 use crate::error::{Error, Result};
 use crate::model::{Time, units};
 use crate::trace::native::jobs::{JobLog, JobTables, Logged, Origin};
@@ -152,15 +152,6 @@ fn join_attempts(mut attempts: Vec<Row>, log: &mut JobLog) {
                 }
             }
         }
-    }
-}
-
-/// `[D-]HH:MM:SS` or `MM:SS`; NaN for `UNLIMITED` and the like.
-fn span(cell: &str) -> f64 {
-    if cell.matches(':').count() == 1 && !cell.contains('-') {
-        units::secs(&format!("0:{cell}"))
-    } else {
-        units::secs(cell)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Slurm's `sinfo -N`: a row for each node and partition.
 
+use super::slurm_table::span;
 use super::{Format, hostlist};
 use crate::error::{Error, Result};
 use crate::model::units;
@@ -10,7 +11,7 @@ use crate::trace::{Account, Source};
 pub const FORMAT: Format<Table> =
     Format { name: "sinfo", recognises: |head| head.lines().take(3).any(is_header), read };
 
-const COMMAND: &str = "run: sinfo --Node --format='%N %c %P'";
+const COMMAND: &str = "run: sinfo --Node --format='%N %c %P %l'";
 
 fn cells(line: &str) -> Vec<&str> {
     if line.contains('|') { line.split('|').map(str::trim).collect() } else { line.split_whitespace().collect() }
@@ -28,7 +29,7 @@ fn read(source: &Source) -> Result<Table> {
     let (Some(list), Some(cpus)) = (column("NODELIST"), column("CPUS")) else {
         return Err(Error::new("does not give each node's CPUs", COMMAND).at(&source.path, first));
     };
-    let (mut account, mut rows) = (Account::of("sinfo"), Rows::new(["name", "partition"], ["cores"]));
+    let (mut account, mut rows) = (Account::of("sinfo"), Rows::new(["name", "partition"], ["cores", "time_limit"]));
     for (line, row) in lines.filter(|(_, row)| !row.trim().is_empty()) {
         let cells = cells(row);
         // `32+` is the least of several nodes', and `A/I/O/T` ends in the total.
@@ -41,8 +42,9 @@ fn read(source: &Source) -> Result<Table> {
         let partition = column("PARTITION")
             .and_then(|partition| cells.get(partition))
             .map_or("", |name| name.trim_end_matches('*'));
+        let limit = column("TIMELIMIT").and_then(|limit| cells.get(limit)).map_or(f64::NAN, |cell| span(cell));
         account.records += 1;
-        names.iter().for_each(|name| rows.push(line, [name, partition], [cores]));
+        names.iter().for_each(|name| rows.push(line, [name, partition], [cores, limit]));
     }
     rows.finish(&source.path, &nodes::SCHEMA, account)
 }

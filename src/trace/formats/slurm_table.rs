@@ -213,3 +213,12 @@ pub fn stamp(name: &str, cell: &str, zone: &TimeZone) -> Result<Option<Time>> {
         )
     })
 }
+
+/// `[D-]HH:MM:SS` or `MM:SS`; NaN for `UNLIMITED` and the like.
+pub fn span(cell: &str) -> f64 {
+    if cell.matches(':').count() == 1 && !cell.contains('-') {
+        units::secs(&format!("0:{cell}"))
+    } else {
+        units::secs(cell)
+    }
+}

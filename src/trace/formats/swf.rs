@@ -100,7 +100,8 @@ pub fn write(file: &JobsFile, machine: Option<Machine>) -> String {
         });
         let (submit, wait) =
             ((job.submit - start).secs(), record.and_then(|record| record.wait).map_or(-1.0, Time::secs));
-        let (number, runtime, cores, estimate) = (id.0 + 1, job.runtime.secs(), job.cores, job.estimate.secs());
+        let (number, runtime, cores) = (id.0 + 1, job.runtime.secs(), job.cores);
+        let estimate = file.stated_estimate(id).map_or(-1.0, Time::secs);
         _ = writeln!(
             text,
             "{number} {submit} {wait} {runtime} {cores} -1 -1 {cores} {estimate} -1 1 -1 -1 -1 -1 {partition} -1 -1"

@@ -27,11 +27,12 @@ pub fn read(source: &Source, frame: &DataFrame) -> Result<Option<JobTables>> {
     };
     let columns = native(frame, names, &mut account).map_err(unusable)?;
     let jobs = Table::new(&source.path, &jobs::SCHEMA, account, columns, Vec::new())?;
-    // OpenDC's times are Unix time.
+    // OpenDC's tasks are a machine's log, in Unix time.
+    let is_log = format == "OpenDC";
     Ok(Some(JobTables {
         jobs,
         edges: None,
-        origin: Origin { epoch: (format == "OpenDC").then_some(Time::ZERO), ..Origin::default() },
+        origin: Origin { epoch: is_log.then_some(Time::ZERO), is_log, ..Origin::default() },
     }))
 }
 

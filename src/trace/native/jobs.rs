@@ -4,7 +4,7 @@ use super::{edges, needs};
 use crate::error::{Error, Result};
 use crate::model::{Draft, Job, Names, Time, Workload, units};
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
-use crate::trace::jobs_file::{JobsFile, Record};
+use crate::trace::jobs_file::{JobsFile, Record, longest};
 use crate::trace::{Kind, Source, formats};
 
 pub use super::job_log::{JobLog, Logged};
@@ -114,12 +114,11 @@ fn read(source: &Source, is_whole: bool) -> Result<JobsFile> {
         ));
     }
     fill(&mut jobs, table.optional("priority", priority)?, |job| &mut job.priority);
-    // Logs write -1 or 0 for an unknown estimate.
-    let mut estimates = table.spans("estimate", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?;
-    estimates.iter_mut().for_each(|cell| *cell = cell.filter(|&estimate| estimate > Time::ZERO));
-    let raised =
-        jobs.iter().zip(&estimates).filter(|(job, estimate)| estimate.unwrap_or_default() < job.runtime).count();
+    let estimates = table.spans("estimate", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?;
+    let unknown = unknown_estimates(&table, &origin, &estimates)?;
     fill(&mut jobs, estimates, |job| &mut job.estimate);
+    let longest = longest(&jobs);
+    unknown.iter().for_each(|&row| jobs[row].estimate = longest);
 
     let mut draft = Draft { jobs, names, ..Draft::default() };
     needs::read(&table, &mut draft, submits.dated)?;
@@ -130,11 +129,19 @@ fn read(source: &Source, is_whole: bool) -> Result<JobsFile> {
     }
     Ok(JobsFile {
         workload: Arc::new(edges::finish(draft, &source.stem(), &table.path)?),
-        raised,
         origin,
-        records: records(&table)?,
+        records: records(&table, &unknown)?,
         account: table.account,
     })
+}
+
+/// The rows whose length nobody knew beforehand. A log writes -1, 0 or nothing for those. In any other
+/// table, and in a workflow, a job with no estimate is work of known length.
+fn unknown_estimates(table: &Table, origin: &Origin, estimates: &Cells<Time>) -> Result<Vec<usize>> {
+    let is_workflow = || Ok(table.parsed("parents", |_| Ok(()))?.contains(&Some(())));
+    let is_log = if origin.is_log { !is_workflow()? } else { table.has("wait") && table.has("estimate") };
+    let is_unknown = |&row: &usize| estimates.get(row).copied().flatten().map_or(is_log, |stated| stated == Time::ZERO);
+    Ok((0..table.rows()).filter(is_unknown).collect())
 }
 
 fn names(table: &Table, origin: &Origin) -> Result<Names> {
@@ -157,17 +164,19 @@ fn describe_origin(table: &Table, origin: &mut Origin) -> Result<()> {
     Ok(())
 }
 
-fn records(table: &Table) -> Result<Vec<Record>> {
+fn records(table: &Table, unknown_estimates: &[usize]) -> Result<Vec<Record>> {
     let (waits, partitions, lists) = (
         table.spans("wait", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?,
         table.text("partition")?,
         table.text("node_list")?,
     );
-    let rows = if waits.is_empty() && partitions.is_none() && lists.is_none() { 0 } else { table.rows() };
+    let has_none = waits.is_empty() && partitions.is_none() && lists.is_none() && unknown_estimates.is_empty();
+    let rows = if has_none { 0 } else { table.rows() };
     let record = |row| {
         let [partition, node_list] = [&partitions, &lists]
             .map(|column| column.as_ref().and_then(|column| column.get(row)).unwrap_or_default().trim().into());
-        Record { wait: waits.get(row).copied().flatten(), partition, node_list }
+        let lacks_estimate = unknown_estimates.binary_search(&row).is_ok();
+        Record { wait: waits.get(row).copied().flatten(), partition, node_list, lacks_estimate }
     };
     Ok((0..rows).map(record).collect())
 }

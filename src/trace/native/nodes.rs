@@ -1,10 +1,10 @@
 //! The nodes table, as a platform; and finding nodes by their names.
 
 use crate::error::{Error, Result};
-use crate::model::{Node, NodeId, Platform, units};
+use crate::model::{Node, NodeId, Platform, Time, units};
 use crate::trace::frame::{Cells, Field, Schema, Table};
 use crate::trace::{Account, Kind, Source, formats};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub const SCHEMA: Schema = Schema {
     table: "nodes",
@@ -16,11 +16,21 @@ pub const SCHEMA: Schema = Schema {
         Field::text("dedicated", &[]),
         Field::text("rack", &[]),
         Field::text("partition", &[]),
+        Field::number("time_limit", &["timelimit"]),
     ],
 };
 
+/// The longest that a job may run, for each partition that has a limit.
+pub type TimeLimits = BTreeMap<String, Time>;
+
+/// What a nodes table holds.
+pub struct NodesFile {
+    pub platform: Platform,
+    pub time_limits: TimeLimits,
+}
+
 /// `usual` fills the cells that the table leaves out. A node in several partitions has a row for each.
-pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Result<(Account, Platform)> {
+pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Result<(Account, NodesFile)> {
     let mut table = table(source)?;
     let (names, partitions) = (table.text("name")?, table.text("partition")?);
     let names = table.names("name", &names)?;
@@ -64,7 +74,21 @@ pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Resu
     };
     let mut platform = Platform::new(rows.iter().map(node)).map_err(refused)?;
     platform.names = rows.iter().map(|&row| names[row]).collect();
-    Ok((table.account, platform))
+    let time_limits = time_limits(&table)?;
+    Ok((table.account, NodesFile { platform, time_limits }))
+}
+
+fn time_limits(table: &Table) -> Result<TimeLimits> {
+    let partitions = table.parsed("partition", |text| Ok(text.to_owned()))?;
+    let limits = table.quantities("time_limit", limit_secs, |secs| match secs {
+        f64::INFINITY => Ok(None),
+        _ => units::seconds(secs).map(Some),
+    })?;
+    Ok(partitions.into_iter().zip(limits).filter_map(|(partition, limit)| partition.zip(limit.flatten())).collect())
+}
+
+fn limit_secs(text: &str) -> f64 {
+    if units::word(text, &["infinite", "unlimited"]).is_ok() { f64::INFINITY } else { units::secs(text) }
 }
 
 fn table(source: &Source) -> Result<Table> {

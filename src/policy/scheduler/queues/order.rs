@@ -30,7 +30,7 @@ impl Order {
     pub fn named(name: &str, scenario: &Scenario) -> Order {
         let (workload, count) = (scenario.workload, scenario.workload.jobs().len());
         match name {
-            "shortest" => Order::by(workload, |job| workload.job(job).limit()),
+            "shortest" => Order::by(workload, |job| workload.job(job).estimate),
             "priority" => Order::by(workload, |job| Reverse(workload.job(job).priority)),
             "b-level" => {
                 let levels = workload.b_levels(scenario.platform);
