@@ -4,6 +4,8 @@ use super::Time;
 
 pub type Parsed<T> = Result<T, String>;
 
+const ANY_SPAN: &str = "seconds, or a span such as 10m, 1.5h, 2d or 1-02:00:00";
+
 /// The finite number that `text` spells, or else NaN, which every check below refuses.
 pub fn number(text: &str) -> f64 {
     text.trim().parse().ok().filter(|n: &f64| n.is_finite()).unwrap_or(f64::NAN)
@@ -12,7 +14,27 @@ pub fn number(text: &str) -> f64 {
 /// The seconds that `text` spells, with or without units, or else NaN.
 pub fn secs(text: &str) -> f64 {
     let plain = number(text);
-    if plain.is_nan() { spelled_span(&text.trim().to_lowercase()).unwrap_or(plain) } else { plain }
+    if plain.is_nan() && !may_be_months(text) {
+        spelled_span(&text.trim().to_lowercase()).unwrap_or(plain)
+    } else {
+        plain
+    }
+}
+
+/// A capital `M` is minutes to some and months to others, unless hours or seconds stand beside it.
+fn may_be_months(text: &str) -> bool {
+    let units = || text.split(|c: char| !c.is_alphabetic());
+    let is_beside_minutes = |unit: &str| matches!(time_unit(&unit.to_lowercase()), Some(Time::HOUR | Time::SECOND));
+    units().any(|unit| unit == "M") && !units().any(is_beside_minutes)
+}
+
+/// What to write in place of `text`, which was refused where `expected` belongs.
+pub fn advice(text: &str, expected: String) -> String {
+    if may_be_months(text) && spelled_span(&text.trim().to_lowercase()).is_some() && expected == ANY_SPAN {
+        "`m` or `min` for minutes, or days such as 180d: a capital M is ambiguous, as it could be months".into()
+    } else {
+        expected
+    }
 }
 
 pub fn within(number: f64, low: f64, high: f64) -> Parsed<f64> {
@@ -99,7 +121,7 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// A span of zero or more.
 pub fn span(text: &str) -> Parsed<Time> {
-    seconds(secs(text))
+    seconds(secs(text)).map_err(|expected| advice(text, expected))
 }
 
 /// A span above zero.
@@ -110,7 +132,7 @@ pub fn positive_span(text: &str) -> Parsed<Time> {
 /// A number of seconds, zero or more, as a time.
 pub fn seconds(secs: f64) -> Parsed<Time> {
     if secs.is_nan() {
-        Err("seconds, or a span such as 10m, 1.5h, 2d or 1-02:00:00".into())
+        Err(ANY_SPAN.into())
     } else if secs < 0.0 {
         Err("a time of 0 or more".into())
     } else if secs <= Time::LIMIT.secs() {
@@ -202,7 +224,8 @@ mod tests {
             ("90", 90.0),
             (" 1e3 ", 1000.0),
             ("10ms", 0.01),
-            ("10M", 600.0),
+            ("10 MIN", 600.0),
+            ("1H30M", 5400.0),
             ("1.5 hours", 5400.0),
             ("1h30m", 5400.0),
             ("1y", 31_536_000.0),
@@ -218,6 +241,13 @@ mod tests {
     fn unclear_spans_are_refused() {
         for text in ["", "m", "-5", "-5m", "10:30", "1h30", "1 month", "inf", "NaN", "1e12", "0:99:00"] {
             assert!(span(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_capital_m_could_be_months() {
+        for text in ["6M", "6 M", "1Y6M", "1M 15d"] {
+            assert!(span(text).is_err_and(|advice| advice.contains("months")), "{text}");
         }
     }
 

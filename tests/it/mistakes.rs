@@ -35,7 +35,7 @@ fn the_verdict_cautions_against_inputs_that_undo_it() {
     cautions(&Lab::with("platform.nodes = 1\npolicies.checkpoint = ['none', 'daly']", JOBS, ""), "nothing fails");
     cautions(&Lab::with("platform.nodes = 64", "id,runtime,cores,nodes\na,1,16,2", ""), "up to 8 cores a node");
     cautions(
-        &Lab::with("platform.nodes = 1\nfailures = { uptime = '6M', downtime = '1h' }", JOBS, ""),
+        &Lab::with("platform.nodes = 1\nfailures = { uptime = '6m', downtime = '1h' }", JOBS, ""),
         "90.9% of the time",
     );
 }
@@ -58,4 +58,14 @@ fn a_name_in_the_wrong_place_is_sent_to_the_right_one() {
 fn swapped_logs_are_named_for_what_they_are() {
     Lab::with("platform.nodes = 1", EVENTS, "").refuses(&["jobs.csv: is a failure log", "--failures"]);
     Lab::with("platform.nodes = 1", JOBS, SACCT).refuses(&["outages.csv: is a workload", "--workload"]);
+}
+
+#[test]
+fn a_capital_m_is_refused_wherever_a_span_belongs() {
+    let uptime = "platform.nodes = 1\nfailures.uptime = { distribution = 'exponential', mean = '6M' }";
+    Lab::with(uptime, "id,runtime\na,1", "").refuses(&["e.toml:3", "`6M`", "could be months"]);
+    Lab::with("platform.nodes = 1", "id,runtime\na,6M", "").refuses(&["jobs.csv:2", "could be months"]);
+    assert!(
+        Lab::new(&[]).call(&["run", "--workload", "x", "--checkpoint-cost", "6M"]).stderr.contains("could be months")
+    );
 }

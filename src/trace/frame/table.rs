@@ -224,7 +224,7 @@ impl Table {
                     self.number(name, text, read)?
                         * if text.ends_with(char::is_numeric) && !text.contains(':') { factor } else { 1.0 },
                 )
-                .map_err(|expected| invalid(name, text, &expected))
+                .map_err(|expected| invalid(name, text, &units::advice(text, expected)))
             });
         };
         let per_second = match column.dtype() {
