@@ -10,7 +10,7 @@ pub enum Pending {
     #[default]
     End,
     Commit,
-    /// A review of its interval, or the start or end of a turn at the file system.
+    /// A review of its interval, the start or end of a turn at the file system, or coming to a standstill.
     Pause,
 }
 
@@ -39,6 +39,7 @@ impl Engine<'_> {
             (commit, Pending::Commit),
             (attempt.progress.end(), Pending::End),
             (access.map(|access| access.span.start), Pending::Pause),
+            (attempt.progress.standstill().filter(|&time| time > self.now), Pending::Pause),
             (attempt.review.filter(|_| attempt.progress.end().is_some()), Pending::Pause),
         ];
         let next =

@@ -135,6 +135,16 @@ impl Progress {
         (!stands_still).then(|| self.at + wait + restart + self.computing + self.writing(self.count) + output)
     }
 
+    /// Where it stands still: when it has done the waiting, reading and writing that need no CPU.
+    pub fn standstill(&self) -> Option<Time> {
+        self.end().is_none().then(|| self.at + self.task.wait + self.task.restart + self.writing(self.count))
+    }
+
+    /// How much of the job's work is done by `now`, saved or not.
+    pub fn work_done(&self, now: Time) -> Time {
+        self.task.work.min(self.task.done + self.since(now).computing.times(self.speed))
+    }
+
     /// When the first commit after `now` falls.
     pub fn next_commit(&self, now: Time) -> Option<Time> {
         let next = self.since(now).commits + 1;

@@ -127,7 +127,9 @@ impl Engine<'_> {
     #[inline]
     pub(super) fn watches_every_commit(&self, job: JobId) -> bool {
         let grows = !self.storage.purge || self.checkpointing.incremental.is_some();
-        self.workload.needs(job).points.is_some() || (grows && self.view.state_bytes(job) > 0)
+        // Each copy of a job has its own holders, and the replicas move to whichever copy leads.
+        let moves = self.replication.is_some() && self.storage.copies > 0;
+        self.workload.needs(job).points.is_some() || ((grows || moves) && self.view.state_bytes(job) > 0)
     }
 
     /// A place that keeps these attempts' checkpoints is about to go down or come up.

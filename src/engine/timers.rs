@@ -5,7 +5,7 @@ use prefetch_index::prefetch_index;
 use std::hint::select_unpredictable;
 
 /// A tournament tree: setting or cancelling a time takes one walk from leaf to root, with no
-/// branch for the processor to guess.
+/// branch for the processor to guess. Of equal times the lowest id comes first, in whatever order they were set.
 pub struct Timers {
     /// Node `n` is side `n % 2` of match `n / 2`. The root is node 1, and the leaves are the second half.
     matches: Vec<Match>,
@@ -134,7 +134,7 @@ impl Timers {
         while node > 1 {
             let game = &mut self.matches[node / 2];
             game.enter(node, best);
-            best = winner(best, game.side(!node));
+            best = winner(best, game.side(!node), node % 2 == 1);
             node /= 2;
         }
         self.matches[0].enter(1, best);
@@ -147,7 +147,7 @@ impl Timers {
         for node in (1..leaves + self.leaves()).rev() {
             let entry = match node.checked_sub(leaves) {
                 Some(id) => self.node(self.leaves() + id),
-                None => winner(grown.node(2 * node), grown.node(2 * node + 1)),
+                None => winner(grown.node(2 * node), grown.node(2 * node + 1), false),
             };
             grown.matches[node / 2].enter(node, entry);
         }
@@ -156,7 +156,26 @@ impl Timers {
 }
 
 #[inline]
-fn winner((time, id): Entry, (rival_time, rival): Entry) -> Entry {
-    let id = select_unpredictable(rival_time == time, id | TIED, id);
-    (select_unpredictable(rival_time < time, rival_time, time), select_unpredictable(rival_time < time, rival, id))
+fn winner((time, id): Entry, (rival_time, rival): Entry, rival_is_lower: bool) -> Entry {
+    let is_tie = rival_time == time;
+    let rival_wins = (rival_time < time) | (is_tie & rival_is_lower);
+    let id = select_unpredictable(rival_wins, rival, id) | select_unpredictable(is_tie, TIED, 0);
+    (select_unpredictable(rival_time < time, rival_time, time), id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_times_come_in_order_of_id() {
+        for order in [[0, 1, 2, 5, 9], [9, 5, 2, 1, 0], [2, 9, 0, 5, 1]] {
+            let mut timers = Timers::new();
+            for id in order {
+                timers.set(id, Time::SECOND);
+            }
+            let taken: Vec<_> = std::iter::from_fn(|| timers.take(Time::SECOND)).collect();
+            assert_eq!(taken, [0, 1, 2, 5, 9]);
+        }
+    }
 }

@@ -333,12 +333,9 @@ proptest! {
         let mut case = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0)).case();
         let [alone, shared] = [None, Some(1e12)].map(|rate| {
             case.checkpointing.shared_bandwidth = rate;
-            let Outcome { attempts, ledger, .. } = case.replay(true);
-            (attempts, ledger)
+            case.replay(true)
         });
-        // A run in which everything stands still ends at its last event, and a turn is one.
-        let stalls = alone.0.iter().any(|attempt| attempt.ending == Ending::Stalled);
-        prop_assert!(stalls || alone == shared, "{:?}: {:?} against {:?}", case.policies.labels(), alone, shared);
+        prop_assert_eq!(alone, shared, "{:?}", case.policies.labels());
     }
 
     #[test]

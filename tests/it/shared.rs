@@ -49,6 +49,19 @@ fn cases_give_their_expected_figures() {
 
 #[test]
 #[ignore = "needs the shared cases"]
+fn an_ample_shared_bandwidth_changes_no_table() {
+    for case in ["66", "145"] {
+        let lab = Lab::new(&[]);
+        for name in ["e", "huge"] {
+            let experiment = shared(&format!("faults/answers/ample-bandwidth-{case}/{name}.toml"));
+            lab.ok(&["run", &experiment, "--out", name, "--detail", "attempts", "--no-report"]);
+        }
+        lab.ok(&["diff", "e", "huge"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the shared cases"]
 fn every_kth_job_starts_when_the_peers_start_it() {
     let lab = Lab::new(&[]);
     lab.ok(&["run", &shared("cases/kth-peers/experiment.toml"), "--out", "out", "--detail", "jobs"]);

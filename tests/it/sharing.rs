@@ -127,3 +127,28 @@ fn random_jobs_finish_when_a_plain_replay_says() {
         }
     }
 }
+
+#[test]
+fn the_peak_of_stored_bytes_follows_the_copy_that_leads() {
+    // The main copy, on n0, leads. Of its holders n1 is down, so the repository and n2 have 1,000 bytes each.
+    // The copy on n2 has two holders that are up, but it is always behind and stores nothing.
+    for shared in ["", ", shared_bandwidth = 1e15"] {
+        let settings = format!(
+            "platform.file = 'nodes.csv'\ncheckpointing = {{ bandwidth = 1000{shared} }}\n[policies]\nreplication = 'fixed'
+            checkpoint = {{ name = 'fixed', interval = 10 }}\nstorage = {{ name = 'replicated', copies = 2 }}"
+        );
+        let lab =
+            Lab::with(&settings, "id,runtime,state_bytes\nj,300,1000", "node,start,end\nn1,0,10000\nn2,0,1\nn3,0,2");
+        lab.and("nodes.csv", "name,speed\nn0,3\nn1,1\nn2,2\nn3,1").run()[0].has("stored_peak_bytes=2000");
+    }
+}
+
+#[test]
+fn a_job_that_load_holds_still_finishes_its_write() {
+    // The write lasts from 50 to 60, and the CPU is gone for good at 55.
+    for rates in ["bandwidth = 1", "bandwidth = 1, shared_bandwidth = 1e15"] {
+        let lab = lab(1, rates, "id,runtime\na,100", "").and("load.csv", "node,time,cpu_available\n0,55,0");
+        lab.write("e.toml", format!("load.file = 'load.csv'\n{}", lab.text("e.toml")));
+        lab.run()[0].has("makespan_s=60 checkpoints=1 jobs_unfinished=1");
+    }
+}
