@@ -7,6 +7,7 @@ mod attempts;
 mod copies;
 mod health;
 mod jobs;
+mod limits;
 mod manager;
 mod meter;
 mod nodes;
@@ -17,6 +18,7 @@ mod sharing;
 mod store;
 mod timers;
 
+use crate::model::units::grouped;
 use crate::model::{
     Checkpointing, Executors, JobId, JobRecord, LoadChange, NodeId, Outcome, Patience, Platform, Scenario, Status,
     Time, Workload,
@@ -26,6 +28,7 @@ use attempts::Attempt;
 use copies::Replication;
 use health::{Change, Health};
 use jobs::{Census, History};
+use limits::Effort;
 use manager::Management;
 use meter::Meter;
 use nodes::Nodes;
@@ -40,6 +43,25 @@ pub enum ReplayError {
     /// Time would pass its horizon.
     #[error("the replay would last over 100,000 years")]
     TooLong,
+    /// Checkpoints that are events, as under a shared bandwidth, come too often.
+    #[error("its checkpoints would take more than the limit of {} events", grouped(.limit))]
+    TooManyCheckpoints {
+        /// For a workload of this size.
+        limit: u64,
+    },
+    /// Jobs advance so slowly that the outages and changes of load on the way are too many.
+    #[error(
+        "jobs that need about {needed} are far from done after {elapsed}, and would meet more than the limit of {} outages and changes of load",
+        grouped(.limit)
+    )]
+    TooSlow {
+        /// With nothing to disturb them.
+        needed: Time,
+        /// Since the first submit.
+        elapsed: Time,
+        /// For this scenario.
+        limit: u64,
+    },
     /// A fault in the engine, which the closing check found.
     #[error("the jobs or the ledger do not balance")]
     Unbalanced,
@@ -107,6 +129,7 @@ struct Engine<'a> {
     histories: BTreeMap<JobId, Box<History>>,
     stored_bytes: u128,
     files: Option<FileSystem>,
+    effort: Effort,
     meter: Meter,
     outcome: Outcome,
 }
@@ -158,6 +181,7 @@ impl<'a> Engine<'a> {
             histories: BTreeMap::new(),
             stored_bytes: 0,
             files: FileSystem::new(&checkpointing).filter(|_| !policies.is_bound()),
+            effort: Effort::default(),
             meter: Meter::default(),
             outcome: Outcome { jobs: vec![JobRecord::default(); workload.jobs().len()], ..Outcome::default() },
         }
@@ -203,6 +227,9 @@ impl<'a> Engine<'a> {
             if next >= self.until.min(Time::HORIZON) {
                 return if self.until < Time::HORIZON { Ok(()) } else { Err(ReplayError::TooLong) };
             }
+            if self.effort.has_doubled() {
+                self.check_effort()?;
+            }
             self.measure(next - self.now);
             self.now = next;
         }
@@ -228,6 +255,8 @@ impl<'a> Engine<'a> {
     #[inline(never)]
     fn other_events(&mut self, changes: &mut Vec<Change>) -> bool {
         let mut stirred = false;
+        let had_jobs = self.view.running() > 0;
+        let seen_before = self.health.seen + self.loads_seen;
         if self.health.next() <= self.now {
             self.health.changes(self.now, changes);
             for change in changes.drain(..) {
@@ -246,6 +275,9 @@ impl<'a> Engine<'a> {
         {
             (self.next_load, self.loads_seen) = (self.load.next(), self.loads_seen + 1);
             stirred |= self.change_load(change);
+        }
+        if had_jobs {
+            self.effort.disturbances += self.health.seen + self.loads_seen - seen_before;
         }
         if self.view.wake() <= self.now {
             self.view.cancel_wake();

@@ -58,6 +58,7 @@ impl Engine<'_> {
             self.complete(slot);
             return true;
         }
+        self.effort.checkpoint_events += 1;
         let has_written = self.end_turn(slot, true).is_some_and(|turn| turn.access.writes);
         let has_committed = has_written || self.attempts[slot].pending == Pending::Commit;
         let job = self.view.booking(slot).job;

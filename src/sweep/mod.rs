@@ -117,6 +117,10 @@ fn replay(index: usize, run: Run, detail: Detail) -> std::result::Result<Finishe
 fn failed(index: usize, run: Run, cause: ReplayError) -> Error {
     let fix = match cause {
         ReplayError::TooLong => "check the units of the run times, the speeds and the checkpoint interval",
+        ReplayError::TooManyCheckpoints { .. } => "lengthen the checkpoint interval; a bare number is seconds",
+        ReplayError::TooSlow { .. } => {
+            "check the checkpoint interval against its cost, the available CPU, and the time between failures"
+        }
         ReplayError::Unbalanced | ReplayError::Crashed => {
             "this is a fault in gridreplay or in a policy; please report it with the experiment"
         }
