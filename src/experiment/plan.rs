@@ -9,7 +9,7 @@ use super::settings::{self, Setting};
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, grouped};
 use crate::model::{METRICS, Metric, Trial};
-use crate::policy::{Flag, Policies};
+use crate::policy::{Flag, PLACEMENT, Policies};
 
 pub const KEYS: &[&str] = &[
     "seed",
@@ -115,8 +115,8 @@ impl Plan {
         let trials =
             trials.unwrap_or_else(|| top.assume("trials", if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(&top, root.count(), trials)?;
-        let [compares_schedulers, compares_checkpoints, ..] = Policies::varied(policies.iter().map(Policies::labels));
-        let usual = if compares_schedulers { Metric::TURNAROUND.name } else { Metric::WASTE.name };
+        let [_, compares_checkpoints, ..] = Policies::varied(policies.iter().map(Policies::labels));
+        let usual = usual_metric(&policies).name;
         let rank_by = Metric::named(rank_by.unwrap_or_else(|| top.assume("rank_by", usual))).unwrap_or(&Metric::WASTE);
 
         let Inputs { read, mut notes, .. } = inputs;
@@ -187,8 +187,16 @@ impl Plan {
 }
 
 fn is_random(settings: &[Setting], policies: &[Policies]) -> bool {
-    settings.iter().any(|setting| setting.world.is_random())
-        || policies.iter().any(|policies| policies.any(Flag::Random))
+    settings.iter().any(|setting| setting.world.is_random()) || policies.iter().any(Policies::is_random)
+}
+
+/// Schedulers, copies and managers are there to get jobs done sooner, and some spend core time on it.
+/// Placement, checkpoints and their storage are there to waste less.
+fn usual_metric(policies: &[Policies]) -> &'static Metric {
+    let [.., compares_replication, compares_managers] = Policies::varied(policies.iter().map(Policies::labels));
+    let scheduler = |policies: &Policies| policies.scheduler.in_full_without(&PLACEMENT);
+    let compares_schedulers = policies.iter().any(|other| scheduler(other) != scheduler(&policies[0]));
+    if compares_schedulers || compares_replication || compares_managers { &Metric::TURNAROUND } else { &Metric::WASTE }
 }
 
 fn metric_name(text: &str) -> Parsed<&'static str> {

@@ -187,6 +187,10 @@ impl<P: ?Sized> Choice<P> {
         self.spelled(|_| true)
     }
 
+    pub(crate) fn in_full_without(&self, omitted: &Param) -> String {
+        self.spelled(|param| param.name != omitted.name)
+    }
+
     /// The policy, fresh for one run.
     pub fn build(&self, scenario: &Scenario) -> Box<P> {
         (self.spec.build)(&self.args, scenario)
