@@ -25,7 +25,7 @@ pub enum Purpose {
     Uptime = 4,
     /// Which of a log's nodes each node plays.
     Mapping = 5,
-    /// The resampling of a log.
+    /// Where in a log a run starts.
     Blocks = 6,
     /// Which nodes fail at all.
     Faulty = 7,
@@ -45,6 +45,8 @@ pub enum Purpose {
     Rack = 14,
     /// Factors that make estimates of run times.
     Estimate = 15,
+    /// Which blocks of a log a trial plays.
+    Resampling = 16,
 }
 
 impl Trial {

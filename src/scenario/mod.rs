@@ -9,6 +9,7 @@ mod merge;
 mod outages;
 mod playback;
 mod presets;
+mod resampling;
 mod shape;
 
 pub(crate) use distribution::Distribution;
@@ -18,6 +19,7 @@ pub(crate) use load::{Load, LoadModel};
 pub(crate) use outages::{Injection, Outages, Renewal, Victims};
 pub(crate) use playback::{Mapping, Playback, Recording, Reliability};
 pub(crate) use presets::{PRESETS, preset};
+pub(crate) use resampling::{BLOCKS, BlockTotals, LogBlocks, draw_blocks};
 pub(crate) use shape::Shape;
 
 use crate::model::{Checkpointing, Executors, LoadChange, Outage, Patience, Platform, Scenario, Time, Trial, Workload};
@@ -45,6 +47,14 @@ impl World {
     /// Whether trials differ.
     pub fn is_random(&self) -> bool {
         self.jobs.is_random() || self.outages.iter().any(Outages::is_random) || self.load.is_random()
+    }
+
+    /// The failure log that its trials resample, if there is one.
+    pub(crate) fn log_blocks(&self) -> Option<LogBlocks> {
+        self.outages.iter().find_map(|source| match source {
+            Outages::Recorded(playback) => playback.log_blocks(self.platform.node_count()),
+            Outages::Renewal(_) | Outages::Injected(_) => None,
+        })
     }
 
     /// The scenario of `trial`, whose workload the caller holds.

@@ -1,13 +1,11 @@
 //! Recorded outages, played on a platform: lined up, mapped to its nodes, repeated and resampled.
 
 use super::merge;
+use super::resampling::{BLOCKS, BlockTotals, LogBlocks, block_span, draw_blocks, play_order};
 use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Purpose, Time, TraceKind, Trial, units};
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// Resampling needs this many blocks to draw from.
-const MIN_BLOCKS: i64 = 20;
 
 /// The outages of a trace within a window of its time.
 #[derive(Debug)]
@@ -67,17 +65,12 @@ impl Recording {
     }
 
     fn block_length(&self) -> Time {
-        Time::from_micros(self.period().micros() / MIN_BLOCKS).clamp(Time::TICK, Time::WEEK)
+        self.period().divided(BLOCKS as i64)
     }
 
-    /// Blocks of the window, drawn with replacement for ever.
-    fn blocks(&self, mut draw: impl FnMut(i64) -> i64) -> impl Iterator<Item = Range<Time>> {
-        let length = self.block_length();
-        let count = self.period().breaks(length) + 1;
-        iter::repeat_with(move || {
-            let start = self.window.start + length * draw(count);
-            start..(start + length).min(self.window.end)
-        })
+    /// The outages that start in one block.
+    fn block(&self, block: usize) -> &[Outage] {
+        self.starting_in(&block_span(&self.window, block))
     }
 }
 
@@ -149,27 +142,46 @@ impl Playback {
 
     pub fn reliability(&self, platform_nodes: u32) -> Reliability {
         let Recording { window, outages, .. } = &*self.recording;
-        let is_played = |outage: &&Outage| !matches!(&self.mapping, Mapping::Named(targets) if targets.get(outage.node.index()) == Some(&None));
-        Reliability::of(outages.iter().filter(is_played), window, self.size(platform_nodes))
+        Reliability::of(outages.iter().filter(|outage| self.plays(outage)), window, self.size(platform_nodes))
+    }
+
+    /// `None` unless trials resample the trace.
+    pub fn log_blocks(&self, platform_nodes: u32) -> Option<LogBlocks> {
+        let recording = &self.recording;
+        let totals = |block| {
+            BlockTotals::of(recording.block(block).iter().filter(|outage| self.plays(outage)), recording.window.end)
+        };
+        self.repeat.then(|| LogBlocks {
+            length_us: recording.block_length().micros(),
+            layers: self.layers(platform_nodes),
+            blocks: std::array::from_fn(totals),
+        })
+    }
+
+    /// Whether the platform has the outage's node, or may draw it.
+    fn plays(&self, outage: &Outage) -> bool {
+        !matches!(&self.mapping, Mapping::Named(targets) if targets.get(outage.node.index()) == Some(&None))
     }
 
     /// A platform larger than the trace is covered by several layers of it, each shifted in time.
+    fn layers(&self, platform_nodes: u32) -> u32 {
+        platform_nodes.div_ceil(self.size(platform_nodes))
+    }
+
     pub fn outages(&self, nodes: u32, start: Time, trial: Trial) -> impl Iterator<Item = Outage> {
-        let layers = match self.mapping {
-            Mapping::Named(_) => 1,
-            Mapping::Drawn { size } => nodes.div_ceil(size),
-        };
+        let blocks =
+            if self.repeat && trial.number > 0 { draw_blocks(trial) } else { std::array::from_fn(|block| block) };
         merge::by_key(
             |outage: &Outage| outage.start,
-            (0..layers).filter_map(move |layer| {
+            (0..self.layers(nodes)).filter_map(move |layer| {
                 let targets = self.targets(layer, nodes, trial);
                 // The manager and the repository are not multiplied with the nodes.
                 let mapped = move |outage: Outage| match outage.node.is_service() {
                     true => (layer == 0).then_some(outage),
                     false => Some(Outage { node: targets[outage.node.index()]?, ..outage }),
                 };
-                // A layer of healthy nodes would be searched for ever.
-                self.recording.outages.iter().copied().find_map(&mapped)?;
+                // A layer in which nothing fails would be searched for ever.
+                blocks.iter().flat_map(|&block| self.recording.block(block)).copied().find_map(&mapped)?;
                 Some(self.timeline(layer, start, trial).filter_map(mapped))
             }),
         )
@@ -208,10 +220,13 @@ impl Playback {
             let into_cycle = (start - origin + shift).micros().rem_euclid(period.micros());
             Box::new(recording.play(start - Time::from_micros(into_cycle), whole))
         } else {
-            // Begins early, so that the usual share of nodes is down at the start; and anywhere
-            // in a block, or a short workload would only ever meet the same few hours of each.
-            let phase = Time::from_micros(draw(recording.block_length().micros()));
-            Box::new(recording.play(start - recording.longest - shift - phase, recording.blocks(draw)))
+            // Starts anywhere in its block, or a short workload would only ever meet the same few hours of each.
+            let length = recording.block_length();
+            let phase = Time::from_micros(draw(length.micros()));
+            // Earlier blocks are played too, so that the usual share of nodes is down at the start.
+            let earlier = recording.longest.breaks(length) + 1;
+            let spans = play_order(trial, layer, earlier as usize).map(|block| block_span(&recording.window, block));
+            Box::new(recording.play(start - phase - length * earlier, spans))
         }
     }
 }

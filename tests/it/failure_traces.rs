@@ -73,11 +73,9 @@ fn a_script_is_the_same_in_every_trial_and_its_rate_covers_the_whole_run() {
     assert_eq!(world(&lab).checkpointing.mtbf, Some(Time::SECOND * 190));
 }
 
-/// Four of ten nodes fail together once a day for 210 days, for an hour in even weeks and two in odd ones.
+/// Four of ten nodes fail together once a day for 210 days, for an hour.
 fn daily(platform_nodes: u32) -> World {
-    let outage = |day: i64, node| {
-        format!("n{node},{},{}h\n", jiff::Timestamp::from_second(day * 86_400).unwrap(), 1 + day / 7 % 2)
-    };
+    let outage = |day: i64, node| format!("n{node},{},1h\n", jiff::Timestamp::from_second(day * 86_400).unwrap());
     let rows: String = (0..210).flat_map(|day| (0..4).map(move |node| outage(day, node))).collect();
     world(&Lab::with(
         &format!("platform.nodes = {platform_nodes}\nfailures.nodes = 10\nfailures.to = '1970-07-30'"),
@@ -103,19 +101,29 @@ fn copies_of_a_log_are_shifted_in_time() {
 }
 
 #[test]
-fn later_trials_draw_whole_weeks_with_replacement_for_all_nodes_together() {
-    let world = daily(10);
-    let mut long_weeks = Vec::new();
-    for trial in 1..20 {
-        let all: Vec<Outage> = world.outages(Time::ZERO, Trial::new(1, trial)).take(28 * 30).collect();
-        for week in all.chunks(28) {
-            assert!(week.iter().all(|outage| outage.end - outage.start == week[0].end - week[0].start));
-            assert!(week.chunks(4).all(|day| day.iter().all(|outage| outage.start == day[0].start)));
-        }
-        long_weeks.push(all.iter().filter(|outage| outage.end - outage.start > Time::HOUR).count() / 28);
+fn later_trials_repeat_twenty_blocks_drawn_with_replacement_for_all_nodes_together() {
+    // On each of 20 days, both nodes fail at noon for as many minutes as the day's number.
+    let outage = |day: i64, node| format!("{node},{},{}m\n", day * 86_400 - 43_200, day);
+    let rows: String = (1..=20).flat_map(|day| [0, 1].map(|node| outage(day, node))).collect();
+    let settings = "platform.nodes = 2\nfailures.repeat = true\nfailures.to = '20d'";
+    let world = world(&Lab::with(settings, JOB, &format!("node,start,duration\n{rows}")));
+    let mut distinct = 0;
+    for trial in 1..=100 {
+        let all = outages(&world, trial, Time::DAY * 100);
+        assert!(all.len() == 200 && all.chunks(2).all(|day| (day[0].start, day[0].end) == (day[1].start, day[1].end)));
+        // However long the run, it meets only the days that its trial drew.
+        let days = all.iter().map(|outage| outage.end - outage.start);
+        distinct += std::collections::BTreeSet::from_iter(days).len();
     }
-    // A rotation or a shuffle would always give 15.
-    assert!(long_weeks.iter().any(|&weeks| weeks < 14) && long_weeks.iter().any(|&weeks| weeks > 16), "{long_weeks:?}");
+    // A day is missed with a chance of 0.95^20 = 0.358. A rotation or a shuffle would miss none.
+    assert_near(distinct as f64 / 100.0, 20.0 * (1.0 - 0.358), 0.5);
+}
+
+#[test]
+fn a_trial_that_draws_no_failure_ends() {
+    let settings = "trials = 40\nplatform.nodes = 1\nfailures.repeat = true\nfailures.to = 20";
+    let runs = Lab::with(settings, "id,runtime\na,30", "node,start,end\n0,5,5").run();
+    assert!(numbers(&runs, "makespan_s").contains(&30.0));
 }
 
 #[test]

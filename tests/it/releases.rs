@@ -37,3 +37,13 @@ fn runs_that_still_replay_pass_verify_and_explain() {
         (Some(1), "summary.csv is missing, or has changed since it was written")
     );
 }
+
+#[test]
+fn runs_that_no_longer_replay_are_put_down_to_the_earlier_rules() {
+    let lab = first_release();
+    let (verify, explain) = (lab.call(&["verify", "logged"]), lab.call(&["explain", "logged", "--run", "1"]));
+    assert_eq!((verify.code, explain.code), (Some(1), Some(2)));
+    for message in [verify.stdout, explain.stderr] {
+        says(&message, &["an earlier release's rules made these results (gridreplay 0.1.0)"]);
+    }
+}
