@@ -63,10 +63,11 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     let mut text = layout::table(&columns);
     let mut legend = Vec::new();
     if plan.trials > 1 {
-        legend.push(format!("Means of {}; ± is the 95% interval.", counted(plan.trials, "trial")));
+        let luck = if plan.resamples_a_log() { ", with the failure log's own luck" } else { "" };
+        legend.push(format!("Means of {}; ± is the 95% interval{luck}.", counted(plan.trials, "trial")));
     }
     if entries.iter().any(|entry| entry.row.completes != Ordering::Equal) {
-        legend.push("* completes a different number of jobs from the baseline; more jobs always rank first.".into());
+        legend.push("* completes a different number of jobs from the baseline; clearly fewer jobs rank lower.".into());
     }
     if entries.iter().any(|entry| entry.row.rank.is_none()) {
         legend.push("A bound sees the future, and no cluster can run it.".into());

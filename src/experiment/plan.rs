@@ -142,6 +142,11 @@ impl Plan {
         is_random(&self.settings, &self.policies)
     }
 
+    /// Whether any setting's trials resample a failure log.
+    pub(crate) fn resamples_a_log(&self) -> bool {
+        self.settings.iter().any(|setting| setting.world.log_blocks().is_some())
+    }
+
     /// What tells one of its `policies` from the others.
     pub(crate) fn name(&self, policies: usize) -> String {
         // In a cross product, the first and the last differ wherever any do.

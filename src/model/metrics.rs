@@ -95,6 +95,18 @@ impl Metric {
     /// `waste_core_s`
     pub const WASTE: Metric =
         Metric::new("waste_core_s", "Resource usage that was not useful", |m| Some(m.ledger.waste().secs())).compared();
+    /// `interruptions`
+    pub const INTERRUPTIONS: Metric =
+        Metric::new("interruptions", "Attempts ended by a failure, or by a node leaving", |m| {
+            Some(m.counts.interruptions as f64)
+        })
+        .whole();
+    /// `makespan_over_bound`
+    pub const OVER_BOUND: Metric = Metric::new(
+        "makespan_over_bound",
+        "Makespan over the greater of the completed jobs' critical path and their work over the platform's capacity",
+        |m| ratio(m.makespan.secs(), m.bound),
+    );
 }
 
 /// Every metric, in the order of the tables' columns.
@@ -148,10 +160,7 @@ pub static METRICS: &[Metric] = &[
     Metric::new("redundant_core_s", "Computing by copies that were cancelled", |m| Some(m.ledger.redundant.secs())),
     Metric::new("idle_core_s", "Cores up and unused", |m| Some(m.ledger.idle.secs())),
     Metric::new("down_core_s", "Cores down, noticed or not", |m| Some(m.ledger.down.secs())),
-    Metric::new("interruptions", "Attempts ended by a failure, or by a node leaving", |m| {
-        Some(m.counts.interruptions as f64)
-    })
-    .whole(),
+    Metric::INTERRUPTIONS,
     Metric::new("checkpoints", "Checkpoints committed", |m| Some(m.counts.checkpoints as f64)).whole(),
     Metric::new("stored_peak_bytes", "The most that checkpoints and their replicas held at once", |m| {
         Some(m.counts.stored_peak as f64)
@@ -183,11 +192,7 @@ pub static METRICS: &[Metric] = &[
         ratio(m.counts.eligible.secs(), m.makespan.secs())
     })
     .more_is_better(),
-    Metric::new(
-        "makespan_over_bound",
-        "Makespan over the greater of the completed jobs' critical path and their work over the platform's capacity",
-        |m| ratio(m.makespan.secs(), m.bound),
-    ),
+    Metric::OVER_BOUND,
 ];
 
 impl Metrics {

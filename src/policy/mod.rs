@@ -88,6 +88,11 @@ impl Policies {
         self.any(Flag::Foresees)
     }
 
+    /// Whether any of them draws random numbers.
+    pub(crate) fn is_random(&self) -> bool {
+        self.any(Flag::Random)
+    }
+
     /// Whether any of the five has `flag`.
     pub fn any(&self, flag: Flag) -> bool {
         each!(self, is(flag)).contains(&true)

@@ -55,6 +55,7 @@ pub fn new(plan: &Plan, output: &Output, resumed: usize, verdict: &[String]) -> 
         "policies": plan.policies.iter().map(policies).collect::<Vec<_>>(),
         "skipped": plan.skipped.iter().map(skipped).collect::<Vec<_>>(),
         "inputs": plan.inputs.iter().map(input).collect::<Vec<_>>(),
+        "log_blocks": plan.settings.iter().map(|setting| setting.world.log_blocks()).collect::<Vec<_>>(),
         "swept": plan.swept().into_iter().filter_map(swept).collect::<Vec<_>>(),
         "notes": plan.notes.lines().iter().filter(is_note).map(|(topic, line)| json!([format!("{topic:?}"), line])).collect::<Vec<_>>(),
         "verdict": verdict,

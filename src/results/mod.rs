@@ -6,6 +6,7 @@ mod folder;
 mod frames;
 mod journals;
 mod manifest;
+mod ranking;
 mod reader;
 mod report;
 mod statistics;

@@ -1,8 +1,9 @@
 //! Each combination over its trials: means, paired comparisons with the baseline, and ranks.
 
-use super::statistics::{Estimate, Estimator};
+use super::ranking::rank;
+use super::statistics::{Estimate, Statistics, Student, Trials, trials_of};
 use crate::experiment::Plan;
-use crate::model::{Figures, METRICS, Metric, Prefer};
+use crate::model::{Figures, METRICS, Metric};
 use std::cmp::Ordering;
 
 /// One combination. Its baseline and rank hold among those that share its setting.
@@ -12,8 +13,10 @@ pub struct Row {
     pub rank: Option<usize>,
     /// Whether it completes fewer or more jobs than the baseline, which makes comparing them unfair.
     pub completes: Ordering,
-    /// Whether it completes as many jobs as the best, and its paired difference from that has 0 in its interval.
+    /// Whether it is first, or neither its jobs completed nor its `rank_by` are clearly behind the first's.
     pub rivals_best: bool,
+    /// Whether it completes clearly fewer jobs than another, and so ranks below it.
+    pub(crate) loses_jobs: bool,
     /// In the order of [`METRICS`].
     means: Vec<Option<Estimate>>,
     changes: Vec<Option<Estimate>>,
@@ -29,7 +32,7 @@ impl Row {
         self.means[metric.position()?]
     }
 
-    /// The trial-by-trial difference from the baseline, in percent of the baseline's mean.
+    /// The ratio of its mean to the baseline's, less 1, in percent.
     pub fn change(&self, metric: &Metric) -> Option<Estimate> {
         self.changes[metric.position()?]
     }
@@ -37,31 +40,20 @@ impl Row {
 
 /// A row for each combination, from all of the plan's runs.
 pub fn summarise(plan: &Plan, runs: &[Figures]) -> Vec<Row> {
-    let (trials, mut estimator) = (plan.trials as usize, Estimator::default());
+    let student = Student::default();
     let mut rows = Vec::with_capacity(plan.combinations.len());
     for group in plan.groups() {
-        let (first, setting) = (group.start, &runs[group.start * trials..group.end * trials]);
-        rows.extend(setting.chunks(trials).map(|runs| row(runs, &setting[..trials], &mut estimator)));
-        let key =
-            |(index, runs)| (!plan.combination(index).1.is_bound()).then(|| key(runs, &rows[index], plan.rank_by));
-        let keys: Vec<_> = group.zip(setting.chunks(trials)).map(key).collect();
-        let mut sorted: Vec<_> = keys.iter().copied().flatten().collect();
-        sorted.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
-        for (row, key) in rows[first..].iter_mut().zip(keys) {
-            row.rank = key.map(|key| 1 + sorted.partition_point(|&other| other < key));
-        }
-        let best = setting
-            .chunks(trials)
-            .zip(&rows[first..])
-            .find(|(_, row)| row.is_first())
-            .map_or(&[][..], |(runs, _)| runs);
-        for (row, runs) in rows[first..].iter_mut().zip(setting.chunks(trials)) {
-            let gap = |(run, best): (&Figures, &Figures)| {
-                plan.rank_by.position().and_then(|at| Some(run.get(at)? - best.get(at)?))
-            };
-            let gap = estimator.estimate(&runs.iter().zip(best).filter_map(gap).collect::<Vec<_>>());
-            let is_near = gap.is_some_and(|gap| gap.mean.abs() <= gap.ci95.unwrap_or(0.0));
-            row.rivals_best = row.is_first() || (row.rank.is_some() && is_near && completed(runs) == completed(best));
+        let statistics = Statistics::of(plan, runs, group.clone(), &student);
+        let baseline = trials_of(plan, runs, group.start);
+        rows.extend(group.clone().map(|index| row(&statistics, trials_of(plan, runs, index), baseline)));
+
+        let ranked: Vec<_> = group.filter(|&index| !plan.combination(index).1.is_bound()).collect();
+        let trials: Vec<_> = ranked.iter().map(|&index| trials_of(plan, runs, index)).collect();
+        for (index, placing) in ranked.into_iter().zip(rank(&statistics, &trials, plan.rank_by)) {
+            let row = &mut rows[index];
+            row.rank = Some(placing.rank);
+            row.rivals_best = placing.rivals_best;
+            row.loses_jobs = placing.loses_jobs;
         }
     }
     rows
@@ -85,30 +77,19 @@ pub fn done(completed: Option<f64>, total: Option<f64>) -> String {
     }
 }
 
-fn row(runs: &[Figures], baseline: &[Figures], estimator: &mut Estimator) -> Row {
-    let mean = |metric: usize| estimator.estimate(&runs.iter().filter_map(|run| run.get(metric)).collect::<Vec<_>>());
-    let means = (0..METRICS.len()).map(mean).collect();
-    let change = |metric: usize| {
-        let pairs = runs.iter().zip(baseline).filter_map(|(run, base)| run.get(metric).zip(base.get(metric)));
-        let (differences, bases): (Vec<f64>, Vec<f64>) = pairs.map(|(value, base)| (value - base, base)).unzip();
-        let (difference, base) = (estimator.estimate(&differences)?, estimator.estimate(&bases)?.mean);
-        // Equal values differ by 0% even where both are zero.
-        let percent = |value: f64| {
-            Some(if value == 0.0 { 0.0 } else { 100.0 * value / base }).filter(|percent| percent.is_finite())
-        };
-        Some(Estimate { mean: percent(difference.mean)?, ci95: difference.ci95.and_then(percent) })
-    };
-    let changes = (0..METRICS.len()).map(change).collect();
-    Row { rank: None, rivals_best: false, completes: completed(runs).total_cmp(&completed(baseline)), means, changes }
+/// With no rank yet.
+fn row(statistics: &Statistics, runs: Trials, baseline: Trials) -> Row {
+    Row {
+        rank: None,
+        rivals_best: false,
+        loses_jobs: false,
+        completes: completed(runs).total_cmp(&completed(baseline)),
+        means: METRICS.iter().map(|metric| statistics.mean(runs, metric)).collect(),
+        changes: METRICS.iter().map(|metric| statistics.change(runs, baseline, metric)).collect(),
+    }
 }
 
 /// Over all trials, as a sum of whole numbers is exact where their mean is not.
 fn completed(runs: &[Figures]) -> f64 {
     runs.iter().filter_map(|run| run.get(Metric::COMPLETED.position()?)).sum()
-}
-
-/// Lower ranks first: the most jobs completed, then the best of the metric.
-fn key(runs: &[Figures], row: &Row, metric: &Metric) -> (f64, f64) {
-    let sign = if metric.prefer == Prefer::Less { 1.0 } else { -1.0 };
-    (-completed(runs), row.mean(metric).map_or(f64::INFINITY, |estimate| sign * estimate.mean))
 }

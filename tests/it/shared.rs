@@ -276,6 +276,19 @@ fn kth_under_the_infinitehbd_faults_favours_a_formula() {
 }
 
 #[test]
+#[ignore = "needs the shared traces"]
+fn on_the_nasa_log_the_least_waste_wins_whatever_jobs_chance_takes() {
+    let (jobs, failures) =
+        (shared("traces/swf/NASA-iPSC-1993-3.1-cln.swf.gz"), shared("traces/infinitehbd/fault_trace.json"));
+    let lab = Lab::new(&[]);
+    let flags: Vec<_> = "--failure-nodes 400 --checkpoint-cost 60s --seed 4 --out out --no-report".split(' ').collect();
+    lab.ok(&[&["run", "--workload", &jobs, "--failures", &failures], &flags[..]].concat());
+    let mut summary = lab.table("summary");
+    summary.sort_by(|a, b| a.number("waste_core_s").total_cmp(&b.number("waste_core_s")));
+    summary[0].has("rank=1");
+}
+
+#[test]
 #[ignore = "needs the shared benchmark and Python"]
 fn the_bag_of_tasks_gives_its_known_makespan() {
     let lab = Lab::new(&[]);

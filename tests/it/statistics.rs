@@ -92,11 +92,17 @@ fn the_summary_follows_from_the_runs() {
             let (values, baseline) = (&all[index * 5..][..5], &all[index / 12 * 60..][..5]);
             let percents: Vec<f64> =
                 values.iter().zip(baseline).map(|(value, base)| 100.0 * (value - base) / mean(baseline)).collect();
+            let ratio = mean(values) / mean(baseline);
+            let residuals: Vec<f64> = values
+                .iter()
+                .zip(baseline)
+                .map(|(value, base)| 100.0 * (value - ratio * base) / mean(baseline))
+                .collect();
             for (suffix, expected) in [
                 ("", mean(values)),
                 ("_ci95", ci95(values)),
                 ("_vs_baseline_pct", mean(&percents)),
-                ("_vs_baseline_pct_ci95", ci95(&percents)),
+                ("_vs_baseline_pct_ci95", ci95(&residuals)),
             ] {
                 assert_near(row.number(&format!("{metric}{suffix}")), expected, 1e-6 * expected.abs() + 1e-9);
             }

@@ -1,0 +1,281 @@
+//! Means, ratios and comparisons over the trials of one setting, each with how sure it is.
+
+mod luck;
+mod student;
+
+pub use luck::LogLuck;
+pub use student::Student;
+
+use crate::experiment::Plan;
+use crate::model::{Figures, Metric, Prefer};
+use crate::scenario::BLOCKS;
+use luck::Exposure;
+use std::ops::Range;
+
+/// A mean over trials.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// Over the trials that have a value.
+    pub mean: f64,
+    /// The half-width of the 95% interval; `None` from a single value.
+    pub ci95: Option<f64>,
+}
+
+impl Estimate {
+    /// As a change in percent: `-3.2% ± 0.4`.
+    pub(crate) fn percent(self) -> String {
+        format!("{:+.1}%{}", self.mean, self.ci95.map(|margin| format!(" ± {margin:.1}")).unwrap_or_default())
+    }
+}
+
+/// How one combination stands to another on a metric, beyond chance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Better,
+    /// They are equal, or chance could explain the difference.
+    Unclear,
+    Worse,
+}
+
+/// A combination's runs, one for each trial.
+pub type Trials<'a> = &'a [Figures];
+
+/// The runs of combination `index`, out of all the plan's.
+pub fn trials_of<'a>(plan: &Plan, runs: &'a [Figures], index: usize) -> Trials<'a> {
+    &runs[index * plan.trials as usize..][..plan.trials as usize]
+}
+
+pub struct Statistics<'a> {
+    student: &'a Student,
+    luck: Option<LogLuck>,
+    /// Whether trials differ. If not, a single one is exact.
+    is_random: bool,
+    /// How many comparisons share the 5% chance of calling any difference clear that is none.
+    comparisons: usize,
+}
+
+/// How far a mean is likely to be from the truth.
+struct StandardError {
+    size: f64,
+    freedom: usize,
+}
+
+impl<'a> Statistics<'a> {
+    /// For a setting in which `ranked` combinations are compared. Any of them may come first, so every pair counts.
+    pub fn new(student: &'a Student, luck: Option<LogLuck>, is_random: bool, ranked: usize) -> Self {
+        Statistics { student, luck, is_random, comparisons: (ranked * ranked.saturating_sub(1) / 2).max(1) }
+    }
+
+    /// For the setting of the plan's combinations `group`, out of all its `runs`.
+    pub fn of(plan: &Plan, runs: &[Figures], group: Range<usize>, student: &'a Student) -> Self {
+        let world = &plan.combination(group.start).0.world;
+        let policies = || group.clone().map(|index| plan.combination(index).1);
+        let ranked = policies().filter(|policies| !policies.is_bound()).count();
+        let is_random = world.is_random() || policies().any(|policies| policies.is_random());
+        let combinations: Vec<_> = group.clone().map(|index| trials_of(plan, runs, index)).collect();
+        let luck = world.log_blocks().map(|log| LogLuck::new(log, plan.seed, &combinations));
+        Statistics::new(student, luck, is_random, ranked)
+    }
+
+    /// The same, where the comparisons are made in each of several `settings` and the clear ones are counted.
+    pub fn among(self, settings: usize) -> Self {
+        Statistics { comparisons: self.comparisons.saturating_mul(settings), ..self }
+    }
+
+    /// `None` if no trial has a value.
+    pub fn mean(&self, runs: Trials, metric: &Metric) -> Option<Estimate> {
+        let values = values(runs, metric);
+        Some(Estimate { mean: mean(&values)?, ci95: self.margin(&values, &[runs], 1) })
+    }
+
+    /// The ratio of the means less 1, in percent; `None` where it has no value.
+    pub fn change(&self, runs: Trials, baseline: Trials, metric: &Metric) -> Option<Estimate> {
+        let pairs = Pairs::new(runs, baseline, metric);
+        let difference = mean(&pairs.map(|value, base| value - base))?;
+        let base = mean(&pairs.map(|_, base| base))?;
+        // Equal values differ by 0% even where both are zero.
+        let share = |value: f64| Some(if value == 0.0 { 0.0 } else { value / base }).filter(|share| share.is_finite());
+        let change = share(difference)?;
+        let residuals = pairs.map(|value, base| value - (1.0 + change) * base);
+        let margin = self.margin(&residuals, &[runs, baseline], 1).and_then(share);
+        Some(Estimate { mean: 100.0 * change, ci95: margin.map(|margin| 100.0 * margin) })
+    }
+
+    /// How `runs` stand to `others`, trial by trial.
+    pub fn standing(&self, runs: Trials, others: Trials, metric: &Metric) -> Standing {
+        let pairs = Pairs::new(runs, others, metric);
+        let Some((ours, theirs)) = pairs.means().filter(|(ours, theirs)| ours != theirs) else {
+            return Standing::Unclear;
+        };
+        let higher_first = if ours > theirs { pairs } else { Pairs::new(others, runs, metric) };
+        let is_above = |pairs: &Pairs, comparisons| self.is_clearly_above(pairs, &[runs, others], comparisons);
+        // A few disastrous trials can widen the interval so much that they hide a loss in every other. Cutting them
+        // down can only lower the higher mean, so if that is still clearly above, the true one is too.
+        let survives_the_count =
+            || is_above(&higher_first, self.comparisons) || is_above(&higher_first.capped(), self.comparisons);
+        let is_clear = !self.is_random || (is_above(&higher_first, 1) && survives_the_count());
+        match (is_clear, (ours < theirs) == (metric.prefer == Prefer::Less)) {
+            (false, _) => Standing::Unclear,
+            (true, true) => Standing::Better,
+            (true, false) => Standing::Worse,
+        }
+    }
+
+    /// Whether the mean of the first of `pairs` is above that of the second, beyond chance.
+    fn is_clearly_above(&self, pairs: &Pairs, sources: &[Trials], comparisons: usize) -> bool {
+        let Some((high, low)) = pairs.means().filter(|(high, low)| high > low) else { return false };
+        // A bad trial tends to multiply every policy's figure, which the logarithm of their ratio cancels.
+        let (gap, gaps) = if low > 0.0 {
+            (libm::log(high / low), pairs.map(|first, second| first / high - second / low))
+        } else {
+            (high - low, pairs.map(|first, second| first - second))
+        };
+        self.margin(&gaps, sources, comparisons).is_some_and(|margin| gap > margin)
+    }
+
+    /// The half-width of an interval for the mean of `values`, as one of `comparisons` that hold together.
+    /// `sources` are the combinations that the values come from.
+    fn margin(&self, values: &[Option<f64>], sources: &[Trials], comparisons: usize) -> Option<f64> {
+        let error = self.standard_error(values, sources)?;
+        Some(self.student.t(error.freedom, comparisons) * error.size)
+    }
+
+    fn standard_error(&self, values: &[Option<f64>], sources: &[Trials]) -> Option<StandardError> {
+        let count = Some(values.iter().flatten().count()).filter(|&count| count > 1)? as f64;
+        let mean = mean(values)?;
+        let deviations: Vec<f64> = values.iter().map(|value| value.map_or(0.0, |value| value - mean)).collect();
+        let variance = deviations.iter().map(|deviation| deviation * deviation).sum::<f64>() / (count - 1.0);
+
+        // Both are shares of that variance. More trials shrink only the first.
+        let of_trials = 1.0 / count;
+        let of_log = self
+            .luck
+            .as_ref()
+            .filter(|_| variance > 0.0)
+            .map_or(0.0, |luck| luck.share(&deviations, Exposure::of(sources)));
+        // The log's part is measured on a few trials, of a log with few blocks, and is as unsure as both together.
+        let weight = of_log / (of_trials + of_log);
+        let freedom = 1.0 / (1.0 / (count - 1.0) + weight * weight / (BLOCKS - 1) as f64);
+        Some(StandardError { size: (variance * (of_trials + of_log)).sqrt(), freedom: freedom.round() as usize })
+    }
+}
+
+/// Two combinations' values in each trial in which both have one.
+struct Pairs(Vec<Option<(f64, f64)>>);
+
+impl Pairs {
+    fn new(first: Trials, second: Trials, metric: &Metric) -> Pairs {
+        Pairs(values(first, metric).into_iter().zip(values(second, metric)).map(|(a, b)| a.zip(b)).collect())
+    }
+
+    fn means(&self) -> Option<(f64, f64)> {
+        mean(&self.map(|first, _| first)).zip(mean(&self.map(|_, second| second)))
+    }
+
+    /// With each first value cut down to the second times their median ratio, where it is more.
+    fn capped(&self) -> Pairs {
+        let ratio = |&(first, second): &(f64, f64)| if first == second { 1.0 } else { first / second };
+        let mut ratios: Vec<f64> = self.0.iter().flatten().map(ratio).collect();
+        ratios.sort_by(f64::total_cmp);
+        let median = ratios.get(ratios.len() / 2).copied().unwrap_or(1.0);
+        Pairs(self.0.iter().map(|pair| pair.map(|(first, second)| (first.min(second * median), second))).collect())
+    }
+
+    fn map(&self, combine: impl Fn(f64, f64) -> f64) -> Vec<Option<f64>> {
+        self.0.iter().map(|pair| pair.map(|(first, second)| combine(first, second))).collect()
+    }
+}
+
+/// A metric's mean alone.
+pub fn mean_of(runs: Trials, metric: &Metric) -> Option<f64> {
+    mean(&values(runs, metric))
+}
+
+fn values(runs: Trials, metric: &Metric) -> Vec<Option<f64>> {
+    let position = metric.position();
+    runs.iter().map(|run| run.get(position?)).collect()
+}
+
+fn mean(values: &[Option<f64>]) -> Option<f64> {
+    // Measured from the first value, equal values give exactly that value and no spread.
+    let present = || values.iter().flatten();
+    let first = present().next()?;
+    Some(first + present().map(|value| value - first).sum::<f64>() / present().count() as f64)
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+    use crate::model::{METRICS, Purpose, Trial};
+
+    /// Runs in which each of the metrics has these values, and every other is 1.
+    pub fn runs(columns: &[(&Metric, &[f64])]) -> Vec<Figures> {
+        let run = |trial: usize| {
+            let value = |metric: &Metric| {
+                columns.iter().find(|(own, _)| own.name == metric.name).map_or(1.0, |(_, values)| values[trial])
+            };
+            Figures(METRICS.iter().map(value).collect())
+        };
+        (0..columns[0].1.len()).map(run).collect()
+    }
+
+    fn wastes(values: &[f64]) -> Vec<Figures> {
+        runs(&[(&Metric::WASTE, values)])
+    }
+
+    #[test]
+    fn intervals_worked_by_hand() {
+        let student = Student::default();
+        let statistics = Statistics::new(&student, None, true, 2);
+        let estimate = |values: &[f64]| statistics.mean(&wastes(values), &Metric::WASTE);
+        // Variance 2.5, so the standard error is sqrt(0.5).
+        let Estimate { mean, ci95 } = estimate(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
+        assert_eq!(mean, 3.0);
+        assert!((ci95.unwrap() - 2.776445 * 0.5f64.sqrt()).abs() < 1e-6);
+        assert_eq!(estimate(&[0.1; 7]), Some(Estimate { mean: 0.1, ci95: Some(0.0) }));
+        assert_eq!(estimate(&[4.0, f64::NAN]), Some(Estimate { mean: 4.0, ci95: None }));
+        assert_eq!(estimate(&[f64::NAN]), None);
+
+        let change =
+            |values: &[f64]| statistics.change(&wastes(values), &wastes(&[2.0, 4.0, 6.0]), &Metric::WASTE).unwrap();
+        assert_eq!(change(&[0.0; 3]), Estimate { mean: -100.0, ci95: Some(0.0) });
+        assert_eq!(change(&[1.0, 2.0, 3.0]), Estimate { mean: -50.0, ci95: Some(0.0) });
+        // The ratio is a half, which leaves 1, 0 and -1, with a standard deviation of 1.
+        assert!((change(&[2.0; 3]).ci95.unwrap() - 100.0 * 4.302653 / (3f64.sqrt() * 4.0)).abs() < 1e-4);
+    }
+
+    #[test]
+    fn a_single_trial_is_clear_only_where_nothing_is_random() {
+        let student = Student::default();
+        let standing = |is_random| {
+            Statistics::new(&student, None, is_random, 2).standing(&wastes(&[1.0]), &wastes(&[9.0]), &Metric::WASTE)
+        };
+        assert_eq!([standing(false), standing(true)], [Standing::Better, Standing::Unclear]);
+    }
+
+    #[test]
+    fn a_few_disasters_do_not_hide_a_loss_in_every_trial_and_are_no_loss_alone() {
+        let student = Student::default();
+        let statistics = Statistics::new(&student, None, true, 12);
+        let standing = |usual: [f64; 2]| {
+            let mut values = usual.repeat(10);
+            values[..3].fill(100.0);
+            statistics.standing(&wastes(&values), &wastes(&[10.0; 20]), &Metric::WASTE)
+        };
+        assert_eq!([standing([13.0, 16.0]), standing([9.0, 11.0])], [Standing::Worse, Standing::Unclear]);
+    }
+
+    #[test]
+    fn among_many_equals_any_is_clearly_behind_in_at_most_one_sweep_in_twenty() {
+        let student = Student::default();
+        let statistics = Statistics::new(&student, None, true, 12);
+        let mut noise = Trial::default().stream(Purpose::Jitter, 0);
+        let errs = |_: &u32| {
+            let all = [0; 12].map(|_| wastes(&[0; 20].map(|_| 100.0 + 10.0 * noise.normal())));
+            all.iter().any(|a| all.iter().any(|b| statistics.standing(a, b, &Metric::WASTE) == Standing::Worse))
+        };
+        // At most 5% of 400, and three standard deviations. Each pair at 95% would err in most sweeps.
+        let errors = (0..400).filter(errs).count();
+        assert!((1..=33).contains(&errors), "{errors}");
+    }
+}
