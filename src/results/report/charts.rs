@@ -4,6 +4,7 @@ use super::findings::{Entry, Findings, Swept};
 use crate::drawing::{COLOURS, Chart, GREY, INK, Scale};
 use crate::model::Metric;
 use crate::policy::Policies;
+use crate::results::ranking::Pareto;
 use crate::results::{Estimate, place};
 use std::collections::{BTreeMap, HashSet};
 
@@ -82,43 +83,29 @@ pub fn ledger(findings: &Findings, entries: &[&Entry], only_waste: bool) -> Stri
     chart.svg()
 }
 
-pub fn pareto(findings: &Findings, entries: &[&Entry]) -> String {
-    let entries: Vec<_> = entries.iter().copied().filter(|entry| entry.rank.is_some()).collect();
+/// `places` has one for each of `entries`, which come best first.
+pub fn pareto(findings: &Findings, entries: &[&Entry], places: &[Pareto]) -> String {
     let [x, y] = [&Metric::USAGE, &Metric::MAKESPAN].map(|metric| findings.unit(metric, entries.iter().copied()));
     let mean = |metric, entry| findings.mean(metric, entry).unwrap_or(0.0);
-    let mut points: Vec<_> = entries
-        .iter()
-        .map(|&entry| ((mean(&Metric::USAGE, entry) / x.size, mean(&Metric::MAKESPAN, entry) / y.size), entry))
-        .collect();
-    points.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    let most_jobs = entries.iter().map(|entry| mean(&Metric::COMPLETED, entry)).fold(0.0, f64::max);
-    let scales = (
-        Scale::around(points.iter().map(|(point, _)| point.0)),
-        Scale::around(points.iter().map(|(point, _)| point.1)),
-    );
-    let mut chart = Chart::new("Makespan against resource usage", (960.0, 300.0), scales.0, scales.1, &y.heading)
-        .x_axis(&x.heading);
-    let (mut front, mut others): (Vec<((f64, f64), &Entry)>, _) = (Vec::new(), [false; 2]);
-    for (point, entry) in points {
-        let loses_jobs = mean(&Metric::COMPLETED, entry) < most_jobs;
-        if !loses_jobs && front.last().is_none_or(|&(last, _)| point.1 < last.1 || point == last) {
-            front.push((point, entry));
-        } else {
-            chart.marker(point, if loses_jobs { 4 } else { 0 }, GREY, &entry.name);
-            others[usize::from(loses_jobs)] = true;
+    let point = |entry| (mean(&Metric::USAGE, entry) / x.size, mean(&Metric::MAKESPAN, entry) / y.size);
+    let x_scale = Scale::around(entries.iter().map(|entry| point(entry).0));
+    let y_scale = Scale::around(entries.iter().map(|entry| point(entry).1));
+    let mut chart =
+        Chart::new("Makespan against resource usage", (960.0, 300.0), x_scale, y_scale, &y.heading).x_axis(&x.heading);
+    let with = |wanted| entries.iter().zip(places).filter(move |&(_, &place)| place == wanted).map(|(&entry, _)| entry);
+
+    let others = [(Pareto::Beaten, 0, "off the front"), (Pareto::LosesJobs, 4, "completes clearly fewer jobs")];
+    for (place, shape, _) in others {
+        with(place).for_each(|entry| chart.marker(point(entry), shape, GREY, &entry.name));
+    }
+    for (index, entry) in with(Pareto::OnTheFront).enumerate() {
+        let (shape, colour) = if index < SERIES { (index + 1, COLOURS[index]) } else { (0, INK) };
+        chart.marker(point(entry), shape, colour, &entry.name);
+        if index <= SERIES {
+            chart.legend(shape, colour, if index < SERIES { &entry.name } else { "also on the front" });
         }
     }
-    chart.line(front.iter().map(|&(point, _)| point), INK, 1.0);
-    for (place, &(point, entry)) in front.iter().enumerate() {
-        let (shape, colour) = if place < SERIES { (place + 1, COLOURS[place]) } else { (0, INK) };
-        chart.marker(point, shape, colour, &entry.name);
-        if place <= SERIES {
-            chart.legend(shape, colour, if place < SERIES { &entry.name } else { "also on the front" });
-        }
-    }
-    for (_, (shape, label)) in
-        others.into_iter().zip([(0, "off the front"), (4, "completes fewer jobs")]).filter(|(any, _)| *any)
-    {
+    for (_, shape, label) in others.into_iter().filter(|(place, ..)| places.contains(place)) {
         chart.legend(shape, GREY, label);
     }
     chart.svg()

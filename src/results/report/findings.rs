@@ -1,9 +1,12 @@
 //! A stored summary, with what its manifest says about it.
 
-use crate::model::{Metric, Unit};
+use crate::model::{Figures, METRICS, Metric, Unit};
 use crate::policy::Policies;
 use crate::results::Estimate;
-use polars::prelude::{DataFrame, DataType};
+use crate::results::ranking::{Pareto, pareto};
+use crate::results::statistics::{LogLuck, Statistics, Student};
+use crate::scenario::LogBlocks;
+use polars::prelude::{Column, DataFrame, DataType};
 use serde::Deserialize;
 use std::collections::{HashMap, HashSet};
 
@@ -17,6 +20,9 @@ pub struct About {
     pub notes: Vec<[String; 2]>,
     pub swept: Vec<Swept>,
     pub settings: Vec<serde_json::Value>,
+    /// By setting. Before 0.2.0, trials did not resample a log in a way that shows its luck.
+    #[serde(default)]
+    log_blocks: Vec<Option<LogBlocks>>,
     policies: Vec<serde_json::Value>,
     skipped: Vec<Skipped>,
     rank_by: String,
@@ -100,6 +106,28 @@ impl Findings {
         };
         let entries = all.iter().enumerate().map(entry).collect::<Option<_>>()?;
         Some(Findings { rank_by: Metric::named(&about.rank_by)?, about, entries, numbers })
+    }
+
+    /// Where each of one setting's ranked `entries` stands, by their rows of the `runs` table.
+    pub fn pareto(&self, entries: &[&Entry], runs: &DataFrame) -> Option<Vec<Pareto>> {
+        let trials = self.about.trials as usize;
+        let columns: Vec<_> = METRICS.iter().map(|metric| runs.column(metric.name).ok()).collect();
+        let run = |row: usize| {
+            let cell = |column: &Option<&Column>| (*column)?.get(row).ok()?.extract::<f64>();
+            Figures(columns.iter().map(|column| cell(column).unwrap_or(f64::NAN)).collect())
+        };
+        if self.entries.len().checked_mul(trials) != Some(runs.height()) {
+            return None;
+        }
+        let figures: Vec<Vec<_>> =
+            entries.iter().map(|entry| (0..trials).map(|trial| run(entry.row * trials + trial)).collect()).collect();
+        let log = entries.first().and_then(|entry| self.about.log_blocks.get(entry.setting)?.clone());
+        let combinations: Vec<_> = figures.iter().map(Vec::as_slice).collect();
+        let luck = log.map(|log| LogLuck::new(log, self.about.seed, &combinations));
+        let student = Student::default();
+        // With one trial, the chart can only show what happened in it.
+        let statistics = Statistics::new(&student, luck, trials > 1, entries.len());
+        Some(pareto(&statistics, &combinations))
     }
 
     pub fn estimate(&self, column: &str, entry: &Entry) -> Option<Estimate> {

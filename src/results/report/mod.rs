@@ -33,10 +33,11 @@ pub fn build(
     setting: usize,
 ) -> Result<Vec<(String, Vec<u8>)>> {
     let (summary, runs) = (reader::read(folder, "summary", format)?, reader::read(folder, "runs", format)?);
-    let findings = Findings::new(manifest, &summary).ok_or_else(|| {
-        Error::new("the manifest and the summary do not belong together", "check them with `gridreplay verify`")
+    let mismatch = || {
+        Error::new("the manifest and the tables do not belong together", "check them with `gridreplay verify`")
             .within(folder)
-    })?;
+    };
+    let findings = Findings::new(manifest, &summary).ok_or_else(mismatch)?;
     let groups: Vec<_> = findings.entries.chunk_by(|a, b| a.setting == b.setting).collect();
     let group = groups.get(setting).ok_or_else(|| {
         Error::new(
@@ -68,7 +69,7 @@ pub fn build(
     let mut lines = vec![match trials {
         1 => "From one trial, so there are no intervals.".into(),
         _ => format!(
-            "Means of {}; bars and ± are 95% intervals. A combination that completes more jobs always ranks first.",
+            "Means of {}; bars and ± are 95% intervals. A combination that completes clearly fewer jobs ranks lower.",
             counted(trials, "trial")
         ),
     }];
@@ -111,11 +112,13 @@ pub fn build(
         ("waste".into(), charts::ledger(&findings, &shown, true)),
     ];
     sections.push(section("Where the core time went", vec![line.into()], ledgers, vec![]));
-    let line = "On the Pareto front, no other combination that completes as many jobs is both sooner and cheaper.";
+    let line = "A combination is off the Pareto front if another is clearly sooner and not clearly dearer, or clearly cheaper and not clearly later.";
+    let runnable: Vec<_> = ranked.iter().copied().filter(|entry| entry.rank.is_some()).collect();
+    let places = findings.pareto(&runnable, &runs).ok_or_else(mismatch)?;
     sections.push(section(
         "Makespan against resource usage",
         vec![line.into()],
-        vec![("pareto".into(), charts::pareto(&findings, &ranked))],
+        vec![("pareto".into(), charts::pareto(&findings, &runnable, &places))],
         vec![],
     ));
     if let Some(chart) = charts::axes(&findings) {

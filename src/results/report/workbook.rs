@@ -90,15 +90,15 @@ fn meaning(column: &str) -> String {
         return format!("Half the width of the 95% interval of {mean}");
     }
     if let Some(metric) = column.strip_suffix("_vs_baseline_pct") {
-        return format!(
-            "The mean difference in {metric} from the baseline, trial by trial, in percent of the baseline's mean"
-        );
+        return format!("The ratio of the mean {metric} to the baseline's, less 1, in percent");
     }
     match column {
         "run" => "The run's number, from 0, as `gridreplay explain` takes it",
         "trial" => "From 0; all policies meet the same jobs and failures in one trial",
         "trials" => "How many runs the row's means are of",
-        "rank" => "From 1, among rows with the same settings; more completed jobs always rank first; empty for a bound",
+        "rank" => {
+            "From 1, among rows with the same settings; completing clearly fewer jobs ranks lower; empty for a bound"
+        }
         "jobs_completed_vs_baseline" => "Whether it completes the same number of jobs as the baseline, more or fewer",
         _ if Policies::AXES.contains(&column) => "The policy on this axis, with the parameters that were set",
         _ => {
