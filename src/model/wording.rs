@@ -39,6 +39,16 @@ impl Metric {
         Unit { heading, symbol, size: size.secs(), places: decimals(least / size.secs()) }
     }
 
+    /// Two different values in one unit, with as many decimals as it takes to tell them apart.
+    pub(crate) fn say_apart(&self, first: f64, second: f64) -> (String, String) {
+        let mut unit = self.unit([first, second].into_iter());
+        while unit.places < 9 && unit.figure(first) == unit.figure(second) {
+            unit.places += 1;
+        }
+        let say = |value| format!("{} {}", unit.figure(value), unit.symbol).trim_end().into();
+        (say(first), say(second))
+    }
+
     /// One value with its unit.
     pub(crate) fn say(&self, value: f64) -> String {
         let unit = self.unit([value].into_iter());

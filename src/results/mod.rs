@@ -234,9 +234,9 @@ impl<'a> Results<'a> {
         let summary = summarise(self.plan, &runs);
         table("runs").write(frames::runs(self.plan, &runs))?;
         table("summary").write([frames::summary(self.plan, &summary)])?;
+        let verdict = verdict::verdict(self.plan, &runs, &summary, threads)?;
         drop(runs);
 
-        let verdict = verdict::verdict(self.plan, &summary, threads)?;
         let (manifest, mut files) = (manifest::new(self.plan, self.output, resumed, &verdict), self.files());
         if let Some(&format) = self.output.formats.iter().min().filter(|_| self.output.report) {
             for (name, bytes) in report::build(&manifest, folder.staging(), format, 0)? {

@@ -24,5 +24,6 @@ mod sharing;
 mod statistics;
 mod support;
 mod tools;
+mod verdicts;
 mod workflow_files;
 mod workflows;

@@ -6,7 +6,7 @@ use crate::experiment::{Combination, Plan};
 use crate::model::units::counted;
 use crate::model::{Figures, Metric, Time, Trial};
 use crate::policy::{Flag, Outlook, Policies, Whereabouts};
-use crate::results::summarise;
+use crate::results::{Row, summarise};
 use crate::sweep::{Detail, sweep};
 
 /// The most trials for each of the other checkpoint costs.
@@ -77,8 +77,7 @@ impl Verdict<'_> {
             let choice = &self.plan.combination(index).1.checkpoint;
             let interval = choice.get(choice.params().find(|param| param.name == "interval")?).span;
             let gap = (mean(index, self.plan.rank_by)? / mean(best, self.plan.rank_by)? - 1.0).abs();
-            (gap.is_finite() && mean(index, &Metric::COMPLETED) == mean(best, &Metric::COMPLETED))
-                .then_some((interval, gap))
+            (gap.is_finite() && !self.summary[index].loses_jobs).then_some((interval, gap))
         };
         let tried: Vec<_> = self.siblings(best).into_iter().filter_map(tried).collect();
         let &(nearest, gap) = tried.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -124,7 +123,9 @@ impl Verdict<'_> {
                 Ok(())
             })?;
             let rows: Vec<_> = siblings.iter().zip(summarise(&plan, &runs)).collect();
-            let holds = rows.iter().any(|(index, row)| **index == best && row.rivals_best);
+            // After one random trial, everything is a rival.
+            let is_ahead = |row: &Row| if trials == 1 { row.is_first() } else { row.rivals_best };
+            let holds = rows.iter().any(|(index, row)| **index == best && is_ahead(row));
             let winner = rows.iter().find(|(_, row)| row.is_first()).map_or(best, |(index, _)| **index);
             parts.push(if holds {
                 format!("holds at {cost}")

@@ -2,21 +2,24 @@
 
 mod checkpoints;
 mod settings;
+mod trades;
 
+use super::statistics::{Standing, Statistics, Student, Trials, trials_of};
 use super::{Estimate, Row, place};
 use crate::error::Result;
 use crate::experiment::{Plan, Topic};
-use crate::model::Metric;
 use crate::model::units::{counted, grouped, rounded};
-use std::cmp::Ordering;
+use crate::model::{Figures, Metric};
+use std::ops::Range;
 
 const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
 /// How many combinations a line names.
 const NAMED: usize = 4;
 
 /// `threads` replay the checkpoint policies at other costs, where the cost was assumed.
-pub fn verdict(plan: &Plan, summary: &[Row], threads: usize) -> Result<Vec<String>> {
-    let (verdict, mut lines) = (Verdict { plan, summary }, Vec::new());
+pub fn verdict(plan: &Plan, runs: &[Figures], summary: &[Row], threads: usize) -> Result<Vec<String>> {
+    let verdict = Verdict { plan, runs, summary, student: Student::default() };
+    let mut lines = Vec::new();
     if summary.iter().all(|row| row.rank.is_none()) {
         lines.push("Only bounds ran, which see the future; add a policy that a cluster can run.".into());
     } else if plan.groups().all(|group| group.len() == 1) {
@@ -27,20 +30,16 @@ pub fn verdict(plan: &Plan, summary: &[Row], threads: usize) -> Result<Vec<Strin
         lines.push(format!("No run has a value for {}; choose another `rank_by`.", plan.rank_by.name));
     } else if plan.groups().count() > 1 {
         lines.extend(verdict.across_settings());
+        lines.extend(verdict.trades_across_settings());
         lines.extend((plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()));
     } else {
         let best = verdict.best(0..summary.len());
-        lines.extend(
-            [
-                Some(verdict.winner(best)),
-                verdict.rivals(best),
-                verdict.intervals(best),
-                verdict.near(best),
-                verdict.bound(best),
-            ]
-            .into_iter()
-            .flatten(),
-        );
+        lines.push(verdict.winner(best));
+        lines.extend(verdict.rivals(best));
+        lines.extend(verdict.trades(best));
+        lines.extend(verdict.intervals(best));
+        lines.extend(verdict.near(best));
+        lines.extend(verdict.bound(best));
         lines.extend(verdict.other_costs(best, threads)?);
     }
     lines.push(verdict.losses());
@@ -54,11 +53,21 @@ pub fn verdict(plan: &Plan, summary: &[Row], threads: usize) -> Result<Vec<Strin
 
 struct Verdict<'a> {
     plan: &'a Plan,
+    runs: &'a [Figures],
     summary: &'a [Row],
+    student: Student,
 }
 
 impl Verdict<'_> {
-    fn best(&self, group: std::ops::Range<usize>) -> usize {
+    fn statistics(&self, group: Range<usize>) -> Statistics<'_> {
+        Statistics::of(self.plan, self.runs, group, &self.student)
+    }
+
+    fn trials(&self, index: usize) -> Trials<'_> {
+        trials_of(self.plan, self.runs, index)
+    }
+
+    fn best(&self, group: Range<usize>) -> usize {
         group.clone().min_by_key(|&index| place(self.summary[index].rank)).unwrap_or(group.start)
     }
 
@@ -69,17 +78,20 @@ impl Verdict<'_> {
     fn winner(&self, best: usize) -> String {
         let (metric, row) = (self.plan.rank_by, &self.summary[best]);
         let figure = row.mean(metric).map_or("no value".into(), |estimate| metric.say(estimate.mean));
-        let against = match (row.change(metric), row.completes) {
+        let statistics = self.statistics(0..self.summary.len());
+        let saves_jobs = statistics.standing(self.trials(best), self.trials(0), &Metric::COMPLETED) == Standing::Better;
+        let against = match row.change(metric) {
             _ if best == 0 => "; it is the baseline".into(),
-            (_, Ordering::Greater) => format!("; it completes more jobs than the baseline, {}", self.name(0)),
-            (Some(Estimate { mean, ci95 }), _) => format!(
+            _ if saves_jobs => format!("; it completes more jobs than the baseline, {}", self.name(0)),
+            Some(Estimate { mean: 0.0, .. }) => format!(", the same as the baseline, {}", self.name(0)),
+            Some(Estimate { mean, ci95 }) => format!(
                 ", {:.1}% {} than the baseline, {}{}",
                 mean.abs(),
                 if mean < 0.0 { "less" } else { "more" },
                 self.name(0),
                 ci95.map(|margin| format!(" (±{margin:.1} points, at 95%)")).unwrap_or_default()
             ),
-            (None, _) => String::new(),
+            None => String::new(),
         };
         format!("Best by {}: {}, at {figure}{against}.", metric.title(), self.name(best))
     }
@@ -89,18 +101,29 @@ impl Verdict<'_> {
             (0..self.summary.len()).filter(|&index| index != best && self.summary[index].rivals_best).collect();
         rivals.sort_by_key(|&index| self.summary[index].rank);
         let names = list(rivals.iter().map(|&index| self.name(index)).collect());
+        let evidence = format!(
+            "Over {}{}",
+            counted(self.plan.trials, "trial"),
+            if self.plan.resamples_a_log() { " of this one failure log" } else { "" }
+        );
         match (self.plan.trials, rivals.is_empty()) {
             _ if self.summary.iter().filter(|row| row.rank.is_some()).count() == 1 => None,
-            (1, true) if self.plan.is_random() => Some(ONE_TRIAL.into()),
+            (1, _) if self.plan.is_random() => Some(ONE_TRIAL.into()),
             (1, true) => None,
             (1, false) => Some(format!("Tied with it: {names}.")),
-            (trials, true) => {
-                Some(format!("Over {}, every other combination is clearly behind it.", counted(trials, "trial")))
+            (_, true) => {
+                Some(format!("{evidence}, every other combination is clearly behind it on {}.", self.criteria()))
             }
-            (trials, false) => {
-                Some(format!("Over {}, these cannot be told apart from it: {names}.", counted(trials, "trial")))
-            }
+            (_, false) => Some(format!("{evidence}, these cannot be told apart from it: {names}.")),
         }
+    }
+
+    /// What the ranks went by.
+    fn criteria(&self) -> String {
+        let title = self.plan.rank_by.title();
+        let has_losers =
+            self.plan.rank_by.name != Metric::COMPLETED.name && self.summary.iter().any(|row| row.loses_jobs);
+        if has_losers { format!("{title} or on jobs completed") } else { title }
     }
 
     fn losses(&self) -> String {

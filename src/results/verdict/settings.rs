@@ -1,72 +1,127 @@
 //! The verdict of a sweep over several settings.
 
 use super::{Verdict, list};
-use crate::model::Prefer;
+use crate::model::Metric;
 use crate::model::units::counted;
 use crate::results::Row;
-use std::cmp::Ordering;
+use crate::results::statistics::Standing;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
+
+/// How one of the plan's policies fares against the baseline, counted in settings.
+#[derive(Default)]
+struct Record {
+    /// In which both could run.
+    compared: usize,
+    /// Beyond chance: by the jobs completed, or else by `rank_by`.
+    better: usize,
+    worse: usize,
+    /// In the mean, beyond chance or not.
+    more_jobs: usize,
+    fewer_jobs: usize,
+    /// The change in `rank_by`, in percent, wherever it has a value.
+    changes: Vec<f64>,
+}
 
 impl Verdict<'_> {
     pub(super) fn across_settings(&self) -> Vec<String> {
-        let (metric, settings) = (self.plan.rank_by, self.plan.groups().count());
+        let settings = self.plan.groups().count();
         let mut rows: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
-        self.plan
-            .combinations
-            .iter()
-            .zip(self.summary)
-            .for_each(|(of, row)| rows.entry(of.policies).or_default().push(row));
-        let count = |rows: &[&Row], holds: &dyn Fn(&Row) -> bool| rows.iter().filter(|row| holds(row)).count();
-        let mut wins: Vec<_> =
-            rows.iter().map(|(&policies, rows)| (policies, count(rows, &|row| row.is_first()), rows)).collect();
-        wins.sort_by_key(|&(_, wins, _)| std::cmp::Reverse(wins));
-        let (best, won, rows) = wins[0];
+        for (combination, row) in self.plan.combinations.iter().zip(self.summary) {
+            rows.entry(combination.policies).or_default().push(row);
+        }
+        let firsts = |rows: &[&Row]| rows.iter().filter(|row| row.is_first()).count();
+        let mut wins: Vec<_> = rows.iter().map(|(&policies, rows)| (policies, firsts(rows))).collect();
+        wins.sort_by_key(|&(_, wins)| Reverse(wins));
+        let (best, won) = wins[0];
+        let near = rows[&best].iter().filter(|row| !row.is_first() && row.rivals_best).count();
         let mut lines = vec![format!(
             "Best by {} most often: {}, first in {won} of {settings} settings{}.",
-            metric.title(),
+            self.plan.rank_by.title(),
             self.plan.name(best),
-            match count(rows, &|row| !row.is_first() && row.rivals_best) {
-                0 => String::new(),
-                more => format!(", and not told apart from the first in {more} more"),
-            }
+            if near == 0 { String::new() } else { format!(", and not told apart from the first in {near} more") }
         )];
-        // Percentages mean something only where the baseline ran, and completed as many jobs.
-        let with_baseline =
-            self.plan.groups().filter(|group| self.plan.combinations[group.start].policies == 0).flatten();
-        let paired = with_baseline
-            .filter(|&index| self.plan.combinations[index].policies == best)
-            .map(|index| &self.summary[index]);
-        let (rows, uneven): (Vec<&Row>, Vec<&Row>) = paired.partition(|row| row.completes == Ordering::Equal);
-        let (rows, more) = (&rows, count(&uneven, &|row| row.completes == Ordering::Greater));
-        if !uneven.is_empty() {
-            lines.push(format!(
-                "It completes more jobs than the baseline in {}, and fewer in {}.",
-                counted(more, "setting"),
-                uneven.len() - more
-            ));
+
+        // Being first most often may be chance, if another is never clearly behind where it is not.
+        let is_level = |policies: &usize| {
+            let as_good = |rows: &[&Row]| rows.iter().filter(|row| row.rivals_best).count();
+            *policies != best && as_good(&rows[policies]) >= won + near
+        };
+        let level: Vec<_> = wins.iter().map(|(policies, _)| policies).filter(|policies| is_level(policies)).collect();
+        if !level.is_empty() && self.plan.trials > 1 {
+            let names = list(level.into_iter().map(|&policies| self.plan.name(policies)).collect());
+            lines.push(format!("First, or not told apart from the first, in as many settings: {names}."));
         }
-        let changes = || rows.iter().filter_map(|row| Some(row.change(metric)?.mean));
-        if let Some((least, most)) = changes().reduce(f64::min).zip(changes().reduce(f64::max)).filter(|_| best != 0) {
-            let sign = if metric.prefer == Prefer::Less { 1.0 } else { -1.0 };
-            let clearly = |sign: f64| {
-                count(rows, &|row| {
-                    row.change(metric).is_some_and(|change| sign * change.mean > change.ci95.unwrap_or(0.0))
-                })
-            };
-            lines.push(format!(
-                "Against the baseline, {}, it ranges from {least:+.1}% to {most:+.1}%: {}better in {} and worse in {}.",
-                self.plan.name(0),
-                if self.plan.trials > 1 { "beyond the 95% interval, " } else { "" },
-                counted(clearly(-sign), "setting"),
-                clearly(sign)
-            ));
+        if best != 0 {
+            lines.extend(self.against_baseline(&self.record(best), settings));
         }
-        let others: Vec<_> = wins[1..]
-            .iter()
-            .filter(|other| other.1 > 0)
-            .map(|(other, won, _)| format!("{} in {won}", self.plan.name(*other)))
-            .collect();
+        let others = wins[1..].iter().filter(|&&(_, won)| won > 0);
+        let others: Vec<_> = others.map(|&(other, won)| format!("{} in {won}", self.plan.name(other))).collect();
         lines.extend((!others.is_empty()).then(|| format!("Also first: {}.", list(others))));
         lines
     }
+
+    fn record(&self, policies: usize) -> Record {
+        let settings = self.plan.groups().count();
+        let mut record = Record::default();
+        for group in self.plan.groups().filter(|group| self.plan.combinations[group.start].policies == 0) {
+            let Some(index) = group.clone().find(|&index| self.plan.combinations[index].policies == policies) else {
+                continue;
+            };
+            let statistics = self.statistics(group.clone()).among(settings);
+            let standing = |metric| statistics.standing(self.trials(index), self.trials(group.start), metric);
+            let standing = match standing(&Metric::COMPLETED) {
+                Standing::Unclear => standing(self.plan.rank_by),
+                clear => clear,
+            };
+            let row = &self.summary[index];
+            record.compared += 1;
+            record.better += usize::from(standing == Standing::Better);
+            record.worse += usize::from(standing == Standing::Worse);
+            record.more_jobs += usize::from(row.completes == Ordering::Greater);
+            record.fewer_jobs += usize::from(row.completes == Ordering::Less);
+            record.changes.extend(row.change(self.plan.rank_by).map(|change| change.mean));
+        }
+        record
+    }
+
+    fn against_baseline(&self, record: &Record, settings: usize) -> Vec<String> {
+        let (baseline, title) = (self.plan.name(0), self.plan.rank_by.title());
+        if record.compared == 0 {
+            return vec![format!("The baseline, {baseline}, could not run in any setting in which it did.")];
+        }
+        let mut lines = vec![match (record.better, record.worse) {
+            (0, 0) => format!("It cannot be told apart from the baseline, {baseline}, in any setting."),
+            (better, worse) => format!(
+                "Against the baseline, {baseline}, it is clearly {}.",
+                in_settings([("better", better), ("worse", worse)])
+            ),
+        }];
+        if record.more_jobs + record.fewer_jobs > 0 {
+            let jobs = in_settings([("more jobs", record.more_jobs), ("fewer jobs", record.fewer_jobs)]);
+            lines.push(format!("It completes {jobs}, so there the two are measured on different jobs."));
+        }
+        let changes = || record.changes.iter().copied();
+        if let Some((least, most)) = changes().reduce(f64::min).zip(changes().reduce(f64::max)) {
+            let left_out = in_settings([
+                ("one of the two could not run", settings - record.compared),
+                (
+                    "there is no ratio, for want of a value or with a baseline of 0,",
+                    record.compared - record.changes.len(),
+                ),
+            ]);
+            let scope = match record.changes.len() {
+                count if count == settings => format!("all {settings} settings"),
+                count => format!("{count} of {settings} settings; {left_out}"),
+            };
+            lines.push(format!("The change in {title} ranges from {least:+.1}% to {most:+.1}% over {scope}."));
+        }
+        lines
+    }
+}
+
+/// `better in 3 settings and worse in 1 setting`, without what holds in none.
+fn in_settings(counts: [(&str, usize); 2]) -> String {
+    let held = counts.into_iter().filter(|&(_, count)| count > 0);
+    held.map(|(what, count)| format!("{what} in {}", counted(count, "setting"))).collect::<Vec<_>>().join(" and ")
 }

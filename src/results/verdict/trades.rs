@@ -1,0 +1,91 @@
+//! What the winner gives up: the main metrics on which another combination is clearly better.
+
+use super::Verdict;
+use crate::model::Metric;
+use crate::results::ranking::merit;
+use crate::results::statistics::{Standing, Statistics};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+const TRADED: [&Metric; 4] = [&Metric::WASTE, &Metric::TURNAROUND, &Metric::MAKESPAN, &Metric::COMPLETED];
+
+impl Verdict<'_> {
+    /// A line for each trade, in a plan of one setting.
+    pub(super) fn trades(&self, best: usize) -> Vec<String> {
+        let all = 0..self.summary.len();
+        let statistics = self.statistics(all.clone());
+        let trade = |metric: &Metric| {
+            let contenders = self.best_first(all.clone(), metric);
+            let other = self.clearly_better(&statistics, &contenders, best, metric)?;
+            let (ours, theirs) = (self.summary[best].mean(metric)?.mean, self.summary[other].mean(metric)?.mean);
+            let leader = if other == contenders[0] {
+                ", which is best there".into()
+            } else {
+                format!("; best there, though less surely, is {}", self.name(contenders[0]))
+            };
+            let (name, (ours, theirs)) = (self.name(other), metric.say_apart(ours, theirs));
+            let catch = if self.summary[other].loses_jobs { " (with fewer jobs completed)" } else { "" };
+            Some(format!(
+                "It is clearly worse on {}: {ours}, against {theirs}{catch} under {name}{leader}.",
+                metric.title()
+            ))
+        };
+        TRADED.into_iter().filter_map(trade).collect()
+    }
+
+    /// A line for each metric that the winner of any setting trades away.
+    pub(super) fn trades_across_settings(&self) -> Vec<String> {
+        // For each metric, the combination that is clearly better, from each setting that has one.
+        let mut betters = TRADED.map(|_| Vec::new());
+        let settings = self.plan.groups().count();
+        for group in self.plan.groups() {
+            let statistics = self.statistics(group.clone()).among(settings);
+            let best = self.best(group.clone());
+            for (metric, betters) in TRADED.into_iter().zip(&mut betters) {
+                let contenders = self.best_first(group.clone(), metric);
+                betters.extend(self.clearly_better(&statistics, &contenders, best, metric));
+            }
+        }
+        let line = |(metric, betters): (&Metric, Vec<usize>)| {
+            let mut tally = BTreeMap::<usize, Vec<usize>>::new();
+            for &index in &betters {
+                tally.entry(self.plan.combinations[index].policies).or_default().push(index);
+            }
+            let (&commonest, rows) = tally.iter().min_by_key(|(_, rows)| Reverse(rows.len()))?;
+            let catch = match rows.iter().filter(|&&index| self.summary[index].loses_jobs).count() {
+                0 => String::new(),
+                count => format!(", with fewer jobs completed in {count}"),
+            };
+            Some(format!(
+                "In {} of {settings} settings, the first is clearly worse on {}; best there is {}{}{catch}.",
+                betters.len(),
+                metric.title(),
+                if tally.len() > 1 { "most often " } else { "" },
+                self.plan.name(commonest)
+            ))
+        };
+        TRADED.into_iter().zip(betters).filter_map(line).collect()
+    }
+
+    /// The combinations of `group` that a cluster can run, in order of `metric` and then of rank.
+    fn best_first(&self, group: Range<usize>, metric: &Metric) -> Vec<usize> {
+        let ranked =
+            group.filter_map(|index| Some((merit(self.trials(index), metric), self.summary[index].rank?, index)));
+        let mut ranked: Vec<_> = ranked.collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        ranked.into_iter().map(|(.., index)| index).collect()
+    }
+
+    /// The first of `contenders` that is clearly better than `best`.
+    fn clearly_better(
+        &self,
+        statistics: &Statistics,
+        contenders: &[usize],
+        best: usize,
+        metric: &Metric,
+    ) -> Option<usize> {
+        let mut ahead = contenders.iter().copied().take_while(|&other| other != best);
+        ahead.find(|&other| statistics.standing(self.trials(other), self.trials(best), metric) == Standing::Better)
+    }
+}

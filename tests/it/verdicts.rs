@@ -1,0 +1,105 @@
+//! The winner, and what the verdict says that it costs.
+
+use crate::support::{Lab, numbers, project, says};
+
+fn verdict(lab: &Lab) -> String {
+    lab.ok(&["run", "e.toml", "--out", "out", "--no-report"]).stdout
+}
+
+#[test]
+fn the_default_metric_is_the_one_that_the_compared_policies_are_for() {
+    for (policies, metric) in [
+        ("checkpoint = ['none', 'daly']", "waste_core_s"),
+        ("storage = ['repository', 'replicated']", "waste_core_s"),
+        ("scheduler = { name = 'easy', placement = ['usual', 'reliable'] }", "waste_core_s"),
+        ("scheduler = ['easy', { name = 'easy', placement = 'reliable' }]", "waste_core_s"),
+        ("scheduler = { name = 'easy', order = ['submit', 'shortest'] }", "turnaround_mean_s"),
+        ("scheduler = ['fcfs', { name = 'easy', placement = 'reliable' }]", "turnaround_mean_s"),
+        ("checkpoint = ['none', 'daly']\nreplication = ['none', 'fixed']", "turnaround_mean_s"),
+        ("manager = ['restart', 'standby']", "turnaround_mean_s"),
+    ] {
+        let lab = Lab::with(&format!("platform.nodes = 2\n[policies]\n{policies}"), "id,runtime\na,1", "");
+        says(&lab.ok(&["run", "e.toml", "--dry-run"]).stdout, &[&format!("rank_by = {metric}")]);
+    }
+}
+
+/// Node 0 fails at 50. Alone, the job ends at 150 with 50 s lost. A copy ends it at 100, and the main one's 50 are lost.
+/// A second copy runs for all 100 in vain.
+const COPIES: &str = "platform.nodes = 3\npolicies.replication = ['none', { name = 'fixed', copies = 2 }]";
+
+#[test]
+fn copies_win_on_turnaround_and_the_verdict_gives_their_price() {
+    let lab = Lab::with(COPIES, "id,runtime\na,100", "node,start,end\n0,50,60");
+    let text = verdict(&lab);
+    says(
+        &text,
+        &[
+            "Best by turnaround: fixed(copies=2) replication, at 100 s, 33.3% less",
+            "clearly worse on waste: 150.0 core-s, against 50.0 core-s under no replication, which is best there.",
+        ],
+    );
+    assert_eq!(text.matches("clearly worse").count(), 1, "{text}");
+
+    lab.write("e.toml", format!("rank_by = 'waste_core_s'\n{}", lab.text("e.toml")));
+    says(&verdict(&lab), &["worse on turnaround: 150 s, against 100 s under fixed(copies=2)", "worse on makespan"]);
+
+    lab.write("e.toml", lab.text("e.toml").replace("nodes = 3", "nodes = [3, 4]"));
+    says(
+        &verdict(&lab),
+        &["In 2 of 2 settings, the first is clearly worse on turnaround; best there is fixed(copies=2)"],
+    );
+}
+
+#[test]
+fn a_policy_that_saves_every_job_is_better_in_every_setting() {
+    // With no checkpoints, the job of 50 s never gets through the 10 s between failures, and `a` alone has a fine turnaround.
+    let settings =
+        "rank_by = 'turnaround_mean_s'\nplatform.nodes = 1\nfailures.uptime = 10\ncheckpointing.cost = [1, 2]
+        policies.checkpoint = ['none', { name = 'fixed', interval = 4 }]";
+    says(
+        &verdict(&Lab::with(settings, "id,runtime\na,1\nb,50", "")),
+        &[
+            "it is clearly better in 2 settings.",
+            "It completes more jobs in 2 settings",
+            "over all 2 settings",
+            "best there is no checkpoint, with fewer jobs completed in 2.",
+        ],
+    );
+}
+
+#[test]
+fn a_range_says_which_settings_it_leaves_out() {
+    // The baseline cannot put these jobs on nodes of one core.
+    let settings = "platform = { nodes = 2, cores = [1, 2], max_speed = 2 }\nrank_by = 'makespan_s'
+        policies.scheduler = ['response-time', 'easy']";
+    let jobs = "id,runtime,cores\na,10,2\nb,10,2\nc,10,2\nd,10,2\ne,10,2";
+    // On two cores a node, it queues all five on the fast node, for 25 s. Under easy the slow one does two, by 20 s.
+    let lab = Lab::with(settings, jobs, "");
+    says(&verdict(&lab), &["from -20.0% to -20.0% over 1 of 2 settings; one of the two could not run in 1 setting."]);
+}
+
+#[test]
+fn a_change_that_is_the_same_in_every_trial_has_no_spread() {
+    let lab = Lab::new(&[]);
+    let text = lab
+        .ok(&["run", &project("configs/papers/gridlock-order.toml"), "--out", "out", "--trials", "5", "--no-report"])
+        .stdout;
+    assert!(
+        text.contains("-100.0% ± 0.0") && text.matches("-100.0% ±").count() == text.matches("-100.0% ± 0.0").count()
+    );
+}
+
+#[test]
+fn a_single_random_trial_decides_nothing_by_its_jobs() {
+    let settings = "trials = 1\nrank_by = 'turnaround_mean_s'\nplatform.nodes = 1\ncheckpointing.cost = 1
+        failures.uptime = { distribution = 'uniform', min = 9, max = 11 }
+        policies.checkpoint = ['none', { name = 'fixed', interval = 4 }]";
+    let lab = Lab::with(settings, "id,runtime\na,1\nb,50", "");
+    says(&verdict(&lab), &["One trial cannot say", "some ranked first"]);
+    assert_eq!(numbers(&lab.table("summary"), "rank"), [1.0, 2.0]);
+
+    // The loss is certain in every further trial, and then lowers the rank.
+    lab.write("e.toml", lab.text("e.toml").replace("trials = 1", "trials = 2"));
+    verdict(&lab);
+    assert_eq!(numbers(&lab.table("summary"), "rank"), [2.0, 1.0]);
+}
