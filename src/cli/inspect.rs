@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::model::units::{counted, grouped, rounded};
 use crate::model::{Cause, CoreTime, Platform, Time, TraceKind};
 use crate::scenario::Reliability;
-use crate::trace::{Account, JobsFile, LoadFile, Origin, OutagesFile};
+use crate::trace::{Account, JobsFile, LoadFile, Machine, Origin, OutagesFile};
 use serde_json::{Map, Value, json};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -31,7 +31,7 @@ struct Findings {
 
 pub fn run(args: &Args) -> Result<String> {
     let findings = match args.input.read()? {
-        Trace::Workload(file) => Findings::new("workload", &file.account).workload(&file),
+        Trace::Workload(file) => Findings::new("workload", &file.account).workload(&file)?,
         Trace::Failures(file) => Findings::new("failures", &file.account).failures(&file, args.input.nodes),
         Trace::Platform(account, file, _) => Findings::new("platform", &account).platform(&file.platform),
         Trace::Load(account, load) => Findings::new("load", &account).load(&load),
@@ -62,7 +62,7 @@ impl Findings {
         }
     }
 
-    fn workload(mut self, file: &JobsFile) -> Findings {
+    fn workload(mut self, file: &JobsFile) -> Result<Findings> {
         let (workload, jobs, Origin { epoch, machine, in_flop, .. }) =
             (&file.workload, file.workload.jobs(), file.origin);
         let (first, last, work) = (workload.first_submit(), workload.last_submit(), workload.work().secs());
@@ -111,11 +111,11 @@ impl Findings {
                 })
                 .into_iter(),
         );
-        let used =
-            || file.platform().map(|platform| (platform.node_count(), platform.core_count(), "that its jobs used"));
-        if let Some((nodes, cores, how)) =
-            machine.map(|machine| (machine.nodes, machine.cores, "by its header")).or_else(used)
-        {
+        let (machine, how) = match machine {
+            Some(_) => (machine, "by its header"),
+            None => (file.used_machine()?, "that its jobs used"),
+        };
+        if let Some(Machine { nodes, cores }) = machine {
             let load = (last > first).then(|| work / (last - first).on(cores).secs());
             let offered = load.map(|load| format!("; offered load {}%", rounded(100.0 * load))).unwrap_or_default();
             let facts = json!({ "machine_nodes": nodes, "machine_cores": cores, "offered_load": load });
@@ -141,7 +141,7 @@ impl Findings {
             &widths.iter().map(label).collect::<Vec<_>>(),
             jobs.iter().filter(|_| widest > 1).map(|job| job.cores.ilog2() as usize / 2),
         );
-        self
+        Ok(self)
     }
 
     fn failures(mut self, file: &OutagesFile, size: Option<u32>) -> Findings {

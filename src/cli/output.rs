@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::model::units::counted;
-use crate::trace::{self, JobsFile, Machine, export};
+use crate::trace::{self, JobsFile, export};
 use polars::prelude::Column;
 use std::path::{Path, PathBuf};
 
@@ -36,9 +36,8 @@ impl Output {
                 "SWF has no place for node counts, priorities or jobs of no length; a native table keeps them.\n",
             );
         }
-        let used =
-            || file.platform().map(|platform| Machine { nodes: platform.node_count(), cores: platform.core_count() });
-        self.finish(trace::swf_text(file, file.origin.machine.or_else(used)).as_bytes(), file.workload.jobs().len())
+        let machine = file.origin.machine.map_or_else(|| file.used_machine(), |machine| Ok(Some(machine)))?;
+        self.finish(trace::swf_text(file, machine).as_bytes(), file.workload.jobs().len())
     }
 
     fn finish(&self, bytes: &[u8], rows: usize) -> Result<String> {

@@ -34,13 +34,14 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     let (cores, stated_speed) = (fields.get("cores", count(1, Platform::MAX_CORES))?, fields.get("speed", speed)?);
     let usual = Node::new(cores.unwrap_or(1), stated_speed.unwrap_or(1.0));
     let is_unstated = !["nodes", "file"].iter().any(|key| fields.has(key)) && demand.origin.machine.is_none();
+    let used = demand.file.as_ref().filter(|_| is_unstated).map(|file| file.platform()).transpose()?.flatten();
     let (mut platform, origin) = if let Some(path) = fields.file("file")? {
         let reading = reading::read(fields, Kind::Platform, None)?;
         let file =
             inputs.open(&path, &reading, |source| trace::read_nodes(source, usual, demand.partition.as_deref()))?;
         limits = file.time_limits;
         (file.platform, format!(", from {}", file_name(&path)))
-    } else if let Some(used) = demand.file.as_ref().filter(|_| is_unstated).and_then(|file| file.platform()) {
+    } else if let Some(used) = used {
         let platform = used
             .with_nodes(|_, node| Node { cores: cores.unwrap_or(node.cores), ..usual })
             .map_err(|limits| too_large(fields, &limits))?;

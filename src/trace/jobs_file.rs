@@ -1,10 +1,10 @@
 //! A workload as a file gave it, with what its log recorded of each job.
 
-use super::formats::hostlist;
-use super::{Account, Origin, TimeLimits};
+use super::{Account, Machine, Origin, TimeLimits, used_nodes};
 use crate::error::{Error, Result, quoted};
-use crate::model::{Draft, Job, JobId, Node, Platform, Time, Workload};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use crate::model::{Draft, Job, JobId, Platform, Time, Workload};
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// What a workload trace holds.
@@ -12,6 +12,8 @@ use std::sync::Arc;
 pub struct JobsFile {
     /// The jobs that can be replayed.
     pub workload: Arc<Workload>,
+    /// For messages; the first, where several files were joined.
+    pub(crate) path: PathBuf,
     pub(crate) account: Account,
     /// What it says of its machine and its clock.
     pub origin: Origin,
@@ -36,7 +38,7 @@ pub fn longest(jobs: &[Job]) -> Time {
 
 impl JobsFile {
     pub(crate) fn new(workload: Arc<Workload>, origin: Origin) -> JobsFile {
-        JobsFile { workload, account: Account::default(), origin, records: Vec::new() }
+        JobsFile { workload, path: PathBuf::new(), account: Account::default(), origin, records: Vec::new() }
     }
 
     pub(crate) fn record(&self, job: JobId) -> Option<&Record> {
@@ -79,7 +81,7 @@ impl JobsFile {
     }
 
     /// One trace from several, on the first one's clock. A job that two logs both list is one job.
-    pub(crate) fn join(files: &[Arc<JobsFile>], paths: &[std::path::PathBuf]) -> Result<JobsFile> {
+    pub(crate) fn join(files: &[Arc<JobsFile>], paths: &[PathBuf]) -> Result<JobsFile> {
         let kind = |file: &JobsFile| (file.origin.in_flop, file.origin.epoch.is_some());
         if let Some(odd) = files.iter().position(|file| kind(file) != kind(&files[0])) {
             let problem =
@@ -102,7 +104,7 @@ impl JobsFile {
         }
         let workload = Arc::new(all.finish().unwrap_or_default());
         let account = Account::sum(files.iter().map(|file| &file.account));
-        let joined = JobsFile { workload, account, origin, records };
+        let joined = JobsFile { workload, path: paths[0].clone(), account, origin, records };
         let mut seen = HashSet::new();
         let mut file = joined.select(|job| {
             origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
@@ -133,34 +135,16 @@ impl JobsFile {
         let kept: Vec<JobId> = self.workload.ids().filter(|&job| keep(job)).collect();
         let records = kept.iter().filter_map(|&job| self.record(job).cloned()).collect();
         let workload = Arc::new(self.workload.draft_of(&kept).finish().unwrap_or_default());
-        JobsFile { workload, account: self.account.clone(), origin: self.origin, records }
+        JobsFile { workload, path: self.path.clone(), account: self.account.clone(), origin: self.origin, records }
     }
 
     /// The nodes that the jobs ran on, each with the most cores that they used on it at once.
-    pub(crate) fn platform(&self) -> Option<Platform> {
-        let mut usage: BTreeMap<String, (u32, Vec<(Time, i64)>)> = BTreeMap::new();
-        for (id, job) in self.workload.ids().zip(self.workload.jobs()) {
-            let record = self.record(id)?;
-            // A name with brackets that are no range is just a name.
-            let names = hostlist::expand(&record.node_list).unwrap_or_else(|| vec![record.node_list.to_string()]);
-            let count = names.len() as u32;
-            for name in names {
-                let (least, changes) = usage.entry(name).or_default();
-                *least = job.cores.div_ceil(count).max(*least);
-                let (start, cores) = (record.wait.map(|wait| job.submit + wait), i64::from(job.cores / count));
-                changes.extend(start.into_iter().flat_map(|start| [(start, cores), (start + job.runtime, -cores)]));
-            }
-        }
-        let cores = usage.values_mut().map(|(least, changes)| {
-            changes.sort_unstable();
-            let peak = changes.iter().scan(0, |used, &(_, change)| {
-                *used += change;
-                Some(*used)
-            });
-            peak.max().map_or(*least, |peak| u32::try_from(peak).unwrap_or(u32::MAX).max(*least))
-        });
-        let mut platform = Platform::new(cores.map(|cores| (1, Node::new(cores, 1.0)))).ok()?;
-        platform.names = usage.keys().collect();
-        Some(platform)
+    pub(crate) fn platform(&self) -> Result<Option<Platform>> {
+        used_nodes::platform(self).map_err(|error| error.within(&self.path))
+    }
+
+    /// The size of that platform.
+    pub(crate) fn used_machine(&self) -> Result<Option<Machine>> {
+        Ok(self.platform()?.map(|platform| Machine { nodes: platform.node_count(), cores: platform.core_count() }))
     }
 }

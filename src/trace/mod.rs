@@ -10,6 +10,7 @@ mod outages_file;
 mod reading;
 mod save;
 mod source;
+mod used_nodes;
 
 pub(crate) use formats::expression::split_expression;
 pub(crate) use formats::swf::write as swf_text;

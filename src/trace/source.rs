@@ -7,7 +7,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-const MAX_BYTES: u64 = 4 << 30;
+/// The most that a file may hold, once it is unpacked.
+pub const MAX_BYTES: u64 = 4 << 30;
+/// An archive that holds more than this is measured before any more of it is kept in memory.
+const MEASURED_FROM: u64 = 256 << 20;
 
 /// A file to read a trace from.
 pub struct Source {
@@ -23,27 +26,16 @@ impl Source {
     /// Reads a plain, gzip, xz or zstd file.
     pub fn open(path: &Path) -> Result<Source> {
         let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
-        if file.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
-            return Err(too_large(path));
-        }
-        Source::new(path, read(file).map_err(|cause| Error::reading(path, cause))?)
-    }
-
-    /// Takes a file's content, plain or as gzip, xz or zstd.
-    fn new(path: &Path, stored: Vec<u8>) -> Result<Source> {
+        let size = file.metadata().map_or(0, |file| file.len());
+        let stored =
+            read(file, size).map_err(|cause| unreadable(path, &cause).unwrap_or(Error::reading(path, cause)))?;
         let hash = blake3::hash(&stored).to_hex().to_string();
-        let bytes = match stored[..] {
-            [0x1f, 0x8b, ..] => read(flate2::read::MultiGzDecoder::new(&stored[..])),
-            [0xfd, b'7', b'z', b'X', b'Z', ..] => read(liblzma::read::XzDecoder::new_multi_decoder(&stored[..])),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => zstd::Decoder::new(&stored[..]).and_then(read),
-            _ => Ok(stored),
+        let damaged = |cause: io::Error| {
+            let error =
+                Error::new(format!("the archive is damaged or cut short: {cause}"), "fetch or compress it again");
+            unreadable(path, &cause).unwrap_or(error.within(path))
         };
-        let damaged =
-            |cause| Error::new(format!("the archive is damaged or cut short: {cause}"), "fetch or compress it again");
-        let bytes = bytes.map_err(|cause| damaged(cause).within(path))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(too_large(path));
-        }
+        let bytes = unpack(&stored).map_err(damaged)?.unwrap_or(stored);
         Ok(Source { path: path.into(), hash, bytes, reading: Reading::default() })
     }
 
@@ -73,12 +65,49 @@ impl Source {
     }
 }
 
-fn read(input: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    input.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+/// `None` unless `stored` is gzip, xz or zstd.
+fn unpack(stored: &[u8]) -> io::Result<Option<Vec<u8>>> {
+    let Some(mut content) = decoder(stored)? else { return Ok(None) };
+    let mut start = Vec::new();
+    if (&mut content).take(MEASURED_FROM).read_to_end(&mut start)? < MEASURED_FROM as usize {
+        return Ok(Some(start));
+    }
+    drop(start);
+    let size = MEASURED_FROM + io::copy(&mut content.take(MAX_BYTES + 1 - MEASURED_FROM), &mut io::sink())?;
+    decoder(stored)?.map(|content| read(content, size)).transpose()
 }
 
-fn too_large(path: &Path) -> Error {
-    Error::new("holds over 4 GiB", "use a part of the trace").within(path)
+fn decoder(stored: &[u8]) -> io::Result<Option<Box<dyn Read + '_>>> {
+    Ok(match stored {
+        [0x1f, 0x8b, ..] => Some(Box::new(flate2::read::MultiGzDecoder::new(stored))),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => Some(Box::new(liblzma::read::XzDecoder::new_multi_decoder(stored))),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Box::new(zstd::Decoder::new(stored)?)),
+        _ => None,
+    })
+}
+
+/// All of `input`, which has at least `size` bytes. A pipe does not know its size.
+fn read(input: impl Read, size: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if size <= MAX_BYTES {
+        bytes.try_reserve_exact(usize::try_from(size).unwrap_or(usize::MAX))?;
+        input.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    }
+    if size.max(bytes.len() as u64) > MAX_BYTES { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+}
+
+/// The error for a file that is sound, but too large.
+fn unreadable(path: &Path, cause: &io::Error) -> Option<Error> {
+    match cause.kind() {
+        io::ErrorKind::FileTooLarge => Some(too_large(path)),
+        io::ErrorKind::OutOfMemory => Some(
+            Error::new("holds more than the memory limit allows", "allow more, or use a part of the trace")
+                .within(path),
+        ),
+        _ => None,
+    }
+}
+
+pub fn too_large(path: &Path) -> Error {
+    Error::new("holds more than the limit of 4 GiB, once unpacked", "use a part of the trace").within(path)
 }

@@ -2,14 +2,26 @@
 
 use super::{Schema, Table};
 use crate::error::{Error, Result};
+use crate::model::units::grouped;
+use crate::trace::source::{MAX_BYTES, too_large};
 use crate::trace::{Account, Source};
 use polars::prelude::{DataFrame, IpcReader, ParquetReader, SerReader};
 use std::io::Cursor;
 use std::panic::catch_unwind;
 
+const MAX_ROWS: usize = 100_000_000;
+
 /// The file's format and frame, if it is one of these.
 pub fn read(source: &Source) -> Result<Option<(&'static str, DataFrame)>> {
     let bytes = Cursor::new(&source.bytes[..]);
+    // Parquet can pack any number of like rows into a few bytes.
+    if source.bytes.starts_with(b"PAR1")
+        && let Ok(Ok(rows)) = catch_unwind(|| ParquetReader::new(bytes.clone()).num_rows())
+        && rows > MAX_ROWS
+    {
+        let problem = format!("has {} rows, and the limit is {}", grouped(rows), grouped(MAX_ROWS));
+        return Err(Error::new(problem, "use a part of the trace").within(&source.path));
+    }
     // polars panics on some damaged files and on some types.
     let (format, frame) = match source.bytes[..] {
         [b'P', b'A', b'R', b'1', ..] => ("Parquet", catch_unwind(|| ParquetReader::new(bytes).finish())),
@@ -17,6 +29,7 @@ pub fn read(source: &Source) -> Result<Option<(&'static str, DataFrame)>> {
         _ => return Ok(None),
     };
     let cause = match frame {
+        Ok(Ok(frame)) if text_bytes(&frame) > MAX_BYTES => return Err(too_large(&source.path)),
         Ok(Ok(frame)) => return Ok(Some((format, frame))),
         Ok(Err(cause)) => cause.to_string(),
         Err(_) => "it is damaged, or has a column of an unusual type".into(),
@@ -26,6 +39,12 @@ pub fn read(source: &Source) -> Result<Option<(&'static str, DataFrame)>> {
         "export it again, with columns of numbers, text and dates",
     )
     .within(&source.path))
+}
+
+/// A frame stores a repeated text once, but the model does not.
+fn text_bytes(frame: &DataFrame) -> u64 {
+    let texts = frame.columns().iter().filter_map(|column| column.str().ok());
+    texts.flat_map(|column| column.iter().flatten()).map(|text| text.len() as u64).sum()
 }
 
 pub fn table(source: &Source, format: &'static str, frame: &DataFrame, schema: &'static Schema) -> Result<Table> {

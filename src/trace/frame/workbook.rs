@@ -3,11 +3,24 @@
 use crate::error::{Error, Result};
 use crate::trace::Source;
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
+use std::collections::{BTreeSet, HashSet};
 use std::io::Cursor;
 
 /// Cells beyond this column are notes, and no table's.
 const MAX_COLUMNS: u32 = 1024;
 const MAX_ROWS: u32 = 1 << 20;
+/// For all sheets together, as CSV. It is 500 bytes for each of the most rows that a sheet can have.
+const MAX_TEXT: usize = 512 << 20;
+
+type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+#[derive(thiserror::Error, Debug)]
+enum Trouble {
+    #[error("cannot be read as an xlsx workbook: {0}")]
+    Damaged(#[from] XlsxError),
+    #[error("its sheets hold more than the limit of 512 MiB of text")]
+    TooLarge,
+}
 
 pub fn is_workbook(source: &Source) -> bool {
     source.bytes.starts_with(b"PK\x03\x04")
@@ -15,53 +28,107 @@ pub fn is_workbook(source: &Source) -> bool {
 
 /// Rows keep their numbers as line numbers.
 pub fn sheets(source: &Source) -> Result<Vec<String>> {
-    let read = || -> std::result::Result<Vec<String>, XlsxError> {
-        let mut workbook = Xlsx::new(Cursor::new(&source.bytes[..]))?;
-        let mut sheets = Vec::new();
-        for name in workbook.sheet_names() {
-            // A sheet that is only a chart has no cells.
-            let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else { continue };
-            let mut formulas = std::collections::HashSet::new();
-            while let Some(cell) = cells.next_formula()? {
-                formulas.extend((!cell.get_value().is_empty()).then(|| cell.get_position()));
-            }
-            drop(cells);
-            let mut cells = workbook.worksheet_cells_reader(&name)?;
-            let mut rows: Vec<Vec<String>> = Vec::new();
-            while let Some(cell) = cells.next_cell()? {
-                let (row, column) = cell.get_position();
-                let is_unworked = *cell.get_value() == DataRef::Empty && formulas.contains(&(row, column));
-                let text =
-                    if is_unworked { "a formula saved without its value".into() } else { text(cell.get_value()) };
-                if !text.is_empty() && column < MAX_COLUMNS && row < MAX_ROWS {
-                    rows.resize(rows.len().max(row as usize + 1), Vec::new());
-                    let cells = &mut rows[row as usize];
-                    cells.resize(cells.len().max(column as usize + 1), String::new());
-                    cells[column as usize] = format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " "));
-                }
-            }
-            let width = rows.iter().map(Vec::len).max().unwrap_or(0);
-            sheets.push(
-                rows.iter()
-                    .map(|cells| {
-                        if cells.is_empty() {
-                            "\n".into()
-                        } else {
-                            cells.join(",") + &",".repeat(width - cells.len()) + "\n"
-                        }
-                    })
-                    .collect(),
-            );
-        }
-        Ok(sheets)
-    };
-    read().map_err(|cause| {
-        Error::new(
-            format!("cannot be read as an xlsx workbook: {cause}"),
-            "save it as xlsx or CSV; unpack a zip archive first",
-        )
-        .within(&source.path)
+    read(&source.bytes).map_err(|trouble| {
+        let fix = match trouble {
+            Trouble::Damaged(_) => "save it as xlsx or CSV; unpack a zip archive first",
+            Trouble::TooLarge => "remove the sheets and columns that are not needed, or save it as CSV",
+        };
+        Error::new(trouble.to_string(), fix).within(&source.path)
     })
+}
+
+fn read(bytes: &[u8]) -> std::result::Result<Vec<String>, Trouble> {
+    if shared_text_size(bytes).is_some_and(|size| size > 2 * MAX_TEXT as u64) {
+        return Err(Trouble::TooLarge);
+    }
+    let mut workbook = Xlsx::new(Cursor::new(bytes))?;
+    let mut sheets = Vec::new();
+    let mut room = MAX_TEXT;
+    for name in workbook.sheet_names() {
+        // A sheet that is only a chart has no cells.
+        if workbook.worksheet_cells_reader(&name).is_ok() {
+            let sheet = Sheet::read(&mut workbook, &name, room)?.csv(room)?;
+            room -= sheet.len();
+            sheets.push(sheet);
+        }
+    }
+    Ok(sheets)
+}
+
+/// The size, with its markup, of the part that holds the cells' texts. Opening a workbook loads all of it.
+fn shared_text_size(bytes: &[u8]) -> Option<u64> {
+    Some(zip::ZipArchive::new(Cursor::new(bytes)).ok()?.by_name("xl/sharedStrings.xml").ok()?.size())
+}
+
+/// The cells that hold anything.
+#[derive(Default)]
+struct Sheet {
+    /// Each cell in quotes, back to back.
+    text: String,
+    cells: Vec<Cell>,
+}
+
+struct Cell {
+    row: u32,
+    column: u32,
+    /// Where it lies in the sheet's text.
+    start: u32,
+    end: u32,
+}
+
+impl Sheet {
+    fn read(workbook: &mut Workbook, name: &str, room: usize) -> std::result::Result<Sheet, Trouble> {
+        let mut formulas = HashSet::new();
+        let mut cells = workbook.worksheet_cells_reader(name)?;
+        while let Some(cell) = cells.next_formula()? {
+            formulas.extend((!cell.get_value().is_empty()).then(|| cell.get_position()));
+        }
+        drop(cells);
+
+        let mut sheet = Sheet::default();
+        let mut cells = workbook.worksheet_cells_reader(name)?;
+        while let Some(cell) = cells.next_cell()? {
+            let (row, column) = cell.get_position();
+            let is_unworked = *cell.get_value() == DataRef::Empty && formulas.contains(&(row, column));
+            let text = if is_unworked { "a formula saved without its value".into() } else { text(cell.get_value()) };
+            if text.is_empty() || column >= MAX_COLUMNS || row >= MAX_ROWS {
+                continue;
+            }
+            let quoted = format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " "));
+            let start = sheet.text.len();
+            if start + quoted.len() > room {
+                return Err(Trouble::TooLarge);
+            }
+            sheet.text += &quoted;
+            sheet.cells.push(Cell { row, column, start: start as u32, end: sheet.text.len() as u32 });
+        }
+        sheet.cells.sort_by_key(|cell| (cell.row, cell.column));
+        Ok(sheet)
+    }
+
+    /// Without the columns that are empty throughout, so that a note far to the right costs one cell.
+    fn csv(&self, room: usize) -> std::result::Result<String, Trouble> {
+        let columns = Vec::from_iter(self.cells.iter().map(|cell| cell.column).collect::<BTreeSet<_>>());
+        let mut csv = String::new();
+        let mut lines = 0;
+        for row in self.cells.chunk_by(|a, b| a.row == b.row) {
+            csv += &"\n".repeat((row[0].row - lines) as usize);
+            lines = row[0].row + 1;
+            let mut commas = 0;
+            for cell in row {
+                let place = columns.partition_point(|&column| column < cell.column);
+                csv += &",".repeat(place - commas);
+                csv += &self.text[cell.start as usize..cell.end as usize];
+                commas = place;
+            }
+            csv += &",".repeat(columns.len() - 1 - commas);
+            csv.push('\n');
+            if csv.len() > room {
+                return Err(Trouble::TooLarge);
+            }
+        }
+        Ok(csv)
+    }
 }
 
 fn text(value: &DataRef) -> String {

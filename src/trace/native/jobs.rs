@@ -3,6 +3,7 @@
 use super::{edges, needs};
 use crate::error::{Error, Result};
 use crate::model::{Draft, Job, Names, Time, Workload, units};
+use crate::trace::formats::hostlist::HostList;
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
 use crate::trace::jobs_file::{JobsFile, Record, longest};
 use crate::trace::{Kind, Source, formats};
@@ -131,6 +132,7 @@ fn read(source: &Source, is_whole: bool) -> Result<JobsFile> {
         workload: Arc::new(edges::finish(draft, &source.stem(), &table.path)?),
         origin,
         records: records(&table, &unknown)?,
+        path: table.path,
         account: table.account,
     })
 }
@@ -170,6 +172,9 @@ fn records(table: &Table, unknown_estimates: &[usize]) -> Result<Vec<Record>> {
         table.text("partition")?,
         table.text("node_list")?,
     );
+    for (row, list) in lists.iter().flat_map(|lists| lists.iter()).enumerate() {
+        HostList::parse_or_name(list.unwrap_or_default()).check().map_err(|error| table.blame(row, error))?;
+    }
     let has_none = waits.is_empty() && partitions.is_none() && lists.is_none() && unknown_estimates.is_empty();
     let rows = if has_none { 0 } else { table.rows() };
     let record = |row| {
