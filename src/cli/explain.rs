@@ -9,9 +9,8 @@ use crate::error::{Error, Result};
 use crate::experiment::Catalog;
 use crate::explain::Timeline;
 use crate::model::Time;
-use crate::results::Stored;
-use crate::trace::save;
-use std::fs::File;
+use crate::results::{Drawing, Stored};
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
@@ -53,16 +52,19 @@ pub fn run(args: &Args) -> Result<String> {
         return Err(stored.earlier_rules().unwrap_or_else(differs).within(&args.folder));
     }
     let story = args.job.as_deref().map(|job| timeline.story(job)).transpose()?.unwrap_or_default();
-    let folder = args.folder.join(format!("run-{}", args.run));
-    for (name, text) in timeline.draw(args.from, args.to, &story)? {
-        save(text.as_bytes(), &folder.join(name), true)?;
-    }
+    let pages = timeline.draw(args.from, args.to, &story)?;
     let [page, .., trace] = TIMELINE;
-    let path = folder.join(trace);
-    let written = File::create(&path)
-        .map(BufWriter::new)
-        .and_then(|mut file| timeline.write_trace(&mut file).and_then(|()| file.flush()));
-    written.map_err(|cause| Error::writing(&path, cause))?;
+    let drawing = Drawing::of(&args.folder, args.run);
+    let aside = drawing.replace(|folder| {
+        pages.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+        let mut file = BufWriter::new(File::create(folder.join(trace))?);
+        timeline.write_trace(&mut file)?;
+        file.flush()
+    })?;
+    if let Some(aside) = aside {
+        note(&format!("The files that may have been edited are now in {}\n", aside.display()));
+    }
+    let folder = drawing.folder();
     note(&format!("Wrote {page}, its charts, and {trace} for ui.perfetto.dev, in {}\n", folder.display()));
     Ok(timeline.overview().iter().chain(&story).map(|line| paragraph("", line)).collect())
 }

@@ -98,10 +98,11 @@ impl Command {
 
 /// The command line, with this process's arguments.
 pub fn main() -> ExitCode {
-    // A library's panic on a damaged file is caught and reported as an error; its own text would only alarm.
+    // These libraries panic on a damaged file or a full disk. That is caught and reported, and their own text would only alarm.
     let report_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|at| at.file().contains("polars") || at.file().contains("arrow-")) {
+        let is_in = |library: &str| panic.location().is_some_and(|at| at.file().contains(library));
+        if !["polars", "arrow-", "rust_xlsxwriter"].into_iter().any(is_in) {
             report_panic(panic);
         }
     }));

@@ -1,8 +1,8 @@
 //! Puts results in a folder without losing anything that is there.
 
-use super::manifest;
-use crate::drawing::TIMELINE;
+use super::{drawings, manifest};
 use crate::error::{Error, Result};
+use crate::trace::{inherit_access, is_taken};
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ impl Folder {
     /// Fails if any of `names`, or a manifest, would replace a file that is not ours.
     pub fn check(path: &Path, names: &[String]) -> Result<()> {
         let ours = manifest::files(path);
-        let is_foreign = |name: &&str| path.join(name).exists() && !ours.iter().any(|own| own == name);
+        let is_foreign = |name: &&str| is_taken(&path.join(name)) && !ours.iter().any(|own| own == name);
         if let Some(name) = names.iter().map(String::as_str).chain([manifest::NAME]).find(is_foreign) {
             let error = Error::new(
                 "would be overwritten, and gridreplay did not write it",
@@ -58,6 +58,7 @@ impl Folder {
             let names = || [manifest::NAME].into_iter().chain(files.iter().map(String::as_str));
             // The journal is about to go, so these must outlast a power cut.
             names().try_for_each(|name| File::options().write(true).open(self.staging.join(name))?.sync_all())?;
+            names().try_for_each(|name| inherit_access(&self.staging.join(name), &self.path.join(name)))?;
 
             let earlier: Vec<_> =
                 manifest::files(&self.path).into_iter().filter(|name| self.path.join(name).exists()).collect();
@@ -68,7 +69,7 @@ impl Folder {
             let aside = if earlier.iter().all(unchanged) {
                 None
             } else {
-                Some(move_aside(&self.path, &[drawings(&self.path)?, earlier].concat())?)
+                Some(move_aside(&self.path, &[drawings::all(&self.path)?, earlier].concat())?)
             };
             names().try_for_each(|name| transfer(name, &self.staging, &self.path))?;
             Ok(aside)
@@ -77,24 +78,25 @@ impl Folder {
     }
 }
 
-/// What `explain` drew of the folder's runs, which goes with them.
-fn drawings(folder: &Path) -> io::Result<Vec<String>> {
-    let folders = fs::read_dir(folder)?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-    let runs = folders.filter(|name| name.strip_prefix("run-").is_some_and(|run| run.parse::<usize>().is_ok()));
-    let drawn = runs
-        .map(|run| TIMELINE.map(|name| format!("{run}/{name}")))
-        .filter(|names| names.iter().all(|name| folder.join(name).exists()));
-    Ok(drawn.flatten().collect())
-}
-
+/// Moves the files `names` into a numbered folder under `previous`, in order, and gives that folder.
+///
+/// Results end with their manifest. So if the last such folder has neither a manifest nor any of these files,
+/// a move was cut short there, and this one completes it.
 pub fn move_aside(folder: &Path, names: &[String]) -> io::Result<PathBuf> {
-    let mut numbered = (1..).map(|number: u32| folder.join("previous").join(number.to_string()));
-    let aside = numbered.find(|aside| !aside.exists()).unwrap_or_default();
+    let previous = folder.join("previous");
+    let entries = fs::read_dir(&previous).into_iter().flatten().flatten();
+    let last = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok()).max().unwrap_or(0);
+    let numbered = |number: u64| previous.join(number.to_string());
+    let latest = numbered(last.into());
+    let is_cut_short = names.iter().any(|name| name == manifest::NAME)
+        && latest.is_dir()
+        && !names.iter().any(|name| is_taken(&latest.join(name)));
+    let aside = if is_cut_short { latest } else { numbered(u64::from(last) + 1) };
     names.iter().try_for_each(|name| transfer(name, folder, &aside))?;
     Ok(aside)
 }
 
-fn transfer(name: &str, from: &Path, to: &Path) -> io::Result<()> {
+pub fn transfer(name: &str, from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to.join(name).parent().unwrap_or(to))?;
     fs::rename(from.join(name), to.join(name))
 }
@@ -110,11 +112,11 @@ pub fn lock(path: &Path) -> Result<File> {
     let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
     let file = file.map_err(|cause| Error::writing(path, cause))?;
     // Some cluster file systems have no locks, which is no reason to refuse them.
-    let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    let is_held = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
     // Its last holder may have removed it since we opened it.
     #[cfg(unix)]
-    let is_taken = is_taken || file.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) == 0);
-    if is_taken {
+    let is_held = is_held || file.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) == 0);
+    if is_held {
         let fix = "wait for it, or choose another folder with --out";
         return Err(Error::new("another gridreplay is writing here", fix).within(path));
     }

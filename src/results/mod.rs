@@ -2,6 +2,7 @@
 
 mod compare;
 mod detail;
+mod drawings;
 mod folder;
 mod frames;
 mod journals;
@@ -16,6 +17,8 @@ mod verdict;
 mod writer;
 
 pub(crate) use compare::{differences, verify};
+pub(crate) use drawings::Drawing;
+pub(crate) use folder::lock;
 pub use statistics::Estimate;
 pub(crate) use stored::Stored;
 pub use summary::{Row, summarise};

@@ -28,7 +28,7 @@ pub(crate) use native::nodes::{NodesFile, TimeLimits, read_nodes, read_partition
 pub(crate) use native::outages::read_outages;
 pub(crate) use outages_file::{OutagesFile, Row as OutageRow, Selection};
 pub(crate) use reading::{Mapped, Reading, Unit, zone};
-pub(crate) use save::{FORMULA, end_parquet, for_spreadsheets, save, table_bytes};
+pub(crate) use save::{FORMULA, end_parquet, for_spreadsheets, inherit_access, is_taken, save, table_bytes};
 pub use source::Source;
 
 use crate::error::{Error, Result};

@@ -149,7 +149,8 @@ pub fn build(
     sections.push(section("What was read and assumed", vec![line], vec![], notes));
 
     files.push((PAGE.into(), page(&format!("gridreplay: {}", findings.about.experiment.name), sections)?.into_bytes()));
-    let workbook = workbook::build(&summary, &runs).map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
+    let workbook =
+        workbook::build(&summary, &runs, folder).map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
     files.push((WORKBOOK.into(), workbook));
     Ok(files)
 }

@@ -5,12 +5,24 @@ use crate::policy::Policies;
 use polars::prelude::{AnyValue, Column, DataFrame};
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 
 /// Excel's limit, less the header. Longer tables go on in further sheets.
 const SHEET_ROWS: usize = (1 << 20) - 1;
 
-pub fn build(summary: &DataFrame, runs: &DataFrame) -> Result<Vec<u8>, XlsxError> {
+/// The sheets wait in nameless files in `scratch`. They can be large, and a cluster's temporary folder is often small.
+pub fn build(summary: &DataFrame, runs: &DataFrame, scratch: &Path) -> Result<Vec<u8>, String> {
+    // The library panics when it cannot write to those files.
+    match catch_unwind(AssertUnwindSafe(|| assemble(summary, runs, scratch))) {
+        Ok(workbook) => workbook.map_err(|cause| cause.to_string()),
+        Err(_) => Err("there is no room for its sheets".into()),
+    }
+}
+
+fn assemble(summary: &DataFrame, runs: &DataFrame, scratch: &Path) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
+    workbook.set_tempdir(scratch)?;
     // A fixed date keeps the bytes the same.
     workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
     let mut seen = HashSet::new();
