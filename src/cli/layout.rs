@@ -1,6 +1,6 @@
 //! Plain-text tables and paragraphs.
 
-use crate::model::units::grouped;
+use crate::model::units::{grouped, printable};
 
 const WIDTH: usize = 100;
 
@@ -12,12 +12,14 @@ pub enum Align {
 
 /// Lays out columns, each with its heading first.
 pub fn table(columns: &[(Align, Vec<String>)]) -> String {
-    let widths: Vec<usize> =
-        columns.iter().map(|(_, cells)| cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0)).collect();
+    let widths: Vec<usize> = columns
+        .iter()
+        .map(|(_, cells)| cells.iter().map(|cell| printable(cell).chars().count()).max().unwrap_or(0))
+        .collect();
     let line = |row: usize| {
         let cell = |((align, cells), &width): (&(Align, Vec<String>), &usize)| match align {
-            Align::Left => format!("{:<width$}", cells[row]),
-            Align::Right => format!("{:>width$}", cells[row]),
+            Align::Left => format!("{:<width$}", printable(&cells[row])),
+            Align::Right => format!("{:>width$}", printable(&cells[row])),
         };
         columns.iter().zip(&widths).map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
     };
@@ -29,7 +31,8 @@ pub fn hanging<S: AsRef<str>>(lead: &str, items: impl IntoIterator<Item = S>) ->
     let (mut text, indent) = (lead.to_owned(), lead.chars().count());
     let mut column = indent;
     for item in items {
-        let length = item.as_ref().chars().count();
+        let item = printable(item.as_ref());
+        let length = item.chars().count();
         if column > indent && column + 1 + length > WIDTH {
             text += &format!("\n{:indent$}", "");
             column = indent;
@@ -37,7 +40,7 @@ pub fn hanging<S: AsRef<str>>(lead: &str, items: impl IntoIterator<Item = S>) ->
             text.push(' ');
             column += 1;
         }
-        text += item.as_ref();
+        text += &item;
         column += length;
     }
     text + "\n"

@@ -22,14 +22,14 @@ mod report;
 mod run;
 mod shell;
 mod submit;
+mod terminal;
 mod values;
 mod verify;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use clap::Parser;
-use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
+use terminal::{note, print, print_data};
 
 /// Replay cluster workloads and failures through scheduling and fault-tolerance policies
 #[derive(Parser)]
@@ -61,6 +61,11 @@ struct Answer {
 }
 
 impl Answer {
+    /// Prints a script or the like, which leaves nothing more to say.
+    fn of_data(data: &str) -> Result<Answer> {
+        print_data(data.as_bytes()).map(|()| String::new().into())
+    }
+
     fn of_check(faults: &[String], otherwise: &str) -> Answer {
         let text = if faults.is_empty() { otherwise.into() } else { faults.join("\n") };
         Answer { text: text + "\n", holds: faults.is_empty() }
@@ -89,8 +94,8 @@ impl Command {
             Command::Merge(args) => merge::run(&args)?.into(),
             Command::Verify(args) => verify::run(&args)?,
             Command::Diff(args) => diff::run(&args)?,
-            Command::Completions(args) => manuals::completions(&args).into(),
-            Command::Man(args) => manuals::man(&args)?.into(),
+            Command::Completions(args) => Answer::of_data(&manuals::completions(&args))?,
+            Command::Man(args) => Answer::of_data(&manuals::man(&args)?)?,
             Command::Schema => format!("{:#}\n", crate::experiment::json_schema()).into(),
         })
     }
@@ -106,25 +111,11 @@ pub fn main() -> ExitCode {
             report_panic(panic);
         }
     }));
-    match Command::parse().run().and_then(|answer| print(answer.text.as_bytes()).map(|()| answer.holds)) {
+    match Command::parse().run().and_then(|answer| print(&answer.text).map(|()| answer.holds)) {
         Ok(holds) => ExitCode::from(u8::from(!holds)),
         Err(error) => {
             note(&format!("error: {error}\n"));
             ExitCode::from(2)
         }
     }
-}
-
-/// A reader that has closed the pipe has all that it wants.
-fn print(mut bytes: impl io::Read) -> Result<()> {
-    match io::copy(&mut bytes, &mut io::stdout()).and_then(|_| io::stdout().flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::writing(Path::new("standard output"), cause))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn note(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
 }

@@ -42,7 +42,7 @@ impl Output {
 
     fn finish(&self, bytes: &[u8], rows: usize) -> Result<String> {
         if self.out == Path::new("-") {
-            return Ok(String::from_utf8_lossy(bytes).into());
+            return super::print_data(bytes).map(|()| String::new());
         }
         trace::save(bytes, &self.out, self.force)?;
         Ok(format!("Wrote {} to {}\n", counted(rows, "row"), self.out.display()))

@@ -4,7 +4,7 @@ use super::flags::Flags;
 use super::layout::paragraph;
 use super::options::{Options, Threads};
 use super::progress::Progress;
-use super::{note, overview, print, ranking};
+use super::{note, overview, print_data, ranking};
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Plan};
 use crate::results::{Format, Output, Results, TABLES, Written};
@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> Result<String> {
     note(&text);
     let format = output.formats.iter().min_by_key(|&&format| format != Format::Csv).unwrap_or(&Format::Csv);
     let path = output.folder.join(format.file(table));
-    print(File::open(&path).map_err(|cause| Error::reading(&path, cause))?).map(|()| String::new())
+    print_data(File::open(&path).map_err(|cause| Error::reading(&path, cause))?).map(|()| String::new())
 }
 
 /// What ends a sweep: its ranking, where its tables are, and the verdict.

@@ -1,6 +1,7 @@
 //! One chart: axes, marks in the data's own units, and a legend below.
 
 use super::Scale;
+use crate::model::units::printable;
 use quick_xml::escape::escape;
 use std::ops::Range;
 
@@ -153,9 +154,8 @@ impl Chart {
     }
 }
 
-/// XML has no way to write most control characters.
 fn text(raw: &str) -> String {
-    escape(raw.replace(char::is_control, " ")).into()
+    escape(printable(raw)).into()
 }
 
 fn short(label: &str) -> String {

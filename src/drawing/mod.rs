@@ -7,6 +7,7 @@ pub use chart::{COLOURS, Chart, GREY, INK};
 pub use scale::Scale;
 
 use crate::error::{Error, Result};
+use crate::model::units::printable;
 use minijinja::{Environment, Value, context};
 
 /// Part of a page, shown in the order of its fields.
@@ -30,10 +31,12 @@ pub fn page(title: &str, sections: Vec<Section>) -> Result<String> {
         let is_figure = |cell: &String| cell.starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c));
         let columns = 0..table.first().map_or(0, Vec::len);
         let numeric = Value::from_iter(columns.map(|at| table.iter().skip(1).any(|row| is_figure(&row[at]))));
-        let (lines, charts) = (Value::from_iter(lines), Value::from_iter(charts));
-        context! { heading, lines, charts, numeric, table => Value::from_iter(table.into_iter().map(Value::from_iter)) }
+        let texts = |texts: &Vec<String>| Value::from_iter(texts.iter().map(|text| printable(text)));
+        let table = Value::from_iter(table.iter().map(texts));
+        context! { heading, lines => texts(&lines), charts => Value::from_iter(charts), numeric, table }
     };
-    let values = context! { title, sections => Value::from_iter(sections.into_iter().map(section)) };
+    let values =
+        context! { title => printable(title), sections => Value::from_iter(sections.into_iter().map(section)) };
     Environment::new()
         .render_named_str("page.html", include_str!("page.html"), values)
         .map_err(|cause| Error::new(format!("the page cannot be made: {cause}"), "please report this"))

@@ -186,6 +186,20 @@ fn split_while(text: &str, keep: impl Fn(char) -> bool) -> (&str, &str) {
     text.split_at(text.find(|c| !keep(c)).unwrap_or(text.len()))
 }
 
+/// `text` with an escape such as `\u001b` for each character that would steer a terminal, reorder a line or break XML.
+/// Within a JSON string, the escape stands for the same character.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}') {
+            shown += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
 /// `1234567` as `1,234,567`.
 pub fn grouped(count: impl ToString) -> String {
     let mut digits = count.to_string();

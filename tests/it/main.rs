@@ -9,6 +9,7 @@ mod docs;
 mod estimates;
 mod failure_traces;
 mod fault_tolerance;
+mod files;
 mod inputs;
 mod limits;
 mod logs;
