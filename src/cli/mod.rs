@@ -21,6 +21,7 @@ mod ranking;
 mod report;
 mod run;
 mod shell;
+mod slurm;
 mod submit;
 mod terminal;
 mod values;

@@ -154,13 +154,16 @@ impl<'a> Results<'a> {
             .is_ok_and(|stored| stored.is_of(self.plan, self.output) && stored.altered().is_empty())
     }
 
-    /// Makes the sweep's own folder, which lasts until its tables are written.
-    pub(crate) fn begin(&self) -> Result<&Path> {
+    /// The sweep's own folder, which lasts from [`begin`](Self::begin) until its tables are written.
+    pub(crate) fn journal_folder(&self) -> &Path {
+        &self.journals.path
+    }
+
+    pub(crate) fn begin(&self) -> Result<()> {
         let folder = &self.output.folder;
         // The manifest has the way from here to the experiment.
         std::fs::create_dir_all(folder).map_err(|cause| Error::writing(folder, cause))?;
-        self.journals.begin(&manifest::new(self.plan, self.output, 0, &[]).to_string())?;
-        Ok(&self.journals.path)
+        self.journals.begin(&manifest::new(self.plan, self.output, 0, &[]).to_string())
     }
 
     /// The journals that other experiments, inputs or builds left in the folder. They are never read.

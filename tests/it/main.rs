@@ -23,6 +23,7 @@ mod risk;
 mod shared;
 mod sharing;
 mod statistics;
+mod submit;
 mod support;
 mod tools;
 mod verdicts;
