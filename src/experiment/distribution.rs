@@ -1,12 +1,15 @@
 //! A random quantity: `"5m"`, or `{ distribution = "weibull", shape = 0.7, mean = "30d" }`.
 
+use super::document::JOINER;
 use super::fields::{Cell, Fields, number, share};
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed};
 use crate::scenario::Distribution;
 
-pub const KEYS: &[&str] = &["distribution", "mean", "shape", "scale", "sigma", "median", "min", "max"];
-pub const NAMES: &[&str] = &["exponential", "weibull", "lognormal", "fixed", "uniform"];
+pub const KEYS: &[&str] = &["distribution", "mean", "shape", "scale", "sigma", "median", "min", "max", "values"];
+pub const NAMES: &[&str] = &["exponential", "weibull", "lognormal", "fixed", "uniform", "empirical"];
+
+const MAX_VALUES: usize = 1000;
 
 /// What is being drawn.
 #[derive(Clone, Copy)]
@@ -62,6 +65,7 @@ impl Of {
                 }
                 Distribution::Uniform { min, max }
             }
+            "empirical" => Distribution::Empirical(self.values(fields)?.into()),
             _ => Distribution::Fixed(self.require(fields, "mean")?),
         };
         fields.finish(&format!("to this {name} distribution"))?;
@@ -72,6 +76,20 @@ impl Of {
     pub fn or(self, parent: &mut Fields, key: &'static str, default: &str) -> Result<Distribution> {
         let assumed = |parent: &mut Fields| self.parse(default).ok().and_then(|cell| parent.assume(key, cell).number());
         Ok(self.read(parent, key)?.unwrap_or_else(|| Distribution::Fixed(assumed(parent).unwrap_or(0.0))))
+    }
+
+    /// A list that is one value and no axis. On the command line, `;` separates its items.
+    fn values(self, fields: &mut Fields) -> Result<Vec<f64>> {
+        let text = fields.require("values", |text| Ok(text.replace(JOINER, "; ")), "[1, 2, 5]")?;
+        let value = |item: &str| match self.parse(item) {
+            Ok(cell) => Ok(cell.number().unwrap_or_default()),
+            Err(expected) => Err(fields.blame("values", Error::value("one of the `values`", item.trim(), &expected))),
+        };
+        if text.split(';').count() > MAX_VALUES {
+            let problem = format!("there are more `values` than the limit of {}", units::grouped(MAX_VALUES));
+            return Err(fields.blame("values", Error::new(problem, "sort them, and give the mean of each equal part")));
+        }
+        text.split(';').map(value).collect()
     }
 
     /// The mean, or else `other` times `factor`.

@@ -113,7 +113,7 @@ impl Experiment {
                 let entry = |(key, value): (&Spanned<toml::de::DeString>, _)| {
                     let (key, node) =
                         (key.get_ref().to_lowercase().replace('-', "_"), self.node(value, swept, line_of)?);
-                    let node = if key == "files" { node.joined() } else { node };
+                    let node = if ["files", "values"].contains(&key.as_str()) { node.joined() } else { node };
                     Ok((key, node))
                 };
                 Value::Table(entries.into_iter().map(entry).collect::<Result<_>>()?)

@@ -68,7 +68,7 @@ pub fn read_load(fields: &mut Fields, platform: &Platform, demand: &Demand, inpu
     if !paths.is_empty() {
         return recorded_load(fields, &paths, platform, demand, inputs);
     }
-    let mut shares = [None; 3];
+    let mut shares = [None, None, None];
     for (share, (key, what)) in shares.iter_mut().zip([
         ("cpu_available", "a node's CPU"),
         ("memory_available", "a node's memory"),
@@ -82,7 +82,7 @@ pub fn read_load(fields: &mut Fields, platform: &Platform, demand: &Demand, inpu
             )
         });
     }
-    if shares == [None; 3] {
+    if shares.iter().all(Option::is_none) {
         fields.finish("without a `cpu_available`, a `memory_available` or a `network_available`")?;
         return Ok(Load::None);
     }

@@ -31,6 +31,7 @@ pub const KEYS: &[&str] = &[
     "map",
     "uptime",
     "downtime",
+    "start",
     "share",
     "within",
     "manager",
@@ -123,11 +124,14 @@ pub fn renewal(
     demand: &Demand,
 ) -> Result<Renewal> {
     let uptime = Of::Spans.read(fields, keys[0])?.ok_or_else(|| fields.missing(keys[0], "\"30d\""))?;
-    let renewal = Renewal { victims, uptime, downtime: Of::Spans.or(fields, keys[1], "0")? };
+    let downtime = Of::Spans.or(fields, keys[1], "0")?;
+    // A volunteer may have yet to join.
+    let starts_steady = victims == Victims::Volunteers;
+    let renewal = Renewal { victims, uptime, downtime, starts_steady };
     check_events(
         fields,
         keys[0],
-        victims.count(platform) as f64 / (uptime.mean() + renewal.downtime.mean()),
+        victims.count(platform) as f64 / (renewal.uptime.mean() + renewal.downtime.mean()),
         platform,
         demand,
     )?;
@@ -176,18 +180,20 @@ fn renewing(
         None => renewal(fields, ["uptime", "downtime"], victims, platform, demand)
             .map(|renewal| (renewal.uptime, renewal.downtime))?,
     };
-    let renewal = Renewal { victims, uptime: uptime.scaled(1.0 / rate_scale(fields)?), downtime };
+    let starts_steady = fields.get("start", |text| units::word(text, &["up", "steady"]))? == Some("steady");
+    let renewal = Renewal { victims, uptime: uptime.scaled(1.0 / rate_scale(fields)?), downtime, starts_steady };
     check_events(
         fields,
         "rate_scale",
-        victims.count(platform) as f64 / (renewal.uptime.mean() + downtime.mean()),
+        victims.count(platform) as f64 / (renewal.uptime.mean() + renewal.downtime.mean()),
         platform,
         demand,
     )?;
     let (count, nodes) = (victims.count(platform), u64::from(platform.node_count()));
     let who = if count == nodes { "each node".into() } else { format!("each of {}", counted(count, "faulty node")) };
     inputs.notes.add(Topic::Failures, format!("{who} is {}", describe(&renewal)));
-    Ok((Outages::Renewal(renewal), reliability(&renewal, count as f64 / nodes as f64)))
+    let reliability = reliability(&renewal, count as f64 / nodes as f64);
+    Ok((Outages::Renewal(renewal), reliability))
 }
 
 /// When `share` of the nodes are its victims. The others add their whole time to the time up.
@@ -217,13 +223,13 @@ fn injected(
     let downtime = Of::Spans.read(fields, "downtime")?;
     let (count, length) = (
         Victims::Share(share).count(platform),
-        downtime.map_or_else(|| "good".into(), |downtime| downtime.describe_span()),
+        downtime.as_ref().map_or_else(|| "good".into(), |downtime| downtime.describe_span()),
     );
     inputs
         .notes
         .add(Topic::Failures, format!("each of {} fails once within {within}, for {length}", counted(count, "node")));
     let share_of_nodes = count as f64 / f64::from(platform.node_count());
-    let down = share_of_nodes * downtime.map_or(0.5, |downtime| (downtime.mean() / within.secs()).min(0.5));
+    let down = share_of_nodes * downtime.as_ref().map_or(0.5, |downtime| (downtime.mean() / within.secs()).min(0.5));
     let mtbf = (count > 0).then(|| within.times((1.0 - down) / share_of_nodes).max(Time::TICK));
     Ok((Outages::Injected(Injection { share, within, downtime }), Reliability { mtbf, down, evidence: None }))
 }

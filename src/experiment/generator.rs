@@ -18,14 +18,13 @@ pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> 
     }
     let edge =
         if !shape.is_workflow() { None } else { Of::Bytes.read(fields, "edge_bytes")? }.unwrap_or(Distribution::ZERO);
-    let zero = Distribution::ZERO;
     let mut generator = Generator {
         given: given.map(Workload::draft),
-        runtime: zero,
-        interarrival: zero,
+        runtime: Distribution::ZERO,
+        interarrival: Distribution::ZERO,
         cores: 1,
         max_cores: 1,
-        sizes: Sizes { input: zero, output: zero, state: zero, edge },
+        sizes: Sizes { input: Distribution::ZERO, output: Distribution::ZERO, state: Distribution::ZERO, edge },
         deadline: None,
         shape,
     };
@@ -45,9 +44,13 @@ pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> 
     generator.cores = fields.or("cores", count(1, Platform::MAX_CORES), 1)?;
     generator.max_cores =
         fields.get("max_cores", count(generator.cores, Platform::MAX_CORES))?.unwrap_or(generator.cores);
-    let mut size = |key| Of::Bytes.read(fields, key).map(|size| size.unwrap_or(zero));
-    generator.sizes =
-        Sizes { input: size("input_bytes")?, output: size("output_bytes")?, state: size("state_bytes")?, edge };
+    let mut size = |key| Of::Bytes.read(fields, key).map(|size| size.unwrap_or(Distribution::ZERO));
+    generator.sizes = Sizes {
+        input: size("input_bytes")?,
+        output: size("output_bytes")?,
+        state: size("state_bytes")?,
+        ..generator.sizes
+    };
     generator.deadline = fields.get("deadline", units::span)?;
     Ok(generator)
 }

@@ -81,7 +81,7 @@ pub fn read(fields: &mut Fields, inputs: &mut Inputs) -> Result<Demand> {
     };
     if let Some(copies) = fields.get("workflows", count(1, Workload::MAX_JOBS))? {
         let gap = Of::Spans.or(fields, "interarrival", "0")?;
-        (demand.jobs.copies, demand.jobs.gap) = (copies, gap);
+        (demand.jobs.copies, demand.jobs.gap) = (copies, gap.clone());
         demand.submits.end += gap.mean_span() * i64::from(copies - 1);
         (demand.core_seconds, demand.count) =
             (demand.core_seconds * f64::from(copies), demand.count * u64::from(copies));
@@ -141,7 +141,7 @@ fn recorded(fields: &mut Fields, paths: &[PathBuf], inputs: &mut Inputs) -> Resu
 }
 
 fn generated(generator: Generator, inputs: &mut Inputs) -> Demand {
-    let Generator { runtime, interarrival, cores, max_cores, .. } = generator;
+    let Generator { runtime, interarrival, cores, max_cores, .. } = generator.clone();
     let (jobs, shape) = (generator.shape.jobs(), generator.shape.clone());
     let sample = |generator| Jobs::once(Base::Generated(Arc::new(generator))).draw(Trial::default());
     let base = Base::Generated(Arc::new(generator.clone()));

@@ -11,7 +11,7 @@ pub struct Sample {
     pub censored: Vec<f64>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Fit {
     pub distribution: Distribution,
     pub log_likelihood: f64,
@@ -107,14 +107,14 @@ impl Sample {
     }
 
     fn judge(&self, distribution: Distribution, parameters: f64) -> Fit {
-        let densities = self.ended.iter().map(|&span| logs_at(distribution, span).0);
+        let densities = self.ended.iter().map(|&span| logs_at(&distribution, span).0);
         let log_likelihood =
-            densities.chain(self.censored.iter().map(|&span| logs_at(distribution, span).1)).sum::<f64>();
+            densities.chain(self.censored.iter().map(|&span| logs_at(&distribution, span).1)).sum::<f64>();
         let (mut survival, mut distance) = (1.0, 0.0_f64);
         for (index, &span) in self.ended.iter().enumerate() {
             let at_risk =
                 self.ended.len() - index + self.censored.len() - self.censored.partition_point(|&other| other < span);
-            let (fitted, before) = (libm::exp(logs_at(distribution, span).1), survival);
+            let (fitted, before) = (libm::exp(logs_at(&distribution, span).1), survival);
             survival *= 1.0 - 1.0 / at_risk as f64;
             distance = distance.max((fitted - before).abs()).max((fitted - survival).abs());
         }
@@ -123,12 +123,12 @@ impl Sample {
 }
 
 /// The logarithms of the density at `span`, and of the chance of lasting longer.
-fn logs_at(distribution: Distribution, span: f64) -> (f64, f64) {
-    if let Lognormal { mean, sigma } = distribution {
+fn logs_at(distribution: &Distribution, span: f64) -> (f64, f64) {
+    if let Lognormal { mean, sigma } = *distribution {
         let z = (libm::log(span / mean) + sigma * sigma / 2.0) / sigma;
         return (-z * z / 2.0 - libm::log(span * sigma * TAU.sqrt()), libm::log(above(z)));
     }
-    let shape = if let Weibull { shape, .. } = distribution { shape } else { 1.0 };
+    let shape = if let Weibull { shape, .. } = *distribution { shape } else { 1.0 };
     let power = libm::pow(span * Distribution::weibull_factor(shape) / distribution.mean(), shape);
     (libm::log(shape * power / span) - power, -power)
 }

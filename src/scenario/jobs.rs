@@ -41,7 +41,7 @@ pub struct Generator {
 }
 
 /// In bytes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sizes {
     pub input: Distribution,
     pub output: Distribution,
@@ -64,7 +64,7 @@ impl Jobs {
 
     pub fn is_random(&self) -> bool {
         self.jitter > 0.0
-            || self.estimate_factor.is_some_and(Distribution::is_random)
+            || self.estimate_factor.as_ref().is_some_and(Distribution::is_random)
             || (self.copies > 1 && self.gap.is_random())
             || matches!(&self.base, Base::Generated(generator) if generator.is_random())
     }
@@ -138,8 +138,8 @@ impl Jobs {
 
 impl Generator {
     pub fn is_random(&self) -> bool {
-        let Sizes { input, output, state, edge } = self.sizes;
-        let draws = [self.runtime, self.interarrival, input, output, state, edge];
+        let Sizes { input, output, state, edge } = &self.sizes;
+        let draws = [&self.runtime, &self.interarrival, input, output, state, edge];
         draws.into_iter().any(Distribution::is_random)
             || self.widths() > 1
             || matches!(self.shape, Shape::Layered { .. } | Shape::Lublin { .. })
@@ -167,9 +167,9 @@ impl Generator {
 
     fn generate(&self, streams: &mut Streams) -> Draft {
         let mut draft = self.given.clone().unwrap_or_else(|| Draft { jobs: self.jobs(streams), ..Draft::default() });
-        let Sizes { input, output, state, edge } = self.sizes;
-        let mut bytes = |size: Distribution| size.sample(&mut streams.bytes).round() as u64;
-        if [input, output, state] != [Distribution::ZERO; 3] || self.deadline.is_some() {
+        let Sizes { input, output, state, edge } = &self.sizes;
+        let mut bytes = |size: &Distribution| size.sample(&mut streams.bytes).round() as u64;
+        if [input, output, state] != [&Distribution::ZERO; 3] || self.deadline.is_some() {
             for row in 0..draft.jobs.len() {
                 let deadline = draft.jobs[row].submit + self.deadline.unwrap_or(Time::NEVER);
                 let needs = draft.needs_mut(row);

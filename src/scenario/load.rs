@@ -16,7 +16,7 @@ pub enum Load {
 }
 
 /// Each node that is not dedicated draws its shares anew after each period, and so do the links.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LoadModel {
     pub cpu: Distribution,
     pub memory: Distribution,
@@ -26,7 +26,7 @@ pub struct LoadModel {
 
 impl Load {
     pub fn is_random(&self) -> bool {
-        matches!(self, Load::Generated(model) if [model.cpu, model.memory, model.network].into_iter().any(Distribution::is_random))
+        matches!(self, Load::Generated(model) if [&model.cpu, &model.memory, &model.network].into_iter().any(Distribution::is_random))
     }
 
     pub fn changes<'a>(
@@ -65,8 +65,11 @@ impl Load {
 
 impl LoadModel {
     fn life(&self, node: NodeId, start: Time, trial: Trial) -> impl Iterator<Item = LoadChange> {
-        let (cpu, memory) =
-            if node == NodeId::NETWORK { (self.network, Distribution::Fixed(1.0)) } else { (self.cpu, self.memory) };
+        let (cpu, memory) = if node == NodeId::NETWORK {
+            (&self.network, &Distribution::Fixed(1.0))
+        } else {
+            (&self.cpu, &self.memory)
+        };
         let (mut stream, mut next) = (trial.stream(Purpose::Load, node.0), start);
         let changes = std::iter::repeat_with(move || {
             let change = LoadChange {

@@ -2,6 +2,7 @@
 
 mod distribution;
 mod fit;
+mod imitation;
 mod jobs;
 mod load;
 mod lublin;
@@ -14,6 +15,7 @@ mod shape;
 
 pub(crate) use distribution::Distribution;
 pub(crate) use fit::{Fit, Sample};
+pub(crate) use imitation::{Behaviour, FailureLog, Imitation};
 pub(crate) use jobs::{Base, Generator, Jobs, Sizes};
 pub(crate) use load::{Load, LoadModel};
 pub(crate) use outages::{Injection, Outages, Renewal, Victims};
@@ -115,7 +117,9 @@ impl World {
                 }
                 Outages::Injected(injection) => {
                     patience.until = patience.until.max(
-                        start + injection.within + injection.downtime.map_or(Time::ZERO, |down| down.mean_span() * 100),
+                        start
+                            + injection.within
+                            + injection.downtime.as_ref().map_or(Time::ZERO, |down| down.mean_span() * 100),
                     )
                 }
                 Outages::Renewal(renewal) => patience.outages += PATIENCE * renewal.victims.count(&self.platform),

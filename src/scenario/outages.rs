@@ -12,11 +12,13 @@ pub enum Outages {
 }
 
 /// Each victim is up and down by turns, independently of the others.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Renewal {
     pub victims: Victims,
     pub uptime: Distribution,
     pub downtime: Distribution,
+    /// Whether the usual share of the victims is down at the start. Otherwise all are up.
+    pub starts_steady: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +34,7 @@ pub enum Victims {
 }
 
 /// A share of the nodes fails once each, at a time uniform over `within`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Injection {
     pub share: f64,
     pub within: Time,
@@ -44,7 +46,7 @@ impl Outages {
     pub fn is_random(&self) -> bool {
         match self {
             Outages::Recorded(playback) => playback.is_random(),
-            Outages::Renewal(Renewal { victims, uptime, downtime }) => {
+            Outages::Renewal(Renewal { victims, uptime, downtime, .. }) => {
                 uptime.is_random() || downtime.is_random() || matches!(*victims, Victims::Share(share) if share < 1.0)
             }
             Outages::Injected(_) => true,
@@ -112,17 +114,17 @@ impl Renewal {
     }
 
     /// A node begins part-way through an up time. Were all nodes new, a falling hazard would make
-    /// them fail in a burst. A volunteer may have yet to join.
-    fn life(&self, node: NodeId, start: Time, trial: Trial) -> impl Iterator<Item = Outage> + use<> {
-        let Renewal { victims, uptime, downtime } = *self;
+    /// them fail in a burst.
+    pub(super) fn life(&self, node: NodeId, start: Time, trial: Trial) -> impl Iterator<Item = Outage> + use<> {
+        let Renewal { victims, uptime, downtime, starts_steady } = self.clone();
         let (purpose, cause) = match victims {
             Victims::Volunteers => (Purpose::Presence, Cause::Leave),
             Victims::Racks => (Purpose::Rack, Cause::Failure),
             _ => (Purpose::Uptime, Cause::Failure),
         };
         let mut stream = trial.stream(purpose, node.0);
-        let is_away = cause == Cause::Leave && uptime.is_random() && stream.unit() < self.down_share();
-        let first = if is_away {
+        let is_down = starts_steady && uptime.is_random() && stream.unit() < self.down_share();
+        let first = if is_down {
             start..start + downtime.remainder(&mut stream)
         } else {
             let failure = start + uptime.remainder(&mut stream).max(Time::TICK);
@@ -144,7 +146,7 @@ impl Injection {
         let failure = start + self.within.times(stream.unit());
         Outage::failure(
             node,
-            failure..failure + self.downtime.map_or(Time::NEVER, |downtime| downtime.span(&mut stream)),
+            failure..failure + self.downtime.as_ref().map_or(Time::NEVER, |downtime| downtime.span(&mut stream)),
         )
     }
 }

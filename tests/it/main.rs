@@ -10,6 +10,7 @@ mod estimates;
 mod failure_traces;
 mod fault_tolerance;
 mod files;
+mod fitting;
 mod inputs;
 mod limits;
 mod logs;

@@ -195,13 +195,6 @@ fn fits_agree_with_scipy() {
     let value = |name: &str, key: &str| {
         fits.as_array().unwrap().iter().find(|fit| fit["distribution"] == name).unwrap()[key].as_f64().unwrap()
     };
-    // This lognormal's mean is 7,500 years, too long to write as a span.
-    assert!(
-        Lab::new(&[])
-            .ok(&["fit", &shared("traces/infinitehbd/fault_trace.json")])
-            .stdout
-            .contains("sigma = 4.716, median = ")
-    );
     // scipy.stats' fit on CensoredData, with floc=0, for up times taken from the log by a script of their own.
     for (name, key, scipy) in [
         ("weibull", "shape", 0.302225),
@@ -211,6 +204,26 @@ fn fits_agree_with_scipy() {
         ("exponential", "mean_s", 10800689.5),
     ] {
         assert_near(value(name, key) / scipy, 1.0, 1e-4);
+    }
+}
+
+#[test]
+#[ignore = "needs the shared traces"]
+fn the_block_fitted_to_infinitehbd_troubles_a_large_job_as_the_log_does() {
+    let log = shared("traces/infinitehbd/fault_trace.json");
+    let job =
+        "trials = 20\nplatform = { nodes = 2400, cores = 8 }\nworkload = { jobs = 1, runtime = '54d', cores = 16384 }
+        checkpointing = { cost = '2m', restart = '10m' }\npolicies.checkpoint = 'daly'";
+    let troubles = |failures: &str| {
+        let lab = Lab::new(&[("e.toml", &format!("{job}\n{failures}"))]);
+        lab.ok(&["run", "e.toml", "--out", "out", "--no-report"]);
+        let row = &lab.table("summary")[0];
+        [row.number("interruptions"), row.number("down_core_s") / row.number("makespan_s")]
+    };
+    let logged = troubles(&format!("failures = {{ file = '{log}', nodes = 400 }}"));
+    let fitted = troubles(&crate::fitting::block(&Lab::new(&[]), &[&log, "--nodes", "400"]).unwrap());
+    for (fitted, logged) in fitted.into_iter().zip(logged) {
+        assert_near(fitted / logged, 1.0, 0.2);
     }
 }
 

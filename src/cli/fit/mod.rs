@@ -1,11 +1,14 @@
 //! `gridreplay fit`
 
+mod offer;
+
 use super::input::{Input, Trace};
 use super::layout::{self, Align, paragraph};
 use crate::error::{Error, Result};
-use crate::model::Time;
-use crate::model::units::{counted, rounded};
-use crate::scenario::{Distribution, Fit, Reliability, Sample};
+use crate::model::units::{counted, grouped};
+use crate::model::{Cause, Platform, Time};
+use crate::scenario::{Distribution, FailureLog, Fit, Reliability, Sample};
+use offer::Offer;
 use serde_json::{Value, json};
 
 /// Fit distributions to a failure log's up and down times
@@ -33,55 +36,53 @@ pub fn run(args: &Args) -> Result<String> {
     let trace = file.trace();
     let samples = Sample::of(&trace.outages, trace.span.end);
     let [up, down] = [samples[0].fits(), samples[1].fits()];
-    let Some(best) = up.first() else {
+    if up.is_empty() {
         return Err(refuse(
             "has too few failures to fit: no two up times of different lengths both began and ended in it",
             "use a longer log".into(),
         ));
-    };
-    let whole = args
-        .input
-        .nodes
-        .or(trace.size)
-        .map(|nodes| Reliability::of(trace.outages.iter(), &trace.span, nodes.max(trace.names.len() as u32)));
-    let mtbf = whole.and_then(|whole| whole.mtbf);
+    }
+    let nodes = args.input.nodes.or(trace.size).map(|nodes| nodes.max(trace.names.len() as u32));
+    if nodes > Some(Platform::MAX_NODES) {
+        let problem = format!("covers more than the limit of {} nodes", grouped(Platform::MAX_NODES));
+        return Err(refuse(&problem, "correct --nodes".into()));
+    }
+    let log = nodes.map(|nodes| FailureLog::new(&trace.outages, trace.span.clone(), nodes));
+    let offer = log.as_ref().map(|log| Offer::new(log, &up, &down));
     if args.json {
-        return Ok(format!(
-            "{:#}\n",
-            json!({ "uptime": as_json(&samples[0], &up), "downtime": as_json(&samples[1], &down), "mtbf_s": mtbf.map(Time::secs) })
-        ));
+        let mtbf = nodes.and_then(|nodes| Reliability::of(trace.outages.iter(), &trace.span, nodes).mtbf);
+        let facts = json!({
+            "uptime": as_json(&samples[0], &up),
+            "downtime": as_json(&samples[1], &down),
+            "mtbf_s": mtbf.map(Time::secs),
+            "block": offer.and_then(|offer| offer.block()),
+        });
+        return Ok(format!("{facts:#}\n"));
     }
 
     let mut text = describe("Up times", &samples[0], &up) + &describe("Down times", &samples[1], &down);
-    let uptime =
-        mtbf.map_or(best.distribution, |mtbf| best.distribution.scaled(mtbf.secs() / best.distribution.mean()));
-    let advice = match mtbf {
-        Some(mtbf) => format!("The block below has the best fit's shape and the whole log's MTBF of {mtbf}, which counts healthy nodes too, so that it fails as often as the log."),
-        None => "The log does not say how many nodes never failed, so the block below describes only those that did, and fails too often. Give --nodes.".into(),
-    };
-    let caution = Reliability { mtbf, down: 0.0, evidence: Some(samples[0].ended.len()) }
-        .caution()
-        .map(|_| " So few up times leave the fit very uncertain.");
+    let is_thin = Reliability { mtbf: None, down: 0.0, evidence: Some(samples[0].ended.len()) }.caution().is_some();
+    let caution = if is_thin { " So few up times leave the fit very uncertain." } else { "" };
     text += &paragraph(
         "",
-        &format!(
-            "The least AIC fits best; KS is the greatest gap from the observed distribution. {advice}{}",
-            caution.unwrap_or_default()
-        ),
+        &format!("The least AIC fits best; KS is the greatest gap from the observed distribution.{caution}"),
     );
-    let downtime = down
-        .first()
-        .map_or(Distribution::Fixed(samples[1].ended.first().copied().unwrap_or(0.0)), |fit| fit.distribution);
-    Ok(format!("{text}\n[failures]\nuptime = {}\ndowntime = {}\n", as_toml(uptime), as_toml(downtime)))
+    if trace.outages.iter().any(|outage| outage.cause != Cause::Failure || outage.node.is_service()) {
+        text +=
+            &paragraph("", "Only nodes' failures are fitted. The log's other outages, such as drains, are left out.");
+    }
+    let unsized_log = "The log does not say how many nodes never failed, so its failure rate is unknown. Give --nodes for a block to paste into an experiment.";
+    Ok(format!("{text}\n{}", offer.map_or_else(|| paragraph("", unsized_log), |offer| offer.describe())))
 }
 
 /// Its name, and its parameters other than the mean.
-fn parts(distribution: Distribution) -> (&'static str, Option<(&'static str, f64)>) {
-    match distribution {
+fn parts(distribution: &Distribution) -> (&'static str, Option<(&'static str, f64)>) {
+    match *distribution {
         Distribution::Weibull { shape, .. } => ("weibull", Some(("shape", shape))),
         Distribution::Lognormal { sigma, .. } => ("lognormal", Some(("sigma", sigma))),
         Distribution::Exponential { .. } => ("exponential", None),
         Distribution::Fixed(_) | Distribution::Uniform { .. } => ("fixed", None),
+        Distribution::Empirical(_) => ("empirical", None),
     }
 }
 
@@ -90,9 +91,9 @@ fn describe(title: &str, sample: &Sample, fits: &[Fit]) -> String {
         (align, [heading.into()].into_iter().chain(fits.iter().map(cell)).collect())
     };
     let table = layout::table(&[
-        column(Align::Left, "distribution", |fit| parts(fit.distribution).0.into()),
+        column(Align::Left, "distribution", |fit| parts(&fit.distribution).0.into()),
         column(Align::Left, "", |fit| {
-            parts(fit.distribution).1.map(|(name, value)| format!("{name} {value:.3}")).unwrap_or_default()
+            parts(&fit.distribution).1.map(|(name, value)| format!("{name} {value:.3}")).unwrap_or_default()
         }),
         column(Align::Right, "mean", |fit| fit.distribution.mean_span().to_string()),
         column(Align::Right, "log-likelihood", |fit| format!("{:.1}", fit.log_likelihood)),
@@ -107,26 +108,9 @@ fn describe(title: &str, sample: &Sample, fits: &[Fit]) -> String {
     )
 }
 
-fn as_toml(distribution: Distribution) -> String {
-    let (name, parameter) = parts(distribution);
-    // A heavy tail's mean may be longer than any span can be.
-    let (key, span) = match distribution {
-        _ if distribution.mean() < Time::LIMIT.secs() => ("mean", distribution.mean()),
-        Distribution::Lognormal { mean, sigma } => ("median", mean / libm::exp(sigma * sigma / 2.0)),
-        Distribution::Weibull { mean, shape } => ("scale", mean / Distribution::weibull_factor(shape)),
-        _ => ("mean", distribution.mean()),
-    };
-    let (unit, symbol) = Time::from_secs(span).unit();
-    let parameter = parameter.map(|(name, value)| format!("{name} = {value:.3}, ")).unwrap_or_default();
-    format!(
-        "{{ distribution = \"{name}\", {parameter}{key} = \"{}{symbol}\" }}",
-        rounded(span / unit.secs()).replace(',', "")
-    )
-}
-
 fn as_json(sample: &Sample, fits: &[Fit]) -> Value {
     let fit = |fit: &Fit| {
-        let (mean, name) = (fit.distribution.mean(), parts(fit.distribution).0);
+        let (mean, name) = (fit.distribution.mean(), parts(&fit.distribution).0);
         let mut value = json!({ "distribution": name, "mean_s": mean, "log_likelihood": fit.log_likelihood, "aic": fit.aic, "ks": fit.distance });
         match fit.distribution {
             Distribution::Weibull { shape, .. } => {
