@@ -1,6 +1,8 @@
 //! Means, ratios and comparisons over the trials of one setting, each with how sure it is.
 
 mod luck;
+mod regression;
+mod series;
 mod student;
 
 pub use luck::LogLuck;
@@ -10,6 +12,7 @@ use crate::experiment::Plan;
 use crate::model::{Figures, Metric, Prefer};
 use crate::scenario::BLOCKS;
 use luck::Exposure;
+use series::{Pairs, Series, mean, values};
 use std::ops::Range;
 
 /// A mean over trials.
@@ -84,19 +87,19 @@ impl<'a> Statistics<'a> {
 
     /// `None` if no trial has a value.
     pub fn mean(&self, runs: Trials, metric: &Metric) -> Option<Estimate> {
-        let values = values(runs, metric);
-        Some(Estimate { mean: mean(&values)?, ci95: self.margin(&values, &[runs], 1) })
+        let series = Series::of(runs, metric);
+        Some(Estimate { mean: mean(&series.values)?, ci95: self.margin(&series, &[runs], 1) })
     }
 
     /// The ratio of the means less 1, in percent; `None` where it has no value.
     pub fn change(&self, runs: Trials, baseline: Trials, metric: &Metric) -> Option<Estimate> {
         let pairs = Pairs::new(runs, baseline, metric);
-        let difference = mean(&pairs.map(|value, base| value - base))?;
-        let base = mean(&pairs.map(|_, base| base))?;
+        let difference = mean(&pairs.combine(|value, base| value - base).values)?;
+        let (_, base) = pairs.means()?;
         // Equal values differ by 0% even where both are zero.
         let share = |value: f64| Some(if value == 0.0 { 0.0 } else { value / base }).filter(|share| share.is_finite());
         let change = share(difference)?;
-        let residuals = pairs.map(|value, base| value - (1.0 + change) * base);
+        let residuals = pairs.combine(|value, base| value - (1.0 + change) * base);
         let margin = self.margin(&residuals, &[runs, baseline], 1).and_then(share);
         Some(Estimate { mean: 100.0 * change, ci95: margin.map(|margin| 100.0 * margin) })
     }
@@ -126,21 +129,22 @@ impl<'a> Statistics<'a> {
         let Some((high, low)) = pairs.means().filter(|(high, low)| high > low) else { return false };
         // A bad trial tends to multiply every policy's figure, which the logarithm of their ratio cancels.
         let (gap, gaps) = if low > 0.0 {
-            (libm::log(high / low), pairs.map(|first, second| first / high - second / low))
+            (libm::log(high / low), pairs.combine(|first, second| first / high - second / low))
         } else {
-            (high - low, pairs.map(|first, second| first - second))
+            (high - low, pairs.combine(|first, second| first - second))
         };
         self.margin(&gaps, sources, comparisons).is_some_and(|margin| gap > margin)
     }
 
-    /// The half-width of an interval for the mean of `values`, as one of `comparisons` that hold together.
-    /// `sources` are the combinations that the values come from.
-    fn margin(&self, values: &[Option<f64>], sources: &[Trials], comparisons: usize) -> Option<f64> {
-        let error = self.standard_error(values, sources)?;
+    /// The half-width of an interval for the mean of `series`, as one of `comparisons` that hold together.
+    /// `sources` are the combinations that it comes from.
+    fn margin(&self, series: &Series, sources: &[Trials], comparisons: usize) -> Option<f64> {
+        let error = self.standard_error(series, sources)?;
         Some(self.student.t(error.freedom, comparisons) * error.size)
     }
 
-    fn standard_error(&self, values: &[Option<f64>], sources: &[Trials]) -> Option<StandardError> {
+    fn standard_error(&self, series: &Series, sources: &[Trials]) -> Option<StandardError> {
+        let values = &series.values;
         let count = Some(values.iter().flatten().count()).filter(|&count| count > 1)? as f64;
         let mean = mean(values)?;
         let deviations: Vec<f64> = values.iter().map(|value| value.map_or(0.0, |value| value - mean)).collect();
@@ -152,7 +156,7 @@ impl<'a> Statistics<'a> {
             .luck
             .as_ref()
             .filter(|_| variance > 0.0)
-            .map_or(0.0, |luck| luck.share(&deviations, Exposure::of(sources)));
+            .map_or(0.0, |luck| luck.share(&deviations, series.by_failures, Exposure::of(sources)));
         // The log's part is measured on a few trials, of a log with few blocks, and is as unsure as both together.
         let weight = of_log / (of_trials + of_log);
         let freedom = 1.0 / (1.0 / (count - 1.0) + weight * weight / (BLOCKS - 1) as f64);
@@ -160,47 +164,9 @@ impl<'a> Statistics<'a> {
     }
 }
 
-/// Two combinations' values in each trial in which both have one.
-struct Pairs(Vec<Option<(f64, f64)>>);
-
-impl Pairs {
-    fn new(first: Trials, second: Trials, metric: &Metric) -> Pairs {
-        Pairs(values(first, metric).into_iter().zip(values(second, metric)).map(|(a, b)| a.zip(b)).collect())
-    }
-
-    fn means(&self) -> Option<(f64, f64)> {
-        mean(&self.map(|first, _| first)).zip(mean(&self.map(|_, second| second)))
-    }
-
-    /// With each first value cut down to the second times their median ratio, where it is more.
-    fn capped(&self) -> Pairs {
-        let ratio = |&(first, second): &(f64, f64)| if first == second { 1.0 } else { first / second };
-        let mut ratios: Vec<f64> = self.0.iter().flatten().map(ratio).collect();
-        ratios.sort_by(f64::total_cmp);
-        let median = ratios.get(ratios.len() / 2).copied().unwrap_or(1.0);
-        Pairs(self.0.iter().map(|pair| pair.map(|(first, second)| (first.min(second * median), second))).collect())
-    }
-
-    fn map(&self, combine: impl Fn(f64, f64) -> f64) -> Vec<Option<f64>> {
-        self.0.iter().map(|pair| pair.map(|(first, second)| combine(first, second))).collect()
-    }
-}
-
 /// A metric's mean alone.
 pub fn mean_of(runs: Trials, metric: &Metric) -> Option<f64> {
     mean(&values(runs, metric))
-}
-
-fn values(runs: Trials, metric: &Metric) -> Vec<Option<f64>> {
-    let position = metric.position();
-    runs.iter().map(|run| run.get(position?)).collect()
-}
-
-fn mean(values: &[Option<f64>]) -> Option<f64> {
-    // Measured from the first value, equal values give exactly that value and no spread.
-    let present = || values.iter().flatten();
-    let first = present().next()?;
-    Some(first + present().map(|value| value - first).sum::<f64>() / present().count() as f64)
 }
 
 #[cfg(test)]
