@@ -29,6 +29,8 @@ pub struct Behaviour {
     pub failures: f64,
     /// A job leaves a node that fails, so it meets more of failures that are spread than of those that repeat.
     pub failing_nodes: f64,
+    /// The failures that do not come soon after their node's last repair.
+    pub fresh_failures: f64,
     pub down_share: f64,
 }
 
@@ -41,8 +43,12 @@ pub struct Imitation {
 
 impl Behaviour {
     pub fn is_like(&self, log: &Behaviour) -> bool {
-        let pairs =
-            [(self.failures, log.failures), (self.failing_nodes, log.failing_nodes), (self.down_share, log.down_share)];
+        let pairs = [
+            (self.failures, log.failures),
+            (self.failing_nodes, log.failing_nodes),
+            (self.fresh_failures, log.fresh_failures),
+            (self.down_share, log.down_share),
+        ];
         pairs.into_iter().all(|(ours, theirs)| (ours - theirs).abs() <= TOLERANCE * theirs)
     }
 }
@@ -62,7 +68,18 @@ impl FailureLog {
     }
 
     pub fn behaviour(&self) -> Behaviour {
+        self.behaviour_with(self.soon())
+    }
+
+    /// A tenth of the time from one failure of a node to its next, on average.
+    fn soon(&self) -> Time {
+        self.length().times(0.1 * f64::from(self.nodes) / self.failures.len() as f64)
+    }
+
+    fn behaviour_with(&self, soon: Time) -> Behaviour {
+        let is_repeat = |pair: &&[Outage]| pair[0].node == pair[1].node && pair[1].start - pair[0].end < soon;
         Behaviour {
+            fresh_failures: (self.failures.len() - self.failures.windows(2).filter(is_repeat).count()) as f64,
             failures: self.failures.len() as f64,
             failing_nodes: self.by_node().count() as f64,
             down_share: Reliability::of(self.failures.iter(), &self.window, self.nodes).down,
@@ -123,7 +140,7 @@ impl FailureLog {
                 (0..self.nodes).flat_map(|node| life(node).take_while(|outage| outage.start < self.window.end));
             // One that fails ten times as often need not be played to its end.
             let outages: Vec<_> = outages.take(10 * self.failures.len()).collect();
-            FailureLog::new(&outages, self.window.clone(), self.nodes).behaviour()
+            FailureLog::new(&outages, self.window.clone(), self.nodes).behaviour_with(self.soon())
         };
         let count = (EFFORT / (self.nodes as usize + self.failures.len())).clamp(1, MOST_PLAYS);
         let plays: Vec<_> = (0..count).map(once).collect();
@@ -135,6 +152,7 @@ impl FailureLog {
         Behaviour {
             failures: median(|play| play.failures),
             failing_nodes: median(|play| play.failing_nodes),
+            fresh_failures: median(|play| play.fresh_failures),
             down_share: median(|play| play.down_share),
         }
     }

@@ -99,3 +99,17 @@ fn a_steady_start_has_the_usual_share_of_nodes_down() {
     assert_near(down_at_first("steady"), 1000.0, 85.0);
     assert!(down_at_first("up") < 1.0);
 }
+
+#[test]
+fn nodes_that_flap_are_not_taken_for_nodes_that_fail_at_random() {
+    // Every node fails, in 4 episodes of 8 outages. Scaled to the mean, any family has as many failures and as much time down.
+    let mut stream = Trial::default().stream(Purpose::Uptime, 0);
+    let mut log = "node,start,duration\n".to_owned();
+    for episode in 0..128 {
+        let start = stream.below(365 * 86_400);
+        log.extend((0..8).map(|outage| format!("{},{},600\n", episode % 32, start + 1500 * outage)));
+    }
+    let lab = Lab::new(&[("log.csv", &log)]);
+    says(&block(&lab, &["log.csv", "--nodes", "32"]).unwrap(), &["uptime = { distribution = \"empirical\""]);
+    says(&lab.call(&["fit", "log.csv", "--nodes", "31"]).stderr, &["names 32 nodes, more than the 31 stated"]);
+}

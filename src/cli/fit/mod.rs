@@ -42,7 +42,11 @@ pub fn run(args: &Args) -> Result<String> {
             "use a longer log".into(),
         ));
     }
-    let nodes = args.input.nodes.or(trace.size).map(|nodes| nodes.max(trace.names.len() as u32));
+    let nodes = args.input.nodes.or(trace.size);
+    if let Some(nodes) = nodes.filter(|&nodes| (nodes as usize) < trace.names.len()) {
+        let problem = format!("names {}, more than the {} stated", counted(trace.names.len(), "node"), grouped(nodes));
+        return Err(refuse(&problem, "give --nodes the size of the machine, healthy nodes included".into()));
+    }
     if nodes > Some(Platform::MAX_NODES) {
         let problem = format!("covers more than the limit of {} nodes", grouped(Platform::MAX_NODES));
         return Err(refuse(&problem, "correct --nodes".into()));

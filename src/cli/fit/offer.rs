@@ -37,9 +37,19 @@ impl Offer {
     pub fn describe(&self) -> String {
         let column = |heading: &str, figures: &Behaviour| {
             let down = format!("{}%", rounded(100.0 * figures.down_share));
-            (Align::Right, vec![heading.into(), grouped(figures.failures), grouped(figures.failing_nodes), down])
+            (
+                Align::Right,
+                vec![
+                    heading.into(),
+                    grouped(figures.failures),
+                    grouped(figures.fresh_failures),
+                    grouped(figures.failing_nodes),
+                    down,
+                ],
+            )
         };
-        let names = ["Over the log's length", "failures", "nodes that fail", "time down"].map(String::from);
+        let names = ["Over the log's length", "failures", "not soon after a repair", "nodes that fail", "time down"]
+            .map(String::from);
         let table = layout::table(&[
             (Align::Left, names.into()),
             column("log", &self.log),
