@@ -36,6 +36,11 @@ impl Output {
                 "SWF has no place for node counts, priorities or jobs of no length; a native table keeps them.\n",
             );
         }
+        if file.partitions().iter().any(|name| name.parse::<i64>().is_err()) {
+            super::note(
+                "SWF numbers its partitions, so they no longer match a platform file's; a native table keeps their names.\n",
+            );
+        }
         let machine = file.origin.machine.map_or_else(|| file.used_machine(), |machine| Ok(Some(machine)))?;
         self.finish(trace::swf_text(file, machine).as_bytes(), file.workload.jobs().len())
     }
