@@ -3,12 +3,12 @@
 
 mod study;
 
-use study::{BATCH, ONE_JOB, Result, STREAM};
+use study::{BATCH, ONE_JOB, Result, SPELLS, STREAM};
 
 const LOGS: u64 = 1000;
 
 fn main() -> Result<()> {
-    for machine in [ONE_JOB, BATCH, STREAM] {
+    for machine in [ONE_JOB, BATCH, SPELLS, STREAM] {
         let truth = machine.truth()?;
         for failures in [30, 150, 1000] {
             for trials in [20, 200] {

@@ -13,6 +13,8 @@ pub struct Machine {
     pub name: &'static str,
     nodes: u32,
     mtbf: f64,
+    /// Of the Weibull distribution of its up times. At 1 it is exponential, and below that failures cluster.
+    shape: f64,
     repair: f64,
     /// The experiment, less its failures.
     text: &'static str,
@@ -25,6 +27,7 @@ pub const ONE_JOB: Machine = Machine {
     name: "one job",
     nodes: 1,
     mtbf: 7200.0,
+    shape: 1.0,
     repair: 300.0,
     text: "platform.nodes = 1\nworkload = { jobs = 1, runtime = 36000 }\ncheckpointing = { cost = 60, restart = 120 }
         policies.checkpoint = { name = 'fixed', interval = [3600, 1800] }",
@@ -36,6 +39,7 @@ pub const BATCH: Machine = Machine {
     name: "full batch",
     nodes: 16,
     mtbf: 86_400.0,
+    shape: 1.0,
     repair: 1800.0,
     text: "platform.nodes = 16\nworkload = { jobs = 32, runtime = '8h', cores = 4 }\ncheckpointing.cost = '2m'
         policies.checkpoint = { name = 'fixed', interval = ['2h', '30m'] }",
@@ -47,6 +51,7 @@ pub const STREAM: Machine = Machine {
     name: "light stream",
     nodes: 32,
     mtbf: 172_800.0,
+    shape: 1.0,
     repair: 3600.0,
     text: "platform.nodes = 32\ncheckpointing.cost = '2m'\npolicies.scheduler = 'easy'
         workload = { jobs = 60, max_cores = 8, runtime = { distribution = 'exponential', mean = '8h' }, interarrival = '3h' }
@@ -54,14 +59,18 @@ pub const STREAM: Machine = Machine {
     by_name: true,
 };
 
+/// The same batch, on nodes whose failures come in spells, as real ones do.
+pub const SPELLS: Machine = Machine { name: "batch, Weibull 0.5", shape: 0.5, ..BATCH };
+
 /// Waste and makespan at the shorter interval, and its change in waste from the longer.
 pub type Three<T> = [T; 3];
 
 impl Machine {
     /// From the process itself.
     pub fn synthetic(&self, seed: u64, trials: u32) -> Result<Three<Estimate>> {
-        let (mtbf, repair) = (self.mtbf, self.repair);
-        let failures = format!("uptime = {{ distribution = 'exponential', mean = {mtbf} }}, downtime = {repair}");
+        let Machine { mtbf, shape, repair, .. } = self;
+        let failures =
+            format!("uptime = {{ distribution = 'weibull', shape = {shape}, mean = {mtbf} }}, downtime = {repair}");
         self.estimates(Path::new("."), &failures, seed, trials)
     }
 
@@ -79,12 +88,17 @@ impl Machine {
     fn logged(&self, failures: u32, seed: u64, trials: u32) -> Result<Three<Estimate>> {
         let span = f64::from(failures) * (self.mtbf + self.repair) / f64::from(self.nodes);
         let mut stream = Trial::new(seed, 0).stream(Purpose::Jitter, failures);
+        let scale = self.mtbf / libm::tgamma(1.0 + 1.0 / self.shape);
+        let mut uptime = || scale * libm::pow(stream.exponential(), 1.0 / self.shape);
         let mut log = "node,start,end\n".to_owned();
         for node in 0..self.nodes {
-            let mut time = self.mtbf * stream.exponential();
+            // The machine has been running for long before its log begins.
+            let mut time = uptime() - 100.0 * self.mtbf;
             while time < span {
-                log += &format!("{node},{time},{}\n", time + self.repair);
-                time += self.repair + self.mtbf * stream.exponential();
+                if time >= 0.0 {
+                    log += &format!("{node},{time},{}\n", time + self.repair);
+                }
+                time += self.repair + uptime();
             }
         }
         let folder = tempfile::tempdir()?;

@@ -1,7 +1,7 @@
 //! Recorded outages, played on a platform: lined up, mapped to its nodes, repeated and resampled.
 
 use super::merge;
-use super::resampling::{BLOCKS, BlockTotals, LogBlocks, block_span, draw_blocks, play_order};
+use super::resampling::{BLOCKS, BlockTotals, LogBlocks, block_span, draw_blocks, play_order, spell_variance};
 use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Purpose, Time, TraceKind, Trial, units};
 use std::iter;
 use std::ops::Range;
@@ -148,13 +148,15 @@ impl Playback {
     /// `None` unless trials resample the trace.
     pub fn log_blocks(&self, platform_nodes: u32) -> Option<LogBlocks> {
         let recording = &self.recording;
-        let totals = |block| {
-            BlockTotals::of(recording.block(block).iter().filter(|outage| self.plays(outage)), recording.window.end)
-        };
+        let played = |block| recording.block(block).iter().filter(|outage| self.plays(outage));
+        let totals = |block| BlockTotals::of(played(block), recording.window.end);
+        let failures =
+            |block| played(block).filter(|outage| outage.cause != Cause::Drain).map(move |outage| (outage.node, block));
         self.repeat.then(|| LogBlocks {
             length_us: recording.block_length().micros(),
             layers: self.layers(platform_nodes),
             blocks: std::array::from_fn(totals),
+            spell_variance: spell_variance((0..BLOCKS).flat_map(failures)),
         })
     }
 

@@ -4,8 +4,9 @@
 //! that the machine might as well have written. How results vary with the blocks drawn shows how much they owe
 //! to the luck of the one log that we have.
 
-use crate::model::{Cause, Outage, Purpose, Time, Trial};
+use crate::model::{Cause, NodeId, Outage, Purpose, Time, Trial};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// Enough to measure their spread by, and each long enough to keep a bad spell in one piece.
@@ -50,6 +51,8 @@ pub struct LogBlocks {
     /// How many times over the log is laid on the platform.
     pub layers: u32,
     pub blocks: [BlockTotals; BLOCKS],
+    /// See [`spell_variance`].
+    pub spell_variance: u64,
 }
 
 impl LogBlocks {
@@ -93,5 +96,41 @@ impl BlockTotals {
             }
         }
         totals
+    }
+}
+
+/// What nodes' bad spells add to the variance of a log's count of failures, where they run on into further blocks.
+/// Drawing blocks one by one cannot show that. `failures` gives each one's node and block.
+///
+/// It is twice the excess of pairs of failures of one node that lie a few blocks apart, over what the pairs
+/// further apart lead one to expect. A node that is bad throughout has no such excess.
+pub fn spell_variance(failures: impl Iterator<Item = (NodeId, usize)>) -> u64 {
+    const NEAR: usize = 3;
+    let mut nodes = BTreeMap::<NodeId, [f64; BLOCKS]>::new();
+    for (node, block) in failures {
+        nodes.entry(node).or_default()[block] += 1.0;
+    }
+    let pairs = |counts: &[f64; BLOCKS], gaps: Range<usize>| -> f64 {
+        gaps.flat_map(|gap| counts.iter().zip(&counts[gap..])).map(|(first, second)| first * second).sum()
+    };
+    let near: f64 = nodes.values().map(|counts| pairs(counts, 1..NEAR + 1)).sum();
+    let far: f64 = nodes.values().map(|counts| pairs(counts, NEAR + 1..BLOCKS)).sum();
+    let near_per_far = pairs(&[1.0; BLOCKS], 1..NEAR + 1) / pairs(&[1.0; BLOCKS], NEAR + 1..BLOCKS);
+    let expected = far * near_per_far;
+    // An excess within one standard deviation is put down to chance.
+    let chance = (expected * (1.0 + near_per_far)).sqrt();
+    (2.0 * (near - expected - chance)).max(0.0) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bad_spell_adds_variance_and_a_bad_node_does_not() {
+        let spell = [4, 4, 4, 5, 5].map(|block| (NodeId(0), block));
+        assert_eq!(spell_variance(spell.into_iter()), 2 * 3 * 2);
+        assert_eq!(spell_variance((0..BLOCKS).map(|block| (NodeId(0), block))), 0);
+        assert_eq!(spell_variance([(NodeId(0), 4), (NodeId(1), 5)].into_iter()), 0);
     }
 }

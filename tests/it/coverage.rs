@@ -3,7 +3,7 @@
 #[path = "../../examples/coverage/study.rs"]
 mod study;
 
-use study::{BATCH, Machine, ONE_JOB, Quality, STREAM};
+use study::{BATCH, Machine, ONE_JOB, Quality, SPELLS, STREAM};
 
 #[test]
 fn intervals_cover_the_closed_form_95_times_in_100() {
@@ -40,4 +40,9 @@ fn they_do_so_where_the_run_outlasts_the_log() {
 #[test]
 fn they_do_so_where_the_jobs_are_random_too() {
     intervals_are_honest(&STREAM, &[(1000, 20)]);
+}
+
+#[test]
+fn they_do_so_where_failures_come_in_spells() {
+    intervals_are_honest(&SPELLS, &[(150, 20)]);
 }

@@ -70,19 +70,31 @@ impl LogLuck {
         let variance = dot(deviations, deviations) / (trials - 1) as f64;
         let least = (by_failures * by_failures * self.variance_of_rate() / variance).min(most);
         let widening = 1.0 + SKEW / self.failures_that_matter(exposure).sqrt();
-        (explained * most).max(least) * widening * widening
+        (explained * most).max(least) * self.spells() * widening * widening
     }
 
     /// How much the failure rate would vary from log to log, as a squared share of it. Bursts may count once or in
     /// full, so this is the lesser of the two.
     fn variance_of_rate(&self) -> f64 {
-        let variance = |count: fn(&BlockTotals) -> u64| {
-            let counts = self.log.blocks.map(|block| count(&block) as f64);
-            let total: f64 = counts.iter().sum();
-            let spread = dot(&counts, &counts) - total * total / BLOCKS as f64;
-            within_one(spread * BLOCKS as f64 / (BLOCKS - 1) as f64 / (total * total))
+        let of_rate = |count: fn(&BlockTotals) -> u64| {
+            let (total, variance) = self.total_and_variance(count);
+            within_one(variance / (total * total))
         };
-        variance(|block| block.failures).min(variance(|block| block.incidents))
+        of_rate(|block| block.failures).min(of_rate(|block| block.incidents))
+    }
+
+    /// How many times as much the log's count of failures varies as it would if its blocks were independent.
+    fn spells(&self) -> f64 {
+        let (total, variance) = self.total_and_variance(|block| block.failures);
+        1.0 + self.log.spell_variance as f64 / variance.max(total).max(1.0)
+    }
+
+    /// Of a `count` over the whole log, with its blocks taken as independent.
+    fn total_and_variance(&self, count: fn(&BlockTotals) -> u64) -> (f64, f64) {
+        let counts = self.log.blocks.map(|block| count(&block) as f64);
+        let total: f64 = counts.iter().sum();
+        let squares = dot(&counts, &counts) - total * total / BLOCKS as f64;
+        (total, squares * BLOCKS as f64 / (BLOCKS - 1) as f64)
     }
 
     /// About how many of the log's failures hit a job, with a burst counted once; at least 1.
@@ -111,7 +123,11 @@ mod tests {
         // Blocks of 5 and 15 failures have a mean of 10 and a variance of 500 / 19, so the rate's is 1 / 76 of its square.
         let block =
             |block: usize| [5, 15].map(|count| BlockTotals { failures: count, incidents: count, down_s: 0 })[block % 2];
-        let luck = LogLuck::new(LogBlocks { length_us: 1, layers: 1, blocks: std::array::from_fn(block) }, 1, &[]);
+        let luck = LogLuck::new(
+            LogBlocks { length_us: 1, layers: 1, blocks: std::array::from_fn(block), spell_variance: 0 },
+            1,
+            &[],
+        );
         // These have a variance of 1, and nothing to do with the blocks. All 200 failures hit a job.
         let deviations: Vec<_> = (0..10_000).map(|trial| [1.0, -1.0][trial % 2]).collect();
         let share = |by_failures| {

@@ -77,8 +77,12 @@ impl Regression {
         let freedom = (deviations.len() - self.basis.len()) as f64;
         // By the method of moments: do trials that share more blocks have more alike residuals?
         let alike: f64 = self.counts.iter().map(|column| dot(column, &rest)).map(|sum| sum * sum).sum();
-        let per_block = (alike - self.trace * rest_variance) / (self.squares - self.trace * self.trace / freedom);
-        let by_blocks = within_one(per_block * self.trace / freedom / rest_variance);
+        let information = self.squares - self.trace * self.trace / freedom;
+        let per_block = (alike - self.trace * rest_variance) / information;
+        let seen = within_one(per_block * self.trace / freedom / rest_variance);
+        // Noise can only raise a share that is held above 0, so one that is small beside its own error is shrunk.
+        let error = (2.0 / information).sqrt() * self.trace / freedom;
+        let by_blocks = seen * within_one(seen * seen / (seen * seen + error * error));
         in_question * (by_totals + (1.0 - by_totals) * by_blocks)
     }
 }
