@@ -1,6 +1,7 @@
 //! `manifest.json`: what was run, on what, and what it wrote.
 
 use super::Output;
+use super::statistics::Chance;
 use crate::experiment::{Cell, Combination, Input, Plan, Setting, relative};
 use crate::policy::Policies;
 use serde::Deserialize;
@@ -55,6 +56,7 @@ pub fn new(plan: &Plan, output: &Output, resumed: usize, verdict: &[String]) -> 
         "policies": plan.policies.iter().map(policies).collect::<Vec<_>>(),
         "skipped": plan.skipped.iter().map(skipped).collect::<Vec<_>>(),
         "inputs": plan.inputs.iter().map(input).collect::<Vec<_>>(),
+        "chance": plan.settings.iter().map(|setting| Chance::of(setting, &plan.policies)).collect::<Vec<_>>(),
         "log_blocks": plan.settings.iter().map(|setting| setting.world.log_blocks()).collect::<Vec<_>>(),
         "swept": plan.swept().into_iter().filter_map(swept).collect::<Vec<_>>(),
         "notes": plan.notes.lines().iter().filter(is_note).map(|(topic, line)| json!([format!("{topic:?}"), line])).collect::<Vec<_>>(),

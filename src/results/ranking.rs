@@ -82,13 +82,13 @@ pub fn pareto(statistics: &Statistics, combinations: &[Trials]) -> Vec<Pareto> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::results::statistics::Student;
     use crate::results::statistics::tests::runs;
+    use crate::results::statistics::{Chance, Student};
 
     #[test]
     fn jobs_lost_by_chance_do_not_overrule_the_metric() {
         let student = Student::default();
-        let statistics = Statistics::new(&student, None, true, 3);
+        let statistics = Statistics::new(&student, None, Chance::Other, 3);
         let with =
             |completed: &[f64], waste: f64| runs(&[(&Metric::COMPLETED, completed), (&Metric::WASTE, &[waste; 6])]);
         let all = with(&[100.0; 6], 112.0);
@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn chance_puts_nothing_on_the_pareto_front_and_takes_nothing_off() {
         let student = Student::default();
-        let statistics = Statistics::new(&student, None, true, 4);
+        let statistics = Statistics::new(&student, None, Chance::Other, 4);
         let with =
             |usage: [f64; 4], makespan: [f64; 4]| runs(&[(&Metric::USAGE, &usage), (&Metric::MAKESPAN, &makespan)]);
         let lean = with([10.0; 4], [50.0; 4]);

@@ -95,11 +95,46 @@ fn a_single_random_trial_decides_nothing_by_its_jobs() {
         failures.uptime = { distribution = 'uniform', min = 9, max = 11 }
         policies.checkpoint = ['none', { name = 'fixed', interval = 4 }]";
     let lab = Lab::with(settings, "id,runtime\na,1\nb,50", "");
-    says(&verdict(&lab), &["One trial cannot say", "some ranked first"]);
+    says(
+        &verdict(&lab),
+        &["But no checkpoint completes 50.00% of the jobs, and fixed(interval=4) all,", "One trial cannot say"],
+    );
     assert_eq!(numbers(&lab.table("summary"), "rank"), [1.0, 2.0]);
 
     // The loss is certain in every further trial, and then lowers the rank.
     lab.write("e.toml", lab.text("e.toml").replace("trials = 1", "trials = 2"));
     verdict(&lab);
     assert_eq!(numbers(&lab.table("summary"), "rank"), [2.0, 1.0]);
+}
+
+#[test]
+fn going_without_checkpoints_is_not_proved_by_failures_that_never_came() {
+    let settings = "platform.nodes = 1\nfailures.uptime = { distribution = 'exponential', mean = '2000y' }
+        policies.checkpoint = ['none', 'fixed']\ncheckpointing.cost = 60";
+    let text = verdict(&Lab::with(settings, "id,runtime\na,1d", ""));
+    says(&text, &["cannot be told apart from it: fixed.", "But no checkpoint met 0 interruptions in 20 trials"]);
+
+    // Schedulers differ with or without failures.
+    let settings = settings
+        .replace("checkpoint = ['none', 'fixed']", "scheduler = { name = 'fcfs', order = ['submit', 'shortest'] }");
+    says(&verdict(&Lab::with(&settings, "id,runtime\na,1d\nb,1", "")), &["every other combination is clearly behind"]);
+}
+
+#[test]
+fn the_commonest_winner_is_shown_at_its_worst() {
+    // The job saves once, at 60. With a cost of 50 that is cut short by the failure at 100, and 50 more are spent again.
+    let settings = "platform.nodes = 1\ncheckpointing = { cost = [1, 2, 50], restart = 0 }
+        policies.checkpoint = [{ name = 'fixed', interval = 60 }, 'none']";
+    let text = verdict(&Lab::with(settings, "id,runtime\na,120", "node,start,end\n0,100,101"));
+    says(
+        &text,
+        &["first in 2 of 3 settings", "clearly behind the first in 1 setting: at worst 150 core-s, against 100 core-s"],
+    );
+}
+
+#[test]
+fn nothing_is_first_where_no_job_completes() {
+    let settings = "platform.nodes = [1, 2]\npolicies.scheduler = ['fcfs', 'easy']";
+    let text = verdict(&Lab::with(settings, "id,runtime,cores\na,5,2", ""));
+    says(&text, &["first in 1 of 2 settings", "In 1 setting, none is first"]);
 }

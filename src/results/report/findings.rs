@@ -4,7 +4,7 @@ use crate::model::{Figures, METRICS, Metric, Unit};
 use crate::policy::Policies;
 use crate::results::Estimate;
 use crate::results::ranking::{Pareto, pareto};
-use crate::results::statistics::{LogLuck, Statistics, Student};
+use crate::results::statistics::{Chance, LogLuck, Statistics, Student};
 use crate::scenario::LogBlocks;
 use polars::prelude::{Column, DataFrame, DataType};
 use serde::Deserialize;
@@ -20,7 +20,9 @@ pub struct About {
     pub notes: Vec<[String; 2]>,
     pub swept: Vec<Swept>,
     pub settings: Vec<serde_json::Value>,
-    /// By setting. Before 0.2.0, trials did not resample a log in a way that shows its luck.
+    /// Both by setting, and empty before 0.2.0.
+    #[serde(default)]
+    chance: Vec<Chance>,
     #[serde(default)]
     log_blocks: Vec<Option<LogBlocks>>,
     policies: Vec<serde_json::Value>,
@@ -121,12 +123,14 @@ impl Findings {
         }
         let figures: Vec<Vec<_>> =
             entries.iter().map(|entry| (0..trials).map(|trial| run(entry.row * trials + trial)).collect()).collect();
-        let log = entries.first().and_then(|entry| self.about.log_blocks.get(entry.setting)?.clone());
+        let setting = entries.first().map_or(0, |entry| entry.setting);
+        let log = self.about.log_blocks.get(setting).cloned().flatten();
+        let chance =
+            self.about.chance.get(setting).copied().unwrap_or(if trials > 1 { Chance::Other } else { Chance::Nothing });
         let combinations: Vec<_> = figures.iter().map(Vec::as_slice).collect();
         let luck = log.map(|log| LogLuck::new(log, self.about.seed, &combinations));
         let student = Student::default();
-        // With one trial, the chart can only show what happened in it.
-        let statistics = Statistics::new(&student, luck, trials > 1, entries.len());
+        let statistics = Statistics::new(&student, luck, chance, entries.len());
         Some(pareto(&statistics, &combinations))
     }
 

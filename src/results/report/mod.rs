@@ -90,9 +90,11 @@ pub fn build(
                 [at.to_string()].into_iter().chain(swept.iter().map(|axis| axis.label(groups[at][0].setting).into())),
             );
         }
+        let has_stand_ins = groups.iter().any(|group| group[0].name != groups[0][0].name);
+        let stand_ins = "Where the baseline could not run, the first combination that could stands in for it.";
         sections.push(section(
             "The best in each setting",
-            cut(groups.len(), TABLE_ROWS, "table").into_iter().collect(),
+            cut(groups.len(), TABLE_ROWS, "table").into_iter().chain(has_stand_ins.then(|| stand_ins.into())).collect(),
             vec![],
             table,
         ));

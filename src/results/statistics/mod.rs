@@ -8,10 +8,12 @@ mod student;
 pub use luck::LogLuck;
 pub use student::Student;
 
-use crate::experiment::Plan;
+use crate::experiment::{Plan, Setting};
 use crate::model::{Figures, Metric, Prefer};
-use crate::scenario::BLOCKS;
+use crate::policy::Policies;
+use crate::scenario::{BLOCKS, Outages};
 use luck::Exposure;
+use serde::{Deserialize, Serialize};
 use series::{Pairs, Series, mean, values};
 use std::ops::Range;
 
@@ -48,11 +50,37 @@ pub fn trials_of<'a>(plan: &Plan, runs: &'a [Figures], index: usize) -> Trials<'
     &runs[index * plan.trials as usize..][..plan.trials as usize]
 }
 
+/// What differs between a setting's trials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Chance {
+    /// So a single trial is exact.
+    Nothing,
+    /// Perhaps among other things.
+    Failures,
+    /// Such as jobs, load or a policy's own draws.
+    Other,
+}
+
+impl Chance {
+    pub fn of(setting: &Setting, policies: &[Policies]) -> Chance {
+        if setting.world.outages.iter().any(Outages::is_random) {
+            Chance::Failures
+        } else if setting.world.is_random() || policies.iter().any(Policies::is_random) {
+            Chance::Other
+        } else {
+            Chance::Nothing
+        }
+    }
+}
+
+/// With fewer interruptions than this over all trials, going without protection may only have been lucky.
+const LEAST_INTERRUPTIONS: f64 = 10.0;
+
 pub struct Statistics<'a> {
     student: &'a Student,
     luck: Option<LogLuck>,
-    /// Whether trials differ. If not, a single one is exact.
-    is_random: bool,
+    chance: Chance,
     /// How many comparisons share the 5% chance of calling any difference clear that is none.
     comparisons: usize,
 }
@@ -65,19 +93,18 @@ struct StandardError {
 
 impl<'a> Statistics<'a> {
     /// For a setting in which `ranked` combinations are compared. Any of them may come first, so every pair counts.
-    pub fn new(student: &'a Student, luck: Option<LogLuck>, is_random: bool, ranked: usize) -> Self {
-        Statistics { student, luck, is_random, comparisons: (ranked * ranked.saturating_sub(1) / 2).max(1) }
+    pub fn new(student: &'a Student, luck: Option<LogLuck>, chance: Chance, ranked: usize) -> Self {
+        Statistics { student, luck, chance, comparisons: (ranked * ranked.saturating_sub(1) / 2).max(1) }
     }
 
     /// For the setting of the plan's combinations `group`, out of all its `runs`.
     pub fn of(plan: &Plan, runs: &[Figures], group: Range<usize>, student: &'a Student) -> Self {
-        let world = &plan.combination(group.start).0.world;
-        let policies = || group.clone().map(|index| plan.combination(index).1);
-        let ranked = policies().filter(|policies| !policies.is_bound()).count();
-        let is_random = world.is_random() || policies().any(|policies| policies.is_random());
+        let setting = plan.combination(group.start).0;
+        let ranked = group.clone().filter(|&index| !plan.combination(index).1.is_bound()).count();
+        let chance = Chance::of(setting, &plan.policies);
         let combinations: Vec<_> = group.clone().map(|index| trials_of(plan, runs, index)).collect();
-        let luck = world.log_blocks().map(|log| LogLuck::new(log, plan.seed, &combinations));
-        Statistics::new(student, luck, is_random, ranked)
+        let luck = setting.world.log_blocks().map(|log| LogLuck::new(log, plan.seed, &combinations));
+        Statistics::new(student, luck, chance, ranked)
     }
 
     /// The same, where the comparisons are made in each of several `settings` and the clear ones are counted.
@@ -116,12 +143,22 @@ impl<'a> Statistics<'a> {
         // down can only lower the higher mean, so if that is still clearly above, the true one is too.
         let survives_the_count =
             || is_above(&higher_first, self.comparisons) || is_above(&higher_first.capped(), self.comparisons);
-        let is_clear = !self.is_random || (is_above(&higher_first, 1) && survives_the_count());
+        let is_clear = self.chance == Chance::Nothing || (is_above(&higher_first, 1) && survives_the_count());
         match (is_clear, (ours < theirs) == (metric.prefer == Prefer::Less)) {
-            (false, _) => Standing::Unclear,
-            (true, true) => Standing::Better,
-            (true, false) => Standing::Worse,
+            (true, true) if !self.may_be_lucky(runs, others) => Standing::Better,
+            (true, false) if !self.may_be_lucky(others, runs) => Standing::Worse,
+            _ => Standing::Unclear,
         }
+    }
+
+    /// Whether `runs` spend less on checkpoints or copies than `others`, and met too few failures to show what that
+    /// risks. Their spread says nothing of a loss that no trial met.
+    pub fn may_be_lucky(&self, runs: Trials, others: Trials) -> bool {
+        let spends_less =
+            |name| Metric::named(name).is_some_and(|metric| mean_of(runs, metric) < mean_of(others, metric));
+        self.chance == Chance::Failures
+            && interruptions(runs) < LEAST_INTERRUPTIONS
+            && ["checkpoints", "extra_copies"].into_iter().any(spends_less)
     }
 
     /// Whether the mean of the first of `pairs` is above that of the second, beyond chance.
@@ -164,6 +201,11 @@ impl<'a> Statistics<'a> {
     }
 }
 
+/// Over all trials.
+pub fn interruptions(runs: Trials) -> f64 {
+    values(runs, &Metric::INTERRUPTIONS).into_iter().flatten().sum()
+}
+
 /// A metric's mean alone.
 pub fn mean_of(runs: Trials, metric: &Metric) -> Option<f64> {
     mean(&values(runs, metric))
@@ -192,7 +234,7 @@ pub mod tests {
     #[test]
     fn intervals_worked_by_hand() {
         let student = Student::default();
-        let statistics = Statistics::new(&student, None, true, 2);
+        let statistics = Statistics::new(&student, None, Chance::Other, 2);
         let estimate = |values: &[f64]| statistics.mean(&wastes(values), &Metric::WASTE);
         // Variance 2.5, so the standard error is sqrt(0.5).
         let Estimate { mean, ci95 } = estimate(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
@@ -213,16 +255,16 @@ pub mod tests {
     #[test]
     fn a_single_trial_is_clear_only_where_nothing_is_random() {
         let student = Student::default();
-        let standing = |is_random| {
-            Statistics::new(&student, None, is_random, 2).standing(&wastes(&[1.0]), &wastes(&[9.0]), &Metric::WASTE)
+        let standing = |chance| {
+            Statistics::new(&student, None, chance, 2).standing(&wastes(&[1.0]), &wastes(&[9.0]), &Metric::WASTE)
         };
-        assert_eq!([standing(false), standing(true)], [Standing::Better, Standing::Unclear]);
+        assert_eq!([standing(Chance::Nothing), standing(Chance::Other)], [Standing::Better, Standing::Unclear]);
     }
 
     #[test]
     fn a_few_disasters_do_not_hide_a_loss_in_every_trial_and_are_no_loss_alone() {
         let student = Student::default();
-        let statistics = Statistics::new(&student, None, true, 12);
+        let statistics = Statistics::new(&student, None, Chance::Other, 12);
         let standing = |usual: [f64; 2]| {
             let mut values = usual.repeat(10);
             values[..3].fill(100.0);
@@ -234,7 +276,7 @@ pub mod tests {
     #[test]
     fn among_many_equals_any_is_clearly_behind_in_at_most_one_sweep_in_twenty() {
         let student = Student::default();
-        let statistics = Statistics::new(&student, None, true, 12);
+        let statistics = Statistics::new(&student, None, Chance::Other, 12);
         let mut noise = Trial::default().stream(Purpose::Jitter, 0);
         let errs = |_: &u32| {
             let all = [0; 12].map(|_| wastes(&[0; 20].map(|_| 100.0 + 10.0 * noise.normal())));

@@ -1,6 +1,7 @@
 //! The answer in a few plain lines.
 
 mod checkpoints;
+mod doubts;
 mod settings;
 mod trades;
 
@@ -31,11 +32,15 @@ pub fn verdict(plan: &Plan, runs: &[Figures], summary: &[Row], threads: usize) -
     } else if plan.groups().count() > 1 {
         lines.extend(verdict.across_settings());
         lines.extend(verdict.trades_across_settings());
+        lines.extend(verdict.unproven_losses());
+        lines.extend(verdict.rare_failures());
         lines.extend((plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()));
     } else {
         let best = verdict.best(0..summary.len());
         lines.push(verdict.winner(best));
+        lines.extend(verdict.unproven_losses());
         lines.extend(verdict.rivals(best));
+        lines.extend(verdict.rare_failures());
         lines.extend(verdict.trades(best));
         lines.extend(verdict.intervals(best));
         lines.extend(verdict.near(best));

@@ -1,12 +1,13 @@
 //! The verdict of a sweep over several settings.
 
 use super::{Verdict, list};
-use crate::model::Metric;
 use crate::model::units::counted;
+use crate::model::{Metric, Prefer};
 use crate::results::Row;
 use crate::results::statistics::Standing;
 use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// How one of the plan's policies fares against the baseline, counted in settings.
 #[derive(Default)]
@@ -27,13 +28,16 @@ impl Verdict<'_> {
     pub(super) fn across_settings(&self) -> Vec<String> {
         let settings = self.plan.groups().count();
         let mut rows: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
-        for (combination, row) in self.plan.combinations.iter().zip(self.summary) {
-            rows.entry(combination.policies).or_default().push(row);
+        let has_values = |group: &Range<usize>| {
+            self.summary[group.clone()].iter().any(|row| row.rank.is_some() && row.mean(self.plan.rank_by).is_some())
+        };
+        for index in self.plan.groups().filter(has_values).flatten() {
+            rows.entry(self.plan.combinations[index].policies).or_default().push(&self.summary[index]);
         }
         let firsts = |rows: &[&Row]| rows.iter().filter(|row| row.is_first()).count();
         let mut wins: Vec<_> = rows.iter().map(|(&policies, rows)| (policies, firsts(rows))).collect();
         wins.sort_by_key(|&(_, wins)| Reverse(wins));
-        let (best, won) = wins[0];
+        let Some(&(best, won)) = wins.first() else { return Vec::new() };
         let near = rows[&best].iter().filter(|row| !row.is_first() && row.rivals_best).count();
         let mut lines = vec![format!(
             "Best by {} most often: {}, first in {won} of {settings} settings{}.",
@@ -41,6 +45,11 @@ impl Verdict<'_> {
             self.plan.name(best),
             if near == 0 { String::new() } else { format!(", and not told apart from the first in {near} more") }
         )];
+        let blank = settings - self.plan.groups().filter(has_values).count();
+        if blank > 0 {
+            lines.push(format!("In {}, none is first, as no run has a value for it.", counted(blank, "setting")));
+        }
+        lines.extend(self.shortfall(best));
 
         // Being first most often may be chance, if another is never clearly behind where it is not.
         let is_level = |policies: &usize| {
@@ -59,6 +68,26 @@ impl Verdict<'_> {
         let others: Vec<_> = others.map(|&(other, won)| format!("{} in {won}", self.plan.name(other))).collect();
         lines.extend((!others.is_empty()).then(|| format!("Also first: {}.", list(others))));
         lines
+    }
+
+    /// How far one of the plan's policies falls behind in the settings where it is clearly not the best.
+    fn shortfall(&self, policies: usize) -> Option<String> {
+        let metric = self.plan.rank_by;
+        let behind = |group: Range<usize>| {
+            let index = group.clone().find(|&index| self.plan.combinations[index].policies == policies)?;
+            let (ours, theirs) =
+                (self.summary[index].mean(metric)?.mean, self.summary[self.best(group)].mean(metric)?.mean);
+            let is_worse = ours != theirs && (ours > theirs) == (metric.prefer == Prefer::Less);
+            (is_worse && !self.summary[index].rivals_best).then_some((ours, theirs))
+        };
+        let cases: Vec<_> = self.plan.groups().filter_map(behind).collect();
+        let ratio = |&(ours, theirs): &(f64, f64)| ours.max(theirs) / ours.min(theirs);
+        let &(ours, theirs) = cases.iter().max_by(|a, b| ratio(a).total_cmp(&ratio(b)))?;
+        let (ours, theirs) = metric.say_apart(ours, theirs);
+        Some(format!(
+            "It is clearly behind the first in {}: at worst {ours}, against {theirs}.",
+            counted(cases.len(), "setting")
+        ))
     }
 
     fn record(&self, policies: usize) -> Record {
