@@ -62,7 +62,7 @@ pub struct History {
     pub cancelled: Time,
     pub cancelled_attempts: Vec<u32>,
     /// How often it has been queued again since the furthest checkpoint last moved, and where that was.
-    barren: u32,
+    pub barren: u32,
     furthest: Time,
     /// Its running attempts, the main copy first, if it may have extra copies.
     pub copies: Vec<Slot>,

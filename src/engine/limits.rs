@@ -3,6 +3,7 @@
 //! How many a run needs depends on how its policies fare, so it cannot be known beforehand. Each time that
 //! the count doubles, it is projected to the run's end from the share of the work that is done.
 
+use super::jobs::MAX_BARREN_ATTEMPTS;
 use super::{Engine, ReplayError};
 use crate::model::{Status, Time};
 
@@ -64,7 +65,19 @@ impl Engine<'_> {
         let mut all = 0.0;
         for (job, record) in self.workload.ids().zip(&self.outcome.jobs) {
             let runtime = self.workload.job(job).runtime;
-            done += if record.status == Status::Unfinished { self.view.saved(job) } else { runtime }.secs();
+            let saved = self.view.saved(job);
+            // A job that keeps saving nothing is on its way to being given up, which ends it too.
+            let barren = if saved == Time::ZERO {
+                record.attempts
+            } else {
+                self.histories.get(&job).map_or(0, |history| history.barren)
+            };
+            let share_of_rest = if record.status == Status::Unfinished {
+                f64::from(barren) / f64::from(MAX_BARREN_ATTEMPTS)
+            } else {
+                1.0
+            };
+            done += saved.secs() + (runtime - saved).secs() * share_of_rest.min(1.0);
             all += runtime.secs();
         }
         for slot in self.view.slots().into_iter().filter(|&slot| self.plain[slot].is_none()) {
