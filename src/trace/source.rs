@@ -2,6 +2,7 @@
 
 use super::Reading;
 use crate::error::{Error, Result};
+use crate::model::units::grouped;
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,6 +10,9 @@ use std::path::{Path, PathBuf};
 
 /// The most that a file may hold, once it is unpacked.
 pub const MAX_BYTES: u64 = 4 << 30;
+/// The most rows of any table.
+pub const MAX_ROWS: usize = 100_000_000;
+const LONGEST_ROW: usize = 16 << 20;
 /// An archive that holds more than this is measured before any more of it is kept in memory.
 const MEASURED_FROM: u64 = 256 << 20;
 
@@ -37,6 +41,25 @@ impl Source {
         };
         let bytes = unpack(&stored).map_err(damaged)?.unwrap_or(stored);
         Ok(Source { path: path.into(), hash, bytes, reading: Reading::default() })
+    }
+
+    /// Refuses a table in text with too many rows, or too long a one, before parsing it takes many times its size.
+    pub(crate) fn check_rows(&self) -> Result<()> {
+        // A file too small for that many rows is harmless, and not worth the time.
+        if self.bytes.len() < 2 * MAX_ROWS {
+            return Ok(());
+        }
+        let rows = self.bytes.split(|byte| b"\r\n".contains(byte)).filter(|row| !row.is_empty());
+        for (index, row) in rows.enumerate() {
+            if row.len() > LONGEST_ROW {
+                let fix = "check that this is the file that you meant";
+                return Err(Error::new("has a row longer than the limit of 16 MiB", fix).within(&self.path));
+            }
+            if index == MAX_ROWS {
+                return Err(too_many_rows(&self.path));
+            }
+        }
+        Ok(())
     }
 
     /// As UTF-8, or as UTF-16 if it begins by saying so.
@@ -110,4 +133,8 @@ fn unreadable(path: &Path, cause: &io::Error) -> Option<Error> {
 
 pub fn too_large(path: &Path) -> Error {
     Error::new("holds more than the limit of 4 GiB, once unpacked", "use a part of the trace").within(path)
+}
+
+pub fn too_many_rows(path: &Path) -> Error {
+    Error::new(format!("has more than the limit of {} rows", grouped(MAX_ROWS)), "use a part of the trace").within(path)
 }

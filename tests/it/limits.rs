@@ -125,3 +125,22 @@ fn a_large_archive_within_the_limit_is_read_whole() {
     let bytes = gridreplay::trace::Source::open(&lab.path("large.zst")).unwrap().bytes;
     assert!(bytes.len() == (17 << 24) + 3 && bytes.ends_with(b" end"));
 }
+
+#[test]
+fn a_job_that_saves_nothing_is_given_up_and_stops_no_sweep() {
+    // Each of its 100 attempts lasts 4 hours, in which the 100 nodes' load changes 24,000 times.
+    let settings = "trials = 1\nplatform.nodes = 100\nfailures.uptime = '4h'
+        load = { cpu_available = { distribution = 'uniform', min = 0.9, max = 1 }, period = '1m' }";
+    let lab = Lab::with(settings, "id,runtime\na,5h", "");
+    lab.run()[0].has("jobs_failed=1 interruptions=100");
+}
+
+#[test]
+fn a_table_of_too_many_or_too_long_rows_is_refused_before_it_is_parsed() {
+    for (piece, limit) in [("a\n", "limit of 100,000,000 rows"), (",,", "limit of 16 MiB")] {
+        let body = zstd::encode_all(piece.repeat(1 << 20).as_bytes(), 1).unwrap().repeat(100);
+        let lab = Lab::new(&[("e.toml", "platform.nodes = 1\nworkload = { file = 'jobs.zst', format = 'table' }")]);
+        lab.write("jobs.zst", [zstd::encode_all(&b"id,runtime\n"[..], 1).unwrap(), body].concat());
+        says(&refusal(&lab, "run e.toml"), &[limit]);
+    }
+}

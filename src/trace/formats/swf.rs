@@ -3,7 +3,7 @@
 
 use super::Format;
 use crate::error::{Error, Result};
-use crate::model::{Time, units};
+use crate::model::{Time, Workload, units};
 use crate::trace::native::jobs::{JobLog, JobTables, Logged, Machine, Origin};
 use crate::trace::{Account, JobsFile, Source};
 use std::fmt::Write;
@@ -20,7 +20,12 @@ fn recognises(head: &str) -> bool {
 }
 
 fn read(source: &Source) -> Result<JobTables> {
+    source.check_rows()?;
     let text = source.text();
+    if text.lines().filter(|line| comment(line).is_none()).nth(Workload::MAX_JOBS as usize).is_some() {
+        let problem = format!("has more than the limit of {} jobs", units::grouped(Workload::MAX_JOBS));
+        return Err(Error::new(problem, "use a part of the trace").within(&source.path));
+    }
     let is_gwf = text
         .lines()
         .find(|line| comment(line).is_none())

@@ -2,14 +2,11 @@
 
 use super::{Schema, Table};
 use crate::error::{Error, Result};
-use crate::model::units::grouped;
-use crate::trace::source::{MAX_BYTES, too_large};
+use crate::trace::source::{MAX_BYTES, MAX_ROWS, too_large, too_many_rows};
 use crate::trace::{Account, Source};
 use polars::prelude::{DataFrame, IpcReader, ParquetReader, SerReader};
 use std::io::Cursor;
 use std::panic::catch_unwind;
-
-const MAX_ROWS: usize = 100_000_000;
 
 /// The file's format and frame, if it is one of these.
 pub fn read(source: &Source) -> Result<Option<(&'static str, DataFrame)>> {
@@ -19,8 +16,7 @@ pub fn read(source: &Source) -> Result<Option<(&'static str, DataFrame)>> {
         && let Ok(Ok(rows)) = catch_unwind(|| ParquetReader::new(bytes.clone()).num_rows())
         && rows > MAX_ROWS
     {
-        let problem = format!("has {} rows, and the limit is {}", grouped(rows), grouped(MAX_ROWS));
-        return Err(Error::new(problem, "use a part of the trace").within(&source.path));
+        return Err(too_many_rows(&source.path));
     }
     // polars panics on some damaged files and on some types.
     let (format, frame) = match source.bytes[..] {

@@ -23,6 +23,7 @@ pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
         return columnar::table(source, format, &frame, schema);
     }
     if !workbook::is_workbook(source) {
+        source.check_rows()?;
         return delimited::read(source, &source.text(), "CSV", schema);
     }
     let mut sheets: Vec<_> = workbook::sheets(source)?
