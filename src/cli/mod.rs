@@ -28,6 +28,7 @@ mod values;
 mod verify;
 
 use crate::error::Result;
+use crate::model::units::printable;
 use clap::Parser;
 use std::process::ExitCode;
 use terminal::{note, print, print_data};
@@ -112,11 +113,24 @@ pub fn main() -> ExitCode {
             report_panic(panic);
         }
     }));
-    match Command::parse().run().and_then(|answer| print(&answer.text).map(|()| answer.holds)) {
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(mistake) if mistake.use_stderr() && has_unprintable_argument() => {
+            note(&mistake.to_string());
+            return ExitCode::from(2);
+        }
+        Err(usage) => usage.exit(),
+    };
+    match command.run().and_then(|answer| print(&answer.text).map(|()| answer.holds)) {
         Ok(holds) => ExitCode::from(u8::from(!holds)),
         Err(error) => {
             note(&format!("error: {error}\n"));
             ExitCode::from(2)
         }
     }
+}
+
+/// A usage error would repeat it to the terminal as it is.
+fn has_unprintable_argument() -> bool {
+    std::env::args_os().any(|argument| printable(&argument.to_string_lossy()) != argument.to_string_lossy())
 }

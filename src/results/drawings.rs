@@ -12,6 +12,11 @@ use std::path::{Path, PathBuf};
 /// Holds each file's hash, as JSON.
 const RECORD: &str = ".gridreplay-drawn";
 
+/// The record is put in place first, so that a folder left half-filled is still known to be ours.
+fn names() -> impl DoubleEndedIterator<Item = &'static str> {
+    [RECORD].into_iter().chain(TIMELINE)
+}
+
 /// The drawing of one run.
 pub struct Drawing<'a> {
     results: &'a Path,
@@ -41,14 +46,13 @@ impl<'a> Drawing<'a> {
             let mut hashes = BTreeMap::new();
             for name in TIMELINE {
                 hashes.insert(name, hash(&staging.join(name))?);
-                inherit_access(&staging.join(name), &folder.join(name))?;
             }
             fs::write(staging.join(RECORD), serde_json::to_vec(&hashes)?)?;
 
+            names().try_for_each(|name| inherit_access(&staging.join(name), &folder.join(name)))?;
             let edited = self.edited();
             let aside = (!edited.is_empty()).then(|| move_aside(self.results, &edited)).transpose()?;
-            // The record goes first, so that a folder left half-filled is still known to be ours.
-            [RECORD].into_iter().chain(TIMELINE).try_for_each(|name| transfer(name, staging, &folder))?;
+            names().try_for_each(|name| transfer(name, staging, &folder))?;
             Ok(aside)
         };
         replace().map_err(|cause| Error::writing(&folder, cause))
@@ -62,7 +66,7 @@ impl<'a> Drawing<'a> {
             return Err(error.within(&folder));
         }
         let ours = self.files();
-        match TIMELINE.into_iter().find(|name| is_taken(&folder.join(name)) && !ours.contains(name)) {
+        match names().find(|name| is_taken(&folder.join(name)) && !ours.contains(name)) {
             Some(name) => {
                 let error = Error::new("would be overwritten, and gridreplay did not write it", "move or rename it");
                 Err(error.within(&folder.join(name)))
@@ -81,7 +85,7 @@ impl<'a> Drawing<'a> {
         if folder.is_symlink() || !(is_file(&RECORD) || has_our_page()) {
             return Vec::new();
         }
-        TIMELINE.into_iter().rev().chain([RECORD]).filter(is_file).collect()
+        names().rev().filter(is_file).collect()
     }
 
     /// Those of them that the record does not show to be as they were drawn.

@@ -1,6 +1,6 @@
 //! Puts results in a folder without losing anything that is there.
 
-use super::{drawings, manifest};
+use super::{drawings, manifest, previous};
 use crate::error::{Error, Result};
 use crate::trace::{inherit_access, is_taken};
 use std::fs::{self, File, TryLockError};
@@ -66,11 +66,15 @@ impl Folder {
                 manifest::NAME => manifest::agree(&self.path.join(name), &staged),
                 _ => hash(&self.path.join(name)).is_ok_and(|hash| manifest["outputs"][name] == hash),
             };
-            let aside = if earlier.iter().all(unchanged) {
-                None
-            } else {
-                Some(move_aside(&self.path, &[drawings::all(&self.path)?, earlier].concat())?)
+            let is_same = earlier.iter().all(unchanged);
+            let earlier = [drawings::all(&self.path)?, earlier].concat();
+            let aside = match previous::cut_short(&self.path, &earlier) {
+                None if is_same => None,
+                unfinished => Some(unfinished.unwrap_or_else(|| previous::next(&self.path))),
             };
+            if let Some(aside) = &aside {
+                earlier.iter().try_for_each(|name| transfer(name, &self.path, aside))?;
+            }
             names().try_for_each(|name| transfer(name, &self.staging, &self.path))?;
             Ok(aside)
         };
@@ -78,26 +82,20 @@ impl Folder {
     }
 }
 
-/// Moves the files `names` into a numbered folder under `previous`, in order, and gives that folder.
-///
-/// Results end with their manifest. So if the last such folder has neither a manifest nor any of these files,
-/// a move was cut short there, and this one completes it.
+/// Moves the files `names` into a new folder under `previous`, and gives that folder.
 pub fn move_aside(folder: &Path, names: &[String]) -> io::Result<PathBuf> {
-    let previous = folder.join("previous");
-    let entries = fs::read_dir(&previous).into_iter().flatten().flatten();
-    let last = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok()).max().unwrap_or(0);
-    let numbered = |number: u64| previous.join(number.to_string());
-    let latest = numbered(last.into());
-    let is_cut_short = names.iter().any(|name| name == manifest::NAME)
-        && latest.is_dir()
-        && !names.iter().any(|name| is_taken(&latest.join(name)));
-    let aside = if is_cut_short { latest } else { numbered(u64::from(last) + 1) };
+    let aside = previous::next(folder);
     names.iter().try_for_each(|name| transfer(name, folder, &aside))?;
     Ok(aside)
 }
 
+/// `name` may lie in a subfolder, which is then made with the permissions of the one that it leaves.
 pub fn transfer(name: &str, from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir_all(to.join(name).parent().unwrap_or(to))?;
+    fs::create_dir_all(to)?;
+    if let Some(subfolder) = Path::new(name).parent().filter(|subfolder| !to.join(subfolder).exists()) {
+        fs::create_dir_all(to.join(subfolder))?;
+        inherit_access(&to.join(subfolder), &from.join(subfolder))?;
+    }
     fs::rename(from.join(name), to.join(name))
 }
 

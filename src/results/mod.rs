@@ -7,6 +7,7 @@ mod folder;
 mod frames;
 mod journals;
 mod manifest;
+mod previous;
 mod ranking;
 mod reader;
 mod report;

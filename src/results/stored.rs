@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::experiment::{Catalog, Experiment, Overrides, Plan};
 use crate::model::{Figures, METRICS};
 use crate::sweep::Detail;
-use crate::trace::save;
+use crate::trace::{is_taken, save};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -173,8 +173,10 @@ impl Stored {
     /// Writes the report and records it in the manifest. Gives the folder to which any edited files went.
     pub fn rebuild_report(mut self, setting: usize) -> Result<Option<PathBuf>> {
         let files = report::build(&self.manifest, &self.folder, self.format(), setting)?;
-        let is_edited =
-            |name: &String| hash(&self.folder.join(name)).is_ok_and(|hash| self.outputs.get(name) != Some(&hash));
+        let is_edited = |name: &String| {
+            let path = self.folder.join(name);
+            is_taken(&path) && hash(&path).ok().is_none_or(|hash| self.outputs.get(name) != Some(&hash))
+        };
         let edited: Vec<_> = files.iter().map(|(name, _)| name.clone()).filter(is_edited).collect();
         let aside = (!edited.is_empty()).then(|| move_aside(&self.folder, &edited)).transpose();
         let aside = aside.map_err(|cause| Error::writing(&self.folder, cause))?;

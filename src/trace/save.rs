@@ -89,9 +89,9 @@ pub fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// Gives `new` the permissions and the group of the file that it is to replace, if there is one.
+/// Gives `new` the permissions and the group of the file or folder that it is to replace, if there is one.
 pub fn inherit_access(new: &Path, old: &Path) -> io::Result<()> {
-    let Some(old) = old.metadata().ok().filter(fs::Metadata::is_file) else { return Ok(()) };
+    let Some(old) = old.metadata().ok().filter(|old| old.is_dir() == new.is_dir()) else { return Ok(()) };
     // Only the group's members may pass a file on to it, and others must still be able to save.
     #[cfg(unix)]
     let _ = std::os::unix::fs::chown(new, None, Some(std::os::unix::fs::MetadataExt::gid(&old)));

@@ -67,7 +67,8 @@ fn explain_replaces_its_own_drawing_and_keeps_edits() {
 #[test]
 fn a_move_that_was_cut_short_anywhere_ends_in_one_folder() {
     let order = ["run-0/trace.json", "run-0/queue.svg", "charts/ledger.svg", "report.html", "runs.csv"];
-    for moved in 0..=order.len() {
+    // The next run may bring other results, or the same again.
+    for (moved, seed) in (0..=order.len()).zip(["2", "1"].into_iter().cycle()) {
         let lab = results();
         lab.ok(&EXPLAIN);
         let before = (names(&lab, "out"), names(&lab, "out/run-0"));
@@ -77,10 +78,19 @@ fn a_move_that_was_cut_short_anywhere_ends_in_one_folder() {
         for name in &order[..moved] {
             fs::rename(lab.path(&format!("out/{name}")), lab.path(&format!("out/previous/1/{name}"))).unwrap();
         }
-        lab.ok(&["run", "e.toml", "--out", "out", "--seed", "2"]);
+        lab.ok(&["run", "e.toml", "--out", "out", "--seed", seed]);
         assert_eq!(names(&lab, "out/previous"), ["1"]);
         assert_eq!((names(&lab, "out/previous/1"), names(&lab, "out/previous/1/run-0")), before);
     }
+}
+
+#[test]
+fn earlier_results_get_a_folder_of_their_own_and_stay_private() {
+    let lab = results().and("out/previous/7/notes.txt", "mine");
+    fs::set_permissions(lab.path("out/charts"), Permissions::from_mode(0o700)).unwrap();
+    lab.ok(&["run", "e.toml", "--out", "out", "--seed", "2"]);
+    assert_eq!(names(&lab, "out/previous/7"), ["notes.txt"]);
+    assert_eq!(lab.path("out/previous/8/charts").metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
 #[test]
@@ -145,6 +155,8 @@ fn control_characters_reach_neither_the_terminal_nor_a_drawing() {
     for page in ["report.html", "charts/makespan_s-by-workload.file.svg", "run-2/timeline.html", "run-2/gantt.svg"] {
         assert!(is_harmless(&lab.text(&format!("out/{page}"))), "{page}");
     }
+
+    assert!(is_harmless(&lab.call(&["policies", name]).stderr));
 
     // What programs read is still exact.
     let facts: serde_json::Value = serde_json::from_str(&lab.ok(&["inspect", "outages.csv", "--json"]).stdout).unwrap();
