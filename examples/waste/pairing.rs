@@ -8,7 +8,8 @@ use std::path::Path;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const TRIALS: u32 = 4;
+/// The first is left out. It repeats a short log on the same nodes, which flatters a policy that learns them.
+const TRIALS: u32 = 5;
 /// Between the fixed intervals that are tried. The best is then within 2% of the least waste in Young's model.
 const STEP: f64 = 1.5;
 /// The default, in seconds.
@@ -48,8 +49,10 @@ pub fn compare(text: &str, folder: &Path) -> Result<Comparison> {
             let catalog = Catalog { checkpoint: vec![&by_width::SPEC], ..Catalog::default() };
             let (plan, mut runs) = (Plan::with_catalog(experiment, Overrides::default(), &catalog)?, Vec::new());
             sweep(&plan, std::thread::available_parallelism()?.into(), detail, |run| {
-                watch(&plan, &run);
-                runs.push(run.metrics);
+                if run.index > 0 {
+                    watch(&plan, &run);
+                    runs.push(run.metrics);
+                }
                 Ok(())
             })?;
             Ok(Trials(runs))

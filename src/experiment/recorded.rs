@@ -70,7 +70,9 @@ pub fn read(
     if !fields.has("map") && demand.partition.is_none() {
         inputs.notes.extend(Topic::Caution, left_out(trace, &mapping));
     }
-    let playback = Playback { recording, mapping, origin, repeat };
+    let stand_ins =
+        (repeat && trace.kind != TraceKind::Script).then(|| Arc::new(mapping.stand_ins(&recording, platform)));
+    let playback = Playback { recording, mapping, origin, repeat, stand_ins };
     let (reliability, period) = (playback.reliability(platform.node_count()), playback.recording.period());
     let (count, nodes_watched) = (playback.recording.count(), playback.size(platform.node_count()));
     if repeat {
@@ -218,7 +220,7 @@ fn mapping(fields: &mut Fields, trace: &OutageTrace, file: &OutagesFile, platfor
             fix,
         });
     }
-    Ok(Mapping::Named(targets))
+    Ok(Mapping::named(targets, platform))
 }
 
 fn drawn(fields: &mut Fields, trace: &OutageTrace) -> Result<Mapping> {

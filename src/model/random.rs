@@ -47,6 +47,8 @@ pub enum Purpose {
     Estimate = 15,
     /// Which blocks of a log a trial plays.
     Resampling = 16,
+    /// Which nodes take the outages of a block that is played again.
+    StandIns = 17,
 }
 
 impl Trial {

@@ -12,6 +12,7 @@ mod playback;
 mod presets;
 mod resampling;
 mod shape;
+mod stand_ins;
 
 pub(crate) use distribution::Distribution;
 pub(crate) use fit::{Fit, Sample};

@@ -2,7 +2,9 @@
 
 use super::merge;
 use super::resampling::{BLOCKS, BlockTotals, LogBlocks, block_span, draw_blocks, play_order, spell_variance};
-use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Purpose, Time, TraceKind, Trial, units};
+use super::stand_ins::{Moves, StandIns};
+use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Platform, Purpose, Time, TraceKind, Trial, units};
+use std::collections::{HashMap, HashSet};
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,8 +15,6 @@ pub struct Recording {
     window: Range<Time>,
     /// Sorted by start. Their nodes are the trace's.
     outages: Vec<Outage>,
-    /// How many nodes the trace names.
-    named: usize,
     longest: Time,
 }
 
@@ -29,7 +29,7 @@ impl Recording {
             |outage: &Outage| Outage { start: outage.start.max(window.start), end: outage.end.min(last), ..*outage };
         let outages: Vec<Outage> = trace.outages.iter().filter(inside).map(clip).collect();
         let longest = outages.iter().map(|outage| outage.end.min(window.end) - outage.start).max();
-        Recording { window, outages, named: trace.names.len(), longest: longest.unwrap_or_default() }
+        Recording { window, outages, longest: longest.unwrap_or_default() }
     }
 
     pub fn window(&self) -> Range<Time> {
@@ -53,11 +53,15 @@ impl Recording {
 
     /// Plays spans of the window back to back from `clock`. An outage belongs to the span in which
     /// it starts and keeps its whole length, so that cutting the log adds no failure.
-    fn play(&self, mut clock: Time, spans: impl Iterator<Item = Range<Time>>) -> impl Iterator<Item = Outage> {
-        let shifted = spans.map_while(move |span| {
+    fn play(&self, mut clock: Time, spans: impl Iterator<Item = (Range<Time>, Moves)>) -> impl Iterator<Item = Outage> {
+        let shifted = spans.map_while(move |(span, moves)| {
             let shift = clock - span.start;
-            let moved =
-                move |outage: &Outage| Outage { start: outage.start + shift, end: outage.end + shift, ..*outage };
+            let moved = move |outage: &Outage| Outage {
+                start: outage.start + shift,
+                end: outage.end + shift,
+                node: moves.get(&outage.node).copied().unwrap_or(outage.node),
+                ..*outage
+            };
             clock += span.end - span.start;
             (clock < Time::HORIZON).then(|| self.starting_in(&span).iter().map(moved))
         });
@@ -77,10 +81,44 @@ impl Recording {
 /// How the trace's nodes become the platform's.
 #[derive(Clone, Debug)]
 pub enum Mapping {
-    /// The platform's node for each that the trace names, if it has one.
+    /// The platform's node for each that the trace names, if it has one; and then the platform's others.
     Named(Vec<Option<NodeId>>),
     /// Each platform node draws one of the `size` nodes that the trace watched.
     Drawn { size: u32 },
+}
+
+impl Mapping {
+    /// `targets` has an entry for each node that the trace names.
+    pub fn named(mut targets: Vec<Option<NodeId>>, platform: &Platform) -> Mapping {
+        let listed: HashSet<NodeId> = targets.iter().copied().flatten().collect();
+        targets.extend(platform.node_ids().filter(|node| !listed.contains(node)).map(Some));
+        Mapping::Named(targets)
+    }
+
+    /// Drawn nodes are all alike. Named ones keep their place in the machine: a failure stays among nodes of one size
+    /// whose names differ only in their digits, and a burst stays where it struck, as those nodes may be neighbours.
+    pub fn stand_ins(&self, recording: &Recording, platform: &Platform) -> StandIns {
+        let blocks = std::array::from_fn(|block| recording.block(block));
+        let targets = match self {
+            Mapping::Drawn { size } => return StandIns::new(blocks, &vec![Some(0); *size as usize], |_, _| false),
+            Mapping::Named(targets) => targets,
+        };
+        let mut numbers = HashMap::new();
+        let mut kind = |id: NodeId| {
+            let (node, next) = (platform.node(id), numbers.len() as u32);
+            let family = platform.names.get(id.index()).unwrap_or_default().replace(|c: char| c.is_ascii_digit(), "");
+            *numbers.entry((family, node.cores, node.speed.to_bits(), node.site, node.dedicated)).or_insert(next)
+        };
+        let kinds: Vec<_> = targets.iter().map(|target| target.map(&mut kind)).collect();
+        let is_in_burst = |outages: &[Outage], index: usize| {
+            let outage = outages[index];
+            let neighbours = &outages[index.saturating_sub(1)..outages.len().min(index + 2)];
+            let is_close =
+                |other: &Outage| other.start.max(outage.start) - other.start.min(outage.start) <= BlockTotals::BURST;
+            neighbours.iter().any(|other| other.node != outage.node && is_close(other))
+        };
+        StandIns::new(blocks, &kinds, is_in_burst)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +129,8 @@ pub struct Playback {
     pub origin: Time,
     /// Needs a window longer than zero.
     pub repeat: bool,
+    /// For a log that repeats. A script's outages stay on the nodes that it names.
+    pub stand_ins: Option<Arc<StandIns>>,
 }
 
 /// How often a trace's nodes fail, and for how long.
@@ -178,12 +218,19 @@ impl Playback {
             (0..self.layers(nodes)).filter_map(move |layer| {
                 let targets = self.targets(layer, nodes, trial);
                 // The manager and the repository are not multiplied with the nodes.
-                let mapped = move |outage: Outage| match outage.node.is_service() {
-                    true => (layer == 0).then_some(outage),
-                    false => Some(Outage { node: targets[outage.node.index()]?, ..outage }),
+                let target = move |node: NodeId| match node.is_service() {
+                    true => (layer == 0).then_some(node),
+                    false => targets.get(node.index()).copied().flatten(),
+                };
+                let is_played = |node| target(node).is_some();
+                let stand_ins = self.stand_ins.as_ref().filter(|_| trial.number > 0);
+                let strikes = |&block: &usize| {
+                    let is_struck = self.recording.block(block).iter().any(|outage| is_played(outage.node));
+                    is_struck || stand_ins.is_some_and(|stand_ins| stand_ins.can_reach(block, is_played))
                 };
                 // A layer in which nothing fails would be searched for ever.
-                blocks.iter().flat_map(|&block| self.recording.block(block)).copied().find_map(&mapped)?;
+                blocks.into_iter().find(strikes)?;
+                let mapped = move |outage: Outage| Some(Outage { node: target(outage.node)?, ..outage });
                 Some(self.timeline(layer, start, trial).filter_map(mapped))
             }),
         )
@@ -194,12 +241,10 @@ impl Playback {
             Mapping::Named(targets) => return targets.clone(),
             Mapping::Drawn { size } => *size,
         };
-        let mut targets = vec![None; self.recording.named];
+        let mut targets = vec![None; size as usize];
         let drawn = trial.stream(Purpose::Mapping, layer).choose(nodes - layer * size, size);
         for (node, source) in (layer * size..).zip(drawn) {
-            if let Some(target) = targets.get_mut(source as usize) {
-                *target = Some(NodeId(node));
-            }
+            targets[source as usize] = Some(NodeId(node));
         }
         targets
     }
@@ -210,7 +255,7 @@ impl Playback {
         let mut stream = trial.stream(Purpose::Blocks, layer);
         let mut draw = move |bound: i64| stream.below(bound as u64) as i64;
         let shift = if layer == 0 { Time::ZERO } else { Time::from_micros(draw(period.micros())) };
-        let whole = iter::repeat(recording.window());
+        let whole = iter::repeat((recording.window(), Moves::new()));
         if !self.repeat {
             let cycles = if shift == Time::ZERO { 1 } else { 2 };
             let within = move |outage: &Outage| outage.start <= origin + period && outage.end >= origin;
@@ -227,7 +272,15 @@ impl Playback {
             let phase = Time::from_micros(draw(length.micros()));
             // Earlier blocks are played too, so that the usual share of nodes is down at the start.
             let earlier = recording.longest.breaks(length) + 1;
-            let spans = play_order(trial, layer, earlier as usize).map(|block| block_span(&recording.window, block));
+            // A warm-up must not show the very failures that the run will meet.
+            let mut was_played = [trial.rehearsal > 0; BLOCKS];
+            let mut stream = trial.stream(Purpose::StandIns, layer);
+            let spans = play_order(trial, layer, earlier as usize).map(move |block| {
+                let is_repeat = std::mem::replace(&mut was_played[block], true);
+                let stand_ins = self.stand_ins.as_ref().filter(|_| is_repeat);
+                let moves = stand_ins.map(|stand_ins| stand_ins.draw(block, &mut stream));
+                (block_span(&recording.window, block), moves.unwrap_or_default())
+            });
             Box::new(recording.play(start - phase - length * earlier, spans))
         }
     }

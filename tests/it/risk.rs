@@ -169,3 +169,27 @@ fn a_failure_warns_of_more_in_its_rack() {
     let (blind, warned) = (interruptions(""), interruptions(", rack_size = 16"));
     assert!(warned < blind / 2.0, "{warned} against {blind}");
 }
+
+/// The mean change in waste that `reliable` brings, over logs of a month in which `failing` of 128 nodes fail alike.
+fn gain_from_short_logs(failing: u32) -> f64 {
+    let text = "platform.nodes = 128\nfailures = { file = 'log.csv', nodes = 128 }
+        workload = { jobs = 3000, runtime = { distribution = 'exponential', mean = '8h' }, max_cores = 32, interarrival = '1h' }
+        policies = { scheduler = { name = 'easy', placement = ['usual', 'reliable'] }, checkpoint = 'daly' }";
+    let lab = Lab::new(&[("e.toml", text)]);
+    let (nodes, uptime) = (failing.to_string(), format!("exponential(mean={}d)", 100 * failing / 128));
+    let change = |seed| {
+        let log = ["--nodes", &nodes, "--uptime", &uptime, "--span", "30d", "--seed", seed];
+        lab.ok(&[&["generate", "failures", "-o", "log.csv", "--force"], &log[..]].concat());
+        lab.ok(&["run", "e.toml", "--out", "out", "--no-report"]);
+        lab.table("summary")[1].number("waste_core_s_vs_baseline_pct")
+    };
+    ["1", "2", "3", "4"].map(change).iter().sum::<f64>() / 4.0
+}
+
+#[test]
+fn a_log_that_a_run_outlasts_makes_no_bad_nodes_and_hides_none() {
+    // Where all nodes fail alike there is nothing to learn, though the run meets each failure four times.
+    assert_near(gain_from_short_logs(128), 0.0, 5.0);
+    // With no log, and a quarter of the nodes failing that often, 200 trials give -17.2% ± 0.8.
+    assert_near(gain_from_short_logs(32), -17.2, 5.0);
+}
