@@ -2,10 +2,11 @@
 
 use super::values::{advised, timezone};
 use crate::error::{Error, Result};
+use crate::model::NodeId;
 use crate::model::units::{self, Parsed};
-use crate::model::{Node, NodeId};
 use crate::trace::{
-    self, Account, JobsFile, Kind, LoadFile, Mapped, NodesFile, OutagesFile, Reading, Selection, Source, Unit,
+    self, Account, JobsFile, Kind, LoadFile, Mapped, NodeDefaults, NodesFile, OutagesFile, Reading, Selection, Source,
+    Unit,
 };
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -63,7 +64,7 @@ impl Input {
                 )
             }
             (Kind::Platform, [only]) => {
-                let (account, file) = trace::read_nodes(only, Node::new(1, 1.0), None)?;
+                let (account, file) = trace::read_nodes(only, NodeDefaults::default(), None)?;
                 let rows = trace::read_partitions(only, &file.platform)?;
                 Trace::Platform(account, file, rows)
             }

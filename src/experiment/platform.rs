@@ -8,7 +8,7 @@ use super::workload::Demand;
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, counted};
 use crate::model::{Network, Node, NodeId, Platform, Time};
-use crate::trace::{self, Kind, Machine, Origin, TimeLimits};
+use crate::trace::{self, Kind, Machine, NodeDefaults, Origin, TimeLimits};
 use std::sync::Arc;
 
 pub const KEYS: &[&str] = &[
@@ -37,8 +37,9 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     let used = demand.file.as_ref().filter(|_| is_unstated).map(|file| file.platform()).transpose()?.flatten();
     let (mut platform, origin) = if let Some(path) = fields.file("file")? {
         let reading = reading::read(fields, Kind::Platform, None)?;
+        let defaults = NodeDefaults { cores, speed: stated_speed };
         let file =
-            inputs.open(&path, &reading, |source| trace::read_nodes(source, usual, demand.partition.as_deref()))?;
+            inputs.open(&path, &reading, |source| trace::read_nodes(source, defaults, demand.partition.as_deref()))?;
         limits = file.time_limits;
         (file.platform, format!(", from {}", file_name(&path)))
     } else if let Some(used) = used {

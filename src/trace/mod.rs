@@ -24,7 +24,7 @@ pub use native::jobs::read_jobs;
 pub(crate) use native::jobs::read_part;
 pub(crate) use native::load::LoadFile;
 pub(crate) use native::load::read_load;
-pub(crate) use native::nodes::{NodesFile, TimeLimits, read_nodes, read_partitions};
+pub(crate) use native::nodes::{NodeDefaults, NodesFile, TimeLimits, read_nodes, read_partitions};
 pub(crate) use native::outages::read_outages;
 pub(crate) use outages_file::{OutagesFile, Row as OutageRow, Selection};
 pub(crate) use reading::{Mapped, Reading, Unit, zone};

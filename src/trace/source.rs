@@ -62,9 +62,14 @@ impl Source {
         Ok(())
     }
 
-    /// As UTF-8, or as UTF-16 if it begins by saying so.
+    /// As UTF-8, or as UTF-16 if it begins by saying so. Bytes that are neither become U+FFFD.
     pub fn text(&self) -> Cow<'_, str> {
         encoding_rs::UTF_8.decode(&self.bytes).0
+    }
+
+    /// Whether [`text`](Self::text) has to replace any bytes.
+    pub(crate) fn has_invalid_text(&self) -> bool {
+        encoding_rs::UTF_8.decode(&self.bytes).2
     }
 
     /// The file's name without its extensions for format and compression.

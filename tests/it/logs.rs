@@ -1,6 +1,6 @@
 //! Logs as their systems write them, choosing from them, and jobs that state their nodes.
 
-use crate::support::{Lab, assert_near, numbers, texts};
+use crate::support::{Lab, assert_near, numbers, project, says, texts};
 
 /// Job 7 is requeued; 8 has a bar and a line break in its name; 9 still runs; 10 never started.
 pub const SACCT: &str = "JobID|JobName|Partition|Submit|Eligible|Start|End|Elapsed|Timelimit|State|NNodes|NCPUS|NodeList
@@ -50,8 +50,23 @@ pub fn inspect(text: &str, flags: &[&str]) -> serde_json::Value {
         .unwrap()
 }
 
+/// The text of a file in `tests/logs`.
+pub fn sample(name: &str) -> String {
+    std::fs::read_to_string(project(&format!("tests/logs/{name}"))).unwrap()
+}
+
+/// Checks that `inspect` refuses `content` with a message that holds all of `parts`.
 #[track_caller]
-fn has(found: &serde_json::Value, facts: &str) {
+pub fn refused(content: impl AsRef<[u8]>, parts: &[&str]) {
+    let lab = Lab::new(&[]);
+    lab.write("trace", content);
+    let output = lab.call(&["inspect", "trace"]);
+    assert_eq!(output.code, Some(2), "{}", output.stdout);
+    says(&output.stderr, parts);
+}
+
+#[track_caller]
+pub fn has(found: &serde_json::Value, facts: &str) {
     for (key, value) in facts.split(' ').map(|pair| pair.split_once('=').unwrap()) {
         assert!(
             found[key].as_f64().map_or(found[key] == value, |number| Ok(number) == value.parse()),

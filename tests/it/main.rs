@@ -11,6 +11,7 @@ mod failure_traces;
 mod fault_tolerance;
 mod files;
 mod fitting;
+mod guesses;
 mod inputs;
 mod limits;
 mod logs;

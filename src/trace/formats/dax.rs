@@ -90,7 +90,7 @@ fn read(source: &Source) -> Result<JobTables> {
             .map_or(0.0, |(parent, child)| parent.bytes_to(child));
         workflow.edge(*line, parent, child, bytes);
     }
-    workflow.finish(&source.path)
+    workflow.finish(source)
 }
 
 fn attribute(tag: &BytesStart, name: &str) -> Option<String> {

@@ -51,7 +51,7 @@ fn read(source: &Source) -> Result<JobTables> {
     for &(line, parent, child, bytes) in &parser.edges {
         workflow.edge(line, parser.nodes[parent].1, parser.nodes[child].1, bytes);
     }
-    Ok(JobTables { origin: Origin { in_flop: true, ..Origin::default() }, ..workflow.finish(&source.path)? })
+    Ok(JobTables { origin: Origin { in_flop: true, ..Origin::default() }, ..workflow.finish(source)? })
 }
 
 struct Parser<'a, I: Iterator> {

@@ -21,7 +21,7 @@ fn read(source: &Source) -> Result<JobTables> {
     let mut workflow = Workflow::new("expression");
     (0..tasks).for_each(|task| workflow.task(1, &task.to_string(), 1.0, 1.0));
     edges.iter().for_each(|edge| workflow.edge(1, &edge.parent.0.to_string(), &edge.child.0.to_string(), 0.0));
-    workflow.finish(&source.path)
+    workflow.finish(source)
 }
 
 /// The number of tasks and the edges between them. Tasks are numbered as they can be done, from the left.

@@ -61,5 +61,5 @@ fn read(source: &Source) -> Result<Table> {
         account.records += 1;
         names.names().for_each(|name| rows.push(line, [&name, partition], [cores, limit]));
     }
-    rows.finish(&source.path, &nodes::SCHEMA, account)
+    rows.finish(source, &nodes::SCHEMA, account)
 }

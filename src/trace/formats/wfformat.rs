@@ -88,7 +88,7 @@ fn read(source: &Source) -> Result<JobTables> {
             );
         }
     }
-    workflow.finish(&source.path)
+    workflow.finish(source)
 }
 
 fn files(task: &Task, sizes: &HashMap<&str, f64>) -> Files {

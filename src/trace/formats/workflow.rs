@@ -3,9 +3,8 @@
 use crate::error::Result;
 use crate::trace::frame::Rows;
 use crate::trace::native::jobs::{self, JobTables, Origin};
-use crate::trace::{Account, native::edges};
+use crate::trace::{Account, Source, native::edges};
 use std::collections::HashMap;
-use std::path::Path;
 
 pub struct Workflow {
     account: Account,
@@ -32,9 +31,13 @@ impl Workflow {
         self.edges.push(line, [parent, child], [bytes.max(0.0)]);
     }
 
-    pub fn finish(self, path: &Path) -> Result<JobTables> {
-        let edges = Some(self.edges.finish(path, &edges::SCHEMA, Account::default())?);
-        Ok(JobTables { jobs: self.tasks.finish(path, &jobs::SCHEMA, self.account)?, edges, origin: Origin::default() })
+    pub fn finish(self, source: &Source) -> Result<JobTables> {
+        let edges = Some(self.edges.finish(source, &edges::SCHEMA, Account::default())?);
+        Ok(JobTables {
+            jobs: self.tasks.finish(source, &jobs::SCHEMA, self.account)?,
+            edges,
+            origin: Origin::default(),
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::schema::Schema;
 use super::table::Table;
+use super::totals;
 use crate::error::{Error, Result};
 use crate::trace::save::FORMULA;
 use crate::trace::{Account, Source};
@@ -40,6 +41,8 @@ pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static 
         layout.columns.iter().map(|&(name, _)| StringChunkedBuilder::new(name.into(), 0)).collect();
     let mut account = Account { format, ignored_columns: layout.ignored, ..Account::default() };
     let (mut reader, mut row, mut lines) = (reader(body, header.separator), StringRecord::new(), Vec::new());
+    let mut may_end_in_totals = false;
+    let mut whole_last_row = Ok(());
     while reader.read_record(&mut row).map_err(|cause| Error::reading(path, cause))? {
         // A record's position is where the one before it ended, ahead of any empty lines.
         let (start, line) = row.position().map_or((0, 1), |at| (at.byte() as usize, at.line() as usize));
@@ -55,19 +58,17 @@ pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static 
             continue;
         };
         account.records += 1;
-        if ["total", "totals", "sum", "grand total"]
-            .iter()
-            .any(|word| word.eq_ignore_ascii_case(first.trim_end_matches(':')))
-            && body[start + raw.len()..].trim_matches(['\r', '\n', ' ', char::from(header.separator)]).is_empty()
-        {
-            account.skip("a row of totals");
-            continue;
-        }
+        let is_last =
+            || body[start + raw.len()..].trim_matches(['\r', '\n', ' ', char::from(header.separator)]).is_empty();
+        may_end_in_totals = totals::is_label(first) && is_last();
         if row.len() < width || row.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
             let fix = "give each row a cell for each column, and put quotes round a cell that holds the separator";
-            return Err(
-                Error::new(format!("the row has {} cells and the header {width}", row.len()), fix).at(path, line)
-            );
+            let error = Error::new(format!("the row has {} cells and the header {width}", row.len()), fix);
+            // Only a row of totals may stop short.
+            whole_last_row = Err(error.at(path, line));
+            if !may_end_in_totals {
+                whole_last_row.clone()?;
+            }
         }
         for (column, &(_, index)) in columns.iter_mut().zip(&layout.columns) {
             column.append_option(
@@ -78,7 +79,11 @@ pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static 
         lines.push(line as u32);
     }
     let columns = columns.into_iter().map(|column| column.finish().into_column()).collect();
-    Ok(Table::new(path, schema, account, columns, lines)?.read_as(source).separated_by(header.separator))
+    let table = Table::new(path, schema, account, columns, lines)?.read_as(source).separated_by(header.separator);
+    if may_end_in_totals && totals::are_last(&table, schema) {
+        return Ok(table.without_last_row("a row of totals"));
+    }
+    whole_last_row.map(|()| table)
 }
 
 /// The first line, and its separator, that names the most columns.

@@ -7,6 +7,7 @@ mod notation;
 mod rows;
 mod schema;
 mod table;
+mod totals;
 mod workbook;
 
 pub use rows::Rows;
@@ -24,7 +25,7 @@ pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
     }
     if !workbook::is_workbook(source) {
         source.check_rows()?;
-        return delimited::read(source, &source.text(), "CSV", schema);
+        return delimited::read(source, &source.text(), "CSV", schema)?.check_encoding(source);
     }
     let mut sheets: Vec<_> = workbook::sheets(source)?
         .into_iter()

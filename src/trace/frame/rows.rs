@@ -2,9 +2,8 @@
 
 use super::{Schema, Table};
 use crate::error::Result;
-use crate::trace::Account;
+use crate::trace::{Account, Source};
 use polars::prelude::{Column, IntoColumn, StringChunkedBuilder};
-use std::path::Path;
 
 /// `T` columns of text and `N` of numbers. Times are seconds, and NaN is an empty cell.
 pub struct Rows<const T: usize, const N: usize> {
@@ -29,9 +28,9 @@ impl<const T: usize, const N: usize> Rows<T, N> {
         self.numbers.iter_mut().zip(numbers).for_each(|((_, column), number)| column.push(number));
     }
 
-    pub fn finish(self, path: &Path, schema: &'static Schema, account: Account) -> Result<Table> {
+    pub fn finish(self, source: &Source, schema: &'static Schema, account: Account) -> Result<Table> {
         let texts = self.texts.into_iter().map(|column| column.finish().into_column());
         let numbers = self.numbers.into_iter().map(|(name, values)| Column::new(name.into(), values));
-        Table::new(path, schema, account, texts.chain(numbers).collect(), self.lines)
+        Table::new(&source.path, schema, account, texts.chain(numbers).collect(), self.lines)?.check_encoding(source)
     }
 }

@@ -58,6 +58,25 @@ impl Table {
         })
     }
 
+    /// Refuses the first row with a cell that `source` does not hold as UTF-8. Different names could read the same.
+    pub fn check_encoding(self, source: &Source) -> Result<Table> {
+        if !source.has_invalid_text() {
+            return Ok(self);
+        }
+        let is_garbled = |cell: &str| cell.contains(char::REPLACEMENT_CHARACTER);
+        let columns = self.frame.columns().iter().filter_map(|column| column.str().ok());
+        let garbled = columns.filter_map(|column| {
+            column.iter().enumerate().find_map(|(row, cell)| Some((row, cell.filter(|cell| is_garbled(cell))?)))
+        });
+        let Some((row, cell)) = garbled.min() else { return Ok(self) };
+        let line = match self.line(row) {
+            0 => 1 + source.text().lines().position(|line| line.contains(cell)).unwrap_or(0),
+            line => line,
+        };
+        let fix = "save the file as UTF-8 (\"CSV UTF-8\" in a spreadsheet), or convert it with iconv";
+        Err(Error::new(format!("the text {} is not UTF-8", quoted(cell)), fix).at(&self.path, line))
+    }
+
     pub fn separated_by(self, separator: u8) -> Table {
         Table { separator, ..self }
     }
@@ -68,6 +87,13 @@ impl Table {
 
     pub fn month_first(self) -> Table {
         Table { month_first: true, ..self }
+    }
+
+    /// The account gives `reason` for it.
+    pub fn without_last_row(mut self, reason: &'static str) -> Table {
+        self.account.skip(reason);
+        self.frame = self.frame.head(Some(self.rows().saturating_sub(1)));
+        self
     }
 
     /// 0 where the format has no lines.

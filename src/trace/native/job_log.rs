@@ -83,7 +83,7 @@ impl JobLog {
 
     pub fn finish(self, source: &Source, origin: Origin) -> Result<JobTables> {
         Ok(JobTables {
-            jobs: self.rows.finish(&source.path, &SCHEMA, self.account)?,
+            jobs: self.rows.finish(source, &SCHEMA, self.account)?,
             edges: None,
             origin: Origin { is_log: true, ..origin },
         })

@@ -29,14 +29,29 @@ pub struct NodesFile {
     pub time_limits: TimeLimits,
 }
 
-/// `usual` fills the cells that the table leaves out. A node in several partitions has a row for each.
-pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Result<(Account, NodesFile)> {
+/// What the user gave for the nodes of which a table does not say it.
+#[derive(Clone, Copy, Default)]
+pub struct NodeDefaults {
+    pub cores: Option<u32>,
+    pub speed: Option<f64>,
+}
+
+/// A node in several partitions has a row for each.
+pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&str>) -> Result<(Account, NodesFile)> {
     let mut table = table(source)?;
     let (names, partitions) = (table.text("name")?, table.text("partition")?);
     let names = table.names("name", &names)?;
     table.distinct(&names, partitions.as_ref())?;
     let cores = table.optional("cores", |cores| units::count(cores, 1, Platform::MAX_CORES))?;
     let speeds = table.optional("speed", units::speed)?;
+    if defaults.cores.is_none() {
+        refuse_gaps(&table, "cores", &cores)?;
+    }
+    // Beside speeds in MIPS or flop, a speed of 1 cannot be what was meant.
+    if defaults.speed.is_none() && speeds.iter().flatten().any(|&speed| speed > 10.0) {
+        refuse_gaps(&table, "speed", &speeds)?;
+    }
+    let usual = Node::new(defaults.cores.unwrap_or(1), defaults.speed.unwrap_or(1.0));
     let (dedicated, sites, racks) =
         (table.parsed("dedicated", units::flag)?, numbered(&table, "site")?, numbered(&table, "rack")?);
     let node = |&row: &usize| {
@@ -76,6 +91,12 @@ pub fn read_nodes(source: &Source, usual: Node, partition: Option<&str>) -> Resu
     platform.names = rows.iter().map(|&row| names[row]).collect();
     let time_limits = time_limits(&table)?;
     Ok((table.account, NodesFile { platform, time_limits }))
+}
+
+fn refuse_gaps<T>(table: &Table, name: &str, cells: &Cells<T>) -> Result<()> {
+    let Some(row) = cells.iter().position(Option::is_none) else { return Ok(()) };
+    let fix = format!("fill it in, or set `{name}` under [platform] for the nodes that lack it");
+    Err(table.blame(row, Error::new(format!("the node's `{name}` is not given"), fix)))
 }
 
 fn time_limits(table: &Table) -> Result<TimeLimits> {

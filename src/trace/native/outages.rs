@@ -174,7 +174,7 @@ impl OutageLog {
 
     pub fn finish(self, source: &Source, kind: TraceKind) -> Result<OutageTable> {
         Ok(OutageTable {
-            table: self.rows.finish(&source.path, &SCHEMA, self.account)?,
+            table: self.rows.finish(source, &SCHEMA, self.account)?,
             kind: Some(kind),
             watched: self.watched,
             listed: self.listed,
