@@ -50,11 +50,13 @@ pub enum Trace {
 impl Input {
     pub fn read(&self) -> Result<Trace> {
         let reading = Reading { format: self.format, timezone: self.timezone.clone(), columns: self.columns.clone() };
-        let open = |path: &PathBuf| Ok(Source { reading: reading.clone(), ..Source::open(path)? });
-        let sources = self.files.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let sources = self.files.iter().map(|path| Source::open_as(path, &reading)).collect::<Result<Vec<_>>>()?;
         Ok(match (Kind::of(&sources[0])?, &sources[..]) {
-            (Kind::Workload, [only]) => Trace::Workload(trace::read_jobs(only)?),
-            (Kind::Workload, _) => Trace::Workload(JobsFile::join(&each(&sources, trace::read_part)?, &self.files)?),
+            (Kind::Workload, _) => {
+                let parts = trace::read_parts(&sources)?;
+                drop(sources);
+                Trace::Workload(JobsFile::join(parts)?)
+            }
             (Kind::Failures, _) => {
                 let selection = Selection { system: self.system.clone(), ..Selection::default() };
                 Trace::Failures(

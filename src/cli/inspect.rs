@@ -42,11 +42,13 @@ pub fn run(args: &Args) -> Result<String> {
 impl Findings {
     fn new(kind: &str, account: &Account) -> Findings {
         let mut findings = Findings::default();
-        let facts = json!({ "kind": kind, "format": account.format, "records": account.records, "skipped": account.skipped, "ignored_columns": account.ignored_columns });
+        let facts = json!({ "kind": kind, "format": account.format, "records": account.records, "skipped": account.skipped, "ignored_columns": account.ignored_columns, "notes": account.remarks });
         findings.add("Read", format!("{kind} ({}), {}", account.format, counted(account.records, "record")), facts);
-        findings
-            .list("Skipped", account.skipped.iter().map(|(reason, count)| format!("{} ({reason})", grouped(count))));
+        findings.list("Skipped", account.describe_skipped().into_iter());
         findings.list("Not used", account.ignored_columns.iter().cloned());
+        for remark in &account.remarks {
+            findings.add("Note", remark.clone(), Value::Null);
+        }
         findings
     }
 
@@ -86,6 +88,7 @@ impl Findings {
             ),
             facts,
         );
+        self.core_time(file);
         self.add(
             "Submitted",
             span(first..last, epoch),
@@ -142,6 +145,12 @@ impl Findings {
             jobs.iter().filter(|_| widest > 1).map(|job| job.cores.ilog2() as usize / 2),
         );
         Ok(self)
+    }
+
+    fn core_time(&mut self, file: &JobsFile) {
+        let left_out = file.account.left_out.iter().map(|(reason, time)| (reason.to_string(), json!(time.secs())));
+        self.facts.insert("core_seconds_left_out".into(), left_out.collect());
+        self.list("Left out", file.account.describe_left_out(file.workload.work()).into_iter());
     }
 
     fn failures(mut self, file: &OutagesFile, size: Option<u32>) -> Findings {

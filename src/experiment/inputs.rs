@@ -23,7 +23,7 @@ pub struct Input {
 pub struct Inputs {
     pub read: Vec<Input>,
     pub notes: Notes,
-    jobs: HashMap<(PathBuf, Reading), Arc<JobsFile>>,
+    jobs: HashMap<(Vec<PathBuf>, Reading), Arc<JobsFile>>,
     outages: HashMap<(PathBuf, Reading), Arc<OutagesFile>>,
     /// By the settings that made them, as text.
     pub traces: HashMap<String, Arc<(OutageTrace, OutagesFile)>>,
@@ -31,18 +31,24 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn jobs(
-        &mut self,
-        path: &Path,
-        reading: &Reading,
-        read: fn(&Source) -> Result<JobsFile>,
-    ) -> Result<Arc<JobsFile>> {
-        let key = (path.to_owned(), reading.clone());
-        if !self.jobs.contains_key(&key) {
-            let file = self.open(path, reading, |source| read(source).map(|file| (file.account.clone(), file)))?;
-            self.jobs.insert(key.clone(), Arc::new(file));
+    /// The one workload that `paths` make.
+    pub fn jobs(&mut self, paths: &[PathBuf], reading: &Reading) -> Result<Arc<JobsFile>> {
+        let key = (paths.to_vec(), reading.clone());
+        if let Some(file) = self.jobs.get(&key) {
+            return Ok(file.clone());
         }
-        Ok(self.jobs[&key].clone())
+        let sources = paths.iter().map(|path| Source::open_as(path, reading)).collect::<Result<Vec<_>>>()?;
+        let parts = trace::read_parts(&sources)?;
+        for (source, part) in sources.into_iter().zip(&parts) {
+            self.record(source, part.account.clone());
+        }
+        let file = Arc::new(JobsFile::join(parts)?);
+        let name = files_name(paths);
+        self.describe(&name, &file.account);
+        let left_out = file.account.describe_left_out(file.workload.work());
+        self.notes.extend(Topic::Note, left_out.map(|time| format!("{name}: left out {time}")));
+        self.jobs.insert(key, file.clone());
+        Ok(file)
     }
 
     pub fn outages(&mut self, path: &Path, reading: &Reading) -> Result<Arc<OutagesFile>> {
@@ -62,30 +68,35 @@ impl Inputs {
         reading: &Reading,
         read: impl FnOnce(&Source) -> Result<(Account, T)>,
     ) -> Result<T> {
-        let source = Source { reading: reading.clone(), ..Source::open(path)? };
+        let source = Source::open_as(path, reading)?;
         let (account, file) = read(&source)?;
+        self.describe(&file_name(path), &account);
+        self.record(source, account);
+        Ok(file)
+    }
+
+    fn record(&mut self, source: Source, account: Account) {
         let input = Input { path: source.path, hash: source.hash, account };
-        let (name, account) = (file_name(path), &input.account);
-        if !account.skipped.is_empty() {
-            let reasons: Vec<_> =
-                account.skipped.iter().map(|(reason, count)| format!("{} ({reason})", grouped(count))).collect();
-            self.notes.add(
-                Topic::Note,
-                format!("{name}: of {} rows, skipped {}", grouped(account.records), reasons.join(", ")),
-            );
-        }
-        for (column, count) in &account.defaulted {
-            self.notes
-                .add(Topic::Note, format!("{name}: `{column}` takes its default in {}", counted(count, "empty cell")));
-        }
-        if !account.ignored_columns.is_empty() {
-            let columns: Vec<_> = account.ignored_columns.iter().map(|column| quoted(column)).collect();
-            self.notes.add(Topic::Note, format!("{name}: columns not used: {}", columns.join(", ")));
-        }
         if !self.read.contains(&input) {
             self.read.push(input);
         }
-        Ok(file)
+    }
+
+    /// Notes what `account` says of the file or files called `name`.
+    pub fn describe(&mut self, name: &str, account: &Account) {
+        let mut lines = Vec::new();
+        lines.extend(
+            account.describe_skipped().map(|rows| format!("of {} rows, skipped {rows}", grouped(account.records))),
+        );
+        for (column, count) in &account.defaulted {
+            lines.push(format!("`{column}` takes its default in {}", counted(count, "empty cell")));
+        }
+        if !account.ignored_columns.is_empty() {
+            let columns: Vec<_> = account.ignored_columns.iter().map(|column| quoted(column)).collect();
+            lines.push(format!("columns not used: {}", columns.join(", ")));
+        }
+        lines.extend(account.remarks.iter().cloned());
+        self.notes.extend(Topic::Note, lines.into_iter().map(|line| format!("{name}: {line}")));
     }
 }
 

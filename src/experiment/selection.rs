@@ -16,12 +16,9 @@ pub fn read(
     reading: &Reading,
     inputs: &mut Inputs,
 ) -> Result<(Arc<JobsFile>, Option<String>)> {
-    let read = if paths.len() == 1 { trace::read_jobs } else { trace::read_part };
-    let files = paths.iter().map(|path| inputs.jobs(path, reading, read)).collect::<Result<Vec<_>>>()?;
-    let mut file = match &files[..] {
-        [only] => only.clone(),
-        _ => Arc::new(JobsFile::join(&files, paths).map_err(|error| fields.blame("files", error))?),
-    };
+    // Files that are sound one by one may still not go together.
+    let blame = |error: Error| if error.place.is_empty() { fields.blame("files", error) } else { error };
+    let mut file = inputs.jobs(paths, reading).map_err(blame)?;
     if let Some(path) = fields.file("edges")? {
         let workload = inputs.open(&path, &Reading::default(), |source| {
             trace::read_edges(source, &file.workload, &Source::stem_of(&paths[0]))

@@ -81,15 +81,19 @@ impl JobsFile {
     }
 
     /// One trace from several, on the first one's clock. A job that two logs both list is one job.
-    pub(crate) fn join(files: &[Arc<JobsFile>], paths: &[PathBuf]) -> Result<JobsFile> {
+    pub(crate) fn join(files: Vec<JobsFile>) -> Result<JobsFile> {
+        let files = match <[JobsFile; 1]>::try_from(files) {
+            Ok([only]) => return Ok(only),
+            Err(several) => several,
+        };
         let kind = |file: &JobsFile| (file.origin.in_flop, file.origin.epoch.is_some());
         if let Some(odd) = files.iter().position(|file| kind(file) != kind(&files[0])) {
-            let problem =
-                format!("{} and {} do not share a clock or a unit of work", paths[0].display(), paths[odd].display());
+            let (first, odd) = (files[0].path.display(), files[odd].path.display());
+            let problem = format!("{first} and {odd} do not share a clock or a unit of work");
             return Err(Error::new(problem, "join files of one kind"));
         }
         let (mut all, mut records, origin) = (Draft::default(), Vec::<Record>::new(), files[0].origin);
-        for (number, file) in (1..).zip(files) {
+        for (number, file) in (1..).zip(&files) {
             let prefix = if file.workload.workflows().is_empty() { String::new() } else { format!("{number}/") };
             all.append(
                 &file.workload.draft(),
@@ -104,7 +108,7 @@ impl JobsFile {
         }
         let workload = Arc::new(all.finish().unwrap_or_default());
         let account = Account::sum(files.iter().map(|file| &file.account));
-        let joined = JobsFile { workload, path: paths[0].clone(), account, origin, records };
+        let joined = JobsFile { workload, path: files[0].path.clone(), account, origin, records };
         let mut seen = HashSet::new();
         let mut file = joined.select(|job| {
             origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))

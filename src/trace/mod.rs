@@ -1,6 +1,7 @@
 //! Files to frames to model, and back. A reader in `formats` gives a frame of a native table, and
 //! `native` makes the model's types from such frames, wherever they came from.
 
+mod account;
 pub(crate) mod export;
 mod formats;
 mod frame;
@@ -12,6 +13,7 @@ mod save;
 mod source;
 mod used_nodes;
 
+pub(crate) use account::Account;
 pub(crate) use formats::expression::split_expression;
 pub(crate) use formats::swf::write as swf_text;
 pub(crate) use frame::dates::parse_date;
@@ -21,7 +23,7 @@ pub(crate) use native::edges::read_edges;
 pub(crate) use native::jobs::Machine;
 pub use native::jobs::Origin;
 pub use native::jobs::read_jobs;
-pub(crate) use native::jobs::read_part;
+pub(crate) use native::jobs::read_parts;
 pub(crate) use native::load::LoadFile;
 pub(crate) use native::load::read_load;
 pub(crate) use native::nodes::{NodeDefaults, NodesFile, TimeLimits, read_nodes, read_partitions};
@@ -32,7 +34,6 @@ pub(crate) use save::{FORMULA, end_parquet, for_spreadsheets, inherit_access, is
 pub use source::Source;
 
 use crate::error::{Error, Result};
-use std::collections::BTreeMap;
 
 /// What a trace describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,35 +102,5 @@ impl Kind {
 
     fn schema(self) -> &'static frame::Schema {
         [&native::jobs::SCHEMA, &native::outages::SCHEMA, &native::nodes::SCHEMA, &native::load::SCHEMA][self as usize]
-    }
-}
-
-/// What was read from a file and what was left out.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Account {
-    pub format: &'static str,
-    pub records: usize,
-    /// How many records were skipped, by reason.
-    pub skipped: BTreeMap<&'static str, usize>,
-    pub ignored_columns: Vec<String>,
-    /// How many empty cells took their column's default, by column.
-    pub defaulted: BTreeMap<&'static str, usize>,
-}
-
-impl Account {
-    fn of(format: &'static str) -> Account {
-        Account { format, ..Account::default() }
-    }
-
-    fn sum<'a>(accounts: impl Iterator<Item = &'a Account>) -> Account {
-        let add = |mut sum: Account, more: Account| {
-            more.skipped.into_iter().for_each(|(reason, count)| *sum.skipped.entry(reason).or_default() += count);
-            Account { records: sum.records + more.records, ..sum }
-        };
-        accounts.cloned().reduce(add).unwrap_or_default()
-    }
-
-    fn skip(&mut self, reason: &'static str) {
-        *self.skipped.entry(reason).or_default() += 1;
     }
 }

@@ -43,6 +43,10 @@ impl Source {
         Ok(Source { path: path.into(), hash, bytes, reading: Reading::default() })
     }
 
+    pub(crate) fn open_as(path: &Path, reading: &Reading) -> Result<Source> {
+        Ok(Source { reading: reading.clone(), ..Source::open(path)? })
+    }
+
     /// Refuses a table in text with too many rows, or too long a one, before parsing it takes many times its size.
     pub(crate) fn check_rows(&self) -> Result<()> {
         // A file too small for that many rows is harmless, and not worth the time.

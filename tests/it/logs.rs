@@ -87,7 +87,7 @@ fn each_log_is_recognised_and_counted() {
     );
     has(&inspect(SACCT, &["--timezone", "Europe/Paris"]), "first_submit=1740819610");
     has(&inspect(PBS, &[]), "format=PBS records=3 jobs=2 core_seconds=820 max_width=8");
-    has(&inspect(BATSIM, &[]), "format=Batsim jobs=1 core_seconds=80 machine_nodes=4");
+    has(&inspect(BATSIM, &[]), "format=Batsim jobs=1 core_seconds=18 machine_nodes=4");
     has(
         &inspect(&format!("# GWF\n1 1740823200 5 10 4 -1 -1 4 60 -1 1 U1 G1 -1 Q1 P1{}", " -1".repeat(13)), &[]),
         "format=GWF core_seconds=40",

@@ -13,6 +13,7 @@ mod files;
 mod fitting;
 mod guesses;
 mod inputs;
+mod job_logs;
 mod limits;
 mod logs;
 mod mistakes;

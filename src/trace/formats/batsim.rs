@@ -39,6 +39,8 @@ struct Profile {
     kind: String,
     delay: Option<f64>,
     repeat: Option<f64>,
+    /// What early versions call `repeat`.
+    nb: Option<f64>,
     #[serde(default)]
     seq: Vec<String>,
 }
@@ -55,12 +57,15 @@ fn read(source: &Source) -> Result<JobTables> {
             duration(&name(&job.profile), &profiles, &mut known, 0).map_err(|error| error.within(&source.path))?;
         if runtime.is_nan() {
             log.account.skip("a profile with no duration");
-        } else {
-            log.push(Logged {
-                estimate: job.walltime.unwrap_or(f64::NAN),
-                ..Logged::new(0, &name(&job.id), job.subtime, runtime, job.res)
-            });
+            continue;
         }
+        // Batsim kills a job at its wall time, and -1 means that it has none.
+        let walltime = job.walltime.filter(|&secs| secs > 0.0).unwrap_or(f64::NAN);
+        log.account.leave_out("past the wall time", runtime - walltime, job.res);
+        log.push(Logged {
+            estimate: walltime,
+            ..Logged::new(0, &name(&job.id), job.subtime, runtime.min(walltime), job.res)
+        });
     }
     log.finish(
         source,
@@ -93,7 +98,7 @@ fn duration(
             ));
         }
         "composed" | "SequentialCompositionProfile" => {
-            profile.repeat.unwrap_or(1.0)
+            profile.repeat.or(profile.nb).unwrap_or(1.0)
                 * profile.seq.iter().map(|part| duration(part, profiles, known, depth + 1)).sum::<Result<f64>>()?
         }
         _ => f64::NAN,

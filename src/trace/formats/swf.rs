@@ -4,8 +4,9 @@
 use super::Format;
 use crate::error::{Error, Result};
 use crate::model::{Time, Workload, units};
-use crate::trace::native::jobs::{JobLog, JobTables, Logged, Machine, Origin};
+use crate::trace::native::jobs::{ADDED_UP, JobLog, JobTables, Logged, Machine, Origin};
 use crate::trace::{Account, JobsFile, Source};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 pub const FORMAT: Format<JobTables> = Format { name: "swf", recognises, read };
@@ -32,6 +33,7 @@ fn read(source: &Source) -> Result<JobTables> {
         .is_some_and(|row| row.split_whitespace().count() >= GWF_FIELDS);
     let mut log = JobLog::new(Account::of(if is_gwf { "GWF" } else { "SWF" }));
     let (mut nodes, mut cores, mut epoch, mut fields) = (None, None, None, Vec::new());
+    let mut parts = BTreeMap::<&str, Vec<Part>>::new();
     for (line, row) in (1..).zip(text.lines()) {
         if let Some(comment) = comment(row) {
             nodes = nodes.or_else(|| stated(comment, "MaxNodes").filter(|&nodes| nodes > 0));
@@ -61,15 +63,58 @@ fn read(source: &Source) -> Result<JobTables> {
         // The Grid Workloads Archive's logs mostly count from 1970, with no header to say so.
         epoch = epoch.or((is_gwf && job.submit > 5e8).then_some(0));
         log.account.records += 1;
-        log.push(Logged {
+        let job = Logged {
             estimate: field(9)?,
             wait: field(3)?,
             partition: if fields[15] == "-1" { "" } else { fields[15] }.into(),
             ..job
-        });
+        };
+        if is_part(fields[10]) {
+            parts.entry(fields[0]).or_default().push(Part { job, is_last: fields[10] != "2" });
+        } else {
+            log.push(job);
+        }
     }
+    join_parts(parts, &text, &mut log);
     let machine = nodes.or(cores).zip(cores.or(nodes)).map(|(nodes, cores)| Machine { nodes: nodes.min(cores), cores });
     log.finish(source, Origin { machine, epoch: epoch.map(|secs| Time::SECOND * secs.into()), ..Origin::default() })
+}
+
+/// One stretch of a job that was swapped out or preempted.
+struct Part {
+    job: Logged,
+    is_last: bool,
+}
+
+/// Status 2 is a part that will be continued, and 3 or 4 the last.
+fn is_part(status: &str) -> bool {
+    ["2", "3", "4"].contains(&status)
+}
+
+/// Makes one job of the parts of each id, unless `text` has a row that sums them up already.
+fn join_parts(mut parts: BTreeMap<&str, Vec<Part>>, text: &str, log: &mut JobLog) {
+    if parts.is_empty() {
+        return;
+    }
+    for row in text.lines().filter(|row| comment(row).is_none()) {
+        let fields: Vec<&str> = row.split_whitespace().collect();
+        if !is_part(fields[10]) && units::number(fields[3]) > 0.0 {
+            parts
+                .remove(fields[0])
+                .into_iter()
+                .flatten()
+                .for_each(|_| log.account.skip("a part of a job that has its own row"));
+        }
+    }
+    let mut jobs: Vec<&[Part]> = parts.values().flat_map(|parts| parts.split_inclusive(|part| part.is_last)).collect();
+    jobs.sort_by_key(|parts| parts[0].job.line);
+    for parts in jobs {
+        let first = &parts[0].job;
+        let ran = parts.iter().map(|part| part.job.clone()).filter(Logged::ran);
+        let whole = ran.reduce(|job, next| job.followed_by(&next)).unwrap_or_else(|| first.clone());
+        log.push(Logged { submit: first.submit, wait: first.wait, ..whole });
+        parts[1..].iter().for_each(|_| log.account.skip(ADDED_UP));
+    }
 }
 
 /// The text of a line that is no job.

@@ -59,6 +59,10 @@ fn native(frame: &DataFrame, [submit, runtime, cores]: [&str; 3], account: &mut 
     }
     let submitted: BooleanChunked =
         columns[0].f64()?.iter().map(|submit| submit.is_some_and(|submit| submit >= 0.0)).collect();
-    submitted.iter().filter(|&kept| kept != Some(true)).for_each(|_| account.skip("no submit time"));
+    let (runtimes, widths) = (columns[1].f64()?, columns[2].f64()?);
+    for row in (0..submitted.len()).filter(|&row| submitted.get(row) != Some(true)) {
+        account.skip("no submit time");
+        account.leave_out("no submit time", runtimes.get(row).unwrap_or(0.0), widths.get(row).unwrap_or(0.0));
+    }
     columns.iter().map(|column| column.filter(&submitted)).collect()
 }

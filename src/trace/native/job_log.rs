@@ -6,6 +6,7 @@ use crate::trace::frame::Rows;
 use crate::trace::{Account, Source};
 
 /// Times are seconds, and NaN or less than zero is unknown.
+#[derive(Clone)]
 pub struct Logged {
     pub line: usize,
     pub id: String,
@@ -38,6 +39,18 @@ impl Logged {
         }
     }
 
+    /// The job that ran as this and then as `next`: as wide as the wider, and long enough for the work of both.
+    pub fn followed_by(self, next: &Logged) -> Logged {
+        let work = self.runtime * self.cores + next.runtime * next.cores;
+        let wider = if next.cores > self.cores { next.clone() } else { self.clone() };
+        Logged { line: self.line, submit: self.submit, wait: self.wait, runtime: work / wider.cores, ..wider }
+    }
+
+    /// Whether it held any cores for any time.
+    pub fn ran(&self) -> bool {
+        self.runtime > 0.0 && self.cores > 0.0
+    }
+
     /// Why it cannot be replayed, if it cannot.
     pub fn fault(&self) -> Option<&'static str> {
         let checks = [
@@ -48,6 +61,9 @@ impl Logged {
         checks.into_iter().find(|(is_known, _)| !is_known).map(|(_, fault)| fault)
     }
 }
+
+/// Why a record that is replayed is no job of its own.
+pub const ADDED_UP: &str = "added to its job's other rows";
 
 pub struct JobLog {
     pub account: Account,
@@ -67,7 +83,7 @@ impl JobLog {
 
     pub fn push(&mut self, job: Logged) {
         if let Some(fault) = job.fault() {
-            return self.account.skip(fault);
+            return self.skip(fault, &job);
         }
         let (nodes, wait) = (
             if job.nodes >= 1.0 { job.nodes.min(job.cores) } else { f64::NAN },
@@ -79,6 +95,12 @@ impl JobLog {
             [&job.id, &job.partition, &job.node_list],
             [job.submit, job.runtime, job.cores, nodes, job.estimate, priority, wait],
         );
+    }
+
+    /// Leaves out a record, with any core time that it shows.
+    pub fn skip(&mut self, reason: &'static str, job: &Logged) {
+        self.account.skip(reason);
+        self.account.leave_out(reason, job.runtime, job.cores);
     }
 
     pub fn finish(self, source: &Source, origin: Origin) -> Result<JobTables> {

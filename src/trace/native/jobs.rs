@@ -8,7 +8,7 @@ use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
 use crate::trace::jobs_file::{JobsFile, Record, longest};
 use crate::trace::{Kind, Source, formats};
 
-pub use super::job_log::{JobLog, Logged};
+pub use super::job_log::{ADDED_UP, JobLog, Logged};
 use std::sync::Arc;
 
 pub const SCHEMA: Schema = Schema {
@@ -73,24 +73,28 @@ pub struct Machine {
 
 /// Reads a workload in any format of docs/traces.md, recognised by its content.
 pub fn read_jobs(source: &Source) -> Result<JobsFile> {
-    read(source, true)
+    jobs_file(source, tables(source)?)
 }
 
-/// One of several files, which may be the log of a day on which no job ended.
-pub fn read_part(source: &Source) -> Result<JobsFile> {
-    read(source, false)
+/// The files of one workload, for [`JobsFile::join`]. One of several may be the log of a day on which no job ended.
+pub fn read_parts(sources: &[Source]) -> Result<Vec<JobsFile>> {
+    let part = |source: &Source, tables: JobTables| {
+        if sources.len() > 1 && tables.origin.is_log && tables.jobs.rows() == 0 {
+            let empty = JobsFile::new(Arc::default(), tables.origin);
+            return Ok(JobsFile { path: source.path.clone(), account: tables.jobs.account, ..empty });
+        }
+        jobs_file(source, tables)
+    };
+    sources.iter().map(|source| part(source, tables(source)?)).collect()
 }
 
-fn read(source: &Source, is_whole: bool) -> Result<JobsFile> {
-    let JobTables { jobs: mut table, edges, mut origin } = tables(source)?;
-    if table.rows() == 0 && origin.is_log && !is_whole {
-        return Ok(JobsFile { account: table.account, ..JobsFile::new(Default::default(), origin) });
-    }
+fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
+    let JobTables { jobs: mut table, edges, mut origin } = tables;
     if !(1..=Workload::MAX_JOBS as usize).contains(&table.rows()) {
+        let skipped = table.account.describe_skipped().map(|rows| format!(", after skipping {rows}"));
+        let problem = format!("has {} to replay{}", units::counted(table.rows(), "job"), skipped.unwrap_or_default());
         let fix = format!("give it 1 to {} jobs, each with a run time", units::grouped(Workload::MAX_JOBS));
-        return Err(
-            Error::new(format!("has {} to replay", units::counted(table.rows(), "job")), fix).within(&table.path)
-        );
+        return Err(Error::new(problem, fix).within(&table.path));
     }
     describe_origin(&table, &mut origin)?;
     let names = names(&table, &origin)?;
