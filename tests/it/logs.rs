@@ -122,11 +122,11 @@ fn slurm_logs_replay_by_name_and_date() {
 fn slurm_output_that_cannot_serve_gets_the_command_that_does() {
     Lab::with("", "JobID|JobName|Partition|AllocCPUS|State|ExitCode\n1|a|b|1|COMPLETED|0:0", "")
         .refuses(&["sacct --allusers"]);
-    Lab::with("", "JobID    JobName\n-------- -------\n1 a", "").refuses(&["--parsable2"]);
+    Lab::with("", "JobID    JobName\n-------- -------\n1 a", "").refuses(&["submit time", "--parsable2"]);
     Lab::with("", &SACCT[..SACCT.len() - 30], "").refuses(&["jobs.csv:8", "13 columns"]);
     Lab::with("platform.file = 'sinfo'", SACCT, "")
         .and("sinfo", "NODELIST NODES PARTITION STATE\nn1 1 big idle")
-        .refuses(&["sinfo --Node"]);
+        .refuses(&["sinfo --all --Node"]);
     Lab::with("", SACCT, LANL).refuses(&["several systems", "2, 3"]);
     Lab::with("", &BATSIM.replace(r#"["ten", "ten"]"#, r#"["twice"]"#), "").refuses(&["contains itself"]);
 }

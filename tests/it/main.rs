@@ -25,6 +25,7 @@ mod reports;
 mod risk;
 mod shared;
 mod sharing;
+mod slurm_layouts;
 mod statistics;
 mod submit;
 mod support;

@@ -1,7 +1,9 @@
 //! Slurm's `sacct --parsable2`.
 
 use super::Format;
-use super::slurm_table::{Header, span, stamp};
+use super::slurm_header::Header;
+use super::slurm_time::{Stamp, span};
+use super::{slurm_cells, slurm_table};
 use crate::error::{Error, Result};
 use crate::model::{Time, units};
 use crate::trace::native::jobs::{JobLog, JobTables, Logged, Origin};
@@ -26,8 +28,10 @@ fn header(text: &str) -> Option<Header> {
         header.column(&["jobid", "jobidraw"]).and(header.column(&slurm_only)).is_some()
             && header.column(&["runtime"]).is_none()
     };
-    Header::find(text, is_header).or_else(|| {
-        Some(Header::assumed(XDMOD)).filter(|header| text.lines().next().is_some_and(|line| header.fits(line)))
+    Header::find(text, &["jobid", "jobidraw", "submit", "start", "end", "state"], is_header).or_else(|| {
+        Some(Header::assumed(XDMOD)).filter(|header| {
+            text.lines().next().is_some_and(|line| slurm_cells::split(line, "|", &header.shapes()).is_some())
+        })
     })
 }
 
@@ -92,14 +96,14 @@ fn read(source: &Source) -> Result<JobTables> {
     }
 
     let (mut account, mut rows, mut by_id) = (Account::of("sacct"), Vec::<Vec<Row>>::new(), HashMap::new());
-    header.records(source, &text, |line, cells| {
+    slurm_table::records(source, &text, &header, &mut |line, cells| {
         let cell = |column: Option<usize>| column.map_or("", |column| cells[column].trim());
         account.records += 1;
         if cell(id).contains('.') {
             account.skip("a job step");
             return Ok(());
         }
-        let time = |name, column| stamp(name, cell(column), &zone).map_err(|error| error.at(&source.path, line));
+        let time = |name, column| Stamp::parse(name, cell(column), &zone).map(|stamp| stamp.map(|stamp| stamp.earlier));
         let (started, ended, submitted) =
             (time("Start", start)?, time("End", end)?, time("Eligible", eligible)?.or(time("Submit", submit)?));
         let between = started.zip(ended).map_or(f64::NAN, |(start, end)| (end - start).secs());

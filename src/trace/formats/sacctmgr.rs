@@ -1,7 +1,9 @@
 //! Slurm's `sacctmgr --parsable2 show event`. Healthy nodes are absent.
 
 use super::Format;
-use super::slurm_table::{Header, stamp};
+use super::slurm_header::Header;
+use super::slurm_table;
+use super::slurm_time::Stamp;
 use crate::error::{Error, Result};
 use crate::model::{Cause, TraceKind};
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
@@ -12,7 +14,9 @@ pub const FORMAT: Format<OutageTable> = Format { name: "sacctmgr", recognises, r
 const COMMAND: &str = "run: sacctmgr --parsable2 show event Start=2025-01-01 format=NodeName,Start,End,State,Reason";
 
 fn header(text: &str) -> Option<Header> {
-    Header::find(text, |header| header.column(&["nodename"]).and(header.column(&["timestart"])).is_some())
+    Header::find(text, &["nodename", "timestart", "timeend", "state"], |header| {
+        header.column(&["nodename"]).and(header.column(&["timestart"])).is_some()
+    })
 }
 
 fn recognises(head: &str) -> bool {
@@ -30,9 +34,9 @@ fn read(source: &Source) -> Result<OutageTable> {
         return Err(refuse("lacks an event's end or state"));
     };
     let (mut log, reason) = (OutageLog::new(Account::of("sacctmgr")), header.column(&["reason"]));
-    header.records(source, &text, |line, cells| {
+    slurm_table::records(source, &text, &header, &mut |line, cells| {
         let time = |name, column: usize| {
-            stamp(name, cells[column].trim(), &zone).map_err(|error| error.at(&source.path, line))
+            Stamp::parse(name, cells[column].trim(), &zone).map(|stamp| stamp.map(|stamp| stamp.earlier))
         };
         log.account.records += 1;
         let Some(start) = time("TimeStart", start)?.filter(|_| !cells[node].trim().is_empty()) else {

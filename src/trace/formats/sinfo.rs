@@ -1,65 +1,86 @@
-//! Slurm's `sinfo -N`: a row for each node and partition.
+//! Slurm's `sinfo`, with any separator: a row for each node, or group of nodes, and partition.
 
-use super::Format;
 use super::hostlist::HostList;
-use super::slurm_table::span;
-use crate::error::{Error, Result};
+use super::slurm_header::{Header, Layout};
+use super::slurm_time::span;
+use super::{Format, slurm_table};
+use crate::error::{Error, Result, quoted};
 use crate::model::{Platform, units};
 use crate::trace::frame::{Rows, Table};
 use crate::trace::native::nodes;
 use crate::trace::{Account, Source};
+use std::collections::HashSet;
 
-pub const FORMAT: Format<Table> =
-    Format { name: "sinfo", recognises: |head| head.lines().take(3).any(is_header), read };
+pub const FORMAT: Format<Table> = Format { name: "sinfo", recognises: |head| header(head).is_some(), read };
 
 /// Twice the nodes that a platform may have, as partitions overlap.
 const MAX_LISTED: u64 = 2 * Platform::MAX_NODES as u64;
 
-const COMMAND: &str = "run: sinfo --Node --format='%N %c %P %l'";
+pub const COMMAND: &str = "run: sinfo --all --Node --format='%N %c %P %l'";
 
-fn cells(line: &str) -> Vec<&str> {
-    if line.contains('|') { line.split('|').map(str::trim).collect() } else { line.split_whitespace().collect() }
-}
+const NODES: &[&str] = &["nodelist", "hostnames"];
+/// The CPUs of all the row's nodes together that are allocated, idle, other, and in total.
+const CPU_STATES: &str = "cpus(a/i/o/t)";
+const OTHERS: &[&str] = &["cpus", CPU_STATES, "partition", "avail", "nodes", "timelimit", "state", "memory"];
 
-fn is_header(line: &str) -> bool {
-    cells(line).contains(&"NODELIST")
+fn header(text: &str) -> Option<Header> {
+    let is_of_jobs = |header: &Header| header.has(&["jobid", "jobidraw", "job_id", "id", "job", "start", "runtime"]);
+    let is_header = |header: &Header| header.has(NODES) && header.has(OTHERS) && !is_of_jobs(header);
+    let header = Header::find(text, &[NODES, OTHERS].concat(), is_header)?;
+    // sinfo pads cells, and leaves none empty.
+    let is_spaced = matches!(&header.layout, Layout::Delimited(delimiter) if delimiter == " ");
+    let names = header.names.iter().filter(|name| !(is_spaced && name.is_empty())).cloned().collect();
+    Some(Header { names, layout: if is_spaced { Layout::Spaced } else { header.layout }, ..header })
 }
 
 fn read(source: &Source) -> Result<Table> {
     let text = source.text();
-    let mut lines = (1..).zip(text.lines()).skip_while(|(_, line)| !is_header(line));
-    let (first, header) = lines.next().map_or((1, Vec::new()), |(number, line)| (number, cells(line)));
-    let column = |name: &str| header.iter().position(|known| known.split('(').next() == Some(name));
-    let (Some(list), Some(cpus)) = (column("NODELIST"), column("CPUS")) else {
-        return Err(Error::new("does not give each node's CPUs", COMMAND).at(&source.path, first));
+    let header =
+        header(&text).ok_or_else(|| Error::new("has no header of sinfo's columns", COMMAND).at(&source.path, 1))?;
+    let (Some(list), Some(cpus)) = (header.column(NODES), header.column(&["cpus", CPU_STATES])) else {
+        return Err(Error::new("does not give each node's CPUs", COMMAND).at(&source.path, header.lines));
     };
-    let (mut account, mut rows) = (Account::of("sinfo"), Rows::new(["name", "partition"], ["cores", "time_limit"]));
+    let (partition, limit) = (header.column(&["partition"]), header.column(&["timelimit"]));
+    let mut account = Account::of("sinfo");
+    let mut rows = Rows::new(["name", "partition"], ["cores", "time_limit"]);
     let mut listed = 0;
-    for (line, row) in lines.filter(|(_, row)| !row.trim().is_empty()) {
-        let cells = cells(row);
-        // `32+` is the least of several nodes', and `A/I/O/T` ends in the total.
-        let cores =
-            cells.get(cpus).and_then(|cell| cell.rsplit('/').next()).map(units::number).filter(|cores| !cores.is_nan());
-        let (names, cores) =
-            cells.get(list).and_then(|list| HostList::parse(list)).zip(cores).ok_or_else(|| {
-                Error::new("the row does not give nodes and their CPUs", COMMAND).at(&source.path, line)
-            })?;
-        names.check().map_err(|error| error.at(&source.path, line))?;
+    let mut seen = HashSet::new();
+    slurm_table::records(source, &text, &header, &mut |line, cells| {
+        let cell = |column: Option<usize>| column.map_or("", |column| cells[column].trim());
+        let list = cell(Some(list));
+        let names = HostList::parse(list)
+            .ok_or_else(|| Error::new(format!("{} is no list of nodes", quoted(list)), COMMAND))?;
+        names.check()?;
         listed += names.count();
         if listed > MAX_LISTED {
-            let problem = format!(
-                "lists more than the limit of {} nodes, counting each once for each partition",
-                units::grouped(MAX_LISTED)
-            );
-            return Err(Error::new(problem, "correct the lists of nodes, or ask sinfo for fewer partitions")
-                .at(&source.path, line));
+            return Err(too_many_listed());
         }
-        let partition = column("PARTITION")
-            .and_then(|partition| cells.get(partition))
-            .map_or("", |name| name.trim_end_matches('*'));
-        let limit = column("TIMELIMIT").and_then(|limit| cells.get(limit)).map_or(f64::NAN, |cell| span(cell));
         account.records += 1;
-        names.names().for_each(|name| rows.push(line, [&name, partition], [cores, limit]));
-    }
+        let partition = cell(partition).trim_end_matches('*');
+        if names.count() == 0 {
+            account.skip("a partition with no nodes");
+        } else if !seen.insert(format!("{list} {partition}")) {
+            account.skip("listed twice");
+        } else {
+            let figures = [cores_of_each(cell(Some(cpus)), names.count())?, span(cell(limit))];
+            names.names().for_each(|name| rows.push(line, [&name, partition], figures));
+        }
+        Ok(())
+    })?;
     rows.finish(source, &nodes::SCHEMA, account)
+}
+
+/// `32+` is only the least of several nodes' CPUs, and `A/I/O/T` ends in their total.
+fn cores_of_each(cell: &str, nodes: u64) -> Result<f64> {
+    let each = cell.rsplit_once('/').map_or(units::number(cell), |(_, total)| units::number(total) / nodes as f64);
+    if each.fract() == 0.0 {
+        return Ok(each);
+    }
+    Err(Error::new(format!("{} does not give each node's CPUs", quoted(cell)), COMMAND))
+}
+
+fn too_many_listed() -> Error {
+    let limit = units::grouped(MAX_LISTED);
+    let problem = format!("lists more than the limit of {limit} nodes, counting each once for each partition");
+    Error::new(problem, "correct the lists of nodes, or ask sinfo for fewer partitions")
 }

@@ -1,224 +1,163 @@
-//! The output of Slurm's `--parsable2`. Nothing in it is quoted, so `|` and line breaks turn up
-//! inside free text. The columns that have a shape of their own tell where that text ends.
+//! The records under the header of a table from one of Slurm's commands.
 
-use crate::error::{Error, Result};
-use crate::model::{Time, units};
+use super::slurm_cells::{self, Cells, MAX_EXTRA_PIECES, Shape};
+use super::slurm_header::{Header, Layout};
+use crate::error::{Error, Result, quoted};
 use crate::trace::Source;
-use crate::trace::frame::dates;
-use jiff::tz::TimeZone;
+use std::ops::Range;
 
-const FREE_TEXT: &[&str] = &[
-    "jobname",
-    "comment",
-    "admincomment",
-    "systemcomment",
-    "constraints",
-    "submitline",
-    "workdir",
-    "reason",
-    "extra",
-    "stdin",
-    "stdout",
-    "stderr",
-];
-const STAMPS: &[&str] = &["submit", "eligible", "start", "end", "timestart", "timeend"];
-const NUMBERS: &[&str] = &[
-    "jobid",
-    "jobidraw",
-    "ncpus",
-    "nnodes",
-    "alloccpus",
-    "allocnodes",
-    "reqcpus",
-    "elapsed",
-    "elapsedraw",
-    "exitcode",
-    "uid",
-    "gid",
-    "priority",
-];
-
-/// How long one record may get while it waits for its remaining cells.
+/// How many lines one record's free text may take.
 const MAX_LINES: usize = 2000;
-const MAX_EXTRA_CELLS: usize = 5000;
 
-pub struct Header {
-    /// In lower case.
-    pub names: Vec<String>,
-    separator: char,
-    /// Where the records begin, from 0.
-    first_line: usize,
+/// Takes a record's line and its cells.
+type Each<'a> = &'a mut dyn FnMut(usize, &[&str]) -> Result<()>;
+
+/// Calls `each` with every record of `text`, which is that of `source`. An error is given the record's line.
+pub fn records(source: &Source, text: &str, header: &Header, each: Each) -> Result<()> {
+    let body = &text[text.split_inclusive('\n').take(header.lines).map(str::len).sum()..];
+    let each: Each = &mut |line, cells| each(line, cells).map_err(|error| error.at(&source.path, line));
+    let table = Table { source, header, shapes: header.shapes() };
+    match &header.layout {
+        Layout::Delimited(delimiter) if is_quoted(text, delimiter) => table.quoted(body, delimiter.as_bytes()[0], each),
+        Layout::Delimited(delimiter) => table.delimited(body, delimiter, each),
+        Layout::Spaced => table.spaced(body, each),
+        // Slurm counts bytes, and may cut a name in the middle of a character.
+        Layout::FixedWidth(columns) if source.has_invalid_text() => table.fixed_width(&source.bytes, columns, each),
+        Layout::FixedWidth(columns) => table.fixed_width(text.as_bytes(), columns, each),
+    }
 }
 
-impl Header {
-    /// The first of the early lines that `is_header` takes. A spreadsheet may have changed the separator.
-    pub fn find(text: &str, is_header: impl Fn(&Header) -> bool) -> Option<Header> {
-        let lines =
-            text.lines().take(20).zip(1..).flat_map(|line| ['|', ',', ';', '\t'].map(|separator| (line, separator)));
-        let header = |((line, first_line), separator): ((&str, usize), char)| Header {
-            names: line.split(separator).map(|name| name.trim_matches([' ', '"']).to_lowercase()).collect(),
-            separator,
-            first_line,
-        };
-        lines.map(header).find(is_header)
-    }
+/// Whether a spreadsheet has saved it, with quotes round some cells.
+fn is_quoted(text: &str, delimiter: &str) -> bool {
+    let opens_a_cell = |(at, _)| at == 0 || text[..at].ends_with(delimiter) || text[..at].ends_with('\n');
+    [",", ";", "\t"].contains(&delimiter) && text.match_indices('"').any(opens_a_cell)
+}
 
-    /// For a file that has none.
-    pub fn assumed(names: &str) -> Header {
-        Header { names: names.split(' ').map(str::to_lowercase).collect(), separator: '|', first_line: 0 }
-    }
+struct Table<'a> {
+    source: &'a Source,
+    header: &'a Header,
+    shapes: Vec<Shape>,
+}
 
-    /// The position of the first of `names` that is there.
-    pub fn column(&self, names: &[&str]) -> Option<usize> {
-        names.iter().find_map(|name| self.names.iter().position(|known| known == name))
-    }
-
-    /// Calls `each` with every record's line and cells. Free text is cut at its first `|`, unless it is a reason.
-    pub fn records(
-        &self,
-        source: &Source,
-        text: &str,
-        mut each: impl FnMut(usize, &[&str]) -> Result<()>,
-    ) -> Result<()> {
-        let body = &text[text.split_inclusive('\n').take(self.first_line).map(str::len).sum()..];
-        if self.separator != '|' {
-            return self.quoted_records(source, body, each);
-        }
-        let ends_in_text = self.names.last().is_some_and(|name| FREE_TEXT.contains(&name.as_str()));
-        let (mut start, mut end, mut first, mut bars) = (0, 0, 0, 0);
-        for (number, line) in (self.first_line + 1..).zip(body.split_inclusive('\n')) {
-            if start == end {
-                (first, bars) = (number, 0);
+impl Table<'_> {
+    fn delimited(&self, body: &str, delimiter: &str, each: Each) -> Result<()> {
+        let split = |record| slurm_cells::split(str::trim_end_matches(record, ['\r', '\n']), delimiter, &self.shapes);
+        let has_free_text = self.shapes.contains(&Shape::FreeText);
+        // The lines of a record that is not yet whole, the first one's number, and how many pieces they hold.
+        let mut record = 0..0;
+        let mut first = 0;
+        let mut pieces = 1;
+        for (number, line) in (self.header.lines + 1..).zip(body.split_inclusive('\n')) {
+            if record.is_empty() {
+                (first, pieces) = (number, 1);
             }
-            (end, bars) = (end + line.len(), bars + line.matches('|').count());
-            let record = body[start..end].trim_end_matches(['\r', '\n']);
-            let is_stray = first == number
-                && (record.trim().is_empty()
-                    || self.is_repeated(record)
-                    || (ends_in_text && first > 1 && !record.starts_with(|c: char| c.is_ascii_digit()) && bars < 3));
-            if is_stray {
-                start = end;
-            } else if let Some(cells) = (bars + 1 >= self.names.len()).then(|| self.cells(record)).flatten() {
+            record.end += line.len();
+            let is_empty = line.trim().split(delimiter).all(|cell| cell.trim().is_empty());
+            if first == number && is_empty {
+                record.start = record.end;
+                continue;
+            }
+            if first < number {
+                pieces += line.matches(delimiter).count();
+            }
+            let may_be_whole = first == number || pieces >= self.shapes.len();
+            if let Some(cells) = may_be_whole.then(|| split(&body[record.clone()])).flatten() {
                 each(first, &cells)?;
-                start = end;
-            } else if number - first >= MAX_LINES
-                || bars > self.names.len() + MAX_EXTRA_CELLS
-                || (number > first && self.cells(line.trim_end()).is_some())
+                record.start = record.end;
+            } else if first == number && self.is_stray(line, delimiter) {
+                record.start = record.end;
+            } else if !has_free_text
+                || number - first >= MAX_LINES
+                || pieces > self.shapes.len() + MAX_EXTRA_PIECES
+                || (first < number && split(line).is_some())
             {
                 break;
+            } else if first == number {
+                pieces += line.matches(delimiter).count();
             }
         }
-        if start < end { Err(self.misfit(source, first)) } else { Ok(()) }
-    }
-
-    /// Whether `line` is a record.
-    pub fn fits(&self, line: &str) -> bool {
-        self.cells(line).is_some()
-    }
-
-    fn is_repeated(&self, line: &str) -> bool {
-        line.split('|').map(str::trim).zip(&self.names).all(|(cell, name)| cell.eq_ignore_ascii_case(name))
-            && line.contains('|')
-    }
-
-    fn cells<'t>(&self, record: &'t str) -> Option<Vec<&'t str>> {
-        let pieces: Vec<&str> = record.splitn(self.names.len() + MAX_EXTRA_CELLS, '|').collect();
-        let extra = pieces.len().checked_sub(self.names.len())?;
-        if extra == 0 {
-            return pieces.iter().zip(&self.names).all(|(piece, name)| suits(name, piece)).then_some(pieces);
+        let Some(line) = body[record].lines().next() else { return Ok(()) };
+        // With a cell for each column, the reader can say which of them is wrong.
+        let cells: Cells = line.split(delimiter).collect();
+        if cells.len() == self.shapes.len() {
+            each(first, &cells)?;
         }
-        // For each column, the counts of extra pieces that the columns before it can have taken.
-        let mut reached = vec![(0..=extra).map(|taken| taken == 0).collect::<Vec<bool>>()];
-        for (column, name) in self.names.iter().enumerate() {
-            let (is_free, mut any) = (FREE_TEXT.contains(&name.as_str()), false);
-            let next = |taken: usize| {
-                any |= reached[column][taken];
-                if is_free { any } else { reached[column][taken] && suits(name, pieces[column + taken]) }
-            };
-            reached.push((0..=extra).map(next).collect());
-        }
-        let (mut cells, mut taken) = (vec![""; self.names.len()], reached[self.names.len()][extra].then_some(extra)?);
-        let offset = |piece: usize| pieces[..piece].iter().map(|piece| piece.len() + 1).sum::<usize>();
-        for column in (0..self.names.len()).rev() {
-            let before = (0..=taken).rfind(|&before| reached[column][before])?;
-            let is_whole = self.names[column] == "reason";
-            cells[column] = if is_whole {
-                &record[offset(column + before)..offset(column + taken + 1) - 1]
-            } else {
-                pieces[column + before]
-            };
-            taken = before;
-        }
-        Some(cells)
+        let inside = if cells.len() > self.shapes.len() {
+            format!(", as some hold {}", quoted(delimiter))
+        } else {
+            String::new()
+        };
+        Err(self.misfit(first, &inside))
     }
 
-    fn quoted_records(
-        &self,
-        source: &Source,
-        body: &str,
-        mut each: impl FnMut(usize, &[&str]) -> Result<()>,
-    ) -> Result<()> {
+    /// Whether `line` is the header again, or more of the text in the last column of the record above.
+    fn is_stray(&self, line: &str, delimiter: &str) -> bool {
+        let is_more_text = self.shapes.last() == Some(&Shape::FreeText)
+            && !line.starts_with(|c: char| c.is_ascii_digit())
+            && line.matches(delimiter).count() < 3;
+        is_more_text || self.is_header(line.split(delimiter))
+    }
+
+    fn is_header<'t>(&self, cells: impl Iterator<Item = &'t str>) -> bool {
+        let same = cells.zip(&self.header.names).take_while(|(cell, name)| cell.trim().eq_ignore_ascii_case(name));
+        same.count() == self.header.names.len()
+    }
+
+    fn quoted(&self, body: &str, delimiter: u8, each: Each) -> Result<()> {
         let mut reader = csv::ReaderBuilder::new()
-            .delimiter(self.separator as u8)
+            .delimiter(delimiter)
             .has_headers(false)
             .flexible(true)
             .from_reader(body.as_bytes());
-        for record in reader.records().flatten().filter(|record| record.iter().any(|cell| !cell.is_empty())) {
-            let line = self.first_line + record.position().map_or(1, |position| position.line() as usize);
-            if record.len() != self.names.len() {
-                return Err(self.misfit(source, line));
+        for record in reader.records().flatten() {
+            let line = self.header.lines + record.position().map_or(1, |position| position.line() as usize);
+            if record.iter().all(str::is_empty) || self.is_header(record.iter()) {
+                continue;
             }
-            each(line, &record.iter().collect::<Vec<_>>())?;
+            if record.len() != self.shapes.len() {
+                return Err(self.misfit(line, ""));
+            }
+            each(line, &record.iter().collect::<Cells>())?;
         }
         Ok(())
     }
 
-    fn misfit(&self, source: &Source, line: usize) -> Error {
-        Error::new(
-            format!("the record does not fit the {} columns", self.names.len()),
-            "export it again with --parsable2, and leave it as Slurm wrote it",
-        )
-        .at(&source.path, line)
-    }
-}
-
-fn suits(name: &str, cell: &str) -> bool {
-    let is_numeric = cell.is_empty() || cell.starts_with(|c: char| c.is_ascii_digit());
-    match name {
-        "state" => {
-            cell.is_empty()
-                || cell.starts_with(|c: char| c.is_ascii_uppercase()) && cell.len() > 3 && !cell.contains('\n')
+    fn spaced(&self, body: &str, each: Each) -> Result<()> {
+        for (number, line) in (self.header.lines + 1..).zip(body.lines()) {
+            let record = line.split_whitespace().collect::<Vec<_>>().join(" ");
+            if record.is_empty() || self.is_header(record.split(' ')) {
+                continue;
+            }
+            each(number, &slurm_cells::split(&record, " ", &self.shapes).ok_or_else(|| self.misfit(number, ""))?)?;
         }
-        _ if STAMPS.contains(&name) => is_numeric || is_blank(cell),
-        _ if NUMBERS.contains(&name) => is_numeric && !cell.contains('\n') || is_blank(cell),
-        _ => FREE_TEXT.contains(&name) || !cell.contains('\n'),
+        Ok(())
     }
-}
 
-fn is_blank(cell: &str) -> bool {
-    ["", "Unknown", "None", "INVALID"].contains(&cell)
-}
-
-/// A date or Unix time; `None` for one that has not come.
-pub fn stamp(name: &str, cell: &str, zone: &TimeZone) -> Result<Option<Time>> {
-    if is_blank(cell) {
-        return Ok(None);
+    fn fixed_width(&self, file: &[u8], columns: &[Range<usize>], each: Each) -> Result<()> {
+        for (number, line) in (1..).zip(file.split(|&byte| byte == b'\n')).skip(self.header.lines) {
+            let line = line.trim_ascii_end();
+            if line.iter().all(|byte| b"- ".contains(byte)) {
+                continue;
+            }
+            let cell = |bytes: &Range<usize>| {
+                String::from_utf8_lossy(line.get(bytes.start..bytes.end.min(line.len())).unwrap_or_default())
+            };
+            let texts: Vec<_> = columns.iter().map(cell).collect();
+            let cells: Cells = texts.iter().map(|text| text.trim()).collect();
+            if self.is_header(cells.iter().copied()) {
+                continue;
+            }
+            if columns.iter().any(|bytes| line.get(bytes.end).is_some_and(|&gap| gap != b' ')) {
+                return Err(self.misfit(number, " of the dashes above"));
+            }
+            each(number, &cells)?;
+        }
+        Ok(())
     }
-    let time = units::seconds(units::number(cell)).ok().or_else(|| dates::parse_date(cell, zone));
-    time.map(Some).ok_or_else(|| {
-        Error::value(
-            &format!("`{name}`"),
-            cell,
-            "times as Slurm does by default, or as Unix time (SLURM_TIME_FORMAT=%s)",
-        )
-    })
-}
 
-/// `[D-]HH:MM:SS` or `MM:SS`; NaN for `UNLIMITED` and the like.
-pub fn span(cell: &str) -> f64 {
-    if cell.matches(':').count() == 1 && !cell.contains('-') {
-        units::secs(&format!("0:{cell}"))
-    } else {
-        units::secs(cell)
+    fn misfit(&self, line: usize, detail: &str) -> Error {
+        let problem = format!("the record does not fit the {} columns{detail}", self.shapes.len());
+        Error::new(problem, "export it again with `|` between the cells, and leave it as Slurm wrote it")
+            .at(&self.source.path, line)
     }
 }

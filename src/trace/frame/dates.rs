@@ -42,6 +42,17 @@ pub fn parse_date(text: &str, zone: &TimeZone) -> Option<Time> {
     unix(stamp)
 }
 
+/// The same as its earlier and later reading, which differ in the hour that comes twice when clocks go back.
+pub fn readings(text: &str, zone: &TimeZone) -> Option<[Time; 2]> {
+    let names_no_zone = text.len() == "2025-10-26T02:30:00".len();
+    let Some(local) = text.parse().ok().filter(|_| names_no_zone) else {
+        return parse_date(text, zone).map(|time| [time, time]);
+    };
+    let local = zone.to_ambiguous_timestamp(local);
+    let earlier = unix(local.compatible().ok()?)?;
+    Some([earlier, if local.is_ambiguous() { unix(local.later().ok()?)? } else { earlier }])
+}
+
 /// Reads all of `cells` in one spelling, so that a `13` anywhere tells days from months.
 pub fn parse_column(cells: &[Option<&str>], zone: &TimeZone, month_first: bool) -> Result<Vec<Option<Time>>, Trouble> {
     let mut furthest = match each(cells, |text| parse_date(text, zone)) {
