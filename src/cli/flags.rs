@@ -1,9 +1,9 @@
 //! `run` with no experiment file: its flags, as the experiment that they stand for.
 
-use super::values::{count, span, timezone};
+use super::values::{count, requeued, span, timezone};
 use crate::experiment::Experiment;
 use crate::model::{Platform, Time};
-use crate::trace::Source;
+use crate::trace::{Requeued, Source};
 use std::path::Path;
 use toml::Value;
 
@@ -31,6 +31,10 @@ pub struct Flags {
     /// Only the jobs and nodes of this partition
     #[arg(long, value_name = "NAME")]
     partition: Option<String>,
+
+    /// Whether the log's requeued jobs were `resumed` or `restarted` [default: inferred]
+    #[arg(long, value_name = "HOW", value_parser = requeued)]
+    requeued: Option<Requeued>,
 
     /// One system of a failure log that covers several
     #[arg(long, requires = "failures")]
@@ -71,6 +75,7 @@ impl Flags {
             ("workload.files", files(&self.workload)),
             ("workload.partition", self.partition.clone().map(Value::from)),
             ("workload.timezone", self.timezone.clone().map(Value::from)),
+            ("workload.requeued", self.requeued.map(|way| way.name().into())),
             ("failures.system", self.system.clone().map(Value::from)),
             ("failures.files", files(&self.failures)),
             ("failures.nodes", self.failure_nodes.map(Value::from)),

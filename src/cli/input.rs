@@ -1,12 +1,12 @@
 //! What `inspect`, `convert` and `fit` share: a trace of any kind, and the flags that say how to read it.
 
-use super::values::{advised, timezone};
+use super::values::{advised, requeued, timezone};
 use crate::error::{Error, Result};
 use crate::model::NodeId;
 use crate::model::units::{self, Parsed};
 use crate::trace::{
-    self, Account, JobsFile, Kind, LoadFile, Mapped, NodeDefaults, NodesFile, OutagesFile, Reading, Selection, Source,
-    Unit,
+    self, Account, JobsFile, Kind, LoadFile, Mapped, NodeDefaults, NodesFile, OutagesFile, Reading, Requeued,
+    Selection, Source, Unit,
 };
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,6 +30,10 @@ pub struct Input {
     #[arg(long = "column", value_name = "FIELD=NAME[:UNIT]", value_parser = column)]
     columns: Vec<Mapped>,
 
+    /// Whether a log's requeued jobs were `resumed` or `restarted` [default: inferred]
+    #[arg(long, value_name = "HOW", value_parser = requeued)]
+    requeued: Option<Requeued>,
+
     /// One system of a failure log that covers several
     #[arg(long)]
     system: Option<String>,
@@ -49,7 +53,12 @@ pub enum Trace {
 
 impl Input {
     pub fn read(&self) -> Result<Trace> {
-        let reading = Reading { format: self.format, timezone: self.timezone.clone(), columns: self.columns.clone() };
+        let reading = Reading {
+            format: self.format,
+            timezone: self.timezone.clone(),
+            columns: self.columns.clone(),
+            requeued: self.requeued,
+        };
         let sources = self.files.iter().map(|path| Source::open_as(path, &reading)).collect::<Result<Vec<_>>>()?;
         Ok(match (Kind::of(&sources[0])?, &sources[..]) {
             (Kind::Workload, _) => {

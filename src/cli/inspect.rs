@@ -119,7 +119,9 @@ impl Findings {
             None => (file.used_machine()?, "that its jobs used"),
         };
         if let Some(Machine { nodes, cores }) = machine {
-            let load = (last > first).then(|| work / (last - first).on(cores).secs());
+            let lead_in = file.lead_in();
+            let exported = last - first - lead_in.span;
+            let load = (exported > Time::ZERO).then(|| (work - lead_in.work.secs()) / exported.on(cores).secs());
             let offered = load.map(|load| format!("; offered load {}%", rounded(100.0 * load))).unwrap_or_default();
             let facts = json!({ "machine_nodes": nodes, "machine_cores": cores, "offered_load": load });
             self.add(

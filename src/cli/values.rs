@@ -2,7 +2,7 @@
 
 use crate::model::Time;
 use crate::model::units::{self, Parsed};
-use crate::trace;
+use crate::trace::{self, Requeued};
 
 /// An error that says what was expected, as advice.
 pub fn advised<T>(parsed: Parsed<T>) -> Parsed<T> {
@@ -27,4 +27,8 @@ pub fn share(text: &str) -> Parsed<f64> {
 
 pub fn timezone(text: &str) -> Parsed<String> {
     advised(trace::zone(text).map(|_| text.into()))
+}
+
+pub fn requeued(text: &str) -> Parsed<Requeued> {
+    advised(Requeued::parse(text))
 }

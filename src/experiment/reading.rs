@@ -21,7 +21,7 @@ pub fn read(fields: &mut Fields, kind: Kind, timezone: Option<&String>) -> Resul
             columns.push(Mapped { field, name: column.get("name", text)?.unwrap_or(field.into()), unit });
         }
     }
-    Ok(Reading { format, timezone, columns })
+    Ok(Reading { format, timezone, columns, requeued: None })
 }
 
 /// A time on a trace's clock, whose time 0 is the Unix time `epoch` if it has dates. In a trace

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::model::units::{counted, grouped, rounded};
 use crate::model::{Platform, Time, Trial, Workload};
 use crate::scenario::{Base, Distribution, Generator, Jobs, Shape};
-use crate::trace::{self, JobsFile, Kind, Machine, Origin, Reading, TimeLimits};
+use crate::trace::{self, JobsFile, Kind, Machine, Origin, Reading, Requeued, TimeLimits};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +18,7 @@ pub const KEYS: &[&str] = &[
     "format",
     "timezone",
     "columns",
+    "requeued",
     "partition",
     "from",
     "to",
@@ -111,7 +112,9 @@ pub fn read(fields: &mut Fields, inputs: &mut Inputs) -> Result<Demand> {
 }
 
 fn recorded(fields: &mut Fields, paths: &[PathBuf], inputs: &mut Inputs) -> Result<Demand> {
-    let reading = reading::read(fields, Kind::Workload, None)?;
+    let requeued = fields.get("requeued", |text| Requeued::parse(text).map(Requeued::name))?;
+    let requeued = requeued.and_then(|name| Requeued::parse(name).ok());
+    let reading = Reading { requeued, ..reading::read(fields, Kind::Workload, None)? };
     let (file, partition) = selection::read(fields, paths, &reading, inputs)?;
     let (origin, workload, name) = (file.origin, &file.workload, files_name(paths));
     let mut demand = Demand {
@@ -205,7 +208,9 @@ impl Demand {
 
     /// The jobs, with their costs on `platform`'s nodes, and its time `limits` for the estimates that they lack.
     pub fn on(&self, platform: &Platform, limits: &TimeLimits, inputs: &mut Inputs) -> Result<Jobs> {
-        let (span, busy) = (self.submits.end - self.submits.start, self.core_seconds / platform.capacity());
+        let lead_in = self.file.as_ref().map(|file| file.lead_in()).unwrap_or_default();
+        let span = self.submits.end - self.submits.start - lead_in.span.at_speed(self.jobs.haste);
+        let busy = (self.core_seconds - lead_in.work.secs()) / platform.capacity();
         let load = if span > Time::ZERO {
             format!("{}% of the platform, over {span}", rounded(100.0 * busy / span.secs()))
         } else {

@@ -3,6 +3,7 @@
 use super::{JobsFile, LoadFile, NodesFile, OutagesFile};
 use crate::model::{Job, JobId, Node, NodeId, Time, TraceKind};
 use polars::prelude::{Column, Int64Chunked, IntoColumn, NamedFrom, Series, TimeUnit};
+use std::collections::HashMap;
 
 /// Keeps only the columns that say something.
 #[derive(Default)]
@@ -86,11 +87,25 @@ pub fn jobs(file: &JobsFile) -> Vec<Column> {
     columns.times("wait", false, records().map(|record| record?.wait));
     columns.add("partition", records().map(|record| text(&record?.partition)));
     columns.add("node_list", records().map(|record| text(&record?.node_list)));
+    columns.add("log_inexact", records().map(|record| record?.is_inexact.then_some(1)));
+    columns.add("log_node_fails", node_fails(file).into_iter().map(Some));
     columns.add("log_nodes", jobs().map(|_| Some(origin.machine?.nodes)));
     columns.add("log_cores", jobs().map(|_| Some(origin.machine?.cores)));
     columns.times("log_start", true, jobs().map(|_| origin.epoch.filter(|_| !dated)));
     columns.add("in_mflop", jobs().map(|_| origin.in_flop.then_some(true)));
     columns.0
+}
+
+/// For each job, when and where a node's failure ended it. Those of jobs that are not replayed go with the first.
+fn node_fails(file: &JobsFile) -> Vec<String> {
+    let Some(kills) = &file.kills else { return Vec::new() };
+    let jobs: HashMap<String, JobId> = file.workload.ids().map(|job| (file.workload.name(job), job)).collect();
+    let mut cells = vec![Vec::new(); file.workload.jobs().len()];
+    for kill in kills.iter() {
+        let job = jobs.get(&kill.job).map_or(0, |job| job.index());
+        cells[job].push(format!("{}@{}", kill.time.secs(), kill.node_list));
+    }
+    cells.into_iter().map(|kills| kills.join(";")).collect()
 }
 
 /// `size` replaces the number of nodes that the log states.

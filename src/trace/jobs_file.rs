@@ -1,8 +1,9 @@
 //! A workload as a file gave it, with what its log recorded of each job.
 
+use super::export_window::{self, Stay};
 use super::{Account, Machine, Origin, TimeLimits, used_nodes};
 use crate::error::{Error, Result, quoted};
-use crate::model::{Draft, Job, JobId, Platform, Time, Workload};
+use crate::model::{CoreTime, Draft, Job, JobId, Platform, Time, Workload};
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,16 +20,38 @@ pub struct JobsFile {
     pub origin: Origin,
     /// By row; empty if the file has none of this.
     pub(crate) records: Vec<Record>,
+    /// Of the whole log, whichever jobs are chosen. `None` if it does not say how jobs ended.
+    pub(crate) kills: Option<Arc<[Kill]>>,
+}
+
+/// An attempt that ended because one of its nodes failed.
+#[derive(Clone, Debug)]
+pub struct Kill {
+    pub job: String,
+    /// Unix time.
+    pub time: Time,
+    /// Empty if it is not known.
+    pub node_list: String,
+}
+
+/// The time from the first submit until the log's export begins, and the work that was done in it.
+#[derive(Clone, Copy, Default)]
+pub struct LeadIn {
+    pub span: Time,
+    pub work: CoreTime,
 }
 
 /// What happened to a job on the real machine.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
     pub wait: Option<Time>,
-    pub partition: Box<str>,
-    pub node_list: Box<str>,
+    pub partition: Arc<str>,
+    /// Those of all its attempts.
+    pub node_list: Arc<str>,
     /// Whether it stated no estimate. The workload then has the log's [`longest`] time in its place.
     pub lacks_estimate: bool,
+    /// Whether it held its nodes at other times than its wait and run time imply.
+    pub is_inexact: bool,
 }
 
 /// The longest time that any of `jobs` asked for or took.
@@ -38,7 +61,14 @@ pub fn longest(jobs: &[Job]) -> Time {
 
 impl JobsFile {
     pub(crate) fn new(workload: Arc<Workload>, origin: Origin) -> JobsFile {
-        JobsFile { workload, path: PathBuf::new(), account: Account::default(), origin, records: Vec::new() }
+        JobsFile {
+            workload,
+            path: PathBuf::new(),
+            account: Account::default(),
+            origin,
+            records: Vec::new(),
+            kills: None,
+        }
     }
 
     pub(crate) fn record(&self, job: JobId) -> Option<&Record> {
@@ -80,6 +110,28 @@ impl JobsFile {
         (!waits.is_empty()).then(|| Time::from_secs(waits.iter().sum::<f64>() / waits.len() as f64))
     }
 
+    /// When the job started on the real machine, if that and its end are known exactly.
+    pub(crate) fn recorded_start(&self, job: JobId) -> Option<Time> {
+        Some(self.workload.job(job).submit + self.record(job).filter(|record| !record.is_inexact)?.wait?)
+    }
+
+    pub(crate) fn lead_in(&self) -> LeadIn {
+        let jobs = (0..).map(JobId).zip(self.workload.jobs());
+        let stays = jobs.clone().map(|(id, job)| Stay {
+            submit: job.submit.secs(),
+            end: self.recorded_start(id).map_or(f64::NAN, |start| (start + job.runtime).secs()),
+        });
+        let is_dated = self.origin.epoch == Some(Time::ZERO);
+        let Some(opening) = is_dated.then(|| export_window::opening(stays)).flatten().map(Time::from_secs) else {
+            return LeadIn::default();
+        };
+        let done = |(id, job): (JobId, &Job)| {
+            let start = job.submit + self.record(id)?.wait?;
+            Some((opening - start).clamp(Time::ZERO, job.runtime).on(job.cores))
+        };
+        LeadIn { span: opening - self.workload.first_submit(), work: jobs.filter_map(done).sum() }
+    }
+
     /// One trace from several, on the first one's clock. A job that two logs both list is one job.
     pub(crate) fn join(files: Vec<JobsFile>) -> Result<JobsFile> {
         let files = match <[JobsFile; 1]>::try_from(files) {
@@ -108,7 +160,9 @@ impl JobsFile {
         }
         let workload = Arc::new(all.finish().unwrap_or_default());
         let account = Account::sum(files.iter().map(|file| &file.account));
-        let joined = JobsFile { workload, path: files[0].path.clone(), account, origin, records };
+        let kills = files.iter().filter_map(|file| file.kills.as_deref()).collect::<Vec<_>>();
+        let kills = (!kills.is_empty()).then(|| kills.concat().into());
+        let joined = JobsFile { workload, path: files[0].path.clone(), account, origin, records, kills };
         let mut seen = HashSet::new();
         let mut file = joined.select(|job| {
             origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
@@ -139,7 +193,8 @@ impl JobsFile {
         let kept: Vec<JobId> = self.workload.ids().filter(|&job| keep(job)).collect();
         let records = kept.iter().filter_map(|&job| self.record(job).cloned()).collect();
         let workload = Arc::new(self.workload.draft_of(&kept).finish().unwrap_or_default());
-        JobsFile { workload, path: self.path.clone(), account: self.account.clone(), origin: self.origin, records }
+        let (path, account, kills) = (self.path.clone(), self.account.clone(), self.kills.clone());
+        JobsFile { workload, path, account, origin: self.origin, records, kills }
     }
 
     /// The nodes that the jobs ran on, each with the most cores that they used on it at once.

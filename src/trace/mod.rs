@@ -3,6 +3,7 @@
 
 mod account;
 pub(crate) mod export;
+mod export_window;
 mod formats;
 mod frame;
 mod jobs_file;
@@ -18,6 +19,7 @@ pub(crate) use formats::expression::split_expression;
 pub(crate) use formats::swf::write as swf_text;
 pub(crate) use frame::dates::parse_date;
 pub use jobs_file::JobsFile;
+pub(crate) use jobs_file::Kill;
 pub(crate) use native::costs::read_costs;
 pub(crate) use native::edges::read_edges;
 pub(crate) use native::jobs::Machine;
@@ -29,7 +31,7 @@ pub(crate) use native::load::read_load;
 pub(crate) use native::nodes::{NodeDefaults, NodesFile, TimeLimits, read_nodes, read_partitions};
 pub(crate) use native::outages::read_outages;
 pub(crate) use outages_file::{OutagesFile, Row as OutageRow, Selection};
-pub(crate) use reading::{Mapped, Reading, Unit, zone};
+pub(crate) use reading::{Mapped, Reading, Requeued, Unit, zone};
 pub(crate) use save::{FORMULA, end_parquet, for_spreadsheets, inherit_access, is_taken, save, table_bytes};
 pub use source::Source;
 

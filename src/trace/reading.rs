@@ -10,6 +10,30 @@ pub struct Reading {
     /// The zone of dates that name none; UTC by default.
     pub timezone: Option<String>,
     pub columns: Vec<Mapped>,
+    /// What a log's requeued jobs did, in place of inferring it.
+    pub requeued: Option<Requeued>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Requeued {
+    /// From a checkpoint, so that a job's work is that of all its attempts.
+    Resumed,
+    /// From the beginning, so that it is the work of one.
+    Restarted,
+}
+
+impl Requeued {
+    pub fn name(self) -> &'static str {
+        match self {
+            Requeued::Resumed => "resumed",
+            Requeued::Restarted => "restarted",
+        }
+    }
+
+    pub fn parse(text: &str) -> Parsed<Requeued> {
+        let found = [Requeued::Resumed, Requeued::Restarted].into_iter().find(|way| units::same_name(way.name(), text));
+        found.ok_or_else(|| "resumed or restarted".into())
+    }
 }
 
 /// A native column that a file calls something else, or holds in another unit.

@@ -19,7 +19,15 @@ fn facts(file: &str) -> HashMap<String, f64> {
         let (name, value) = line.strip_prefix(file)?.strip_prefix('\t')?.split_once('\t')?;
         Some((name.to_owned(), value.parse().ok()?))
     };
-    all.text().lines().filter_map(fact).collect()
+    let mut facts: HashMap<_, _> = all.text().lines().filter_map(fact).collect();
+    match file {
+        // Each of its 22 delays of 10 s, or the job's wall time if that is shorter.
+        "batsim/test_walltime.json" => facts.extend([("core_seconds".into(), 175.0)]),
+        // Job 10711 used 8,407 s of the 100,000 from its start to its end, on 28 cores.
+        "pbs/xdmod-pbs.log" => facts.extend([("core_seconds".into(), 7_521_476.0 - 28.0 * (100_000.0 - 8407.0))]),
+        _ => {}
+    }
+    facts
 }
 
 fn names_in(folder: &str) -> Vec<String> {

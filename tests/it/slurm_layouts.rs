@@ -62,3 +62,28 @@ fn sinfo_is_read_with_any_separator() {
     }
     refused("NODELIST CPUS\nc[1-3] 8+", &["trace:2", "`8+`", "sinfo --all --Node"]);
 }
+
+#[test]
+fn what_a_narrow_column_cut_short_is_recovered_or_refused() {
+    let head = "JobID         Partition     Submit    Elapsed  Timelimit  AllocTRES\n\
+                ------------ ---------- ---------- ---------- ---------- ----------\n";
+    let job = "12345678_10+        cpu 1700000000   00:01:00 14-00:00:+ cpu=2,mem+\n";
+    let step = "12345678_10+            1700000000   00:01:00            cpu=2,mem+\n";
+    has(&inspect(&[head, job, step, job].concat(), &[]), "jobs=2 core_seconds=240 estimates_missing=0");
+    refused([head, &job.replace("cpu=2,mem+", "billing=2+")].concat(), &["trace:3", "cut", "--parsable2"]);
+    refused([head, &job.replace("  00:01:00", "10-00:01:+")].concat(), &["trace:3", "cut Elapsed"]);
+}
+
+#[test]
+fn json_is_read_from_old_versions_and_new() {
+    let plain = sample("sacct.json");
+    has(&inspect(&plain, &[]), "format=sacct jobs=1 core_seconds=2400 recorded_wait_mean_s=10 estimates_missing=1");
+    has(&inspect(&plain.replace(r#"["COMPLETED"]"#, r#""COMPLETED""#), &[]), "core_seconds=2400");
+    let limited =
+        |limit: &str| inspect(&plain.replace(r#""elapsed""#, &format!(r#""limit": {limit}, "elapsed""#)), &[]);
+    has(&limited(r#"{"set": true, "infinite": false, "number": 9}"#), "estimates_missing=0 estimates_overrun=1");
+    has(&limited(r#"{"set": false, "infinite": true, "number": 0}"#), "estimates_missing=1");
+    has(&limited("10"), "estimates_missing=0 estimates_overrun=0");
+    has(&limited("null"), "estimates_missing=1");
+    refused(&plain[..plain.len() - 9], &["trace:1", "sacct --json"]);
+}

@@ -1,5 +1,7 @@
 //! A file for each format that is not a native table.
 
+mod accounting;
+mod attempts;
 mod batsim;
 mod dax;
 mod dot;
@@ -12,6 +14,7 @@ mod lanl;
 mod pbs;
 pub mod planetlab;
 mod sacct;
+mod sacct_json;
 mod sacctmgr;
 mod sinfo;
 mod slurm_cells;
@@ -40,6 +43,7 @@ pub struct Format<T> {
 }
 
 pub const WORKLOADS: &[Format<JobTables>] = &[
+    sacct_json::FORMAT,
     batsim::FORMAT,
     wfformat::FORMAT,
     dax::FORMAT,
@@ -68,4 +72,22 @@ pub fn find<T>(source: &Source, formats: &'static [Format<T>]) -> Option<&'stati
 
 pub fn read<T>(source: &Source, formats: &'static [Format<T>]) -> Result<Option<T>> {
     find(source, formats).map(|format| (format.read)(source)).transpose()
+}
+
+/// A table for each of `sources`, if all are accounting logs, in which one job may have records in several.
+pub fn read_accounting(sources: &[Source]) -> Result<Option<Vec<JobTables>>> {
+    let scans: [(&str, accounting::Scan); 3] =
+        [(sacct::FORMAT.name, sacct::scan), (sacct_json::FORMAT.name, sacct_json::scan), (pbs::FORMAT.name, pbs::scan)];
+    let scan = |source| {
+        let format = find(source, WORKLOADS)?;
+        scans.iter().find(|(name, _)| *name == format.name).map(|&(_, scan)| (source, scan))
+    };
+    sources.iter().map(scan).collect::<Option<Vec<_>>>().map(|files| accounting::read(&files)).transpose()
+}
+
+/// Whether `head` begins as JSON that has `key` at any depth.
+fn has_key(head: &str, key: &str) -> bool {
+    let quoted = format!("\"{key}\"");
+    let is_key = |(at, _)| head[at + quoted.len()..].trim_start().starts_with(':');
+    head.trim_start().starts_with(['{', '[']) && head.match_indices(&quoted).any(is_key)
 }

@@ -1,13 +1,22 @@
-//! PBS and Torque accounting logs: `stamp;type;id;key=value ...`. The `E` rows have all that is needed.
+//! PBS and Torque accounting logs: `stamp;type;id;key=value ...`.
+//! An `E` row ends a job, and an `R` row an attempt that is run again.
 
 use super::Format;
+use super::accounting::{self, Wanted};
+use super::attempts::{Ending, Record};
 use crate::error::{Error, Result};
-use crate::model::{Time, units};
-use crate::trace::native::jobs::{JobLog, JobTables, Logged, Origin};
+use crate::model::units;
+use crate::trace::native::jobs::{JobTables, Logged};
 use crate::trace::{Account, Source};
 
-pub const FORMAT: Format<JobTables> =
-    Format { name: "pbs", recognises: |head| head.lines().take(5).any(|line| fields(line).is_some()), read };
+pub const FORMAT: Format<JobTables> = Format {
+    name: "pbs",
+    recognises: |head| head.lines().take(5).any(|line| fields(line).is_some()),
+    read: |source| accounting::read_one(source, scan),
+};
+
+/// A job holds its nodes a little longer than it runs, for its prologue and epilogue. Any more is suspension.
+const MAX_OVERHEAD_SECONDS: f64 = 60.0;
 
 fn fields(line: &str) -> Option<[&str; 3]> {
     match line.splitn(4, ';').collect::<Vec<_>>()[..] {
@@ -20,46 +29,67 @@ fn fields(line: &str) -> Option<[&str; 3]> {
     }
 }
 
-fn read(source: &Source) -> Result<JobTables> {
-    let mut log = JobLog::new(Account::of("PBS"));
+pub fn scan(source: &Source, wanted: Wanted, each: &mut dyn FnMut(Record)) -> Result<Account> {
+    let mut account = Account::of("PBS");
     for (line, row) in (1..).zip(source.text().lines()).filter(|(_, row)| !row.trim().is_empty()) {
         let broken = || {
-            Error::new(
-                "is not an accounting record",
-                "give the server's accounting files, with rows like `03/31/2025 10:59:35;E;42;...`",
-            )
-            .at(&source.path, line)
+            let fix = "give the server's accounting files, with rows like `03/31/2025 10:59:35;E;42;...`";
+            Error::new("is not an accounting record", fix).at(&source.path, line)
         };
-        let [kind, id, rest] = fields(row).ok_or_else(broken)?;
-        log.account.records += 1;
-        if kind != "E" {
-            log.account.skip("not the end of a job");
-            continue;
+        let [kind, id, pairs] = fields(row).ok_or_else(broken)?;
+        account.records += 1;
+        if !["E", "R"].contains(&kind) {
+            account.skip("not the end of a job");
+        } else if id.contains("[]") {
+            account.skip("the parent of an array");
+        } else if wanted(id) {
+            let record = record(line, kind, id, pairs);
+            if kind == "R" && units::secs(value(pairs, "resources_used.walltime")) == 0.0 {
+                account.skip("a failed launch");
+                account.leave_out("a failed launch", record.job.runtime, record.job.cores);
+            } else {
+                each(record);
+            }
         }
-        let value =
-            |key: &str| rest.split(' ').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('=')).unwrap_or_default();
-        let [submit, start, end] = ["ctime", "start", "end"]
-            .map(|key| Some(units::number(value(key))).filter(|&time| time > 0.0).unwrap_or(f64::NAN));
-        let chunks = || value("exec_host").split('+').filter_map(|chunk| chunk.split_once('/'));
-        let mut hosts: Vec<&str> = chunks().map(|(host, _)| host).collect();
-        hosts.sort_unstable();
-        hosts.dedup();
-        let slots: f64 = chunks().map(|(_, slots)| count(slots)).sum();
-        log.push(Logged {
-            line,
-            id: id.into(),
-            submit,
-            runtime: end - start,
-            cores: if slots > 0.0 { slots } else { units::number(value("Resource_List.ncpus")) },
-            nodes: hosts.len() as f64,
-            estimate: units::secs(value("Resource_List.walltime")),
-            priority: f64::NAN,
-            wait: start - submit,
-            partition: value("queue").into(),
-            node_list: hosts.join(","),
-        });
     }
-    log.finish(source, Origin { epoch: Some(Time::ZERO), ..Origin::default() })
+    Ok(account)
+}
+
+fn value<'a>(pairs: &'a str, key: &str) -> &'a str {
+    pairs.split(' ').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('=')).unwrap_or_default()
+}
+
+fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
+    let value = |key| value(pairs, key);
+    let positive = |number: f64| if number > 0.0 { number } else { f64::NAN };
+    let [submit, start, end] = ["ctime", "start", "end"].map(|key| positive(units::number(value(key))));
+    let used = positive(units::secs(value("resources_used.walltime")));
+    // Some records have a start of 0.
+    let start = if start.is_nan() { end - used } else { start };
+    let suspended = Some(end - start - used).filter(|&secs| secs > MAX_OVERHEAD_SECONDS).unwrap_or(0.0);
+
+    let chunks = || value("exec_host").split('+').filter_map(|chunk| chunk.split_once('/'));
+    let mut hosts: Vec<&str> = chunks().map(|(host, _)| host).collect();
+    hosts.sort_unstable();
+    hosts.dedup();
+    let slots: f64 = chunks().map(|(_, slots)| count(slots)).sum();
+    let cores = if slots > 0.0 { slots } else { units::number(value("Resource_List.ncpus")) };
+    let runtime = if (end - start).is_nan() { used } else { end - start - suspended };
+    let job = Logged {
+        nodes: hosts.len() as f64,
+        estimate: units::secs(value("Resource_List.walltime")),
+        wait: start - submit,
+        partition: value("queue").into(),
+        node_list: hosts.join(","),
+        is_inexact: suspended > 0.0,
+        ..Logged::new(line, id, submit, runtime, cores)
+    };
+    let ending = match (kind, value("Exit_status")) {
+        ("R", _) => Ending::Requeued,
+        (_, "0") => Ending::Completed,
+        _ => Ending::Stopped,
+    };
+    Record { job, cluster: String::new(), queued: submit, start, end, suspended, ending, lost_a_node: None }
 }
 
 /// `0`, `0*13`, or `0-3,8`.

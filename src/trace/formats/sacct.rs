@@ -1,165 +1,288 @@
-//! Slurm's `sacct --parsable2`.
+//! Slurm's `sacct`, with any delimiter or in columns of fixed width.
 
-use super::Format;
+use super::accounting::{self, Wanted};
+use super::attempts::{Ending, Record};
 use super::slurm_header::Header;
 use super::slurm_time::{Stamp, span};
-use super::{slurm_cells, slurm_table};
-use crate::error::{Error, Result};
+use super::{Format, slurm_cells, slurm_table};
+use crate::error::{Error, Result, quoted};
 use crate::model::{Time, units};
-use crate::trace::native::jobs::{JobLog, JobTables, Logged, Origin};
+use crate::trace::native::jobs::{JobTables, Logged};
 use crate::trace::{Account, Source};
-use std::collections::HashMap;
+use jiff::tz::TimeZone;
 
-pub const FORMAT: Format<JobTables> = Format { name: "sacct", recognises, read };
+pub const FORMAT: Format<JobTables> = Format {
+    name: "sacct",
+    recognises: |head| header(head).is_some(),
+    read: |source| accounting::read_one(source, scan),
+};
 
-const COMMAND: &str = "run: sacct --allusers --allocations --duplicates --parsable2 --noconvert --starttime=2025-01-01 \
-    --format=JobID,Partition,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,State,NNodes,NCPUS,Priority,NodeList";
+pub const COMMAND: &str = "run: SLURM_TIME_FORMAT=%s sacct --allusers --allocations --duplicates --parsable2 --noconvert \
+    --starttime=2025-01-01 --format=JobID,Partition,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,State,NNodes,NCPUS,Priority,NodeList";
 
 /// What Open XDMoD asks for, with no header.
 const XDMOD: &str = "JobID JobIDRaw Cluster Partition QOS Account Group GID User UID Submit Eligible Start End Elapsed ExitCode State NNodes \
     NCPUS ReqCPUS ReqMem ReqTRES AllocTRES Timelimit NodeList JobName";
 
-/// A later row with the same id is then the same job again. Otherwise the id has been reused.
-const REQUEUED: &[&str] = &["REQUEUED", "NODE_FAIL", "PREEMPTED", "RESIZING", "BOOT_FAIL"];
+const IDS: &[&str] = &["jobid", "jobidraw"];
+/// Columns that a native jobs table has no reason to have.
+const OWN: &[&str] = &["elapsed", "elapsedraw", "alloccpus", "alloctres", "exitcode", "nodelist", "nnodes", "eligible"];
+const OTHERS: &[&str] = &["jobname", "partition", "submit", "start", "end", "state", "ncpus", "timelimit"];
 
 fn header(text: &str) -> Option<Header> {
     let is_header = |header: &Header| {
-        let slurm_only = ["elapsed", "elapsedraw", "alloccpus", "exitcode", "nodelist", "nnodes", "eligible"];
-        header.column(&["jobid", "jobidraw"]).and(header.column(&slurm_only)).is_some()
-            && header.column(&["runtime"]).is_none()
+        let has_own = header.has(OWN) || header.has(&["start"]) && header.has(&["end"]);
+        header.has(IDS) && has_own && !header.has(&["runtime", "run_time", "duration", "length"])
     };
-    Header::find(text, &["jobid", "jobidraw", "submit", "start", "end", "state"], is_header).or_else(|| {
-        Some(Header::assumed(XDMOD)).filter(|header| {
-            text.lines().next().is_some_and(|line| slurm_cells::split(line, "|", &header.shapes()).is_some())
-        })
-    })
+    Header::find(text, &[IDS, OWN, OTHERS].concat(), is_header).or_else(|| xdmod(text.lines().next()?))
 }
 
-fn recognises(head: &str) -> bool {
-    let is_fixed_width =
-        head.trim_start().starts_with("JobID") && head.lines().nth(1).is_some_and(|line| line.starts_with("-----"));
-    is_fixed_width || header(head).is_some()
+fn xdmod(line: &str) -> Option<Header> {
+    let header = Header::assumed(XDMOD);
+    let cells = slurm_cells::split(line, "|", &header.shapes())?;
+    let cell = |name| Some(cells[header.column(&[name])?]);
+    let is_dated = Stamp::parse("", cell("submit")?, &TimeZone::UTC).is_ok_and(|stamp| stamp.is_some());
+    let fits = is_dated && cell("elapsed")?.contains(':') && cell("exitcode")?.contains(':');
+    fits.then_some(header)
 }
 
-/// One row: a job, or one of its attempts.
-struct Row {
-    job: Logged,
-    start: Option<Time>,
-    /// Tells a row that overlapping exports repeat.
-    text: blake3::Hash,
-    is_requeued: bool,
-    fault: Option<&'static str>,
-}
-
-fn read(source: &Source) -> Result<JobTables> {
-    let (text, zone) = (source.text(), source.reading.zone());
-    let refuse = |problem: &str| Error::new(problem, COMMAND).at(&source.path, 1);
-    let header = header(&text).ok_or_else(|| refuse("is not the output of sacct --parsable2"))?;
-    let [
-        id,
-        cluster,
-        partition,
-        submit,
-        eligible,
-        start,
-        end,
-        raw,
-        elapsed,
-        limit,
-        raw_limit,
-        state,
-        nodes,
-        cores,
-        priority,
-        list,
-    ] = [
-        &["jobid", "jobidraw"][..],
-        &["cluster"],
-        &["partition"],
-        &["submit"],
-        &["eligible"],
-        &["start"],
-        &["end"],
-        &["elapsedraw"],
-        &["elapsed"],
-        &["timelimit"],
-        &["timelimitraw"],
-        &["state"],
-        &["nnodes", "allocnodes"],
-        &["ncpus", "alloccpus", "reqcpus"],
-        &["priority"],
-        &["nodelist"],
-    ]
-    .map(|names| header.column(names));
-    if submit.or(eligible).is_none() || raw.or(elapsed).or(start.and(end)).is_none() || cores.is_none() {
-        return Err(refuse("lacks a job's submit time, run time or CPUs"));
-    }
-
-    let (mut account, mut rows, mut by_id) = (Account::of("sacct"), Vec::<Vec<Row>>::new(), HashMap::new());
+pub fn scan(source: &Source, wanted: Wanted, each: &mut dyn FnMut(Record)) -> Result<Account> {
+    let text = source.text();
+    let header =
+        header(&text).ok_or_else(|| Error::new("has no header of sacct's columns", COMMAND).at(&source.path, 1))?;
+    let columns = Columns::of(&header).map_err(|error| error.at(&source.path, 1))?;
+    let zone = source.reading.zone();
+    let mut account = Account::of("sacct");
     slurm_table::records(source, &text, &header, &mut |line, cells| {
-        let cell = |column: Option<usize>| column.map_or("", |column| cells[column].trim());
+        let row = Row { line, cells, header: &header, columns: &columns };
         account.records += 1;
-        if cell(id).contains('.') {
+        if row.is_step()? {
             account.skip("a job step");
-            return Ok(());
+        } else if wanted(&row.id()) {
+            each(row.record(&zone)?);
         }
-        let time = |name, column| Stamp::parse(name, cell(column), &zone).map(|stamp| stamp.map(|stamp| stamp.earlier));
-        let (started, ended, submitted) =
-            (time("Start", start)?, time("End", end)?, time("Eligible", eligible)?.or(time("Submit", submit)?));
-        let between = started.zip(ended).map_or(f64::NAN, |(start, end)| (end - start).secs());
-        let runtime = [units::number(cell(raw)), span(cell(elapsed)), between]
-            .into_iter()
-            .find(|secs| !secs.is_nan())
-            .unwrap_or(0.0);
-        let is_running =
-            (end.is_some() && ended.is_none() && started.is_some()) || ["RUNNING", "SUSPENDED"].contains(&cell(state));
-        let job = Logged {
-            line,
-            id: cell(id).into(),
-            submit: submitted.map_or(f64::NAN, Time::secs),
-            runtime,
-            cores: count(cell(cores)),
-            nodes: count(cell(nodes)),
-            estimate: if raw_limit.is_some() { units::number(cell(raw_limit)) * 60.0 } else { span(cell(limit)) },
-            priority: units::number(cell(priority)),
-            wait: started.zip(submitted).map_or(f64::NAN, |(start, submit)| (start - submit).secs()),
-            partition: cell(partition).into(),
-            node_list: if cell(list).starts_with("None") { "" } else { cell(list) }.into(),
-        };
-        let fault = is_running.then_some("not finished").or(job.fault());
-        let index = *by_id.entry((cell(cluster).to_owned(), job.id.clone())).or_insert(rows.len());
-        rows.resize_with(rows.len().max(index + 1), Vec::new);
-        let text = blake3::hash(cells.join("|").as_bytes());
-        rows[index].push(Row { job, text, start: started, is_requeued: REQUEUED.contains(&cell(state)), fault });
         Ok(())
     })?;
-
-    let mut log = JobLog::new(account);
-    rows.into_iter().for_each(|attempts| join_attempts(attempts, &mut log));
-    log.finish(source, Origin { epoch: Some(Time::ZERO), ..Origin::default() })
+    Ok(account)
 }
 
-/// A requeued job is one job, submitted when first eligible, with its last attempt's run time.
-fn join_attempts(mut attempts: Vec<Row>, log: &mut JobLog) {
-    attempts.sort_by_key(|row| row.start.unwrap_or(Time::NEVER));
-    let (mut attempts, mut first) = (attempts.into_iter().peekable(), None);
-    while let Some(Row { job, text, is_requeued, fault, .. }) = attempts.next() {
-        let (submit, wait) = *first.get_or_insert((job.submit, job.wait));
-        match (attempts.peek(), fault) {
-            (Some(next), _) if next.text == text => log.account.skip("listed twice"),
-            (Some(_), _) if is_requeued => log.account.skip("an earlier attempt of a requeued job"),
-            (_, fault) => {
-                first = None;
-                match fault {
-                    Some(fault) => log.account.skip(fault),
-                    None => log.push(Logged { submit, wait, ..job }),
-                }
-            }
+/// How a state of Slurm's ends a record, and whether it says that a node failed.
+pub fn ending(state: &str) -> (Ending, Option<bool>) {
+    let word = state.split([' ', '+']).next().unwrap_or_default();
+    let is = |states: &[&str]| states.iter().any(|state| state.eq_ignore_ascii_case(word));
+    let ending = if is(&["COMPLETED"]) {
+        Ending::Completed
+    } else if is(&["REQUEUED", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL"]) {
+        Ending::Requeued
+    } else if is(&["RESIZING"]) {
+        Ending::Resized
+    } else if is(&["PENDING", "RUNNING", "SUSPENDED"]) {
+        Ending::Unfinished
+    } else {
+        Ending::Stopped
+    };
+    (ending, (!word.is_empty()).then(|| is(&["NODE_FAIL"])))
+}
+
+type Column = Option<usize>;
+
+struct Columns {
+    id: Column,
+    cluster: Column,
+    partition: Column,
+    submit: Column,
+    eligible: Column,
+    start: Column,
+    end: Column,
+    elapsed: Column,
+    suspended: Column,
+    limit: Column,
+    limit_minutes: Column,
+    state: Column,
+    nodes: Column,
+    cores: Column,
+    /// A list of trackable resources, for what has no column of its own.
+    resources: Column,
+    priority: Column,
+    node_list: Column,
+}
+
+impl Columns {
+    fn of(header: &Header) -> Result<Columns> {
+        let column = |names: &[&str]| header.column(names);
+        // What a job was given counts before what it asked for.
+        let asked_cores = column(&["reqcpus"]).filter(|_| !header.has(&["alloctres"]));
+        let columns = Columns {
+            id: column(IDS),
+            cluster: column(&["cluster"]),
+            partition: column(&["partition"]),
+            submit: column(&["submit"]),
+            eligible: column(&["eligible"]),
+            start: column(&["start"]),
+            end: column(&["end"]),
+            elapsed: column(&["elapsedraw", "elapsed"]),
+            suspended: column(&["suspended"]),
+            limit: column(&["timelimit"]),
+            limit_minutes: column(&["timelimitraw"]),
+            state: column(&["state"]),
+            nodes: column(&["nnodes", "allocnodes"]),
+            cores: column(&["ncpus", "alloccpus"]).or(asked_cores),
+            resources: column(&["alloctres", "reqtres"]),
+            priority: column(&["priority"]),
+            node_list: column(&["nodelist"]),
+        };
+        let needs = [
+            ("submit time (Submit)", columns.submit.or(columns.eligible)),
+            ("run time (Elapsed, or Start and End)", columns.elapsed.or(columns.start.and(columns.end))),
+            ("CPUs (NCPUS or AllocTRES)", columns.cores.or(columns.resources)),
+        ];
+        let lacking: Vec<_> = needs.iter().filter(|(_, column)| column.is_none()).map(|(what, _)| *what).collect();
+        match lacking[..] {
+            [] => Ok(columns),
+            _ => Err(Error::new(format!("has no column for a job's {}", lacking.join(" or its ")), COMMAND)),
         }
     }
 }
 
-/// Without `--noconvert`, sacct writes 2,048 as `2K`.
-fn count(cell: &str) -> f64 {
-    cell.strip_suffix('K').map_or_else(|| units::number(cell), |kibi| (units::number(kibi) * 1024.0).round())
+struct Row<'a> {
+    line: usize,
+    cells: &'a [&'a str],
+    header: &'a Header,
+    columns: &'a Columns,
+}
+
+impl Row<'_> {
+    fn cell(&self, column: Column) -> &str {
+        column.map_or("", |column| self.cells[column].trim_ascii())
+    }
+
+    fn is_step(&self) -> Result<bool> {
+        let id = self.cell(self.columns.id);
+        if id.contains('.') || !self.header.is_cut(id) {
+            return Ok(id.contains('.'));
+        }
+        // The dot may have been cut off, but a step also has no partition and no limit of its own.
+        let of_jobs_only = self.columns.partition.or(self.columns.limit).ok_or_else(|| cut_short("JobID", id))?;
+        Ok(self.cell(Some(of_jobs_only)).is_empty())
+    }
+
+    /// Ids that were cut short look alike, so their line tells them apart.
+    fn id(&self) -> std::borrow::Cow<'_, str> {
+        let id = self.cell(self.columns.id);
+        if self.header.is_cut(id) { format!("{id}{}", self.line).into() } else { id.into() }
+    }
+
+    fn record(&self, zone: &TimeZone) -> Result<Record> {
+        let columns = self.columns;
+        let suspended = span(self.cell(columns.suspended)).max(0.0);
+        let elapsed = span(self.cell(columns.elapsed));
+        let times = self.times(zone, elapsed + suspended)?;
+        let runtime = if elapsed.is_nan() { times.end - times.start - suspended } else { elapsed };
+        let (ending, lost_a_node) = ending(self.cell(columns.state));
+        let is_running = columns.end.is_some() && times.end.is_nan() && !times.start.is_nan();
+        if elapsed.is_nan() && !is_running {
+            self.check_runtime(&times)?;
+        }
+        // A column of fixed width has no room for the seconds of ten days or more.
+        let limit = self.cell(columns.limit);
+        let limit = limit.strip_suffix(":+").map_or_else(|| span(limit), |minutes| span(&format!("{minutes}:00")));
+        let node_list =
+            Some(self.cell(columns.node_list)).filter(|list| !list.contains("None assigned") && *list != "None");
+        let job = Logged {
+            line: self.line,
+            id: self.id().into(),
+            submit: times.eligible,
+            runtime,
+            cores: self.count(columns.cores, "cpu=")?,
+            nodes: self.count(columns.nodes, "node=").unwrap_or(f64::NAN),
+            estimate: if limit.is_nan() { units::number(self.cell(columns.limit_minutes)) * 60.0 } else { limit },
+            priority: units::number(self.cell(columns.priority)),
+            wait: times.start - times.eligible,
+            partition: self.cell(columns.partition).into(),
+            node_list: node_list.unwrap_or_default().into(),
+            is_inexact: times.is_ambiguous || (times.end - times.start - runtime).abs() > 1.0,
+        };
+        Ok(Record {
+            job,
+            cluster: self.cell(columns.cluster).into(),
+            queued: times.submit,
+            start: times.start,
+            end: times.end,
+            suspended,
+            ending: if is_running { Ending::Unfinished } else { ending },
+            lost_a_node,
+        })
+    }
+
+    /// `held` is how long the row says that it was from start to end.
+    fn times(&self, zone: &TimeZone, held: f64) -> Result<Times> {
+        let stamp = |name, column| Stamp::parse(name, self.cell(column), zone);
+        let submit = stamp("Submit", self.columns.submit)?.map(|stamp| stamp.earlier);
+        let eligible = stamp("Eligible", self.columns.eligible)?.map(|stamp| stamp.after(submit)).or(submit);
+        let start_stamp = stamp("Start", self.columns.start)?;
+        let end_stamp = stamp("End", self.columns.end)?;
+        let mut start = start_stamp.map(|stamp| stamp.after(eligible));
+        let mut end = end_stamp.map(|stamp| stamp.after(start));
+        // Where clocks went back, the time between them may tell which readings are meant.
+        if let (Some(from), Some(to), Some(earliest)) = (start_stamp, end_stamp, start) {
+            let pairs = [(earliest, to.earlier), (earliest, to.later), (from.later, to.later)];
+            if let Some((from, to)) = pairs.into_iter().find(|&(from, to)| (to - from).secs() == held) {
+                (start, end) = (Some(from), Some(to));
+            }
+        }
+        let secs = |time: Option<Time>| time.map_or(f64::NAN, Time::secs);
+        Ok(Times {
+            submit: secs(submit.or(eligible)),
+            eligible: secs(eligible),
+            start: secs(start),
+            end: secs(end),
+            is_ambiguous: start_stamp.is_some_and(Stamp::is_ambiguous),
+        })
+    }
+
+    /// With no elapsed time to go by, a job that ran must not pass for one that did not.
+    fn check_runtime(&self, times: &Times) -> Result<()> {
+        let elapsed = self.cell(self.columns.elapsed);
+        if times.end < times.start {
+            let fix =
+                "if clocks went back while it ran, name the site's zone with --timezone; or export ElapsedRaw too";
+            Err(Error::new("the job ends before it starts", fix))
+        } else if !(times.end - times.start).is_nan() || slurm_cells::is_blank(elapsed) {
+            Ok(())
+        } else if self.header.is_cut(elapsed) {
+            Err(cut_short("Elapsed", elapsed))
+        } else {
+            Err(Error::value("`Elapsed`", elapsed, "a span such as 1-02:30:00"))
+        }
+    }
+
+    /// From `column`, or else from the item that starts with `key` in the list of resources.
+    fn count(&self, column: Column, key: &str) -> Result<f64> {
+        let resources = self.cell(self.columns.resources);
+        let listed = || resources.split(',').find_map(|item| item.strip_prefix(key));
+        let figure = column.map(|_| self.cell(column)).or_else(listed).unwrap_or_default();
+        if self.header.is_cut(figure) || (figure.is_empty() && self.header.is_cut(resources)) {
+            return Err(cut_short("the count of CPUs", if column.is_some() { figure } else { resources }));
+        }
+        // Without `--noconvert`, sacct writes 2,048 as `2K`.
+        Ok(figure
+            .strip_suffix('K')
+            .map_or_else(|| units::number(figure), |kibi| (units::number(kibi) * 1024.0).round()))
+    }
+}
+
+/// A row's times in seconds; NaN for those that have not come.
+struct Times {
+    submit: f64,
+    eligible: f64,
+    start: f64,
+    end: f64,
+    is_ambiguous: bool,
+}
+
+fn cut_short(what: &str, cell: &str) -> Error {
+    Error::new(
+        format!("sacct cut {what} short, to {}", quoted(cell)),
+        "export it again with --parsable2, which cuts nothing",
+    )
 }

@@ -32,6 +32,7 @@ pub fn read(source: &Source, frame: &DataFrame) -> Result<Option<JobTables>> {
     Ok(Some(JobTables {
         jobs,
         edges: None,
+        kills: None,
         origin: Origin { epoch: is_log.then_some(Time::ZERO), is_log, ..Origin::default() },
     }))
 }

@@ -36,6 +36,7 @@ impl Workflow {
         Ok(JobTables {
             jobs: self.tasks.finish(source, &jobs::SCHEMA, self.account)?,
             edges,
+            kills: None,
             origin: Origin::default(),
         })
     }

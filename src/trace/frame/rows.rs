@@ -28,6 +28,15 @@ impl<const T: usize, const N: usize> Rows<T, N> {
         self.numbers.iter_mut().zip(numbers).for_each(|((_, column), number)| column.push(number));
     }
 
+    /// The columns of numbers, in the order of their names.
+    pub fn numbers(&self) -> [&[f64]; N] {
+        self.numbers.each_ref().map(|(_, column)| &column[..])
+    }
+
+    pub fn numbers_mut(&mut self) -> [&mut [f64]; N] {
+        self.numbers.each_mut().map(|(_, column)| &mut column[..])
+    }
+
     pub fn finish(self, source: &Source, schema: &'static Schema, account: Account) -> Result<Table> {
         let texts = self.texts.into_iter().map(|column| column.finish().into_column());
         let numbers = self.numbers.into_iter().map(|(name, values)| Column::new(name.into(), values));

@@ -114,6 +114,15 @@ impl Table {
         _ = self.frame.drop_in_place(name);
     }
 
+    /// The same for columns that hold numbers. One that spells them stays, as it may settle another's decimal mark.
+    pub fn discard_numbers(&mut self, names: &[&str]) {
+        for name in names {
+            if self.frame.column(name).is_ok_and(|column| column.dtype().is_float()) {
+                self.discard(name);
+            }
+        }
+    }
+
     /// Where `row` stands in the file.
     pub fn place(&self, row: usize) -> String {
         match self.lines.get(row) {

@@ -2,8 +2,10 @@
 
 use super::jobs::{JobTables, Origin, SCHEMA};
 use crate::error::Result;
+use crate::trace::export_window::Stay;
 use crate::trace::frame::Rows;
-use crate::trace::{Account, Source};
+use crate::trace::{Account, Kill, Source};
+use std::ops::Range;
 
 /// Times are seconds, and NaN or less than zero is unknown.
 #[derive(Clone)]
@@ -19,6 +21,8 @@ pub struct Logged {
     pub wait: f64,
     pub partition: String,
     pub node_list: String,
+    /// Whether it held those nodes at other times than its wait and run time imply.
+    pub is_inexact: bool,
 }
 
 impl Logged {
@@ -36,6 +40,7 @@ impl Logged {
             wait: unknown,
             partition: none(),
             node_list: none(),
+            is_inexact: false,
         }
     }
 
@@ -43,7 +48,14 @@ impl Logged {
     pub fn followed_by(self, next: &Logged) -> Logged {
         let work = self.runtime * self.cores + next.runtime * next.cores;
         let wider = if next.cores > self.cores { next.clone() } else { self.clone() };
-        Logged { line: self.line, submit: self.submit, wait: self.wait, runtime: work / wider.cores, ..wider }
+        Logged {
+            line: self.line,
+            submit: self.submit,
+            wait: self.wait,
+            runtime: work / wider.cores,
+            is_inexact: true,
+            ..wider
+        }
     }
 
     /// Whether it held any cores for any time.
@@ -67,16 +79,19 @@ pub const ADDED_UP: &str = "added to its job's other rows";
 
 pub struct JobLog {
     pub account: Account,
-    rows: Rows<3, 7>,
+    /// `None` if the log does not say how jobs ended.
+    pub kills: Option<Vec<Kill>>,
+    rows: Rows<3, 8>,
 }
 
 impl JobLog {
     pub fn new(account: Account) -> JobLog {
         JobLog {
             account,
+            kills: None,
             rows: Rows::new(
                 ["id", "partition", "node_list"],
-                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "wait"],
+                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "wait", "log_inexact"],
             ),
         }
     }
@@ -93,7 +108,7 @@ impl JobLog {
         self.rows.push(
             job.line,
             [&job.id, &job.partition, &job.node_list],
-            [job.submit, job.runtime, job.cores, nodes, job.estimate, priority, wait],
+            [job.submit, job.runtime, job.cores, nodes, job.estimate, priority, wait, f64::from(job.is_inexact)],
         );
     }
 
@@ -103,10 +118,41 @@ impl JobLog {
         self.account.leave_out(reason, job.runtime, job.cores);
     }
 
+    pub fn stays(&self) -> impl Iterator<Item = Stay> + Clone {
+        let [submits, runtimes, .., waits, inexact] = self.rows.numbers();
+        (0..submits.len()).map(move |row| {
+            let end = submits[row] + waits[row] + runtimes[row];
+            Stay { submit: submits[row], end: if inexact[row] == 0.0 { end } else { f64::NAN } }
+        })
+    }
+
+    /// Submits at `opening` the jobs that were waiting then, and counts them.
+    pub fn open_at(&mut self, opening: f64) -> usize {
+        let [submits, .., waits, _] = self.rows.numbers_mut();
+        let mut moved = 0;
+        for (submit, wait) in submits.iter_mut().zip(waits) {
+            let start = *submit + *wait;
+            if *submit < opening && opening <= start {
+                (*submit, *wait) = (opening, start - opening);
+                moved += 1;
+            }
+        }
+        moved
+    }
+
+    /// Marks as inexact the jobs that started in `span`.
+    pub fn doubt_starts_in(&mut self, span: &Range<f64>) {
+        let [submits, .., waits, inexact] = self.rows.numbers_mut();
+        for row in (0..submits.len()).filter(|&row| span.contains(&(submits[row] + waits[row]))) {
+            inexact[row] = 1.0;
+        }
+    }
+
     pub fn finish(self, source: &Source, origin: Origin) -> Result<JobTables> {
         Ok(JobTables {
             jobs: self.rows.finish(source, &SCHEMA, self.account)?,
             edges: None,
+            kills: self.kills,
             origin: Origin { is_log: true, ..origin },
         })
     }

@@ -1,11 +1,10 @@
 //! The jobs table, as a workload.
 
-use super::{edges, needs};
+use super::{edges, needs, records};
 use crate::error::{Error, Result};
 use crate::model::{Draft, Job, Names, Time, Workload, units};
-use crate::trace::formats::hostlist::HostList;
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
-use crate::trace::jobs_file::{JobsFile, Record, longest};
+use crate::trace::jobs_file::{JobsFile, Kill, longest};
 use crate::trace::{Kind, Source, formats};
 
 pub use super::job_log::{ADDED_UP, JobLog, Logged};
@@ -36,6 +35,8 @@ pub const SCHEMA: Schema = Schema {
         Field::number("log_nodes", &[]),
         Field::number("log_cores", &[]),
         Field::number("log_start", &[]),
+        Field::number("log_inexact", &[]),
+        Field::text("log_node_fails", &[]),
         Field::text("in_mflop", &[]),
     ],
 };
@@ -44,6 +45,8 @@ pub const SCHEMA: Schema = Schema {
 pub struct JobTables {
     pub jobs: Table,
     pub edges: Option<Table>,
+    /// `None` unless the format says which jobs a node's failure ended.
+    pub kills: Option<Vec<Kill>>,
     pub origin: Origin,
 }
 
@@ -85,11 +88,14 @@ pub fn read_parts(sources: &[Source]) -> Result<Vec<JobsFile>> {
         }
         jobs_file(source, tables)
     };
-    sources.iter().map(|source| part(source, tables(source)?)).collect()
+    match formats::read_accounting(sources)? {
+        Some(all) => sources.iter().zip(all).map(|(source, tables)| part(source, tables)).collect(),
+        None => sources.iter().map(|source| part(source, tables(source)?)).collect(),
+    }
 }
 
 fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
-    let JobTables { jobs: mut table, edges, mut origin } = tables;
+    let JobTables { jobs: mut table, edges, kills, mut origin } = tables;
     if !(1..=Workload::MAX_JOBS as usize).contains(&table.rows()) {
         let skipped = table.account.describe_skipped().map(|rows| format!(", after skipping {rows}"));
         let problem = format!("has {} to replay{}", units::counted(table.rows(), "job"), skipped.unwrap_or_default());
@@ -101,6 +107,7 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
     table.discard("id");
     let runtimes = table.filled("runtime", table.spans("runtime", units::seconds)?)?;
     let mut jobs: Vec<Job> = runtimes.into_iter().map(|runtime| Job::new(Time::ZERO, runtime, 1)).collect();
+    table.discard_numbers(&["runtime"]);
     let submits = table.instants("submit")?;
     if submits.cells.iter().any(Option::is_some) {
         // A job with no submit time among others that have one is a slip, not a job at time 0.
@@ -125,6 +132,9 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
     let longest = longest(&jobs);
     unknown.iter().for_each(|&row| jobs[row].estimate = longest);
 
+    table.discard_numbers(&["submit", "cores", "nodes", "priority", "estimate"]);
+    let kills = kills.or(records::kills(&table, |row| names.name(row))?);
+
     let mut draft = Draft { jobs, names, ..Draft::default() };
     needs::read(&table, &mut draft, submits.dated)?;
     draft.edges = needs::parents(&table, &draft)?;
@@ -132,10 +142,12 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
         draft.edges = edges::edges(&edges, &draft)?;
         draft.name_workflow(&source.stem());
     }
+    let records = records::read(&mut table, &unknown)?;
     Ok(JobsFile {
         workload: Arc::new(edges::finish(draft, &source.stem(), &table.path)?),
         origin,
-        records: records(&table, &unknown)?,
+        records,
+        kills: kills.map(Arc::from),
         path: table.path,
         account: table.account,
     })
@@ -170,28 +182,8 @@ fn describe_origin(table: &Table, origin: &mut Origin) -> Result<()> {
     Ok(())
 }
 
-fn records(table: &Table, unknown_estimates: &[usize]) -> Result<Vec<Record>> {
-    let (waits, partitions, lists) = (
-        table.spans("wait", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?,
-        table.text("partition")?,
-        table.text("node_list")?,
-    );
-    for (row, list) in lists.iter().flat_map(|lists| lists.iter()).enumerate() {
-        HostList::parse_or_name(list.unwrap_or_default()).check().map_err(|error| table.blame(row, error))?;
-    }
-    let has_none = waits.is_empty() && partitions.is_none() && lists.is_none() && unknown_estimates.is_empty();
-    let rows = if has_none { 0 } else { table.rows() };
-    let record = |row| {
-        let [partition, node_list] = [&partitions, &lists]
-            .map(|column| column.as_ref().and_then(|column| column.get(row)).unwrap_or_default().trim().into());
-        let lacks_estimate = unknown_estimates.binary_search(&row).is_ok();
-        Record { wait: waits.get(row).copied().flatten(), partition, node_list, lacks_estimate }
-    };
-    Ok((0..rows).map(record).collect())
-}
-
 fn tables(source: &Source) -> Result<JobTables> {
-    let native = |jobs| JobTables { jobs, edges: None, origin: Origin::default() };
+    let native = |jobs| JobTables { jobs, edges: None, kills: None, origin: Origin::default() };
     match columnar::read(source)? {
         Some((format, frame)) if source.reading.format.is_some() || !source.reading.columns.is_empty() => {
             columnar::table(source, format, &frame, &SCHEMA).map(native)

@@ -8,3 +8,4 @@ pub mod load;
 mod needs;
 pub mod nodes;
 pub mod outages;
+mod records;
