@@ -1,8 +1,8 @@
 //! `run` with no experiment file: its flags, as the experiment that they stand for.
 
-use super::values::{count, requeued, span, timezone};
+use super::values::{cause, count, requeued, span, timezone};
 use crate::experiment::Experiment;
-use crate::model::{Platform, Time};
+use crate::model::{Cause, Platform, Time};
 use crate::trace::{Requeued, Source};
 use std::path::Path;
 use toml::Value;
@@ -39,6 +39,18 @@ pub struct Flags {
     /// One system of a failure log that covers several
     #[arg(long, requires = "failures")]
     system: Option<String>,
+
+    /// Only the outages of this kind: failure, leave or drain
+    #[arg(long, requires = "failures", value_parser = cause)]
+    kind: Option<Cause>,
+
+    /// Only the outages whose reason holds this text; `|` separates alternatives
+    #[arg(long, requires = "failures", value_name = "TEXT")]
+    reason: Option<String>,
+
+    /// Leave out the outages whose reason holds this text; `|` separates alternatives
+    #[arg(long, requires = "failures", value_name = "TEXT")]
+    except: Option<String>,
 
     /// The zone of dates that name none [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = timezone)]
@@ -77,6 +89,9 @@ impl Flags {
             ("workload.timezone", self.timezone.clone().map(Value::from)),
             ("workload.requeued", self.requeued.map(|way| way.name().into())),
             ("failures.system", self.system.clone().map(Value::from)),
+            ("failures.kind", self.kind.map(|kind| kind.name().into())),
+            ("failures.reason", self.reason.clone().map(Value::from)),
+            ("failures.except", self.except.clone().map(Value::from)),
             ("failures.files", files(&self.failures)),
             ("failures.nodes", self.failure_nodes.map(Value::from)),
             ("checkpointing.cost", self.checkpoint_cost.map(|cost| cost.secs().into())),

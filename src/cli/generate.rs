@@ -132,6 +132,7 @@ pub fn run(args: &Args) -> Result<String> {
                 node: outage.node.0.to_string().into(),
                 span,
                 cause: outage.cause,
+                state: None,
                 reason: reason.clone(),
                 system: Default::default(),
                 size: None,

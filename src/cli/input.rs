@@ -1,9 +1,9 @@
 //! What `inspect`, `convert` and `fit` share: a trace of any kind, and the flags that say how to read it.
 
-use super::values::{advised, requeued, timezone};
+use super::values::{advised, cause, requeued, timezone};
 use crate::error::{Error, Result};
-use crate::model::NodeId;
 use crate::model::units::{self, Parsed};
+use crate::model::{Cause, NodeId};
 use crate::trace::{
     self, Account, JobsFile, Kind, LoadFile, Mapped, NodeDefaults, NodesFile, OutagesFile, Reading, Requeued,
     Selection, Source, Unit,
@@ -38,6 +38,18 @@ pub struct Input {
     #[arg(long)]
     system: Option<String>,
 
+    /// Only the outages of this kind: failure, leave or drain
+    #[arg(long, value_parser = cause)]
+    kind: Option<Cause>,
+
+    /// Only the outages whose reason holds this text; `|` separates alternatives
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+
+    /// Leave out the outages whose reason holds this text; `|` separates alternatives
+    #[arg(long, value_name = "TEXT")]
+    except: Option<String>,
+
     /// How many nodes a failure log covers, healthy ones included [default: what it states]
     #[arg(long, alias = "failure-nodes", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub nodes: Option<u32>,
@@ -67,12 +79,15 @@ impl Input {
                 Trace::Workload(JobsFile::join(parts)?)
             }
             (Kind::Failures, _) => {
-                let selection = Selection { system: self.system.clone(), ..Selection::default() };
-                Trace::Failures(
-                    OutagesFile::join(&each(&sources, trace::read_outages)?)
-                        .select(&selection)
-                        .map_err(|error| error.within(&self.files[0]))?,
-                )
+                let selection = Selection {
+                    system: self.system.clone(),
+                    kind: self.kind,
+                    reason: self.reason.clone(),
+                    except: self.except.clone(),
+                };
+                let mut whole = OutagesFile::join(&each(&sources, trace::read_outages)?);
+                trace::node_events::settle(&mut whole, None);
+                Trace::Failures(whole.select(&selection).map_err(|error| error.within(&self.files[0]))?)
             }
             (Kind::Platform, [only]) => {
                 let (account, file) = trace::read_nodes(only, NodeDefaults::default(), None)?;

@@ -1,7 +1,7 @@
 //! Parsers of flags' values. They take what the experiment file takes.
 
-use crate::model::Time;
 use crate::model::units::{self, Parsed};
+use crate::model::{Cause, Time};
 use crate::trace::{self, Requeued};
 
 /// An error that says what was expected, as advice.
@@ -31,4 +31,8 @@ pub fn timezone(text: &str) -> Parsed<String> {
 
 pub fn requeued(text: &str) -> Parsed<Requeued> {
     advised(Requeued::parse(text))
+}
+
+pub fn cause(text: &str) -> Parsed<Cause> {
+    advised(Cause::parse(text))
 }

@@ -10,6 +10,7 @@ use crate::error::{Error, Result, quoted};
 use crate::model::units::{self, counted, grouped};
 use crate::model::{Cause, OutageTrace, Platform, Time, TraceKind};
 use crate::scenario::{Mapping, Outages, Playback, Recording, Reliability};
+use crate::trace::node_events::{self, JobEvidence};
 use crate::trace::{Kind, OutagesFile, Reading, Selection};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -31,9 +32,14 @@ pub fn read(
         reason: fields.get("reason", text)?,
         except: fields.get("except", text)?,
     };
-    let key = fields.fingerprint();
+    let jobs = demand.file.as_ref().and_then(|file| file.job_evidence(platform));
+    let key = format!(
+        "{}{:?}",
+        fields.fingerprint(),
+        jobs.as_ref().map(|jobs| (jobs.kills.as_ptr(), &jobs.span, jobs.nodes))
+    );
     if !inputs.traces.contains_key(&key) {
-        let file = chosen(fields, paths, &reading, &selection, inputs)?;
+        let file = chosen(fields, paths, &reading, &selection, jobs.as_ref(), inputs)?;
         inputs.traces.insert(key.clone(), Arc::new((file.trace(), file)));
     }
     let chosen = inputs.traces[&key].clone();
@@ -111,6 +117,7 @@ fn chosen(
     paths: &[PathBuf],
     reading: &Reading,
     selection: &Selection,
+    jobs: Option<&JobEvidence>,
     inputs: &mut Inputs,
 ) -> Result<OutagesFile> {
     let files = paths.iter().map(|path| inputs.outages(path, reading)).collect::<Result<Vec<_>>>()?;
@@ -118,7 +125,11 @@ fn chosen(
         let problem = format!("{} and {} do not share a clock", file_name(&paths[0]), file_name(&paths[odd]));
         return Err(fields.blame("files", Error::new(problem, "join files of one kind")));
     }
-    let whole = if let [only] = &files[..] { only.clone() } else { Arc::new(OutagesFile::join(&files)) };
+    let mut whole = if let [only] = &files[..] { OutagesFile::clone(only) } else { OutagesFile::join(&files) };
+    node_events::settle(&mut whole, jobs);
+    inputs
+        .notes
+        .extend(Topic::Note, whole.account.remarks.iter().map(|remark| format!("{}: {remark}", files_name(paths))));
     let file = whole
         .select(selection)
         .map_err(|error| fields.blame(if error.problem.contains("system") { "system" } else { "reason" }, error))?;

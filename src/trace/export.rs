@@ -118,6 +118,7 @@ pub fn outages(file: &OutagesFile, size: Option<u32>) -> Vec<Column> {
     columns.add("kind", rows().map(|row| text(row.cause.name())));
     columns.add("reason", rows().map(|row| text(&row.reason)));
     columns.add("system", rows().map(|row| text(&row.system)));
+    columns.add("log_state", rows().map(|row| text(row.state?.name())));
     columns.add("log_nodes", rows().map(|row| size.or(file.listed).or(row.size)));
     // Each of several systems has its own span as its window.
     let window = (file.kind != TraceKind::Script && is_one_system).then(|| file.span());

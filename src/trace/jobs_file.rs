@@ -1,6 +1,7 @@
 //! A workload as a file gave it, with what its log recorded of each job.
 
 use super::export_window::{self, Stay};
+use super::node_events::JobEvidence;
 use super::{Account, Machine, Origin, TimeLimits, used_nodes};
 use crate::error::{Error, Result, quoted};
 use crate::model::{CoreTime, Draft, Job, JobId, Platform, Time, Workload};
@@ -130,6 +131,20 @@ impl JobsFile {
             Some((opening - start).clamp(Time::ZERO, job.runtime).on(job.cores))
         };
         LeadIn { span: opening - self.workload.first_submit(), work: jobs.filter_map(done).sum() }
+    }
+
+    /// What the jobs show of the failures of the machine that `platform` is, or stands in for.
+    pub(crate) fn job_evidence(&self, platform: &Platform) -> Option<JobEvidence<'_>> {
+        let kills = self.kills.as_deref()?;
+        let end = |(id, job): (JobId, &Job)| {
+            job.submit + self.record(id).and_then(|record| record.wait).unwrap_or_default() + job.runtime
+        };
+        let last_end =
+            self.workload.ids().zip(self.workload.jobs()).map(end).chain(kills.iter().map(|kill| kill.time)).max()?;
+        let used = || self.used_machine().ok().flatten().map_or(platform.node_count(), |machine| machine.nodes);
+        let nodes = if platform.names.is_empty() { used() } else { platform.node_count() };
+        // A machine is emptied before its maintenance, so the export may well go on past the last end.
+        Some(JobEvidence { kills, span: self.workload.first_submit()..last_end + Time::DAY, nodes: nodes as usize })
     }
 
     /// One trace from several, on the first one's clock. A job that two logs both list is one job.

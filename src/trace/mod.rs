@@ -8,6 +8,7 @@ mod formats;
 mod frame;
 mod jobs_file;
 mod native;
+pub(crate) mod node_events;
 mod outages_file;
 mod reading;
 mod save;

@@ -1,6 +1,7 @@
 //! Outages as a file gave them, before any are chosen and merged.
 
 use super::Account;
+use super::node_events::NodeState;
 use crate::error::{Error, Result, quoted};
 use crate::model::{Cause, NodeId, Outage, OutageTrace, Time, TraceKind, units};
 use std::collections::{BTreeMap, HashMap};
@@ -27,6 +28,8 @@ pub struct Row {
     pub node: Arc<str>,
     pub span: Range<Time>,
     pub cause: Cause,
+    /// What Slurm logged, where the cause rests on more than that.
+    pub state: Option<NodeState>,
     pub reason: Arc<str>,
     pub system: Arc<str>,
     /// The nodes of its system, healthy ones included.

@@ -17,6 +17,7 @@ mod job_logs;
 mod limits;
 mod logs;
 mod mistakes;
+mod node_events;
 mod proof;
 mod properties;
 mod reference;

@@ -1,54 +1,161 @@
-//! Slurm's `sacctmgr --parsable2 show event`. Healthy nodes are absent.
+//! Slurm's `sacctmgr show event`. Healthy nodes are absent.
 
-use super::Format;
 use super::slurm_header::Header;
-use super::slurm_table;
 use super::slurm_time::Stamp;
-use crate::error::{Error, Result};
-use crate::model::{Cause, TraceKind};
+use super::{Format, slurm_table};
+use crate::error::{Error, Result, quoted};
+use crate::model::{Cause, Time, TraceKind, units};
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
+use crate::trace::node_events::NodeState;
 use crate::trace::{Account, Source};
+use std::ops::Range;
 
-pub const FORMAT: Format<OutageTable> = Format { name: "sacctmgr", recognises, read };
+pub const FORMAT: Format<OutageTable> = Format { name: "sacctmgr", recognises: |head| header(head).is_some(), read };
 
-const COMMAND: &str = "run: sacctmgr --parsable2 show event Start=2025-01-01 format=NodeName,Start,End,State,Reason";
+pub const COMMAND: &str = "run: SLURM_TIME_FORMAT=%s sacctmgr --parsable2 show event Start=2025-01-01 \
+    format=NodeName,Start,End,State,StateRaw,Reason";
 
 fn header(text: &str) -> Option<Header> {
-    Header::find(text, &["nodename", "timestart", "timeend", "state"], |header| {
-        header.column(&["nodename"]).and(header.column(&["timestart"])).is_some()
-    })
-}
-
-fn recognises(head: &str) -> bool {
-    header(head).is_some()
-        || head.lines().next().is_some_and(|line| line.contains(" NodeName ") && line.contains(" TimeStart "))
+    let known = ["nodename", "timestart", "timeend", "state", "stateraw", "reason"];
+    Header::find(text, &known, |header| header.has(&["nodename"]) && header.has(&["timestart"]))
 }
 
 fn read(source: &Source) -> Result<OutageTable> {
     let (text, zone) = (source.text(), source.reading.zone());
     let refuse = |problem: &str| Error::new(problem, COMMAND).at(&source.path, 1);
-    let header = header(&text).ok_or_else(|| refuse("is not the output of sacctmgr --parsable2 show event"))?;
-    let [Some(node), Some(start), Some(end), Some(state)] =
-        ["nodename", "timestart", "timeend", "state"].map(|name| header.column(&[name]))
-    else {
+    let header = header(&text).ok_or_else(|| refuse("has no header of the columns of sacctmgr show event"))?;
+    let [node, start, end, state, raw, reason] =
+        ["nodename", "timestart", "timeend", "state", "stateraw", "reason"].map(|name| header.column(&[name]));
+    if end.is_none() || state.or(raw).is_none() {
         return Err(refuse("lacks an event's end or state"));
-    };
-    let (mut log, reason) = (OutageLog::new(Account::of("sacctmgr")), header.column(&["reason"]));
+    }
+    let mut log = OutageLog::new(Account::of("sacctmgr"));
+    let mut spans = Vec::new();
     slurm_table::records(source, &text, &header, &mut |line, cells| {
-        let time = |name, column: usize| {
-            Stamp::parse(name, cells[column].trim(), &zone).map(|stamp| stamp.map(|stamp| stamp.earlier))
-        };
+        let cell = |column: Option<usize>| column.map_or("", |column| cells[column].trim());
         log.account.records += 1;
-        let Some(start) = time("TimeStart", start)?.filter(|_| !cells[node].trim().is_empty()) else {
+        let Some(start) = Stamp::parse("TimeStart", cell(start), &zone)?.filter(|_| !cell(node).is_empty()) else {
             log.account.skip("an event of the cluster");
             return Ok(());
         };
-        // Any other state opens only once the node is empty.
-        let is_down = cells[state].split('+').any(|flag| flag.trim_matches(|c: char| !c.is_alphabetic()) == "DOWN");
-        let (cause, reason) =
-            (if is_down { Cause::Failure } else { Cause::Drain }, reason.map_or("", |reason| cells[reason]));
-        log.push(Entry { cause, reason, ..Entry::new(line, cells[node].trim(), start, time("TimeEnd", end)?) });
+        if header.is_cut(cell(node)) {
+            return Err(Error::new(format!("sacctmgr cut a node's name short, to {}", quoted(cell(node))), COMMAND));
+        }
+        let start = start.earlier;
+        let end = Stamp::parse("TimeEnd", cell(end), &zone)?.map(|end| end.after(Some(start)));
+        spans.push(start..end.unwrap_or(Time::NEVER));
+        match outage(Flags::of(cell(state), cell(raw)), cell(reason)) {
+            Some((cause, state)) => {
+                log.push(Entry { cause, state, reason: cell(reason), ..Entry::new(line, cell(node), start, end) })
+            }
+            None => log.account.skip("a node that is asleep, starting up or not yet installed"),
+        }
         Ok(())
     })?;
+    watched(&spans).into_iter().for_each(|span| log.watch(span));
     log.finish(source, TraceKind::DatedLog)
+}
+
+/// The time that events of any kind show the export to cover. Those in progress at its start may be much older.
+fn watched(spans: &[Range<Time>]) -> Option<Range<Time>> {
+    let first_end = spans.iter().map(|span| span.end).min()?;
+    let start = spans.iter().map(|span| span.start).filter(|&start| start <= first_end).max()?;
+    let end = spans.iter().flat_map(|span| [span.start, span.end]).filter(|&time| time != Time::NEVER).max()?;
+    Some(start..end)
+}
+
+/// What an event is as far as its own row tells; `None` if it is no outage.
+fn outage(flags: Flags, reason: &str) -> Option<(Cause, Option<NodeState>)> {
+    // Slurm logs a node that is taken out of the configuration as down.
+    if !(flags.is_down || flags.is_drained || flags.is_planned) || reason.contains("State=FUTURE") {
+        None
+    } else if flags.is_planned || sounds_planned(reason) {
+        Some((Cause::Drain, Some(NodeState::Planned)))
+    } else if flags.is_down {
+        Some((Cause::Failure, Some(NodeState::Down)))
+    } else if flags.is_exact {
+        Some((Cause::Drain, None))
+    } else if flags.is_silent {
+        Some((Cause::Failure, Some(NodeState::Silent)))
+    } else {
+        Some((Cause::Drain, Some(NodeState::Drained)))
+    }
+}
+
+/// Whether a word of `reason` begins like one for planned work, and none like one for a fault.
+fn sounds_planned(reason: &str) -> bool {
+    const PLANNED: &[&str] =
+        &["maint", "planned", "scheduled", "downtime", "upgrad", "updat", "patch", "reimag", "reinstall", "reboot"];
+    const FAULT: &[&str] = &[
+        "unplanned",
+        "unscheduled",
+        "unexpected",
+        "emergency",
+        "fail",
+        "fault",
+        "error",
+        "bad",
+        "broken",
+        "dead",
+        "crash",
+        "panic",
+        "hung",
+        "hang",
+        "stuck",
+        "timed",
+        "timeout",
+        "responding",
+        "need",
+        "requir",
+        "after",
+        "nhc",
+    ];
+    let reason = reason.to_lowercase();
+    let has = |stems: &[&str]| {
+        reason.split(|c: char| !c.is_alphabetic()).any(|word| stems.iter().any(|stem| word.starts_with(stem)))
+    };
+    has(PLANNED) && !has(FAULT)
+}
+
+/// What a node's state says.
+struct Flags {
+    is_down: bool,
+    is_drained: bool,
+    /// In a maintenance reservation, or told to reboot.
+    is_planned: bool,
+    /// Not responding.
+    is_silent: bool,
+    /// Whether `is_down` is certain. In words, a node that is down and drained is only `DRAIN`.
+    is_exact: bool,
+}
+
+impl Flags {
+    /// From `State`, such as `DOWN*` or `IDLE+DRAIN`, and from `StateRaw`. Either may be empty.
+    fn of(state: &str, raw: &str) -> Flags {
+        const IN_SERVICE: &[&str] = &[
+            "IDLE", "ALLOC", "MIX", "COMP", "UNK", "FUT", "POW", "CLOUD", "PLND", "PLANNED", "DYNAMIC", "NOT_RESP",
+            "NO_RESP",
+        ];
+        // From slurm.h.
+        const BASE: u32 = 0xf;
+        const DOWN: u32 = 1;
+        const DRAIN_OR_FAIL: u32 = 1 << 9 | 1 << 13;
+        const MAINT_OR_REBOOT: u32 = 1 << 15 | 1 << 16 | 1 << 20;
+
+        let state = state.to_uppercase();
+        let raw = units::count(units::number(raw), 0, u32::MAX).ok();
+        let words = || state.split('+').filter(|word| !word.is_empty());
+        let is_any = |word: &str, stems: &[&str]| stems.iter().any(|stem| word.starts_with(stem));
+        let has_word = |stems: &[&str]| words().any(|word| is_any(word, stems));
+        let has_bit = |bits: u32| raw.is_some_and(|raw| raw & bits != 0);
+        Flags {
+            is_down: raw.map_or(has_word(&["DOWN"]), |raw| raw & BASE == DOWN),
+            is_drained: has_bit(DRAIN_OR_FAIL) || words().any(|word| !is_any(word, IN_SERVICE)),
+            is_planned: has_bit(MAINT_OR_REBOOT)
+                || state.contains(['$', '@', '^'])
+                || has_word(&["MAINT", "BOOT", "REBOOT"]),
+            is_silent: state.contains('*') || has_word(&["NOT_RESP", "NO_RESP"]),
+            is_exact: raw.is_some(),
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::model::{Cause, Platform, Time, TraceKind, units};
 use crate::trace::frame::{Field, Rows, Schema, Table};
+use crate::trace::node_events::NodeState;
 use crate::trace::outages_file::{OutagesFile, Row};
 use crate::trace::{Account, Kind, Source, formats};
 use std::collections::{HashMap, HashSet};
@@ -19,6 +20,7 @@ pub const SCHEMA: Schema = Schema {
         Field::text("kind", &[]),
         Field::text("reason", &[]),
         Field::text("system", &[]),
+        Field::text("log_state", &[]),
         Field::number("log_nodes", &[]),
         Field::number("log_start", &[]),
         Field::number("log_end", &[]),
@@ -44,6 +46,7 @@ pub fn read_outages(source: &Source) -> Result<OutagesFile> {
     );
     let (nodes, reasons, systems) = (table.text("node")?, table.text("reason")?, table.text("system")?);
     let nodes = table.names("node", &nodes)?;
+    let states = table.parsed("log_state", NodeState::parse)?;
 
     let (mut shared, mut places) = (HashSet::<Arc<str>>::new(), HashMap::new());
     let mut share = |text: &str| {
@@ -61,6 +64,7 @@ pub fn read_outages(source: &Source) -> Result<OutagesFile> {
             node,
             span,
             cause: causes.get(index).copied().flatten().unwrap_or(Cause::Failure),
+            state: states.get(index).copied().flatten(),
             reason,
             system,
             size: sizes.get(index).copied().flatten(),
@@ -126,6 +130,7 @@ pub struct Entry<'a> {
     pub start: Time,
     pub end: Option<Time>,
     pub cause: Cause,
+    pub state: Option<NodeState>,
     pub reason: &'a str,
     pub system: &'a str,
     pub size: Option<u32>,
@@ -133,7 +138,7 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn new(line: usize, node: &'a str, start: Time, end: Option<Time>) -> Self {
-        Entry { line, node, start, end, cause: Cause::Failure, reason: "", system: "", size: None }
+        Entry { line, node, start, end, cause: Cause::Failure, state: None, reason: "", system: "", size: None }
     }
 }
 
@@ -142,7 +147,7 @@ pub struct OutageLog {
     pub account: Account,
     /// How many nodes it lists, if it lists healthy ones too.
     pub listed: Option<u32>,
-    rows: Rows<4, 3>,
+    rows: Rows<5, 3>,
     watched: Option<Range<Time>>,
 }
 
@@ -151,7 +156,7 @@ impl OutageLog {
         OutageLog {
             account,
             listed: None,
-            rows: Rows::new(["node", "kind", "reason", "system"], ["start", "end", "log_nodes"]),
+            rows: Rows::new(["node", "kind", "reason", "system", "log_state"], ["start", "end", "log_nodes"]),
             watched: None,
         }
     }
@@ -163,7 +168,8 @@ impl OutageLog {
             entry.end.map_or(f64::NAN, |end| end.max(entry.start).secs()),
             entry.size.map_or(f64::NAN, f64::from),
         ];
-        self.rows.push(entry.line, [entry.node, entry.cause.name(), entry.reason, entry.system], times);
+        let state = entry.state.map_or("", NodeState::name);
+        self.rows.push(entry.line, [entry.node, entry.cause.name(), entry.reason, entry.system, state], times);
     }
 
     /// Notes that the log covers `span`, with or without an outage.

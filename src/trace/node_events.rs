@@ -1,0 +1,181 @@
+//! Which of Slurm's node events are failures, where a row alone does not tell.
+//!
+//! Slurm opens a new event each time that a node's state or reason changes, writes a node that is down and drained
+//! as only drained, and logs planned work as it does a crash. The events around a row tell more, and so do the jobs.
+
+use super::formats::hostlist::HostList;
+use super::outages_file::Row;
+use super::{Kill, OutagesFile};
+use crate::model::units::{self, Parsed, counted, grouped};
+use crate::model::{Cause, Time};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+/// Events and jobs' ends this close belong together. Slurm notices a silent node after five minutes by default.
+const TOGETHER: Time = Time::from_micros(600_000_000);
+
+/// What Slurm logged of a node, where the rest of the logs may decide what it means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeState {
+    Down,
+    /// Out of service for planned work, whether down or drained.
+    Planned,
+    /// Drained, and perhaps down too.
+    Drained,
+    /// The same, and not responding.
+    Silent,
+}
+
+impl NodeState {
+    pub fn name(self) -> &'static str {
+        match self {
+            NodeState::Down => "down",
+            NodeState::Planned => "planned",
+            NodeState::Drained => "drained",
+            NodeState::Silent => "silent",
+        }
+    }
+
+    pub fn parse(text: &str) -> Parsed<NodeState> {
+        let all = [NodeState::Down, NodeState::Planned, NodeState::Drained, NodeState::Silent];
+        all.into_iter()
+            .find(|state| units::same_name(state.name(), text))
+            .ok_or_else(|| "down, planned, drained or silent".into())
+    }
+}
+
+/// What a log of jobs shows of the same machine.
+pub struct JobEvidence<'a> {
+    pub kills: &'a [Kill],
+    /// The Unix times in which it would list them.
+    pub span: Range<Time>,
+    /// How many nodes the machine has at least.
+    pub nodes: usize,
+}
+
+/// Sets the cause of each of the file's events, and says in its account what was inferred.
+pub fn settle(file: &mut OutagesFile, jobs: Option<&JobEvidence>) {
+    let named = file.rows.iter().map(|row| &row.node).collect::<HashSet<_>>().len();
+    let mut events: Vec<Event> = file
+        .rows
+        .iter_mut()
+        .filter(|row| row.state.is_some())
+        .map(|row| Event { row, killed_a_job: false, is_first: true })
+        .collect();
+    events.sort_by_key(|event| (event.row.span.start, event.row.span.end));
+    if let Some(jobs) = jobs {
+        match_kills(&mut events, jobs);
+    }
+    continue_outages(&mut events);
+    let stated = events.iter().filter(|event| event.is_first && event.is_planned()).count();
+    let mut unexplained = 0;
+    for window in mass_outages(&mut events, named.max(jobs.map_or(0, |jobs| jobs.nodes))) {
+        if !jobs.is_some_and(|jobs| jobs.span.contains(&window[0].row.span.start)) {
+            unexplained += 1;
+        } else if !window.iter().any(|event| event.killed_a_job) {
+            for event in window.into_iter().filter(|event| event.row.cause == Cause::Failure) {
+                (event.row.cause, event.row.state) = (Cause::Drain, Some(NodeState::Planned));
+            }
+        }
+    }
+    continue_outages(&mut events);
+    let planned = events.iter().filter(|event| event.is_first && event.is_planned()).count();
+
+    file.account.remarks.extend((planned > 0).then(|| {
+        format!(
+            "{} set aside as planned maintenance, which drains a node and is no failure: {} by state or reason, \
+            and {} as much of the machine went down with no job killed",
+            counted(planned, "outage"),
+            grouped(stated.min(planned)),
+            grouped(planned.saturating_sub(stated))
+        )
+    }));
+    file.account.remarks.extend((unexplained > 0).then(|| {
+        format!(
+            "many nodes went down together {}; that counts as failures unless `run` has sacct's jobs of the time \
+            to show that none was killed, or --except names the reason",
+            counted(unexplained, "time")
+        )
+    }));
+}
+
+struct Event<'a> {
+    row: &'a mut Row,
+    killed_a_job: bool,
+    /// Whether it begins an outage, and does not just continue one.
+    is_first: bool,
+}
+
+impl Event<'_> {
+    fn is_planned(&self) -> bool {
+        self.row.state == Some(NodeState::Planned) && self.row.cause == Cause::Drain
+    }
+
+    fn may_be_down(&self) -> bool {
+        matches!(self.row.state, Some(NodeState::Drained | NodeState::Silent))
+    }
+}
+
+/// A drained node was down if, and only if, that is what explains a job's `NODE_FAIL`.
+fn match_kills(events: &mut [Event], jobs: &JobEvidence) {
+    for event in events.iter_mut().filter(|event| event.may_be_down() && jobs.span.contains(&event.row.span.start)) {
+        event.row.cause = Cause::Drain;
+    }
+    for kill in jobs.kills {
+        let from = events.partition_point(|event| event.row.span.start < kill.time - TOGETHER);
+        let to = events.partition_point(|event| event.row.span.start <= kill.time + TOGETHER);
+        let list = HostList::parse_or_name(&kill.node_list);
+        if from == to || list.check().is_err() {
+            continue;
+        }
+        let nodes: HashSet<String> = list.names().collect();
+        let is_unknown = nodes.is_empty() || kill.node_list.ends_with('+');
+        let suspects = events[from..to].iter_mut().filter(|event| is_unknown || nodes.contains(&*event.row.node));
+        // The job's other nodes may begin a drain at that moment, as they have become empty.
+        let doubt = |event: &&mut Event| {
+            let distance = (event.row.span.start - kill.time).micros().abs();
+            (event.may_be_down(), event.row.state == Some(NodeState::Drained), distance)
+        };
+        if let Some(event) = suspects.min_by_key(doubt) {
+            event.killed_a_job = true;
+            if event.may_be_down() {
+                event.row.cause = Cause::Failure;
+            }
+        }
+    }
+}
+
+/// An event that opens as a node's failure or planned outage closes is more of the same.
+fn continue_outages(events: &mut [Event]) {
+    let mut open = HashMap::new();
+    for event in events {
+        let continued = open.get(&event.row.node).copied().filter(|&(_, end)| event.row.span.start <= end);
+        event.is_first = continued.is_none();
+        let (cause, end) = continued.unwrap_or((event.row.cause, event.row.span.end));
+        event.row.cause = cause;
+        if continued.is_some() || cause == Cause::Failure || event.is_planned() {
+            open.insert(event.row.node.clone(), (cause, end.max(event.row.span.end)));
+        }
+    }
+}
+
+/// Each group of outages that begin together on over a quarter of the machine's `nodes`, if some count as failures.
+fn mass_outages<'e, 'r>(events: &'e mut [Event<'r>], nodes: usize) -> Vec<Vec<&'e mut Event<'r>>> {
+    let mut groups: Vec<Vec<&mut Event>> = Vec::new();
+    for event in
+        events.iter_mut().filter(|event| event.is_first && (event.row.cause == Cause::Failure || event.is_planned()))
+    {
+        let is_close = |group: &&mut Vec<&mut Event>| {
+            group.last().is_some_and(|last| event.row.span.start <= last.row.span.start + TOGETHER)
+        };
+        match groups.last_mut().filter(is_close) {
+            Some(group) => group.push(event),
+            None => groups.push(vec![event]),
+        }
+    }
+    groups.retain(|group| {
+        let down = group.iter().map(|event| &event.row.node).collect::<HashSet<_>>().len();
+        down > 1 && 4 * down > nodes && group.iter().any(|event| event.row.cause == Cause::Failure)
+    });
+    groups
+}
