@@ -24,7 +24,7 @@ pub struct Flags {
     #[arg(long, value_name = "FILE", num_args = 1..)]
     failures: Vec<String>,
 
-    /// The output of `sinfo -N`, or a nodes table [default: from the workload]
+    /// The output of `sinfo --all --Node`, or a nodes table [default: from the workload]
     #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
     platform: Option<String>,
 

@@ -153,6 +153,11 @@ impl Findings {
         let left_out = file.account.left_out.iter().map(|(reason, time)| (reason.to_string(), json!(time.secs())));
         self.facts.insert("core_seconds_left_out".into(), left_out.collect());
         self.list("Left out", file.account.describe_left_out(file.workload.work()).into_iter());
+        let has_no_work = file.workload.work() == CoreTime::default();
+        self.list(
+            "Caution",
+            has_no_work.then(|| "the workload has no work: every job takes no time".into()).into_iter(),
+        );
     }
 
     fn failures(mut self, file: &OutagesFile, size: Option<u32>) -> Findings {

@@ -5,9 +5,9 @@ use super::inputs::{Inputs, file_name};
 use super::notes::Topic;
 use super::reading;
 use super::workload::Demand;
-use crate::error::{Error, Result};
-use crate::model::units::{self, Parsed, counted};
-use crate::model::{Network, Node, NodeId, Platform, Time};
+use crate::error::{Error, Result, quoted};
+use crate::model::units::{self, Parsed, counted, rounded};
+use crate::model::{CoreTime, Network, Node, NodeId, Platform, Time};
 use crate::trace::{self, Kind, Machine, NodeDefaults, Origin, TimeLimits};
 use std::sync::Arc;
 
@@ -41,12 +41,13 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
         let file =
             inputs.open(&path, &reading, |source| trace::read_nodes(source, defaults, demand.partition.as_deref()))?;
         limits = file.time_limits;
+        inputs.notes.extend(Topic::Caution, lacking_nodes(demand, &file.platform, &file_name(&path))?);
         (file.platform, format!(", from {}", file_name(&path)))
     } else if let Some(used) = used {
         let platform = used
             .with_nodes(|_, node| Node { cores: cores.unwrap_or(node.cores), ..usual })
             .map_err(|limits| too_large(fields, &limits))?;
-        (platform, ", as far as the log's jobs used them; `sinfo -N` gives the whole machine".into())
+        (platform, ", as far as the log's jobs used them; `sinfo --all --Node` gives the whole machine".into())
     } else {
         let speed = stated_speed.unwrap_or_else(|| fields.assume("speed", 1.0));
         (
@@ -76,6 +77,20 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
         .with_nodes(|_, node| Node { speed: node.speed / Origin::FLOP, ..node })
         .map(|platform| (Arc::new(platform), limits))
         .map_err(|limits| too_large(fields, &limits))
+}
+
+/// Jobs of a partition that `sinfo` hid would queue for the nodes that it showed.
+fn lacking_nodes(demand: &Demand, platform: &Platform, name: &str) -> Result<Option<String>> {
+    let Some(file) = &demand.file else { return Ok(None) };
+    let Some((jobs, example)) = file.strays(platform)? else { return Ok(None) };
+    let work: CoreTime = jobs.iter().map(|&id| file.workload.job(id)).map(|job| job.runtime.on(job.cores)).sum();
+    Ok(Some(format!(
+        "{}, with {}% of the work, ran on nodes that the platform lacks, such as {}, and must now share those of {name}; \
+        `sinfo --all` lists hidden partitions too, and --partition replays just one",
+        counted(jobs.len(), "job"),
+        rounded(100.0 * work.secs() / file.workload.work().secs()),
+        quoted(&example)
+    )))
 }
 
 fn counted_out(fields: &mut Fields, cores: Option<u32>, speed: f64, machine: Option<Machine>) -> Result<Platform> {

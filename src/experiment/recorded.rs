@@ -56,6 +56,9 @@ pub fn read(
     }
     let (origin, clock) = line_up(fields, trace, &window, demand)?;
     let mapping = mapping(fields, trace, file, platform)?;
+    if trace.kind == TraceKind::Script && !repeat {
+        inputs.notes.extend(Topic::Caution, never_met(trace, demand, platform));
+    }
     let recording = inputs.recordings.entry(format!("{key}{window:?}{scale}")).or_insert_with(|| {
         let scaled = window.start..window.start + (window.end - window.start).at_speed(scale).max(Time::TICK);
         Arc::new(if scale == 1.0 {
@@ -98,6 +101,20 @@ pub fn read(
     let plays = if repeat { "repeated, and resampled after trial 0" } else { "played once" };
     inputs.notes.add(Topic::Playback, format!("{clock}; {nodes}; {plays}"));
     Ok((Outages::Recorded(Arc::new(playback)), reliability))
+}
+
+/// Outages on another clock than the jobs' would pass for a machine that never fails.
+fn never_met(script: &OutageTrace, demand: &Demand, platform: &Platform) -> Option<String> {
+    let first_start = script.outages.first()?.start;
+    let last_end = script.outages.iter().map(|outage| outage.end).max()?;
+    let when = if last_end < demand.submits.start {
+        format!("ends before the first submit, at {} s", demand.submits.start.secs())
+    } else if (first_start - demand.submits.start).secs() > 10.0 * demand.duration(platform) {
+        format!("starts long after the last submit, at {} s", demand.submits.end.secs())
+    } else {
+        return None;
+    };
+    Some(format!("every outage {when}, so none meets a job; write both tables' times on one clock"))
 }
 
 /// Names that differ by a slip would hide failures.
@@ -188,6 +205,7 @@ fn line_up(
     demand: &Demand,
 ) -> Result<(Time, &'static str)> {
     let (first, last) = (demand.submits.start, demand.submits.end + demand.longest);
+    let meets = |epoch: Time| window.start < epoch + last && epoch + first < window.end;
     match (trace.kind, demand.origin.epoch) {
         (TraceKind::Script, Some(Time::ZERO)) if trace.span.end < first && !trace.outages.is_empty() => {
             let fix = "write the outages' times as dates too, or as Unix time";
@@ -197,8 +215,13 @@ fn line_up(
             ))
         }
         (TraceKind::Script, _) => Ok((window.start, "on the workload's clock")),
-        (TraceKind::DatedLog, Some(epoch)) if window.start < epoch + last && epoch + first < window.end => {
-            Ok((window.start - epoch, "lined up by date"))
+        (TraceKind::DatedLog, Some(epoch)) if meets(epoch) => Ok((window.start - epoch, "lined up by date")),
+        (TraceKind::DatedLog, Some(_)) => {
+            Ok((first, "lined up from the first submit, as its dates never meet the jobs'"))
+        }
+        // No workload's own clock starts at decades, and within the very dates of the log.
+        (TraceKind::DatedLog, None) if first > Time::YEAR * 10 && meets(Time::ZERO) => {
+            Ok((window.start, "lined up by date, with the submits taken as Unix time"))
         }
         _ => Ok((first, "lined up from the first submit")),
     }

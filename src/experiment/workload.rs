@@ -139,6 +139,10 @@ fn recorded(fields: &mut Fields, paths: &[PathBuf], inputs: &mut Inputs) -> Resu
         demand.jobs.base = Base::Generated(Arc::new(generator::read(fields, Some(workload))?));
     } else {
         demand.costs = fields.file("costs")?;
+        if demand.core_seconds == 0.0 && demand.costs.is_none() {
+            let fix = if origin.in_flop { "give each task a `size` in flop" } else { "give the jobs their run times" };
+            return Err(Error::new("the workload has no work: every job takes no time", fix).within(&file.path));
+        }
     }
     Ok(demand)
 }
@@ -228,7 +232,8 @@ impl Demand {
                 ),
             );
         }
-        let stated = self.file.iter().flat_map(|file| file.workload.jobs()).filter(|job| job.nodes > 0);
+        let logged = self.file.as_ref().map(|file| file.spread_as_logged(file.under_limits(limits), platform));
+        let stated = logged.iter().flat_map(|workload| workload.jobs()).filter(|job| job.nodes > 0);
         let dense = stated.map(|job| job.cores.div_ceil(job.nodes)).filter(|&each| each > platform.widest_node());
         if let (count @ 1.., most) = dense.fold((0, 0), |(count, most), each| (count + 1, each.max(most))) {
             let caution = format!(
@@ -238,10 +243,9 @@ impl Demand {
             );
             inputs.notes.add(Topic::Caution, caution);
         }
-        let (Some(file), Base::Recorded(_)) = (&self.file, &self.jobs.base) else {
+        let (Some(mut workload), Base::Recorded(_)) = (logged, &self.jobs.base) else {
             return Ok(self.jobs.clone());
         };
-        let mut workload = file.under_limits(limits);
         if let Some(path) = &self.costs {
             let costed =
                 inputs.open(path, &Reading::default(), |source| trace::read_costs(source, &workload, platform))?;

@@ -1,10 +1,12 @@
 //! A workload as a file gave it, with what its log recorded of each job.
 
 use super::export_window::{self, Stay};
+use super::formats::hostlist::HostList;
 use super::node_events::JobEvidence;
 use super::{Account, Machine, Origin, TimeLimits, used_nodes};
 use crate::error::{Error, Result, quoted};
 use crate::model::{CoreTime, Draft, Job, JobId, Platform, Time, Workload};
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -96,6 +98,32 @@ impl JobsFile {
             return self.workload.clone();
         }
         Arc::new((*self.workload).clone().with_times(|id, job| job.estimate = limit(id).unwrap_or(job.estimate)))
+    }
+
+    /// `workload`, which is this file's, without the node count of any job that ran on `platform`'s nodes
+    /// and yet cannot be spread evenly over so many. It ran on nodes of unlike sizes.
+    pub(crate) fn spread_as_logged(&self, workload: Arc<Workload>, platform: &Platform) -> Arc<Workload> {
+        let mut sizes: Vec<u32> = platform.node_ids().map(|node| platform.node(node).cores).collect();
+        sizes.sort_unstable_by_key(|&cores| Reverse(cores));
+        let find = platform.finder();
+        let is_uneven = |id: JobId| {
+            let job = self.workload.job(id);
+            let has_room = || {
+                let list = HostList::parse_or_name(self.record(id).map_or("", |record| &record.node_list));
+                let cores: Option<u64> =
+                    list.names().map(|name| Some(u64::from(platform.node(find(&name)?).cores))).sum();
+                cores.is_some_and(|cores| cores >= job.cores.into())
+            };
+            job.nodes > 1
+                && sizes.get(job.nodes as usize - 1).is_some_and(|&least| least < job.cores.div_ceil(job.nodes))
+                && has_room()
+        };
+        if !workload.ids().any(is_uneven) {
+            return workload;
+        }
+        Arc::new(
+            Arc::unwrap_or_clone(workload).with_times(|id, job| job.nodes = if is_uneven(id) { 0 } else { job.nodes }),
+        )
     }
 
     /// In order.
@@ -212,7 +240,12 @@ impl JobsFile {
         JobsFile { workload, path, account, origin: self.origin, records, kills }
     }
 
-    /// The nodes that the jobs ran on, each with the most cores that they used on it at once.
+    /// The jobs that ran on a node that `platform` lacks, and one such node.
+    pub(crate) fn strays(&self, platform: &Platform) -> Result<Option<(Vec<JobId>, String)>> {
+        used_nodes::strays(self, platform).map_err(|error| error.within(&self.path))
+    }
+
+    /// The nodes that the jobs ran on, each with the cores that they show it to have.
     pub(crate) fn platform(&self) -> Result<Option<Platform>> {
         used_nodes::platform(self).map_err(|error| error.within(&self.path))
     }

@@ -1,70 +1,142 @@
-//! The machine as far as a log's jobs show it: the nodes that they ran on, each with the most cores used on it at once.
+//! The machine as far as a log's jobs show it: the nodes that they ran on, each with no more cores than it must have.
 
 use super::JobsFile;
 use super::formats::hostlist::{HostList, too_many_nodes};
 use crate::error::{Error, Result};
 use crate::model::units::grouped;
-use crate::model::{Node, Platform, Time};
+use crate::model::{JobId, Node, Platform, Time};
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
 /// The most names that a log's different lists may stand for together. Each must be looked up.
 const MAX_NAMES: u64 = 1_000_000_000;
 
-/// `None` if the log names no nodes.
+/// `None` if the log names no nodes, or if sacct cut any of its lists short.
 pub fn platform(file: &JobsFile) -> Result<Option<Platform>> {
-    let lists = file.workload.ids().filter_map(|job| Some(&*file.record(job)?.node_list));
-    let nodes = NodeNumbers::of(lists)?;
-    let mut cores = vec![0; nodes.by_name.len()];
-    // When each job takes its cores and gives them back.
-    let mut changes: Vec<(Time, i64, &[Range<usize>])> = Vec::new();
-    for (id, job) in file.workload.ids().zip(file.workload.jobs()) {
-        let Some(record) = file.record(id).filter(|record| !nodes.by_list[&*record.node_list].is_empty()) else {
-            continue;
-        };
-        let held = &nodes.by_list[&*record.node_list];
-        let count = held.iter().map(Range::len).sum::<usize>() as u32;
-        for node in held.iter().cloned().flatten() {
-            cores[node] = job.cores.div_ceil(count).max(cores[node]);
-        }
-        if let Some(wait) = record.wait {
-            let (start, each) = (job.submit + wait, i64::from(job.cores / count));
-            changes.extend([(start, each, &held[..]), (start + job.runtime, -each, held)]);
-        }
+    let used = UsedNodes::of(file)?;
+    if used.lists.iter().any(|list| list.text.ends_with('+')) {
+        return Ok(None);
     }
-    changes.sort_unstable_by_key(|&(time, change, _)| (time, change));
-    let mut in_use = vec![0; cores.len()];
-    for (_, change, held) in changes {
-        for node in held.iter().cloned().flatten() {
-            in_use[node] += change;
-            cores[node] = cores[node].max(in_use[node].clamp(0, u32::MAX.into()) as u32);
-        }
+    let Peaks { mut of_node, of_list } = peaks(file, &used);
+    // The densest lists go first, so that a large node is known before it is set beside a small one.
+    let mut lists: Vec<_> = used.lists.iter().zip(of_list).filter(|(list, _)| list.count > 0).collect();
+    lists.sort_by_key(|(list, cores)| Reverse(cores / list.count));
+    for (list, cores) in lists {
+        make_room(&mut of_node, list, cores);
     }
 
-    let mut named = Vec::from_iter(&nodes.by_name);
+    let mut named = Vec::from_iter(&used.numbers);
     named.sort_unstable();
-    let Ok(mut platform) = Platform::new(named.iter().map(|&(_, &node)| (1, Node::new(cores[node], 1.0)))) else {
+    let node = |number: usize| Node::new(u32::try_from(of_node[number]).unwrap_or(u32::MAX), 1.0);
+    let Ok(mut platform) = Platform::new(named.iter().map(|&(_, &number)| (1, node(number)))) else {
         return Ok(None);
     };
     platform.names = named.into_iter().map(|(name, _)| name).collect();
     Ok(Some(platform))
 }
 
-/// Numbers the nodes as they first come. Jobs share few lists, and each is expanded once.
-#[derive(Default)]
-struct NodeNumbers<'a> {
-    by_name: HashMap<String, usize>,
-    by_list: HashMap<&'a str, Vec<Range<usize>>>,
+/// The most cores that were certainly in use at once.
+struct Peaks {
+    /// A log does not say how a job was spread over several nodes, so such a job counts one core on each.
+    of_node: Vec<i64>,
+    /// By the jobs that had just those nodes.
+    of_list: Vec<i64>,
 }
 
-impl<'a> NodeNumbers<'a> {
-    fn of(lists: impl Iterator<Item = &'a str>) -> Result<Self> {
-        let mut numbers = NodeNumbers::default();
-        let mut distinct = Vec::new();
-        for list in lists.filter(|list| numbers.by_list.insert(list, Vec::new()).is_none()) {
-            distinct.push(list);
+fn peaks(file: &JobsFile, used: &UsedNodes) -> Peaks {
+    let mut peaks = Peaks { of_node: vec![1; used.numbers.len()], of_list: vec![0; used.lists.len()] };
+    // When each job takes its cores and gives them back.
+    let mut changes: Vec<(Time, i64, usize)> = Vec::new();
+    for ((id, job), &list) in file.workload.ids().zip(file.workload.jobs()).zip(&used.list_of_job) {
+        let cores = i64::from(job.cores);
+        // The list of a requeued job has the nodes of each attempt.
+        let attempts = if job.nodes > 0 { used.lists[list].count / i64::from(job.nodes) } else { 1 };
+        let is_requeued = file.record(id).is_some_and(|record| record.is_inexact);
+        peaks.of_list[list] = peaks.of_list[list].max(if is_requeued { cores * attempts.max(1) } else { cores });
+        if let Some(start) = file.recorded_start(id).filter(|_| used.lists[list].count > 0) {
+            changes.extend([(start, cores, list), (start + job.runtime, -cores, list)]);
         }
-        if distinct.iter().map(|list| HostList::parse_or_name(list).count()).sum::<u64>() > MAX_NAMES {
+    }
+    changes.sort_unstable_by_key(|&(time, change, _)| (time, change));
+
+    let mut on_node = vec![0; used.numbers.len()];
+    let mut on_list = vec![0; used.lists.len()];
+    for (_, change, list) in changes {
+        on_list[list] += change;
+        peaks.of_list[list] = peaks.of_list[list].max(on_list[list]);
+        let on_each = if used.lists[list].count == 1 { change } else { change.signum() };
+        for node in used.lists[list].nodes() {
+            on_node[node] += on_each;
+            peaks.of_node[node] = peaks.of_node[node].max(on_node[node]);
+        }
+    }
+    peaks
+}
+
+/// Raises the smallest of `list`'s nodes to one size, just enough for all of them to hold `needed` cores.
+fn make_room(cores: &mut [i64], list: &NodeList, needed: i64) {
+    if list.nodes().map(|node| cores[node]).sum::<i64>() >= needed {
+        return;
+    }
+    let mut sizes: Vec<i64> = list.nodes().map(|node| cores[node]).collect();
+    sizes.sort_unstable();
+    let mut rest = needed;
+    while let [_, .., largest] = sizes[..]
+        && largest * sizes.len() as i64 > rest
+    {
+        rest -= largest;
+        sizes.pop();
+    }
+    let level = (rest + sizes.len() as i64 - 1) / sizes.len() as i64;
+    list.nodes().for_each(|node| cores[node] = cores[node].max(level));
+}
+
+/// The jobs that ran on a node that `platform` lacks, and one such node.
+pub fn strays(file: &JobsFile, platform: &Platform) -> Result<Option<(Vec<JobId>, String)>> {
+    let used = UsedNodes::of(file)?;
+    let find = platform.finder();
+    let lacking = || used.numbers.iter().filter(|(name, _)| find(name).is_none() && !name.ends_with('+'));
+    let Some((example, _)) = lacking().min() else { return Ok(None) };
+    let mut is_lacking = vec![false; used.numbers.len()];
+    lacking().for_each(|(_, &node)| is_lacking[node] = true);
+    let has_stray: Vec<bool> = used.lists.iter().map(|list| list.nodes().any(|node| is_lacking[node])).collect();
+    let jobs = file.workload.ids().zip(&used.list_of_job).filter(|&(_, &list)| has_stray[list]).map(|(job, _)| job);
+    Ok(Some((jobs.collect(), example.clone())))
+}
+
+/// The nodes that a log names, numbered as they first come. Jobs share few lists, and each is expanded once.
+struct UsedNodes<'a> {
+    numbers: HashMap<String, usize>,
+    lists: Vec<NodeList<'a>>,
+    list_of_job: Vec<usize>,
+}
+
+struct NodeList<'a> {
+    text: &'a str,
+    ranges: Vec<Range<usize>>,
+    count: i64,
+}
+
+impl NodeList<'_> {
+    fn nodes(&self) -> impl Iterator<Item = usize> {
+        self.ranges.iter().cloned().flatten()
+    }
+}
+
+impl<'a> UsedNodes<'a> {
+    fn of(file: &'a JobsFile) -> Result<Self> {
+        let mut texts = Vec::new();
+        let mut indexes = HashMap::new();
+        let index = |job| {
+            let text = &*file.record(job)?.node_list;
+            Some(*indexes.entry(text).or_insert_with(|| {
+                texts.push(text);
+                texts.len() - 1
+            }))
+        };
+        let list_of_job = file.workload.ids().map_while(index).collect();
+        if texts.iter().map(|text| HostList::parse_or_name(text).count()).sum::<u64>() > MAX_NAMES {
             let problem =
                 format!("the jobs' lists of nodes name more than the limit of {} nodes in all", grouped(MAX_NAMES));
             return Err(Error::new(
@@ -72,26 +144,26 @@ impl<'a> NodeNumbers<'a> {
                 "correct the lists, or state the platform and export the jobs without them",
             ));
         }
-        for list in distinct {
-            let held = numbers.number(list)?;
-            numbers.by_list.insert(list, held);
-        }
-        Ok(numbers)
+        let mut used = UsedNodes { numbers: HashMap::new(), lists: Vec::new(), list_of_job };
+        texts.into_iter().try_for_each(|text| used.add(text))?;
+        Ok(used)
     }
 
-    fn number(&mut self, list: &str) -> Result<Vec<Range<usize>>> {
-        let mut held: Vec<Range<usize>> = Vec::new();
-        for name in HostList::parse_or_name(list).names() {
-            let next = self.by_name.len();
-            let node = *self.by_name.entry(name).or_insert(next);
+    fn add(&mut self, text: &'a str) -> Result<()> {
+        let mut list = NodeList { text, ranges: Vec::new(), count: 0 };
+        for name in HostList::parse_or_name(text).names() {
+            let next = self.numbers.len();
+            let node = *self.numbers.entry(name).or_insert(next);
             if node >= Platform::MAX_NODES as usize {
                 return Err(too_many_nodes());
             }
-            match held.last_mut() {
+            list.count += 1;
+            match list.ranges.last_mut() {
                 Some(last) if last.end == node => last.end += 1,
-                _ => held.push(node..node + 1),
+                _ => list.ranges.push(node..node + 1),
             }
         }
-        Ok(held)
+        self.lists.push(list);
+        Ok(())
     }
 }
