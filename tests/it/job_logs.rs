@@ -164,3 +164,23 @@ fn a_pbs_job_that_is_run_again_is_one_job() {
     let text = row("R", 1_741_000_010, 1_741_000_910) + &row("E", 1_741_001_000, 1_741_001_100);
     has(&inspect(&text, &[]), "jobs=1 core_seconds=2000 recorded_wait_mean_s=10");
 }
+
+#[test]
+fn a_nextflow_trace_is_a_workload() {
+    has(&inspect(&sample("nextflow-trace.txt"), &[]), "kind=workload format=Nextflow jobs=2 core_seconds=1800");
+    let spelled = "task_id\thash\tstatus\tsubmit\tduration\trealtime\t%cpu\tcpus
+        1\taa/01\tCOMPLETED\t2025-03-03 08:00:00.000\t1h 2m 13s\t1h 2m 3s\t190.0%\t2
+        2\taa/02\tFAILED\t2025-03-03 08:00:01.500\t10.5s\t500ms\t-\t4
+        3\taa/03\tCACHED\t2025-01-01 08:00:00.000\t2m\t1m\t99.0%\t1
+        4\taa/04\tABORTED\t2025-03-03 08:00:02.000\t-\t-\t-\t1";
+    let raw = "task_id,status,submit,start,realtime,cpus
+        1,COMPLETED,1740988800000,1740988810000,3723000,2
+        2,FAILED,1740988801500,1740988811500,500,4
+        3,CACHED,1735718400000,1735718460000,60000,1";
+    for text in [spelled, raw] {
+        let found = inspect(text, &[]);
+        has(&found, "jobs=2 core_seconds=7448 first_submit=1740988800 recorded_wait_mean_s=10");
+        assert_eq!(found["core_seconds_left_out"], json!({ "cached from an earlier run": 60.0 }));
+    }
+    refused("task_id\thash\tduration\n1\taa/01\t5m", &["`realtime`"]);
+}

@@ -11,6 +11,7 @@ mod google;
 pub mod hostlist;
 mod infinitehbd;
 mod lanl;
+mod nextflow;
 mod pbs;
 pub mod planetlab;
 mod sacct;
@@ -50,6 +51,7 @@ pub const WORKLOADS: &[Format<JobTables>] = &[
     dot::FORMAT,
     sacct::FORMAT,
     pbs::FORMAT,
+    nextflow::FORMAT,
     swf::FORMAT,
     swf::GWF,
     expression::FORMAT,
