@@ -1,5 +1,6 @@
 //! One workflow in every format, and what is wrong with broken ones.
 
+use crate::logs::{has, inspect, refused, sample};
 use crate::support::Lab;
 
 /// `a` takes 10 s, and sends 4 bytes to `b` (20 s) and 6 to `c` (5 s).
@@ -105,4 +106,49 @@ fn broken_workflows_are_refused_by_name() {
     };
     costs("a,2,1").refuses(&["costs.csv:2", "no node `2`"]);
     costs("a,1,1\na,1,2").refuses(&["costs.csv:3", "listed twice"]);
+}
+
+#[test]
+fn a_dax_profile_belongs_to_the_element_that_holds_it() {
+    has(&inspect(&sample("cores.dax"), &[]), "core_seconds=1600");
+    let converted = Lab::new(&[("w", &sample("sub-workflow.dax"))]).ok(&["convert", "w"]).stdout;
+    assert!(converted.contains("\na,0.0,100.0,") && converted.contains("\ns,0.0,9000.0,"), "{converted}");
+    let profile = |key, value| format!(r#"<profile namespace="pegasus" key="{key}">{value}</profile>"#);
+    let shared = format!(
+        r#"<adag><executable name="solve">{}{}{}</executable><job id="a" name="solve"/>
+        <job id="b" name="solve">{}<profile namespace="env" key="runtime">java</profile></job></adag>"#,
+        profile("runtime", 100),
+        profile("nodes", 2),
+        profile("ppn", 3),
+        profile("runtime", 7),
+    );
+    has(&inspect(&shared, &[]), "core_seconds=642");
+    refused(
+        r#"<adag><job id="a" runtime="1"/><dag id="s" file="s.dag"/></adag>"#,
+        &["sub-workflow `s` has no run time"],
+    );
+}
+
+#[test]
+fn dot_groups_and_scopes_are_those_of_graphviz() {
+    for (name, facts) in [
+        ("comma.dot", "jobs=5 edges=4"),
+        ("group.dot", "jobs=3 edges=3"),
+        ("target.dot", "jobs=3 edges=2"),
+        ("scope.dot", "jobs=2 core_seconds=501000000000"),
+    ] {
+        has(&inspect(&sample(name), &[]), facts);
+    }
+    for (body, facts) in [
+        ("subgraph s { a }; b -> subgraph s { c }", "jobs=3 edges=2"),
+        ("subgraph s { node [size=5] }; a; subgraph s { b }", "core_seconds=6"),
+        ("a -> { b -> { c d } }", "edges=5"),
+        ("a; node [size=7]; a; b; c [size=\"\"]", "core_seconds=8"),
+        ("{ a b } [size=9]; c, d [size=3]", "core_seconds=8"),
+        ("\"node\" -> \"subgraph\"", "jobs=2 edges=1"),
+    ] {
+        has(&inspect(&format!("digraph {{ node [size=1]; {body} }}"), &[]), facts);
+    }
+    refused("digraph { a } digraph { b }", &["one graph to a file"]);
+    refused(format!("digraph {}", "{".repeat(100_000)), &["nested over 100"]);
 }

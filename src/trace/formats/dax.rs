@@ -13,84 +13,159 @@ use std::collections::HashMap;
 pub const FORMAT: Format<JobTables> =
     Format { name: "dax", recognises: |head| head.trim_start().starts_with('<') && head.contains("adag"), read };
 
-struct Job {
+/// A `job`, a sub-workflow (`dax` or `dag`), or the `executable` that some jobs run.
+struct Element {
     line: usize,
+    tag: String,
     id: String,
-    runtime: Option<String>,
+    /// The namespace, name and version of its program.
+    program: [Option<String>; 3],
+    /// By namespace and key.
+    profiles: HashMap<(String, String), String>,
     files: Files,
 }
 
+struct Edge {
+    line: usize,
+    parent: String,
+    child: String,
+}
+
+#[derive(Default)]
+struct Document {
+    elements: Vec<Element>,
+    edges: Vec<Edge>,
+    /// Whether the last of `elements` is still open. What lies outside belongs to none.
+    is_in_element: bool,
+    /// The profile whose value comes next.
+    profile: Option<(String, String)>,
+    child: String,
+}
+
 fn read(source: &Source) -> Result<JobTables> {
+    let Document { mut elements, edges, .. } = parse(source)?;
+    elements.iter_mut().for_each(|element| element.files.sort());
+    let (programs, tasks): (Vec<_>, Vec<_>) = elements.iter().partition(|element| element.tag == "executable");
+    let programs: HashMap<_, _> = programs.into_iter().map(|element| (&element.program, element)).collect();
+
+    let mut workflow = Workflow::new("DAX");
+    for task in &tasks {
+        let figure = |namespace: &str, key: &str| {
+            let key = (namespace.to_owned(), key.to_owned());
+            let text = task.profiles.get(&key).or_else(|| programs.get(&task.program)?.profiles.get(&key));
+            let parse = |text: &String| {
+                let number = Some(units::number(text)).filter(|number| !number.is_nan());
+                number
+                    .ok_or_else(|| Error::value(&format!("`{}`", key.1), text, "a number").at(&source.path, task.line))
+            };
+            text.map(parse).transpose()
+        };
+        let runtime = figure("pegasus", "runtime")?.or(figure("pegasus", "job.runtime")?);
+        let cores = match (figure("pegasus", "cores")?, figure("pegasus", "ppn")?) {
+            (Some(cores), _) => cores,
+            (None, Some(each)) => each * figure("pegasus", "nodes")?.unwrap_or(1.0),
+            // Condor's may be an expression.
+            (None, None) => {
+                figure("globus", "count")?.or(figure("condor", "request_cpus").unwrap_or(None)).unwrap_or(1.0)
+            }
+        };
+        workflow.task(task.line, &task.id, runtime.ok_or_else(|| untimed(task).at(&source.path, task.line))?, cores);
+    }
+    let files: HashMap<&str, &Files> = tasks.iter().map(|task| (task.id.as_str(), &task.files)).collect();
+    for Edge { line, parent, child } in &edges {
+        let ends = files.get(parent.as_str()).zip(files.get(child.as_str()));
+        workflow.edge(*line, parent, child, ends.map_or(0.0, |(parent, child)| parent.bytes_to(child)));
+    }
+    workflow.finish(source)
+}
+
+fn untimed(task: &Element) -> Error {
+    if task.tag == "job" {
+        return Error::new(format!("the job {} has no run time", quoted(&task.id)), "give it runtime=\"SECONDS\"");
+    }
+    let fix = "give it a `runtime` profile, to replay it as one task, or put its own jobs in its place";
+    Error::new(format!("the sub-workflow {} has no run time", quoted(&task.id)), fix)
+}
+
+fn parse(source: &Source) -> Result<Document> {
     let text = source.text();
     let mut reader = Reader::from_str(&text);
-    let (mut jobs, mut edges): (Vec<Job>, Vec<(usize, String, String)>) = Default::default();
-    let (mut line, mut counted, mut child, mut in_runtime, mut is_closed) = (1, 0, String::new(), false, false);
+    reader.config_mut().expand_empty_elements = true;
+    let mut document = Document::default();
+    let mut line = 1;
+    let mut counted = 0;
+    let mut is_closed = false;
     loop {
         let event = reader.read_event();
         let position = (reader.buffer_position() as usize).clamp(counted, text.len());
-        line += text.as_bytes()[std::mem::replace(&mut counted, position)..position]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count();
+        line += text.as_bytes()[counted..position].iter().filter(|&&byte| byte == b'\n').count();
+        counted = position;
         let broken = |cause: &dyn std::fmt::Display| {
             Error::new(format!("is not a whole DAX file: {cause}"), "correct the XML, or fetch it again")
                 .at(&source.path, line)
         };
         match event.map_err(|cause| broken(&cause))? {
-            Event::Start(tag) | Event::Empty(tag) => {
-                let get = |name| attribute(&tag, name);
-                in_runtime = get("key").as_deref() == Some("runtime");
-                match (tag.local_name().as_ref(), jobs.last_mut()) {
-                    ("job", _) => jobs.push(Job {
-                        line,
-                        id: get("id").unwrap_or_default(),
-                        runtime: get("runtime"),
-                        files: Files::default(),
-                    }),
-                    ("uses", Some(job)) => {
-                        let (name, link) =
-                            (get("file").or_else(|| get("name")).unwrap_or_default(), get("link").unwrap_or_default());
-                        job.files.reads.extend(link.starts_with("in").then(|| name.clone()));
-                        job.files.writes.extend(
-                            link.contains("out").then(|| (name, units::number(&get("size").unwrap_or_default()))),
-                        );
-                    }
-                    ("child", _) => child = get("ref").unwrap_or_default(),
-                    ("parent", _) => edges.push((line, get("ref").unwrap_or_default(), child.clone())),
-                    _ => {}
-                }
+            Event::Start(tag) => document.open(&tag, line),
+            Event::Text(value) => document.text(&value),
+            Event::CData(value) => document.text(&value),
+            Event::End(tag) => {
+                document.profile = None;
+                document.is_in_element &= !ELEMENTS.contains(&tag.local_name().as_ref());
+                is_closed = tag.local_name().as_ref() == "adag";
             }
-            // From version 3 on, the run time is a profile.
-            Event::Text(value) if std::mem::take(&mut in_runtime) => {
-                jobs.last_mut().into_iter().for_each(|job| job.runtime = Some(value.to_string()))
-            }
-            Event::End(tag) => is_closed = tag.local_name().as_ref() == "adag",
-            Event::Eof if is_closed => break,
+            Event::Eof if is_closed => return Ok(document),
             Event::Eof => return Err(broken(&"it ends before </adag>")),
             _ => {}
         }
     }
+}
 
-    let mut workflow = Workflow::new("DAX");
-    for job in &mut jobs {
-        let runtime =
-            Some(units::number(job.runtime.as_deref().unwrap_or_default())).filter(|runtime| !runtime.is_nan());
-        let untimed = || {
-            Error::new(format!("the job {} has no run time", quoted(&job.id)), "give it runtime=\"SECONDS\"")
-                .at(&source.path, job.line)
-        };
-        workflow.task(job.line, &job.id, runtime.ok_or_else(untimed)?, 1.0);
-        job.files.sort();
+const ELEMENTS: [&str; 4] = ["job", "dax", "dag", "executable"];
+
+impl Document {
+    fn open(&mut self, tag: &BytesStart, line: usize) {
+        let get = |name| attribute(tag, name);
+        let name = tag.local_name();
+        match (name.as_ref(), self.elements.last_mut().filter(|_| self.is_in_element)) {
+            (name, _) if ELEMENTS.contains(&name) => {
+                // Before version 3 these were attributes.
+                let attributes = ["runtime", "cores"].map(|key| Some((("pegasus".into(), key.into()), get(key)?)));
+                self.elements.push(Element {
+                    line,
+                    tag: name.into(),
+                    id: get("id").unwrap_or_default(),
+                    program: ["namespace", "name", "version"].map(get),
+                    profiles: attributes.into_iter().flatten().collect(),
+                    files: Files::default(),
+                });
+                self.is_in_element = true;
+            }
+            ("profile" | "metadata", Some(_)) => {
+                let namespace = get("namespace").unwrap_or_else(|| "pegasus".into());
+                self.profile = get("key").map(|key| (namespace.to_lowercase(), key.to_lowercase()));
+            }
+            ("uses", Some(element)) => {
+                let file = get("file").or_else(|| get("name")).unwrap_or_default();
+                let link = get("link").unwrap_or_default();
+                let size = units::number(&get("size").unwrap_or_default());
+                element.files.reads.extend(link.starts_with("in").then(|| file.clone()));
+                element.files.writes.extend(link.contains("out").then_some((file, size)));
+            }
+            ("child", _) => self.child = get("ref").unwrap_or_default(),
+            ("parent", _) => {
+                self.edges.push(Edge { line, parent: get("ref").unwrap_or_default(), child: self.child.clone() })
+            }
+            _ => {}
+        }
     }
-    let files: HashMap<&str, &Files> = jobs.iter().map(|job| (job.id.as_str(), &job.files)).collect();
-    for (line, parent, child) in &edges {
-        let bytes = files
-            .get(parent.as_str())
-            .zip(files.get(child.as_str()))
-            .map_or(0.0, |(parent, child)| parent.bytes_to(child));
-        workflow.edge(*line, parent, child, bytes);
+
+    fn text(&mut self, value: &str) {
+        if let (Some(profile), Some(element)) = (&self.profile, self.elements.last_mut())
+            && !value.trim().is_empty()
+        {
+            element.profiles.insert(profile.clone(), value.into());
+        }
     }
-    workflow.finish(source)
 }
 
 fn attribute(tag: &BytesStart, name: &str) -> Option<String> {

@@ -1,246 +1,287 @@
 //! Graphviz DOT, as SimGrid and DAGGEN write it: `size` is flop on a node and bytes on an edge.
 
 use super::Format;
+use super::dot_tokens::Token::{self, Arrow, Mark, Name, Quoted};
+use super::dot_tokens::tokens;
 use super::workflow::Workflow;
 use crate::error::{Error, Result, quoted};
 use crate::model::units;
 use crate::trace::Source;
 use crate::trace::native::jobs::{JobTables, Origin};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::iter::Peekable;
 
 pub const FORMAT: Format<JobTables> = Format { name: "dot", recognises, read };
 
 /// Groups such as `{a b} -> {c d}` multiply, so a small file could ask for any number of edges.
 const MAX_EDGES: usize = 50_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Token<'a> {
-    Name(&'a str),
-    Arrow,
-    Mark(char),
-}
-
-use Token::{Arrow, Mark, Name};
-
-/// A line, what is wrong there, and the fix.
-type Trouble = (usize, String, &'static str);
+const MAX_NESTING: usize = 100;
 
 fn recognises(head: &str) -> bool {
-    let is_keyword =
-        |token| matches!(token, Name(word) if ["digraph", "graph"].contains(&word.to_lowercase().as_str()));
     let first: Vec<Token> = tokens(head).take(4).map(|(_, token)| token).collect();
-    first.iter().take(2).any(|&token| is_keyword(token)) && first.contains(&Mark('{'))
+    first.iter().take(2).any(|token| token.is_keyword("digraph") || token.is_keyword("graph"))
+        && first.contains(&Mark('{'))
 }
 
 fn read(source: &Source) -> Result<JobTables> {
     let text = source.text();
-    let mut parser = Parser {
-        tokens: tokens(&text).peekable(),
-        line: 1,
-        nodes: Vec::new(),
-        indexes: HashMap::new(),
-        edges: Vec::new(),
-        usual: [0.0; 2],
-    };
-    parser.graph().map_err(|(line, problem, fix)| Error::new(problem, fix).at(&source.path, line))?;
+    let mut parser = Parser { tokens: tokens(&text).peekable(), line: 1, graph: Graph::default() };
+    parser.file().map_err(|error| error.at(&source.path, parser.line))?;
+    let Graph { nodes, edges, .. } = parser.graph;
     let mut workflow = Workflow::new("DOT");
-    for &(line, name, flop) in &parser.nodes {
-        workflow.task(line, name, flop / Origin::FLOP, 1.0);
+    for node in &nodes {
+        workflow.task(node.line, node.name, node.flop / Origin::FLOP, 1.0);
     }
-    for &(line, parent, child, bytes) in &parser.edges {
-        workflow.edge(line, parser.nodes[parent].1, parser.nodes[child].1, bytes);
+    for edge in &edges {
+        workflow.edge(edge.line, nodes[edge.parent].name, nodes[edge.child].name, edge.bytes);
     }
     Ok(JobTables { origin: Origin { in_flop: true, ..Origin::default() }, ..workflow.finish(source)? })
+}
+
+#[derive(Default)]
+struct Graph<'a> {
+    nodes: Vec<Node<'a>>,
+    node_named: HashMap<&'a str, usize>,
+    edges: Vec<Edge>,
+    /// In a strict graph, which has one edge from a node to another however often it is stated.
+    edge_between: Option<HashMap<(usize, usize), usize>>,
+    stated_edges: usize,
+    /// The graph itself, and then its subgraphs.
+    scopes: Vec<Scope>,
+    /// By the scope that it lies in. A subgraph may be opened again.
+    scope_named: HashMap<(usize, &'a str), usize>,
+    /// Those whose braces are open, outermost first.
+    open: Vec<usize>,
+}
+
+struct Node<'a> {
+    line: usize,
+    name: &'a str,
+    flop: f64,
+}
+
+struct Edge {
+    line: usize,
+    parent: usize,
+    child: usize,
+    bytes: f64,
+}
+
+/// What lies in a pair of braces, and the sizes that `node [...]` and `edge [...]` have set there.
+#[derive(Default)]
+struct Scope {
+    nodes: BTreeSet<usize>,
+    node_size: Option<f64>,
+    edge_size: Option<f64>,
+}
+
+/// One end of an edge.
+enum End {
+    Nodes(Vec<usize>),
+    Subgraph(usize),
+}
+
+impl<'a> Graph<'a> {
+    /// The innermost open scope's default.
+    fn default_size(&self, of: impl Fn(&Scope) -> Option<f64>) -> f64 {
+        self.open.iter().rev().find_map(|&scope| of(&self.scopes[scope])).unwrap_or(0.0)
+    }
+
+    /// A node takes the default size of the place where it is first named.
+    fn node(&mut self, name: &'a str, line: usize) -> usize {
+        let node = *self.node_named.entry(name).or_insert(self.nodes.len());
+        if node == self.nodes.len() {
+            self.nodes.push(Node { line, name, flop: self.default_size(|scope| scope.node_size) });
+        }
+        for &subgraph in &self.open[1..] {
+            self.scopes[subgraph].nodes.insert(node);
+        }
+        node
+    }
+
+    fn nodes_of(&self, end: &End) -> Vec<usize> {
+        match end {
+            End::Nodes(nodes) => nodes.clone(),
+            End::Subgraph(scope) => self.scopes[*scope].nodes.iter().copied().collect(),
+        }
+    }
+
+    fn connect(&mut self, from: &End, to: &End, size: Option<f64>, line: usize) -> Result<()> {
+        let (parents, children) = (self.nodes_of(from), self.nodes_of(to));
+        self.stated_edges += parents.len().max(1) * children.len().max(1);
+        if self.stated_edges > MAX_EDGES {
+            return Err(Error::new("the graph has over 50,000,000 edges", "use a smaller one"));
+        }
+        let bytes = size.unwrap_or_else(|| self.default_size(|scope| scope.edge_size));
+        for (parent, child) in parents.iter().flat_map(|&parent| children.iter().map(move |&child| (parent, child))) {
+            let next = self.edges.len();
+            let index = self.edge_between.as_mut().map_or(next, |known| *known.entry((parent, child)).or_insert(next));
+            match self.edges.get_mut(index) {
+                Some(edge) => edge.bytes = size.unwrap_or(edge.bytes),
+                None => self.edges.push(Edge { line, parent, child, bytes }),
+            }
+        }
+        Ok(())
+    }
 }
 
 struct Parser<'a, I: Iterator> {
     tokens: Peekable<I>,
     line: usize,
-    /// Each with its line and its size.
-    nodes: Vec<(usize, &'a str, f64)>,
-    indexes: HashMap<&'a str, usize>,
-    edges: Vec<(usize, usize, usize, f64)>,
-    /// The sizes that `node [...]` and `edge [...]` have set.
-    usual: [f64; 2],
+    graph: Graph<'a>,
 }
 
 impl<'a, I: Iterator<Item = (usize, Token<'a>)>> Parser<'a, I> {
-    /// Subgraphs only group statements for drawing, so their braces are counted and no more.
-    fn graph(&mut self) -> std::result::Result<(), Trouble> {
+    fn file(&mut self) -> Result<()> {
+        self.graph.edge_between = self.accept_keyword("strict").then(HashMap::new);
         while self.next()? != Mark('{') {}
-        // The nodes named in each pair of braces that is open, in case it is one end of an edge.
-        let mut groups: Vec<Vec<usize>> = vec![Vec::new()];
-        while !groups.is_empty() {
-            let token = self.next()?;
-            let keyword = if let Name(word) = token { word.to_lowercase() } else { String::new() };
-            let named = match (token, keyword.as_str()) {
-                (Mark(';' | ','), _) => continue,
-                (Mark('{'), _) => {
-                    groups.push(Vec::new());
-                    continue;
-                }
-                (Mark('}'), _) => groups.pop().unwrap_or_default(),
-                (_, "subgraph") => {
-                    self.tokens.next_if(|(_, token)| matches!(token, Name(_)));
-                    continue;
-                }
-                (_, "node" | "edge" | "graph") => {
-                    let size = self.size(keyword != "graph")?;
-                    let usual = &mut self.usual[usize::from(keyword == "edge")];
-                    *usual = size.unwrap_or(*usual);
-                    continue;
-                }
-                (Name(_), _) if self.accept(Mark('=')) => {
-                    self.next()?;
-                    continue;
-                }
-                (Name(name), _) => vec![self.node(name)?],
-                _ => return Err(self.unexpected(token)),
-            };
-            let named = self.statement(named)?;
-            groups.last_mut().into_iter().for_each(|group| group.extend(&named));
+        self.graph.scopes.push(Scope::default());
+        self.statements(0)?;
+        while self.accept(Mark(';')) {}
+        match self.next() {
+            Ok(_) => Err(Error::new("there is more after the graph's last `}`", "keep one graph to a file")),
+            Err(_) => Ok(()),
         }
+    }
+
+    /// Up to the brace that closes `scope`.
+    fn statements(&mut self, scope: usize) -> Result<()> {
+        if self.graph.open.len() > MAX_NESTING {
+            return Err(Error::new("subgraphs are nested over 100 deep", "flatten them"));
+        }
+        self.graph.open.push(scope);
+        while !self.accept(Mark('}')) {
+            if self.accept_keyword("node") {
+                self.graph.scopes[scope].node_size = self.size()?.or(self.graph.scopes[scope].node_size);
+            } else if self.accept_keyword("edge") {
+                self.graph.scopes[scope].edge_size = self.size()?.or(self.graph.scopes[scope].edge_size);
+            } else if self.accept_keyword("graph") {
+                self.attribute("size")?;
+            } else if !self.accept(Mark(';')) && !self.accept(Mark(',')) {
+                self.statement()?;
+            }
+        }
+        self.graph.open.pop();
         Ok(())
     }
 
-    /// The rest of a statement that began with the nodes `first`. Gives those nodes back.
-    fn statement(&mut self, first: Vec<usize>) -> std::result::Result<Vec<usize>, Trouble> {
-        let (before, mut parents) = (self.edges.len(), first.clone());
+    /// Nodes, a subgraph, a chain of edges, or an attribute of the drawing.
+    fn statement(&mut self) -> Result<()> {
+        let first = self.next()?;
+        if self.accept(Mark('=')) {
+            return self.next().map(drop);
+        }
+        let mut ends = vec![self.end(first)?];
         while self.accept(Arrow) {
-            let children = self.targets()?;
-            if self.edges.len() + parents.len() * children.len() > MAX_EDGES {
-                return Err((self.line, "the graph has over 50,000,000 edges".into(), "use a smaller one"));
-            }
-            self.edges.extend(
-                parents
-                    .iter()
-                    .flat_map(|&parent| children.iter().map(move |&child| (parent, child)))
-                    .map(|(parent, child)| (self.line, parent, child, self.usual[1])),
-            );
-            parents = children;
+            let next = self.next()?;
+            ends.push(self.end(next)?);
         }
-        match self.size(true)? {
-            Some(size) if self.edges.len() > before => self.edges[before..].iter_mut().for_each(|edge| edge.3 = size),
-            Some(size) => first.iter().for_each(|&node| self.nodes[node].2 = size),
-            None => {}
+        let size = self.size()?;
+        if let ([End::Nodes(nodes)], Some(flop)) = (&ends[..], size) {
+            nodes.iter().for_each(|&node| self.graph.nodes[node].flop = flop);
         }
-        Ok(first)
+        ends.windows(2).try_for_each(|pair| self.graph.connect(&pair[0], &pair[1], size, self.line))
     }
 
-    /// `b`, or `{b c}`.
-    fn targets(&mut self) -> std::result::Result<Vec<usize>, Trouble> {
-        let (is_group, mut nodes) = (self.accept(Mark('{')), Vec::new());
-        while is_group || nodes.is_empty() {
-            match self.next()? {
-                Name(name) => nodes.push(self.node(name)?),
-                Mark(';' | ',') if is_group => {}
-                Mark('}') if is_group => break,
-                token => return Err(self.unexpected(token)),
-            }
+    /// `a`, `a, b`, `{a b}` or `subgraph name {a b}`, of which `first` has been read.
+    fn end(&mut self, first: Token<'a>) -> Result<End> {
+        if first == Mark('{') || first.is_keyword("subgraph") {
+            return self.subgraph(first).map(End::Subgraph);
         }
-        Ok(nodes)
+        let mut nodes = vec![self.node(first)?];
+        while self.accept(Mark(','))
+            && self.tokens.peek().is_some_and(|(_, token)| matches!(token, Name(_) | Quoted(_)))
+        {
+            let next = self.next()?;
+            nodes.push(self.node(next)?);
+        }
+        Ok(End::Nodes(nodes))
     }
 
-    fn node(&mut self, name: &'a str) -> std::result::Result<usize, Trouble> {
+    fn subgraph(&mut self, first: Token<'a>) -> Result<usize> {
+        let new = self.graph.scopes.len();
+        let mut scope = new;
+        if first != Mark('{') && !self.accept(Mark('{')) {
+            let token = self.next()?;
+            let key = (self.graph.open.last().copied().unwrap_or(0), name(token)?);
+            scope = *self.graph.scope_named.entry(key).or_insert(new);
+            let brace = self.next()?;
+            if brace != Mark('{') {
+                return Err(out_of_place(brace));
+            }
+        }
+        self.graph.scopes.extend((scope == new).then(Scope::default));
+        self.statements(scope)?;
+        Ok(scope)
+    }
+
+    fn node(&mut self, token: Token<'a>) -> Result<usize> {
+        let node = self.graph.node(name(token)?, self.line);
+        // A port only says where a line meets the node.
         while self.accept(Mark(':')) {
             self.next()?;
         }
-        Ok(*self.indexes.entry(name).or_insert_with(|| {
-            self.nodes.push((self.line, name, self.usual[0]));
-            self.nodes.len() - 1
-        }))
+        Ok(node)
     }
 
-    /// Reads any lists of attributes, and gives their `size` if it is `wanted`.
-    fn size(&mut self, wanted: bool) -> std::result::Result<Option<f64>, Trouble> {
-        let mut size = None;
+    /// Reads any lists of attributes, and gives their `size`. An empty one undoes a default.
+    fn size(&mut self) -> Result<Option<f64>> {
+        let number = |text: &str| {
+            let number =
+                Some(if text.is_empty() { 0.0 } else { units::number(text) }).filter(|number| !number.is_nan());
+            number.ok_or_else(|| Error::value("`size`", text, "a number"))
+        };
+        self.attribute("size")?.map(number).transpose()
+    }
+
+    fn attribute(&mut self, wanted: &str) -> Result<Option<&'a str>> {
+        let mut found = None;
         while self.accept(Mark('[')) {
             while !self.accept(Mark(']')) {
                 let key = self.next()?;
                 if self.accept(Mark('='))
-                    && let (Name(key), Name(value)) = (key, self.next()?)
-                    && wanted
-                    && key.eq_ignore_ascii_case("size")
+                    && let (Name(key) | Quoted(key), Name(value) | Quoted(value)) = (key, self.next()?)
+                    && key.eq_ignore_ascii_case(wanted)
                 {
-                    let number = Some(units::number(value)).filter(|number| !number.is_nan());
-                    size = Some(
-                        number.ok_or_else(|| (self.line, format!("`size` is {}", quoted(value)), "write a number"))?,
-                    );
+                    found = Some(value);
                 }
             }
         }
-        Ok(size)
+        Ok(found)
     }
 
     fn accept(&mut self, wanted: Token) -> bool {
         self.tokens.next_if(|&(_, token)| token == wanted).is_some()
     }
 
-    fn next(&mut self) -> std::result::Result<Token<'a>, Trouble> {
-        let (line, token) = self.tokens.next().ok_or((
-            self.line,
-            "the graph ends before its last `}`".into(),
-            "complete it, or fetch it again",
-        ))?;
+    fn accept_keyword(&mut self, keyword: &str) -> bool {
+        self.tokens.next_if(|(_, token)| token.is_keyword(keyword)).is_some()
+    }
+
+    fn next(&mut self) -> Result<Token<'a>> {
+        let ended = || Error::new("the graph ends before its last `}`", "complete it, or fetch it again");
+        let (line, token) = self.tokens.next().ok_or_else(ended)?;
         self.line = line;
         Ok(token)
     }
+}
 
-    fn unexpected(&self, token: Token) -> Trouble {
-        let shown = if let Mark(mark) = token { mark.to_string() } else { "->".into() };
-        (
-            self.line,
-            format!("{} is out of place", quoted(&shown)),
-            "write a digraph of `a [size=1e9]` and `a -> b [size=100]` statements",
-        )
+fn name(token: Token<'_>) -> Result<&str> {
+    let is_keyword =
+        ["node", "edge", "graph", "digraph", "subgraph", "strict"].iter().any(|word| token.is_keyword(word));
+    match token {
+        // A bare `+` joins two quoted strings into one name.
+        Name(name) | Quoted(name) if !is_keyword && token != Name("+") => Ok(name),
+        _ => Err(out_of_place(token)),
     }
 }
 
-/// Each token with its line.
-fn tokens(mut text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
-    let mut line = 1;
-    std::iter::from_fn(move || {
-        loop {
-            let first = text.chars().next()?;
-            let through = |end: &str| text[1..].find(end).map_or(text.len(), |at| at + 1 + end.len());
-            let (length, token) = match first {
-                _ if first.is_whitespace() => (first.len_utf8(), None),
-                _ if first == '#' || text.starts_with("//") => (through("\n"), None),
-                _ if text.starts_with("/*") => (through("*/"), None),
-                _ if text.starts_with("->") => (2, Some(Arrow)),
-                _ if text.starts_with("--") => (2, Some(Mark('-'))),
-                '"' | '<' => {
-                    let end = closing(text);
-                    (text.len().min(end + 1), Some(Name(&text[1..end])))
-                }
-                _ => match text.find(|c: char| !(c.is_alphanumeric() || "_.+-".contains(c))).unwrap_or(text.len()) {
-                    0 => (first.len_utf8(), Some(Mark(first))),
-                    end => {
-                        let end = text[..end]
-                            .find("--")
-                            .unwrap_or(end - usize::from(text[end..].starts_with('>') && text[..end].ends_with('-')));
-                        (end, Some(Name(&text[..end])))
-                    }
-                },
-            };
-            let at = line;
-            line += text[..length].matches('\n').count();
-            text = &text[length..];
-            if let Some(token) = token {
-                return Some((at, token));
-            }
-        }
-    })
-}
-
-/// Where the quoted or HTML string that starts `text` ends.
-fn closing(text: &str) -> usize {
-    let (is_html, mut depth, mut escaped) = (text.starts_with('<'), 1, false);
-    let closes = |&(_, c): &(usize, char)| {
-        depth += if is_html { i64::from(c == '<') - i64::from(c == '>') } else { -i64::from(c == '"' && !escaped) };
-        escaped = c == '\\' && !escaped;
-        depth == 0
+fn out_of_place(token: Token) -> Error {
+    let shown = match token {
+        Name(name) | Quoted(name) => name.into(),
+        Arrow => "->".into(),
+        Mark(mark) => mark.to_string(),
     };
-    text.char_indices().skip(1).find(closes).map_or(text.len(), |(at, _)| at)
+    let fix = "write a digraph of `a [size=1e9]` and `a -> b [size=100]` statements";
+    Error::new(format!("{} is out of place", quoted(&shown)), fix)
 }

@@ -5,6 +5,7 @@ mod attempts;
 mod batsim;
 mod dax;
 mod dot;
+mod dot_tokens;
 pub mod expression;
 mod fta;
 mod google;
