@@ -11,6 +11,7 @@ mod native;
 pub(crate) mod node_events;
 mod outages_file;
 mod reading;
+mod recognition;
 mod save;
 mod source;
 mod used_nodes;
@@ -36,7 +37,7 @@ pub(crate) use reading::{Mapped, Reading, Requeued, Unit, zone};
 pub(crate) use save::{FORMULA, end_parquet, for_spreadsheets, inherit_access, is_taken, save, table_bytes};
 pub use source::Source;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// What a trace describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,37 +53,12 @@ impl Kind {
 
     /// By the file's format, or for a native table by its header.
     pub fn of(source: &Source) -> Result<Kind> {
-        let likeliest = || frame::likeliest(source, &Kind::ALL.map(Kind::schema)).map(|index| Kind::ALL[index]);
-        Kind::by_format(source).map_or_else(likeliest, Ok)
-    }
-
-    fn by_format(source: &Source) -> Option<Kind> {
-        let found = [
-            formats::find(source, formats::WORKLOADS).is_some(),
-            formats::find(source, formats::FAILURES).is_some(),
-            formats::find(source, formats::PLATFORMS).is_some(),
-            formats::find(source, formats::LOADS).is_some(),
-        ];
-        found.iter().position(|&found| found).map(|index| Kind::ALL[index])
+        recognition::kind(source)
     }
 
     /// Reads its native table, from a file in none of its formats.
     fn table(self, source: &Source) -> Result<frame::Table> {
-        const NOUNS: [(&str, &str); 4] = [
-            ("a workload", "--workload, or under [workload]"),
-            ("a failure log", "--failures, or under [failures]"),
-            ("a list of nodes", "--platform, or under [platform]"),
-            ("a log of load", "`file` under [load]"),
-        ];
-        frame::read(source, self.schema()).map_err(|error| {
-            // One line is too little to tell a format by.
-            let Some(kind) = Kind::by_format(source).filter(|_| source.head().trim().contains('\n')) else {
-                return error;
-            };
-            let ((found, place), (wanted, _)) = (NOUNS[kind as usize], NOUNS[self as usize]);
-            Error::new(format!("is {found}, where {wanted} belongs"), format!("give it as {place}"))
-                .within(&source.path)
-        })
+        recognition::table(source, self)
     }
 
     /// What `format` may be.

@@ -20,6 +20,7 @@ mod mistakes;
 mod node_events;
 mod proof;
 mod properties;
+mod recognition;
 mod reference;
 mod releases;
 mod reports;

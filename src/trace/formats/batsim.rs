@@ -1,6 +1,6 @@
 //! Batsim's JSON workloads. Only delays, and sequences of them, have a duration.
 
-use super::Format;
+use super::{Evidence, Format, has_key};
 use crate::error::{Error, Result, quoted};
 use crate::trace::native::jobs::{JobLog, JobTables, Logged, Machine, Origin};
 use crate::trace::{Account, Source};
@@ -8,13 +8,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::collections::HashMap;
 
-pub const FORMAT: Format<JobTables> = Format { name: "batsim", recognises, read };
+pub const FORMAT: Format<JobTables> = Format { name: "batsim", evidence: Evidence::Names, recognises, read };
 
 const MAX_NESTING: u32 = 100;
 
 fn recognises(head: &str) -> bool {
-    head.trim_start().starts_with('{')
-        && ["\"nb_res\"", "\"subtime\"", "\"profiles\""].iter().any(|key| head.contains(key))
+    has_key(head, "nb_res") || has_key(head, "subtime") || has_key(head, "profiles") && has_key(head, "delay")
 }
 
 #[derive(Deserialize)]

@@ -1,7 +1,7 @@
 //! Pegasus's DAX. Only the declared edges count: file names repeat between unrelated jobs.
 
-use super::Format;
 use super::workflow::{Files, Workflow};
+use super::{Evidence, Format};
 use crate::error::{Error, Result, quoted};
 use crate::model::units;
 use crate::trace::Source;
@@ -10,8 +10,12 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use std::collections::HashMap;
 
-pub const FORMAT: Format<JobTables> =
-    Format { name: "dax", recognises: |head| head.trim_start().starts_with('<') && head.contains("adag"), read };
+pub const FORMAT: Format<JobTables> = Format {
+    name: "dax",
+    evidence: Evidence::Names,
+    recognises: |head| head.trim_start().starts_with('<') && ["<adag", ":adag"].iter().any(|tag| head.contains(tag)),
+    read,
+};
 
 /// A `job`, a sub-workflow (`dax` or `dag`), or the `executable` that some jobs run.
 struct Element {

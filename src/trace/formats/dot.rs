@@ -1,9 +1,9 @@
 //! Graphviz DOT, as SimGrid and DAGGEN write it: `size` is flop on a node and bytes on an edge.
 
-use super::Format;
 use super::dot_tokens::Token::{self, Arrow, Mark, Name, Quoted};
 use super::dot_tokens::tokens;
 use super::workflow::Workflow;
+use super::{Evidence, Format};
 use crate::error::{Error, Result, quoted};
 use crate::model::units;
 use crate::trace::Source;
@@ -11,7 +11,7 @@ use crate::trace::native::jobs::{JobTables, Origin};
 use std::collections::{BTreeSet, HashMap};
 use std::iter::Peekable;
 
-pub const FORMAT: Format<JobTables> = Format { name: "dot", recognises, read };
+pub const FORMAT: Format<JobTables> = Format { name: "dot", evidence: Evidence::Names, recognises, read };
 
 /// Groups such as `{a b} -> {c d}` multiply, so a small file could ask for any number of edges.
 const MAX_EDGES: usize = 50_000_000;

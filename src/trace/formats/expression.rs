@@ -1,18 +1,24 @@
 //! An arithmetic expression, split into its reduction tree: a task for each operator.
 
-use super::Format;
 use super::workflow::Workflow;
+use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::{Edge, JobId};
 use crate::trace::Source;
 use crate::trace::native::jobs::JobTables;
 
-pub const FORMAT: Format<JobTables> = Format { name: "expression", recognises, read };
+pub const FORMAT: Format<JobTables> = Format { name: "expression", evidence: Evidence::Faint, recognises, read };
 
 const MAX_NESTING: usize = 10_000;
 
+/// Its operands are single letters.
 fn recognises(head: &str) -> bool {
-    head.trim().lines().count() == 1 && head.contains(['+', '-', '*', '/']) && !head.contains([',', ';', '\t', '|'])
+    let text = head.trim();
+    let has_word = text.split(|c: char| !c.is_alphanumeric()).any(|word| word.len() > 1);
+    text.lines().count() == 1
+        && text.contains(['+', '-', '*', '/'])
+        && !has_word
+        && !text.contains([',', ';', '\t', '|'])
 }
 
 /// Each task takes a second.

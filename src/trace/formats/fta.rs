@@ -1,20 +1,21 @@
 //! The Failure Trace Archive's `event_trace.tab`: a row for each interval, up or down.
 
-use super::Format;
+use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::{TraceKind, units};
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
 use crate::trace::{Account, Source};
 use std::collections::{HashMap, HashSet};
 
-pub const FORMAT: Format<OutageTable> = Format { name: "fta", recognises, read };
+pub const FORMAT: Format<OutageTable> = Format { name: "fta", evidence: Evidence::Names, recognises, read };
 
 fn recognises(head: &str) -> bool {
     head.lines().take(100).any(is_header)
 }
 
 fn is_header(line: &str) -> bool {
-    line.split_whitespace().any(|name| name.eq_ignore_ascii_case("event_start_time"))
+    let has = |column: &str| line.split_whitespace().any(|name| name.eq_ignore_ascii_case(column));
+    has("event_start_time") && (has("event_type") || has("event_stop_time") || has("event_end_time"))
 }
 
 fn read(source: &Source) -> Result<OutageTable> {

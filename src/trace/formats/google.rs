@@ -1,16 +1,22 @@
 //! Google's 2011 `machine_events`: microseconds, machine, and 0 to add, 1 to remove or 2 to update.
 
-use super::Format;
+use super::{Evidence, Format};
 use crate::error::{Error, Result};
-use crate::model::{Time, TraceKind};
+use crate::model::{Time, TraceKind, units};
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
 use crate::trace::{Account, Source};
 use std::collections::BTreeMap;
 
-pub const FORMAT: Format<OutageTable> = Format { name: "google", recognises, read };
+pub const FORMAT: Format<OutageTable> = Format { name: "google", evidence: Evidence::Rows, recognises, read };
 
 fn recognises(head: &str) -> bool {
-    head.lines().next().is_some_and(|line| line.split(',').count() == 6 && event(line).is_some())
+    let is_event = |line: &str| line.split(',').count() == 6 && event(line).is_some();
+    // The log opens by adding machines, with a hash for their platform where a table of numbers has none.
+    let adds_a_machine = |line: &str| {
+        event(line).is_some_and(|(.., kind)| kind == 0)
+            && line.split(',').nth(3).is_some_and(|hash| units::number(hash).is_nan())
+    };
+    head.lines().next().is_some_and(is_event) && head.lines().take(100).any(adds_a_machine)
 }
 
 fn event(line: &str) -> Option<(i64, &str, u8)> {

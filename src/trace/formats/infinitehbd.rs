@@ -1,6 +1,6 @@
 //! The InfiniteHBD fault trace: JSON events, timed in days. Healthy nodes are absent.
 
-use super::Format;
+use super::{Evidence, Format, has_key};
 use crate::error::{Error, Result};
 use crate::model::{Time, TraceKind, units};
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
@@ -8,7 +8,7 @@ use crate::trace::{Account, Source};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
-pub const FORMAT: Format<OutageTable> = Format { name: "infinitehbd", recognises, read };
+pub const FORMAT: Format<OutageTable> = Format { name: "infinitehbd", evidence: Evidence::Names, recognises, read };
 
 #[derive(Deserialize)]
 struct Event {
@@ -34,7 +34,8 @@ fn days<'de, D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Time,
 }
 
 fn recognises(head: &str) -> bool {
-    head.trim_start().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
+    let is_empty_list = head.trim().strip_prefix('[').is_some_and(|rest| rest.trim_start() == "]");
+    is_empty_list || has_key(head, "node_id") && has_key(head, "event_type")
 }
 
 fn read(source: &Source) -> Result<OutageTable> {

@@ -1,6 +1,6 @@
 //! Los Alamos's failure data, LA-UR-05-7318: many systems in one table. Healthy nodes are absent.
 
-use super::Format;
+use super::{Evidence, Format};
 use crate::error::Result;
 use crate::model::{Platform, TraceKind, units};
 use crate::trace::frame::{self, Field, Schema};
@@ -9,7 +9,12 @@ use crate::trace::{Account, Source};
 
 pub const FORMAT: Format<OutageTable> = Format {
     name: "lanl",
-    recognises: |head| head.lines().take(10).any(|line| line.to_lowercase().contains("prob started")),
+    evidence: Evidence::Names,
+    recognises: |head| {
+        head.lines()
+            .take(10)
+            .any(|line| ["prob started", "prob fixed"].iter().all(|name| line.to_lowercase().contains(name)))
+    },
     read,
 };
 

@@ -7,6 +7,7 @@ mod dax;
 mod dot;
 mod dot_tokens;
 pub mod expression;
+pub mod foreign;
 mod fta;
 mod google;
 pub mod hostlist;
@@ -28,10 +29,10 @@ mod tasks;
 mod wfformat;
 mod workflow;
 
-use super::Source;
 use super::frame::Table;
 use super::native::jobs::JobTables;
 use super::native::outages::OutageTable;
+use super::{Source, recognition};
 use crate::error::Result;
 
 pub use tasks::read as read_tasks;
@@ -39,9 +40,24 @@ pub use tasks::read as read_tasks;
 pub struct Format<T> {
     /// For the `format` key.
     pub name: &'static str,
+    /// How much it says when this format recognises a file.
+    pub evidence: Evidence,
     /// Judges by the start of the text.
-    recognises: fn(&str) -> bool,
+    pub recognises: fn(&str) -> bool,
     read: fn(&Source) -> Result<T>,
+}
+
+/// What a claim to a file rests on, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// Bare numbers or a formula, which could be much else.
+    Faint,
+    /// Rows of the format's shape.
+    Rows,
+    /// A header with the columns of a native table.
+    NativeColumns,
+    /// Columns, keys or tags that only this format has.
+    Names,
 }
 
 pub const WORKLOADS: &[Format<JobTables>] = &[
@@ -62,15 +78,10 @@ pub const FAILURES: &[Format<OutageTable>] =
 pub const PLATFORMS: &[Format<Table>] = &[sinfo::FORMAT];
 pub const LOADS: &[Format<Vec<f64>>] = &[planetlab::FORMAT];
 
-/// The one of `formats` that the user named, or else the first that recognises `source`.
+/// The one of `formats` that the user named, or else that has the strongest claim of any kind to `source`.
 pub fn find<T>(source: &Source, formats: &'static [Format<T>]) -> Option<&'static Format<T>> {
-    let head = source.head();
-    formats.iter().find(|format| {
-        source
-            .reading
-            .format
-            .map_or_else(|| source.reading.columns.is_empty() && (format.recognises)(&head), |name| name == format.name)
-    })
+    let name = source.reading.format.or_else(|| recognition::format_name(source))?;
+    formats.iter().find(|format| format.name == name)
 }
 
 pub fn read<T>(source: &Source, formats: &'static [Format<T>]) -> Result<Option<T>> {

@@ -1,13 +1,13 @@
 //! Nextflow's `trace.txt`: a row for each task. It holds no dependencies, so tasks arrive as they were submitted.
 
-use super::Format;
+use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::{Time, units};
 use crate::trace::frame::{self, Field, Schema, Table};
 use crate::trace::native::jobs::{JobLog, JobTables, Logged, Origin};
 use crate::trace::{Account, Source};
 
-pub const FORMAT: Format<JobTables> = Format { name: "nextflow", recognises, read };
+pub const FORMAT: Format<JobTables> = Format { name: "nextflow", evidence: Evidence::Names, recognises, read };
 
 const FIELDS: &str = "trace.fields = 'task_id,status,submit,start,realtime,cpus,time,queue'";
 

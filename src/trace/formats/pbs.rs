@@ -1,9 +1,9 @@
 //! PBS and Torque accounting logs: `stamp;type;id;key=value ...`.
 //! An `E` row ends a job, and an `R` row an attempt that is run again.
 
-use super::Format;
 use super::accounting::{self, Wanted};
 use super::attempts::{Ending, Record};
+use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::units;
 use crate::trace::native::jobs::{JobTables, Logged};
@@ -11,6 +11,7 @@ use crate::trace::{Account, Source};
 
 pub const FORMAT: Format<JobTables> = Format {
     name: "pbs",
+    evidence: Evidence::Names,
     recognises: |head| head.lines().take(5).any(|line| fields(line).is_some()),
     read: |source| accounting::read_one(source, scan),
 };

@@ -1,11 +1,11 @@
 //! PlanetLab load: one host's CPU use in percent, a line every five minutes.
 
-use super::Format;
+use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::{Time, units};
 use crate::trace::Source;
 
-pub const FORMAT: Format<Vec<f64>> = Format { name: "planetlab", recognises, read };
+pub const FORMAT: Format<Vec<f64>> = Format { name: "planetlab", evidence: Evidence::Faint, recognises, read };
 
 pub const STEP: Time = Time::from_micros(300_000_000);
 

@@ -4,7 +4,7 @@ use super::accounting::{self, Wanted};
 use super::attempts::{Ending, Record};
 use super::slurm_header::Header;
 use super::slurm_time::{Stamp, span};
-use super::{Format, slurm_cells, slurm_table};
+use super::{Evidence, Format, slurm_cells, slurm_table};
 use crate::error::{Error, Result, quoted};
 use crate::model::{Time, units};
 use crate::trace::native::jobs::{JobTables, Logged};
@@ -13,6 +13,7 @@ use jiff::tz::TimeZone;
 
 pub const FORMAT: Format<JobTables> = Format {
     name: "sacct",
+    evidence: Evidence::Names,
     recognises: |head| header(head).is_some(),
     read: |source| accounting::read_one(source, scan),
 };

@@ -2,14 +2,18 @@
 
 use super::accounting::{self, Wanted};
 use super::attempts::{Ending, Record};
-use super::{Format, has_key, sacct};
+use super::{Evidence, Format, has_key, sacct};
 use crate::error::{Error, Result};
 use crate::trace::native::jobs::{JobTables, Logged};
 use crate::trace::{Account, Source};
 use serde::Deserialize;
 
-pub const FORMAT: Format<JobTables> =
-    Format { name: "sacct-json", recognises, read: |source| accounting::read_one(source, scan) };
+pub const FORMAT: Format<JobTables> = Format {
+    name: "sacct-json",
+    evidence: Evidence::Names,
+    recognises,
+    read: |source| accounting::read_one(source, scan),
+};
 
 fn recognises(head: &str) -> bool {
     let is_empty_export = has_key(head, "meta") && has_key(head, "errors") && !has_key(head, "job_id");

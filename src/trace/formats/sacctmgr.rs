@@ -2,7 +2,7 @@
 
 use super::slurm_header::Header;
 use super::slurm_time::Stamp;
-use super::{Format, slurm_table};
+use super::{Evidence, Format, slurm_table};
 use crate::error::{Error, Result, quoted};
 use crate::model::{Cause, Time, TraceKind, units};
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
@@ -10,7 +10,8 @@ use crate::trace::node_events::NodeState;
 use crate::trace::{Account, Source};
 use std::ops::Range;
 
-pub const FORMAT: Format<OutageTable> = Format { name: "sacctmgr", recognises: |head| header(head).is_some(), read };
+pub const FORMAT: Format<OutageTable> =
+    Format { name: "sacctmgr", evidence: Evidence::Names, recognises: |head| header(head).is_some(), read };
 
 pub const COMMAND: &str = "run: SLURM_TIME_FORMAT=%s sacctmgr --parsable2 show event Start=2025-01-01 \
     format=NodeName,Start,End,State,StateRaw,Reason";

@@ -3,7 +3,7 @@
 use super::hostlist::HostList;
 use super::slurm_header::{Header, Layout};
 use super::slurm_time::span;
-use super::{Format, slurm_table};
+use super::{Evidence, Format, slurm_table};
 use crate::error::{Error, Result, quoted};
 use crate::model::{Platform, units};
 use crate::trace::frame::{Rows, Table};
@@ -11,7 +11,8 @@ use crate::trace::native::nodes;
 use crate::trace::{Account, Source};
 use std::collections::HashSet;
 
-pub const FORMAT: Format<Table> = Format { name: "sinfo", recognises: |head| header(head).is_some(), read };
+pub const FORMAT: Format<Table> =
+    Format { name: "sinfo", evidence: Evidence::Names, recognises: |head| header(head).is_some(), read };
 
 /// Twice the nodes that a platform may have, as partitions overlap.
 const MAX_LISTED: u64 = 2 * Platform::MAX_NODES as u64;

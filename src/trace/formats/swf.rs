@@ -1,7 +1,7 @@
 //! The Parallel Workloads Archive's Standard Workload Format, and the Grid Workloads Archive's,
 //! which begins with the same fields.
 
-use super::Format;
+use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::{Time, Workload, units};
 use crate::trace::native::jobs::{ADDED_UP, JobLog, JobTables, Logged, Machine, Origin};
@@ -9,15 +9,22 @@ use crate::trace::{Account, JobsFile, Source};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-pub const FORMAT: Format<JobTables> = Format { name: "swf", recognises, read };
+pub const FORMAT: Format<JobTables> = Format { name: "swf", evidence: Evidence::Rows, recognises, read };
 pub const GWF: Format<JobTables> = Format { name: "gwf", ..FORMAT };
 
 const FIELDS: usize = 18;
 const GWF_FIELDS: usize = 29;
 
+/// Rows must have all their fields, unless the header shows that it is meant to be this format.
 fn recognises(head: &str) -> bool {
-    let mut rows = head.lines().filter(|line| comment(line).is_none()).take(5);
-    rows.any(|row| row.split_whitespace().take_while(|field| !units::number(field).is_nan()).count() >= FIELDS / 2)
+    let mut comments = head.lines().map_while(comment);
+    let has_header = comments
+        .any(|text| ["MaxNodes", "MaxProcs", "UnixStartTime", "Version"].iter().any(|key| stated(text, key).is_some()));
+    let is_job = |row: &str| {
+        let numbers = row.split_whitespace().take_while(|field| !units::number(field).is_nan()).count();
+        numbers >= FIELDS / 2 && (has_header || row.split_whitespace().count() >= FIELDS)
+    };
+    head.lines().filter(|line| comment(line).is_none()).take(5).any(is_job)
 }
 
 fn read(source: &Source) -> Result<JobTables> {

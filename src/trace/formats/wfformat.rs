@@ -1,7 +1,7 @@
 //! WfCommons' WfFormat, 1.0 to 1.6.
 
-use super::Format;
 use super::workflow::{Files, Workflow};
+use super::{Evidence, Format, has_key};
 use crate::error::{Error, Result, quoted};
 use crate::trace::Source;
 use crate::trace::native::jobs::JobTables;
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use std::collections::HashMap;
 
 pub const FORMAT: Format<JobTables> =
-    Format { name: "wfformat", recognises: |head| head.trim_start().starts_with('{'), read };
+    Format { name: "wfformat", evidence: Evidence::Names, recognises: |head| has_key(head, "workflow"), read };
 
 #[derive(Deserialize)]
 struct Instance {

@@ -41,8 +41,8 @@ pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
     Ok(table)
 }
 
-/// The index of the schema that the table's header is most like.
-pub fn likeliest(source: &Source, schemas: &[&'static Schema]) -> Result<usize> {
+/// The index of the schema that the table's header is most like, and its [`Schema::likeness`].
+pub fn likeliest(source: &Source, schemas: &[&'static Schema]) -> Result<(usize, (bool, usize))> {
     let frame = columnar::read(source)?.map(|(_, frame)| frame);
     let texts = if workbook::is_workbook(source) { workbook::sheets(source)? } else { vec![source.head().into()] };
     let likeness = |schema: &Schema| match &frame {
@@ -52,5 +52,10 @@ pub fn likeliest(source: &Source, schemas: &[&'static Schema]) -> Result<usize> 
         ),
         None => texts.iter().map(|text| delimited::likeness(text, source, schema)).max().unwrap_or_default(),
     };
-    Ok((0..schemas.len()).min_by_key(|&index| Reverse(likeness(schemas[index]))).unwrap_or(0))
+    Ok(schemas
+        .iter()
+        .map(|schema| likeness(schema))
+        .enumerate()
+        .min_by_key(|&(_, likeness)| Reverse(likeness))
+        .unwrap_or_default())
 }
