@@ -9,6 +9,7 @@ use gridreplay::sweep::{Detail, sweep};
 use gridreplay::trace::{Source, read_jobs};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use timing::{Result, fastest, peak_bytes, per_job, plan, process, replay};
 
 const YEARLY_FAILURES: &str = "failures.uptime = { distribution = 'exponential', mean = '1y' }";
@@ -34,10 +35,16 @@ fn main() -> Result<()> {
     let wants = |group: &str| asked.is_empty() || asked.iter().any(|word| word == group);
     wants("bag").then(|| bench.bag()).transpose()?;
     wants("logs").then(|| bench.logs()).transpose()?;
+    wants("sacct").then(|| bench.sacct()).transpose()?;
     wants("policies").then(|| bench.policies()).transpose()?;
     wants("scale").then(|| bench.scale()).transpose()?;
     wants("memory").then(|| bench.memory()).transpose()?;
     Ok(())
+}
+
+fn shared() -> PathBuf {
+    std::env::var_os("GRIDREPLAY_SHARED")
+        .map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").into(), PathBuf::from)
 }
 
 fn show(name: &str, figure: f64, unit: &str, target: &str) {
@@ -81,8 +88,7 @@ impl Bench<'_> {
     }
 
     fn logs(&self) -> Result<()> {
-        let shared = std::env::var_os("GRIDREPLAY_SHARED")
-            .map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").into(), PathBuf::from);
+        let shared = shared();
         let folder = shared.join("traces/swf");
         let Ok(entries) = fs::read_dir(&folder) else {
             println!("The real logs are left out: set GRIDREPLAY_SHARED");
@@ -109,6 +115,25 @@ impl Bench<'_> {
             };
             at_most(&format!("conservative on {log}"), time("conservative")? / time("easy")?, "x easy", 10.0);
         }
+        Ok(())
+    }
+
+    /// A year of a large site's accounting.
+    fn sacct(&self) -> Result<()> {
+        const ROWS: u32 = 2_000_000;
+        let (script, site) = (shared().join("bench/make_site.py"), tempfile::tempdir()?);
+        if !script.exists() {
+            println!("Reading sacct is left out: set GRIDREPLAY_SHARED");
+            return Ok(());
+        }
+        if !Command::new("python3").arg(script).arg(ROWS.to_string()).arg(site.path()).status()?.success() {
+            return Err("make_site.py failed".into());
+        }
+        let read = || Ok(read_jobs(&Source::open(&site.path().join("jobs.psv"))?)?.workload.jobs().len());
+        let (peak, jobs) = peak_bytes(read)?;
+        assert_eq!(jobs, ROWS as usize);
+        at_most("reading 2,000,000 rows of sacct", fastest(read)?.0 / f64::from(ROWS) / self.floor, "x floor", 50.0);
+        at_most("  its peak memory", peak / f64::from(ROWS), "bytes a row", 400.0);
         Ok(())
     }
 
