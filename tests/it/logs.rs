@@ -269,7 +269,7 @@ fn joined_files_are_checked_as_one() {
     assert!(lab.call(&["inspect", "a", "a"]).stderr.contains("`1` is in two of the files"));
     assert!(lab.call(&["inspect", "a", "dated"]).stderr.contains("do not share a clock"));
     assert!(lab.call(&["inspect", "quiet", "quiet"]).stderr.contains("no job"));
-    assert!(lab.ok(&["inspect", "quiet", "log", "log"]).stdout.contains("2 (listed twice)"));
+    assert!(lab.ok(&["inspect", "quiet", "log", "log"]).stdout.contains("5 (listed twice)"));
     assert!(lab.ok(&["run", "--workload", "quiet", "log", "--dry-run"]).stdout.contains("2 jobs"));
     assert!(lab.call(&["inspect", "a", "--column", "runtime=runtime:MB"]).stderr.contains("a unit of time"));
 }

@@ -48,9 +48,9 @@ fn a_name_in_the_wrong_place_is_sent_to_the_right_one() {
         ("policies.scheduler = 'daly'", "list it under `checkpoint`"),
         ("[policies]\ntrials = 3", "above the first [section]"),
         ("checkpointing.bandwidth = '1 GB/s'", "bytes_per_core"),
-        ("platform.file = 'jobs.csv'", "beside `file`"),
+        ("platform.file = 'nodes.csv'", "beside `file`"),
     ] {
-        Lab::with(&format!("platform.nodes = 1\n{settings}"), JOBS, "").refuses(&[advice]);
+        Lab::with(&format!("platform.nodes = 1\n{settings}"), JOBS, "").and("nodes.csv", "name\nn1").refuses(&[advice]);
     }
 }
 

@@ -87,3 +87,12 @@ fn json_is_read_from_old_versions_and_new() {
     has(&limited("null"), "estimates_missing=1");
     refused(&plain[..plain.len() - 9], &["trace:1", "sacct --json"]);
 }
+
+#[test]
+fn a_broken_row_is_never_taken_for_the_start_of_a_long_name() {
+    refused("JobID|JobName|Submit|ElapsedRaw|NCPUS\n1|cut short\n2|b|100|60|1", &["trace:2", "5 columns"]);
+    refused(
+        "JobID|JobName|Submit|ElapsedRaw|NCPUS\n1|a|Ystday 12:00|60|1\n2|b|100|60|1",
+        &["trace:2", "`submit` is `Ystday"],
+    );
+}

@@ -35,7 +35,7 @@ fn days<'de, D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Time,
 
 fn recognises(head: &str) -> bool {
     let is_empty_list = head.trim().strip_prefix('[').is_some_and(|rest| rest.trim_start() == "]");
-    is_empty_list || has_key(head, "node_id") && has_key(head, "event_type")
+    is_empty_list || head.trim_start().starts_with('[') && (has_key(head, "node_id") || has_key(head, "fault_type"))
 }
 
 fn read(source: &Source) -> Result<OutageTable> {

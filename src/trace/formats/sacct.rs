@@ -32,7 +32,7 @@ const OTHERS: &[&str] = &["jobname", "partition", "submit", "start", "end", "sta
 
 fn header(text: &str) -> Option<Header> {
     let is_header = |header: &Header| {
-        let has_own = header.has(OWN) || header.has(&["start"]) && header.has(&["end"]);
+        let has_own = header.is_fixed_width() || header.has(OWN) || header.has(&["start"]) && header.has(&["end"]);
         header.has(IDS) && has_own && !header.has(&["runtime", "run_time", "duration", "length"])
     };
     Header::find(text, &[IDS, OWN, OTHERS].concat(), is_header).or_else(|| xdmod(text.lines().next()?))

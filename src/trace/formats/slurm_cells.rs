@@ -37,8 +37,8 @@ impl Shape {
         }
     }
 
-    fn suits(self, cell: &str) -> bool {
-        let cell = cell.trim_start_matches(' ');
+    pub fn suits(self, cell: &str) -> bool {
+        let cell = cell.trim_matches(' ');
         let has_shape = match self {
             Shape::FreeText => return true,
             Shape::Figure => cell.starts_with(|c: char| c.is_ascii_digit()) || is_blank(cell),
@@ -161,12 +161,13 @@ impl<'t> Overfull<'t, '_> {
             }
             Some(cells)
         };
-        let cells = trace_back(false)?;
+        let cells =
+            trace_back(false).filter(|cells| cells.iter().zip(self.shapes).all(|(cell, shape)| shape.suits(cell)))?;
         let Some(nodes) = self.shapes.iter().position(|shape| *shape == Shape::NodeList && open.contains(shape)) else {
             return Some(cells);
         };
         let is_certain = cells[nodes] == trace_back(true)?[nodes] || self.record.contains("None assigned");
-        (is_certain && !cells[nodes].contains('\n')).then_some(cells)
+        is_certain.then_some(cells)
     }
 
     /// The text of `column`, if `before` extra pieces lie before it and `after` before the next.

@@ -97,9 +97,13 @@ impl Header {
         self.names.iter().map(|name| Shape::of(name)).collect()
     }
 
+    pub fn is_fixed_width(&self) -> bool {
+        matches!(self.layout, Layout::FixedWidth(_))
+    }
+
     /// Whether `cell` was too long for its column, and so ends in a `+` in place of the rest.
     pub fn is_cut(&self, cell: &str) -> bool {
-        matches!(self.layout, Layout::FixedWidth(_)) && cell.ends_with('+')
+        self.is_fixed_width() && cell.ends_with('+')
     }
 }
 

@@ -4,6 +4,7 @@ use super::slurm_cells::{self, Cells, MAX_EXTRA_PIECES, Shape};
 use super::slurm_header::{Header, Layout};
 use crate::error::{Error, Result, quoted};
 use crate::trace::Source;
+use std::cmp::Ordering;
 use std::ops::Range;
 
 /// How many lines one record's free text may take.
@@ -40,54 +41,63 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn delimited(&self, body: &str, delimiter: &str, each: Each) -> Result<()> {
-        let split = |record| slurm_cells::split(str::trim_end_matches(record, ['\r', '\n']), delimiter, &self.shapes);
-        let has_free_text = self.shapes.contains(&Shape::FreeText);
-        // The lines of a record that is not yet whole, the first one's number, and how many pieces they hold.
-        let mut record = 0..0;
-        let mut first = 0;
+    fn delimited(&self, mut rest: &str, delimiter: &str, each: Each) -> Result<()> {
+        let mut number = self.header.lines + 1;
+        while let Some(line) = rest.split_inclusive('\n').next() {
+            let mut record = line;
+            if line.trim().split(delimiter).all(|cell| cell.trim().is_empty()) {
+                // An empty row.
+            } else if let Some(cells) = self.split(line, delimiter) {
+                each(number, &cells)?;
+            } else if !self.is_stray(line, delimiter) {
+                let Some((lines, cells)) = self.several_lines(rest, delimiter) else {
+                    return Err(self.explain_misfit(number, line, delimiter));
+                };
+                each(number, &cells)?;
+                number += lines.lines().count() - 1;
+                record = lines;
+            }
+            number += 1;
+            rest = &rest[record.len()..];
+        }
+        Ok(())
+    }
+
+    fn split<'t>(&self, record: &'t str, delimiter: &str) -> Option<Cells<'t>> {
+        slurm_cells::split(record.trim_end_matches(['\r', '\n']), delimiter, &self.shapes)
+    }
+
+    /// The record that begins `text` and has line breaks in its free text. It never takes in another record.
+    fn several_lines<'t>(&self, text: &'t str, delimiter: &str) -> Option<(&'t str, Cells<'t>)> {
+        let mut length = 0;
         let mut pieces = 1;
-        for (number, line) in (self.header.lines + 1..).zip(body.split_inclusive('\n')) {
-            if record.is_empty() {
-                (first, pieces) = (number, 1);
-            }
-            record.end += line.len();
-            let is_empty = line.trim().split(delimiter).all(|cell| cell.trim().is_empty());
-            if first == number && is_empty {
-                record.start = record.end;
-                continue;
-            }
-            if first < number {
-                pieces += line.matches(delimiter).count();
-            }
-            let may_be_whole = first == number || pieces >= self.shapes.len();
-            if let Some(cells) = may_be_whole.then(|| split(&body[record.clone()])).flatten() {
-                each(first, &cells)?;
-                record.start = record.end;
-            } else if first == number && self.is_stray(line, delimiter) {
-                record.start = record.end;
-            } else if !has_free_text
-                || number - first >= MAX_LINES
-                || pieces > self.shapes.len() + MAX_EXTRA_PIECES
-                || (first < number && split(line).is_some())
-            {
+        for line in text.split_inclusive('\n').take(MAX_LINES) {
+            length += line.len();
+            pieces += line.matches(delimiter).count();
+            if pieces > self.shapes.len() + MAX_EXTRA_PIECES || self.split(line, delimiter).is_some() {
                 break;
-            } else if first == number {
-                pieces += line.matches(delimiter).count();
+            }
+            if pieces >= self.shapes.len()
+                && let Some(cells) = self.split(&text[..length], delimiter)
+            {
+                return Some((&text[..length], cells));
             }
         }
-        let Some(line) = body[record].lines().next() else { return Ok(()) };
-        // With a cell for each column, the reader can say which of them is wrong.
-        let cells: Cells = line.split(delimiter).collect();
-        if cells.len() == self.shapes.len() {
-            each(first, &cells)?;
+        None
+    }
+
+    fn explain_misfit(&self, number: usize, line: &str, delimiter: &str) -> Error {
+        let cells: Cells = line.trim_end_matches(['\r', '\n']).split(delimiter).collect();
+        let odd = cells.iter().zip(&self.shapes).position(|(cell, shape)| !shape.suits(cell));
+        match (cells.len().cmp(&self.shapes.len()), odd) {
+            (Ordering::Equal, Some(column)) => {
+                let problem = format!("{} is {}", quoted(&self.header.names[column]), quoted(cells[column]));
+                let fix = "export it again with SLURM_TIME_FORMAT=%s, and leave it as Slurm wrote it";
+                Error::new(problem, fix).at(&self.source.path, number)
+            }
+            (Ordering::Greater, _) => self.misfit(number, &format!(", as some hold {}", quoted(delimiter))),
+            _ => self.misfit(number, ""),
         }
-        let inside = if cells.len() > self.shapes.len() {
-            format!(", as some hold {}", quoted(delimiter))
-        } else {
-            String::new()
-        };
-        Err(self.misfit(first, &inside))
     }
 
     /// Whether `line` is the header again, or more of the text in the last column of the record above.
