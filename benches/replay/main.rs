@@ -129,9 +129,8 @@ impl Bench<'_> {
         if !Command::new("python3").arg(script).arg(ROWS.to_string()).arg(site.path()).status()?.success() {
             return Err("make_site.py failed".into());
         }
-        let read = || Ok(read_jobs(&Source::open(&site.path().join("jobs.psv"))?)?.workload.jobs().len());
-        let (peak, jobs) = peak_bytes(read)?;
-        assert_eq!(jobs, ROWS as usize);
+        let read = || plan("platform.nodes = 4500\nworkload.file = 'jobs.psv'", site.path(), 1).map(drop);
+        let (peak, ()) = peak_bytes(read)?;
         at_most("reading 2,000,000 rows of sacct", fastest(read)?.0 / f64::from(ROWS) / self.floor, "x floor", 50.0);
         at_most("  its peak memory", peak / f64::from(ROWS), "bytes a row", 400.0);
         Ok(())

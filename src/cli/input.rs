@@ -71,13 +71,9 @@ impl Input {
             columns: self.columns.clone(),
             requeued: self.requeued,
         };
-        let sources = self.files.iter().map(|path| Source::open_as(path, &reading)).collect::<Result<Vec<_>>>()?;
+        let mut sources = self.files.iter().map(|path| Source::open_as(path, &reading)).collect::<Result<Vec<_>>>()?;
         Ok(match (Kind::of(&sources[0])?, &sources[..]) {
-            (Kind::Workload, _) => {
-                let parts = trace::read_parts(&sources)?;
-                drop(sources);
-                Trace::Workload(JobsFile::join(parts)?)
-            }
+            (Kind::Workload, _) => Trace::Workload(JobsFile::join(trace::read_parts(&mut sources)?)?),
             (Kind::Failures, _) => {
                 let selection = Selection {
                     system: self.system.clone(),

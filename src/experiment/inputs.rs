@@ -37,8 +37,8 @@ impl Inputs {
         if let Some(file) = self.jobs.get(&key) {
             return Ok(file.clone());
         }
-        let sources = paths.iter().map(|path| Source::open_as(path, reading)).collect::<Result<Vec<_>>>()?;
-        let parts = trace::read_parts(&sources)?;
+        let mut sources = paths.iter().map(|path| Source::open_as(path, reading)).collect::<Result<Vec<_>>>()?;
+        let parts = trace::read_parts(&mut sources)?;
         for (source, part) in sources.into_iter().zip(&parts) {
             self.record(source, part.account.clone());
         }

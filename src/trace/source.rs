@@ -53,9 +53,11 @@ impl Source {
         if self.bytes.len() < 2 * MAX_ROWS {
             return Ok(());
         }
-        let rows = self.bytes.split(|byte| b"\r\n".contains(byte)).filter(|row| !row.is_empty());
-        for (index, row) in rows.enumerate() {
-            if row.len() > LONGEST_ROW {
+        let mut start = 0;
+        let ends = memchr::memchr2_iter(b'\r', b'\n', &self.bytes).chain([self.bytes.len()]);
+        let lengths = ends.map(|end| end - std::mem::replace(&mut start, end + 1));
+        for (index, length) in lengths.filter(|&length| length > 0).enumerate() {
+            if length > LONGEST_ROW {
                 let fix = "check that this is the file that you meant";
                 return Err(Error::new("has a row longer than the limit of 16 MiB", fix).within(&self.path));
             }

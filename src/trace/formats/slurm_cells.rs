@@ -38,14 +38,18 @@ impl Shape {
     }
 
     pub fn suits(self, cell: &str) -> bool {
-        let cell = cell.trim_matches(' ');
-        let has_shape = match self {
-            Shape::FreeText => return true,
-            Shape::Figure => cell.starts_with(|c: char| c.is_ascii_digit()) || is_blank(cell),
-            Shape::State => cell.is_empty() || cell.len() >= 3 && cell.starts_with(|c: char| c.is_ascii_alphabetic()),
-            Shape::NodeList | Shape::Other => true,
-        };
-        has_shape && !cell.bytes().any(|byte| byte == b'\n')
+        self == Shape::FreeText || (self.suits_line(cell) && !cell.contains('\n'))
+    }
+
+    /// The same for a cell that is known to have no line break.
+    fn suits_line(self, cell: &str) -> bool {
+        match (self, cell.trim_ascii().as_bytes()) {
+            (Shape::Figure, [b'0'..=b'9', ..]) => true,
+            (Shape::Figure, _) => is_blank(cell.trim_ascii()),
+            (Shape::State, [first, _, _, ..]) => first.is_ascii_alphabetic(),
+            (Shape::State, short) => short.is_empty(),
+            (Shape::NodeList | Shape::FreeText | Shape::Other, _) => true,
+        }
     }
 }
 
@@ -67,7 +71,10 @@ pub fn split<'t>(record: &'t str, delimiter: &str, shapes: &[Shape]) -> Option<C
     let extra = pieces.len().checked_sub(shapes.len())?;
     if extra == 0 {
         let cells: Cells = pieces.into_iter().map(|piece| &record[piece]).collect();
-        return cells.iter().zip(shapes).all(|(cell, shape)| shape.suits(cell)).then_some(cells);
+        let is_one_line = !record.contains('\n');
+        let suits =
+            |(cell, shape): (&&str, &Shape)| if is_one_line { shape.suits_line(cell) } else { shape.suits(cell) };
+        return cells.iter().zip(shapes).all(suits).then_some(cells);
     }
     let record = Overfull { record, pieces: &pieces, shapes, extra };
     if delimiter != "," {
@@ -84,10 +91,9 @@ fn pieces(record: &str, delimiter: &str, most: usize) -> Pieces {
     let (bytes, delimiter) = (record.as_bytes(), delimiter.as_bytes());
     let mut pieces = Pieces::new();
     let mut start = 0;
-    for (at, byte) in bytes.iter().enumerate() {
-        let is_delimiter =
-            Some(byte) == delimiter.first() && (delimiter.len() == 1 || bytes[at..].starts_with(delimiter));
-        if is_delimiter && at >= start && pieces.len() + 1 < most {
+    for at in delimiter.first().into_iter().flat_map(|&first| memchr::memchr_iter(first, bytes)) {
+        let is_whole = delimiter.len() == 1 || bytes[at..].starts_with(delimiter);
+        if is_whole && at >= start && pieces.len() + 1 < most {
             pieces.push(start..at);
             start = at + delimiter.len();
         }

@@ -45,7 +45,7 @@ impl Table<'_> {
         let mut number = self.header.lines + 1;
         while let Some(line) = rest.split_inclusive('\n').next() {
             let mut record = line;
-            if line.trim().split(delimiter).all(|cell| cell.trim().is_empty()) {
+            if line.chars().all(|c| c.is_whitespace() || delimiter.contains(c)) {
                 // An empty row.
             } else if let Some(cells) = self.split(line, delimiter) {
                 each(number, &cells)?;

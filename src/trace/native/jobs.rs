@@ -80,18 +80,21 @@ pub fn read_jobs(source: &Source) -> Result<JobsFile> {
 }
 
 /// The files of one workload, for [`JobsFile::join`]. One of several may be the log of a day on which no job ended.
-pub fn read_parts(sources: &[Source]) -> Result<Vec<JobsFile>> {
-    let part = |source: &Source, tables: JobTables| {
-        if sources.len() > 1 && tables.origin.is_log && tables.jobs.rows() == 0 {
+///
+/// Each source is emptied once it has been parsed, so that its text and its jobs are never in memory together.
+pub fn read_parts(sources: &mut [Source]) -> Result<Vec<JobsFile>> {
+    let is_one_of_several = sources.len() > 1;
+    let mut accounting = formats::read_accounting(sources)?.into_iter().flatten();
+    let part = |source: &mut Source| {
+        let tables = accounting.next().map_or_else(|| tables(source), Ok)?;
+        source.bytes = Vec::new();
+        if is_one_of_several && tables.origin.is_log && tables.jobs.rows() == 0 {
             let empty = JobsFile::new(Arc::default(), tables.origin);
             return Ok(JobsFile { path: source.path.clone(), account: tables.jobs.account, ..empty });
         }
         jobs_file(source, tables)
     };
-    match formats::read_accounting(sources)? {
-        Some(all) => sources.iter().zip(all).map(|(source, tables)| part(source, tables)).collect(),
-        None => sources.iter().map(|source| part(source, tables(source)?)).collect(),
-    }
+    sources.iter_mut().map(part).collect()
 }
 
 fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
