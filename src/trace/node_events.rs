@@ -55,6 +55,9 @@ pub struct JobEvidence<'a> {
 
 /// Sets the cause of each of the file's events, and says in its account what was inferred.
 pub fn settle(file: &mut OutagesFile, jobs: Option<&JobEvidence>) {
+    if file.rows.iter().all(|row| row.state.is_none()) {
+        return;
+    }
     let named = file.rows.iter().map(|row| &row.node).collect::<HashSet<_>>().len();
     let mut events: Vec<Event> = file
         .rows
@@ -92,9 +95,9 @@ pub fn settle(file: &mut OutagesFile, jobs: Option<&JobEvidence>) {
     }));
     file.account.remarks.extend((unexplained > 0).then(|| {
         format!(
-            "many nodes went down together {}; that counts as failures unless `run` has sacct's jobs of the time \
+            "many nodes went down together on {}; that counts as failures unless `run` has sacct's jobs of the time \
             to show that none was killed, or --except names the reason",
-            counted(unexplained, "time")
+            counted(unexplained, "occasion")
         )
     }));
 }
@@ -166,7 +169,9 @@ fn mass_outages<'e, 'r>(events: &'e mut [Event<'r>], nodes: usize) -> Vec<Vec<&'
         events.iter_mut().filter(|event| event.is_first && (event.row.cause == Cause::Failure || event.is_planned()))
     {
         let is_close = |group: &&mut Vec<&mut Event>| {
-            group.last().is_some_and(|last| event.row.span.start <= last.row.span.start + TOGETHER)
+            let start = event.row.span.start;
+            let is_still_down = group.first().is_some_and(|first| start <= first.row.span.end);
+            is_still_down && group.last().is_some_and(|last| start <= last.row.span.start + TOGETHER)
         };
         match groups.last_mut().filter(is_close) {
             Some(group) => group.push(event),

@@ -99,6 +99,9 @@ fn much_of_the_machine_down_with_no_job_killed_is_maintenance() {
     says(&plan(&jobs(&[]), &down(4), &[]), &["only 1 failure", "4 outages set aside as planned maintenance"]);
     says(&plan(&jobs(&["n2"]), &down(4), &[]), &["only 5 failures"]);
     says(&plan(&jobs(&[]), &down(2), &[]), &["only 3 failures"]);
+    // Each of these is back before the next goes.
+    let in_turn: String = (1..5).map(|node| format!("n{node}|{0}|{0}|DOWN||\n", START + DAY + node)).collect();
+    says(&plan(&jobs(&[]), &(events(&[]) + &in_turn), &[]), &["only 4 failures"]);
     let alone = inspect(&down(4), &[]);
     has(&alone, "failures=5");
     says(alone["notes"][0].as_str().unwrap(), &["went down together"]);

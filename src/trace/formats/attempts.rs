@@ -230,8 +230,8 @@ impl Requeues {
         let all = self.resumed + self.restarted;
         (self.stated.is_none() && all > 0).then(|| {
             format!(
-                "of {} that ran again after a requeue, {} seem to have resumed, so their attempts are added up, \
-                and {} to have restarted; --requeued resumed or restarted says which",
+                "{} ran again after a requeue: {} taken as resumed (all attempts count) and {} as restarted \
+                (one counts); --requeued overrides that",
                 counted(all, "job"),
                 grouped(self.resumed),
                 grouped(self.restarted)
