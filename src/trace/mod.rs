@@ -11,6 +11,7 @@ mod native;
 pub(crate) mod node_events;
 mod outages_file;
 mod reading;
+mod reasons;
 mod recognition;
 mod save;
 mod source;

@@ -5,7 +5,7 @@
 
 use super::formats::hostlist::HostList;
 use super::outages_file::Row;
-use super::{Kill, OutagesFile};
+use super::{Kill, OutagesFile, reasons};
 use crate::model::units::{self, Parsed, counted, grouped};
 use crate::model::{Cause, Time};
 use std::collections::{HashMap, HashSet};
@@ -14,16 +14,16 @@ use std::ops::Range;
 /// Events and jobs' ends this close belong together. Slurm notices a silent node after five minutes by default.
 const TOGETHER: Time = Time::from_micros(600_000_000);
 
-/// What Slurm logged of a node, where the rest of the logs may decide what it means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What Slurm logged of a node, where the rest of the logs may decide what it means. The likeliest to kill a job is first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NodeState {
     Down,
+    /// Drained and not responding, and perhaps down too.
+    Silent,
     /// Out of service for planned work, whether down or drained.
     Planned,
     /// Drained, and perhaps down too.
     Drained,
-    /// The same, and not responding.
-    Silent,
 }
 
 impl NodeState {
@@ -84,13 +84,18 @@ pub fn settle(file: &mut OutagesFile, jobs: Option<&JobEvidence>) {
     continue_outages(&mut events);
     let planned = events.iter().filter(|event| event.is_first && event.is_planned()).count();
 
+    let by_size = planned.saturating_sub(stated);
+    let ways = [
+        (planned - by_size, "by their state or reason"),
+        (by_size, "as much of the machine went down with no job killed"),
+    ];
+    let ways: Vec<_> =
+        ways.iter().filter(|(count, _)| *count > 0).map(|(count, way)| format!("{} {way}", grouped(count))).collect();
     file.account.remarks.extend((planned > 0).then(|| {
+        let outages = counted(planned, "outage");
         format!(
-            "{} set aside as planned maintenance, which drains a node and is no failure: {} by state or reason, \
-            and {} as much of the machine went down with no job killed",
-            counted(planned, "outage"),
-            grouped(stated.min(planned)),
-            grouped(planned.saturating_sub(stated))
+            "{outages} set aside as planned maintenance, which drains a node and is no failure: {}",
+            ways.join(", and ")
         )
     }));
     file.account.remarks.extend((unexplained > 0).then(|| {
@@ -133,17 +138,15 @@ fn match_kills(events: &mut [Event], jobs: &JobEvidence) {
         }
         let nodes: HashSet<String> = list.names().collect();
         let is_unknown = nodes.is_empty() || kill.node_list.ends_with('+');
+        let is_lone_plan = events[from..to].iter().filter(|event| event.is_planned()).count() == 1;
         let suspects = events[from..to].iter_mut().filter(|event| is_unknown || nodes.contains(&*event.row.node));
         // The job's other nodes may begin a drain at that moment, as they have become empty.
-        let doubt = |event: &&mut Event| {
-            let distance = (event.row.span.start - kill.time).micros().abs();
-            (event.may_be_down(), event.row.state == Some(NodeState::Drained), distance)
-        };
-        if let Some(event) = suspects.min_by_key(doubt) {
-            event.killed_a_job = true;
-            if event.may_be_down() {
-                event.row.cause = Cause::Failure;
-            }
+        let doubt = |event: &&mut Event| (event.row.state, (event.row.span.start - kill.time).micros().abs());
+        let Some(event) = suspects.min_by_key(doubt) else { continue };
+        event.killed_a_job = true;
+        // A node that was draining for an update can still crash. Maintenance on many may well kill a straggler.
+        if event.may_be_down() || (event.is_planned() && is_lone_plan) {
+            event.row.cause = Cause::Failure;
         }
     }
 }
@@ -165,9 +168,10 @@ fn continue_outages(events: &mut [Event]) {
 /// Each group of outages that begin together on over a quarter of the machine's `nodes`, if some count as failures.
 fn mass_outages<'e, 'r>(events: &'e mut [Event<'r>], nodes: usize) -> Vec<Vec<&'e mut Event<'r>>> {
     let mut groups: Vec<Vec<&mut Event>> = Vec::new();
-    for event in
-        events.iter_mut().filter(|event| event.is_first && (event.row.cause == Cause::Failure || event.is_planned()))
-    {
+    let may_be_planned = |event: &&mut Event| {
+        event.is_planned() || (event.row.cause == Cause::Failure && !reasons::names_a_fault(&event.row.reason))
+    };
+    for event in events.iter_mut().filter(|event| event.is_first).filter(may_be_planned) {
         let is_close = |group: &&mut Vec<&mut Event>| {
             let start = event.row.span.start;
             let is_still_down = group.first().is_some_and(|first| start <= first.row.span.end);
@@ -180,7 +184,8 @@ fn mass_outages<'e, 'r>(events: &'e mut [Event<'r>], nodes: usize) -> Vec<Vec<&'
     }
     groups.retain(|group| {
         let down = group.iter().map(|event| &event.row.node).collect::<HashSet<_>>().len();
-        down > 1 && 4 * down > nodes && group.iter().any(|event| event.row.cause == Cause::Failure)
+        let is_many = 4 * down > nodes && (down > 2 || (down, nodes) == (2, 2));
+        is_many && group.iter().any(|event| event.row.cause == Cause::Failure)
     });
     groups
 }

@@ -42,6 +42,9 @@ fn each_state_is_a_failure_a_drain_or_no_outage() {
         ("DOWN*||Not responding", 1, 1),
         ("DOWN||Node unexpectedly rebooted", 1, 1),
         ("DOWN||unscheduled maintenance", 1, 1),
+        ("DOWN||IB link down, patch cable", 1, 1),
+        ("DOWN||not planned", 1, 1),
+        ("DOWN||maintenance, see notice", 1, 0),
         ("down~||ResumeTimeout reached", 1, 1),
         ("DRAIN*||ECC", 1, 1),
         ("DRAIN|513|ECC", 1, 1),
@@ -85,6 +88,9 @@ fn a_drained_node_was_down_if_it_killed_a_job() {
     says(&failures(&[("n1", 5, 1, "DRAIN*||ECC")], &["n2"]), &["only 0 failures"]);
     // n2 only began its drain as n1's failure emptied it.
     says(&failures(&[("n2", 5, 1, "DRAIN||fan"), ("n1", 5, 1, "DOWN*||")], &["n[1-2]"]), &["only 1 failure"]);
+    says(&failures(&[("n1", 5, 1, "DRAIN|513|kernel update")], &["n1"]), &["only 1 failure"]);
+    let maintenance = [("n1", 5, 1, "DOWN||maintenance"), ("n2", 5, 1, "DOWN||maintenance")];
+    says(&failures(&maintenance, &["n1"]), &["2 outages set aside"]);
     // The jobs say nothing of a time after theirs.
     says(&failures(&[("n1", 50, 1, "DRAIN*||ECC")], &[]), &["only 1 failure"]);
 }
@@ -99,6 +105,7 @@ fn much_of_the_machine_down_with_no_job_killed_is_maintenance() {
     says(&plan(&jobs(&[]), &down(4), &[]), &["only 1 failure", "4 outages set aside as planned maintenance"]);
     says(&plan(&jobs(&["n2"]), &down(4), &[]), &["only 5 failures"]);
     says(&plan(&jobs(&[]), &down(2), &[]), &["only 3 failures"]);
+    says(&plan(&jobs(&[]), &down(4).replace("Not responding", "power failure"), &[]), &["only 5 failures"]);
     // Each of these is back before the next goes.
     let in_turn: String = (1..5).map(|node| format!("n{node}|{0}|{0}|DOWN||\n", START + DAY + node)).collect();
     says(&plan(&jobs(&[]), &(events(&[]) + &in_turn), &[]), &["only 4 failures"]);

@@ -96,3 +96,13 @@ fn a_broken_row_is_never_taken_for_the_start_of_a_long_name() {
         &["trace:2", "`submit` is `Ystday"],
     );
 }
+
+#[test]
+fn an_event_may_have_an_end_or_a_duration() {
+    for text in
+        ["NodeName|TimeStart|Duration|State\nn1|100|1-00:00:30|DOWN", "NodeName|Start|End|State\nn1|100|86530|DOWN"]
+    {
+        has(&inspect(text, &[]), "format=sacctmgr down_seconds=86430");
+    }
+    refused("NodeName|TimeStart|TimeEnd|State|Reason\nn1|100|200|DOWN|x\nn2|300", &["trace:3", "5 columns"]);
+}

@@ -1,13 +1,13 @@
 //! Slurm's `sacctmgr show event`. Healthy nodes are absent.
 
 use super::slurm_header::Header;
-use super::slurm_time::Stamp;
+use super::slurm_time::{Stamp, span};
 use super::{Evidence, Format, slurm_table};
 use crate::error::{Error, Result, quoted};
 use crate::model::{Cause, Time, TraceKind, units};
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
 use crate::trace::node_events::NodeState;
-use crate::trace::{Account, Source};
+use crate::trace::{Account, Source, reasons};
 use std::ops::Range;
 
 pub const FORMAT: Format<OutageTable> =
@@ -17,18 +17,26 @@ pub const COMMAND: &str = "run: SLURM_TIME_FORMAT=%s sacctmgr --parsable2 show e
     format=NodeName,Start,End,State,StateRaw,Reason";
 
 fn header(text: &str) -> Option<Header> {
-    let known = ["nodename", "timestart", "timeend", "state", "stateraw", "reason"];
-    Header::find(text, &known, |header| header.has(&["nodename"]) && header.has(&["timestart"]))
+    let known = ["nodename", "timestart", "timeend", "start", "end", "duration", "state", "stateraw", "reason"];
+    let is_header = |header: &Header| {
+        let has_start = header.has(&["timestart"]) || header.has(&["start"]) && header.has(&["state", "stateraw"]);
+        header.has(&["nodename"]) && has_start
+    };
+    Header::find(text, &known, is_header)
 }
 
 fn read(source: &Source) -> Result<OutageTable> {
     let (text, zone) = (source.text(), source.reading.zone());
     let refuse = |problem: &str| Error::new(problem, COMMAND).at(&source.path, 1);
     let header = header(&text).ok_or_else(|| refuse("has no header of the columns of sacctmgr show event"))?;
-    let [node, start, end, state, raw, reason] =
-        ["nodename", "timestart", "timeend", "state", "stateraw", "reason"].map(|name| header.column(&[name]));
-    if end.is_none() || state.or(raw).is_none() {
-        return Err(refuse("lacks an event's end or state"));
+    let [node, duration, state, raw, reason] =
+        ["nodename", "duration", "state", "stateraw", "reason"].map(|name| header.column(&[name]));
+    let (start, end) = (header.column(&["timestart", "start"]), header.column(&["timeend", "end"]));
+    if end.or(duration).is_none() {
+        return Err(refuse("has no column for an event's end"));
+    }
+    if state.or(raw).is_none() {
+        return Err(refuse("has no column for an event's state"));
     }
     let mut log = OutageLog::new(Account::of("sacctmgr"));
     let mut spans = Vec::new();
@@ -43,7 +51,17 @@ fn read(source: &Source) -> Result<OutageTable> {
             return Err(Error::new(format!("sacctmgr cut a node's name short, to {}", quoted(cell(node))), COMMAND));
         }
         let start = start.earlier;
-        let end = Stamp::parse("TimeEnd", cell(end), &zone)?.map(|end| end.after(Some(start)));
+        let end = match end {
+            Some(_) => Stamp::parse("TimeEnd", cell(end), &zone)?.map(|end| end.after(Some(start))),
+            None => {
+                let length = units::seconds(span(cell(duration)));
+                Some(
+                    start
+                        + length
+                            .map_err(|_| Error::value("`Duration`", cell(duration), "a span such as 1-02:30:00"))?,
+                )
+            }
+        };
         spans.push(start..end.unwrap_or(Time::NEVER));
         match outage(Flags::of(cell(state), cell(raw)), cell(reason)) {
             Some((cause, state)) => {
@@ -70,7 +88,7 @@ fn outage(flags: Flags, reason: &str) -> Option<(Cause, Option<NodeState>)> {
     // Slurm logs a node that is taken out of the configuration as down.
     if !(flags.is_down || flags.is_drained || flags.is_planned) || reason.contains("State=FUTURE") {
         None
-    } else if flags.is_planned || sounds_planned(reason) {
+    } else if flags.is_planned || reasons::sounds_planned(reason) {
         Some((Cause::Drain, Some(NodeState::Planned)))
     } else if flags.is_down {
         Some((Cause::Failure, Some(NodeState::Down)))
@@ -81,41 +99,6 @@ fn outage(flags: Flags, reason: &str) -> Option<(Cause, Option<NodeState>)> {
     } else {
         Some((Cause::Drain, Some(NodeState::Drained)))
     }
-}
-
-/// Whether a word of `reason` begins like one for planned work, and none like one for a fault.
-fn sounds_planned(reason: &str) -> bool {
-    const PLANNED: &[&str] =
-        &["maint", "planned", "scheduled", "downtime", "upgrad", "updat", "patch", "reimag", "reinstall", "reboot"];
-    const FAULT: &[&str] = &[
-        "unplanned",
-        "unscheduled",
-        "unexpected",
-        "emergency",
-        "fail",
-        "fault",
-        "error",
-        "bad",
-        "broken",
-        "dead",
-        "crash",
-        "panic",
-        "hung",
-        "hang",
-        "stuck",
-        "timed",
-        "timeout",
-        "responding",
-        "need",
-        "requir",
-        "after",
-        "nhc",
-    ];
-    let reason = reason.to_lowercase();
-    let has = |stems: &[&str]| {
-        reason.split(|c: char| !c.is_alphabetic()).any(|word| stems.iter().any(|stem| word.starts_with(stem)))
-    };
-    has(PLANNED) && !has(FAULT)
 }
 
 /// What a node's state says.

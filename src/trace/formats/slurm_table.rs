@@ -103,7 +103,7 @@ impl Table<'_> {
     /// Whether `line` is the header again, or more of the text in the last column of the record above.
     fn is_stray(&self, line: &str, delimiter: &str) -> bool {
         let is_more_text = self.shapes.last() == Some(&Shape::FreeText)
-            && !line.starts_with(|c: char| c.is_ascii_digit())
+            && !line.split(delimiter).any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
             && line.matches(delimiter).count() < 3;
         is_more_text || self.is_header(line.split(delimiter))
     }
