@@ -48,6 +48,11 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
             .with_nodes(|_, node| Node { cores: cores.unwrap_or(node.cores), ..usual })
             .map_err(|limits| too_large(fields, &limits))?;
         (platform, ", as far as the log's jobs used them; `sinfo --all --Node` gives the whole machine".into())
+    } else if is_unstated && demand.file.as_ref().is_some_and(|file| file.has_cut_lists()) {
+        let fix = "export the jobs again with --parsable2, or give the output of sinfo with --platform";
+        return Err(
+            fields.blame("nodes", Error::new("sacct cut lists of nodes short, so they do not show the machine", fix))
+        );
     } else {
         let speed = stated_speed.unwrap_or_else(|| fields.assume("speed", 1.0));
         (

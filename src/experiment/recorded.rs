@@ -123,7 +123,7 @@ fn left_out(trace: &OutageTrace, mapping: &Mapping) -> Option<String> {
     let strays = || trace.outages.iter().filter(|outage| targets.get(outage.node.index()) == Some(&None));
     let example = quoted(&trace.names.name(strays().next()?.node.index()));
     Some(format!(
-        "{} of the log's {} are left out, as the platform has no node such as {example}; correct the names, or set map = \"name\" if that is meant",
+        "{} of the log's {} are left out, as the platform has no node such as {example}; give the whole machine with --platform, correct the names, or set map = \"name\" if that is meant",
         grouped(strays().count()),
         counted(trace.outages.len(), "outage")
     ))

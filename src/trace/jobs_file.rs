@@ -240,6 +240,11 @@ impl JobsFile {
         JobsFile { workload, path, account, origin: self.origin, records, kills }
     }
 
+    /// Whether sacct's columns of fixed width cut any list of nodes short.
+    pub(crate) fn has_cut_lists(&self) -> bool {
+        self.records.iter().any(|record| record.node_list.ends_with('+'))
+    }
+
     /// The jobs that ran on a node that `platform` lacks, and one such node.
     pub(crate) fn strays(&self, platform: &Platform) -> Result<Option<(Vec<JobId>, String)>> {
         used_nodes::strays(self, platform).map_err(|error| error.within(&self.path))

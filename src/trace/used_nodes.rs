@@ -14,10 +14,10 @@ const MAX_NAMES: u64 = 1_000_000_000;
 
 /// `None` if the log names no nodes, or if sacct cut any of its lists short.
 pub fn platform(file: &JobsFile) -> Result<Option<Platform>> {
-    let used = UsedNodes::of(file)?;
-    if used.lists.iter().any(|list| list.text.ends_with('+')) {
+    if file.has_cut_lists() {
         return Ok(None);
     }
+    let used = UsedNodes::of(file)?;
     let Peaks { mut of_node, of_list } = peaks(file, &used);
     // The densest lists go first, so that a large node is known before it is set beside a small one.
     let mut lists: Vec<_> = used.lists.iter().zip(of_list).filter(|(list, _)| list.count > 0).collect();
@@ -106,26 +106,25 @@ pub fn strays(file: &JobsFile, platform: &Platform) -> Result<Option<(Vec<JobId>
 }
 
 /// The nodes that a log names, numbered as they first come. Jobs share few lists, and each is expanded once.
-struct UsedNodes<'a> {
+struct UsedNodes {
     numbers: HashMap<String, usize>,
-    lists: Vec<NodeList<'a>>,
+    lists: Vec<NodeList>,
     list_of_job: Vec<usize>,
 }
 
-struct NodeList<'a> {
-    text: &'a str,
+struct NodeList {
     ranges: Vec<Range<usize>>,
     count: i64,
 }
 
-impl NodeList<'_> {
+impl NodeList {
     fn nodes(&self) -> impl Iterator<Item = usize> {
         self.ranges.iter().cloned().flatten()
     }
 }
 
-impl<'a> UsedNodes<'a> {
-    fn of(file: &'a JobsFile) -> Result<Self> {
+impl UsedNodes {
+    fn of(file: &JobsFile) -> Result<Self> {
         let mut texts = Vec::new();
         let mut indexes = HashMap::new();
         let index = |job| {
@@ -149,8 +148,8 @@ impl<'a> UsedNodes<'a> {
         Ok(used)
     }
 
-    fn add(&mut self, text: &'a str) -> Result<()> {
-        let mut list = NodeList { text, ranges: Vec::new(), count: 0 };
+    fn add(&mut self, text: &str) -> Result<()> {
+        let mut list = NodeList { ranges: Vec::new(), count: 0 };
         for name in HostList::parse_or_name(text).names() {
             let next = self.numbers.len();
             let node = *self.numbers.entry(name).or_insert(next);

@@ -55,6 +55,8 @@ fn an_inferred_node_has_only_the_cores_that_it_must_have() {
     ] {
         has(&inspect(&log(rows), &[]), &format!("machine_cores={cores}"));
     }
+    let clusters = "JobID|Cluster|Submit|Start|End|NCPUS|NodeList\n1|x|1|1|101|8|n1\n1|y|1|1|101|8|n1";
+    has(&inspect(clusters, &[]), "jobs=2 machine_cores=8");
     // A job that ran on nodes of unlike sizes still fits them.
     let unlike = log("1|1|1|101|100|1|128|a\n2|1|101|201|100|2|192|a,b");
     has(&inspect(&unlike, &[]), "machine_cores=192");

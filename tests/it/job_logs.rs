@@ -184,3 +184,19 @@ fn a_nextflow_trace_is_a_workload() {
     }
     refused("task_id\thash\tduration\n1\taa/01\t5m", &["`realtime`"]);
 }
+
+#[test]
+fn a_resized_job_counts_once_whichever_columns_were_exported() {
+    // It ran 18 s on 4 cores, around 8 s of suspension, and then 21 s on 2.
+    let rows = [
+        ["JobID", "Submit", "Start", "ElapsedRaw", "NCPUS", "End", "State", "Suspended"],
+        ["16", "98", "100", "18", "4", "126", "RESIZING", "00:00:08"],
+        ["16", "126", "100", "47", "2", "147", "COMPLETED", "00:00:00"],
+    ];
+    for without in 5..=8 {
+        let line = |row: [&str; 8]| {
+            (0..8).filter(|&column| column != without).map(|column| row[column]).collect::<Vec<_>>().join("|")
+        };
+        has(&inspect(&rows.map(line).join("\n"), &[]), "jobs=1 core_seconds=114");
+    }
+}

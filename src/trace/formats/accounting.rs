@@ -26,11 +26,17 @@ pub fn read(files: &[(&Source, Scan)]) -> Result<Vec<JobTables>> {
     let stated = files.first().and_then(|(source, _)| source.reading.requeued);
     let mut requeues = Requeues::infer(stated, shared.values().flat_map(|records| attempts::jobs(records)));
     let mut clock_changes = ClockChanges::default();
+    let mut clusters = Vec::new();
     let mut logs = Vec::new();
     for (source, scan) in files {
         let mut log = JobLog::new(Account::default());
-        let account = scan(source, &mut |_| true, &mut |record| {
+        let account = scan(source, &mut |_| true, &mut |mut record| {
             clock_changes.look_at(&record);
+            if clusters.len() < 2 && !clusters.contains(&record.cluster) {
+                clusters.push(record.cluster.clone());
+            }
+            // Another cluster may have nodes of the same names.
+            record.job.is_inexact |= record.cluster != clusters[0];
             match shared.get_mut(&hash(&record.job.id)).map(std::mem::take) {
                 Some(records) => attempts::jobs(&records).for_each(|job| attempts::enter(job, &mut requeues, &mut log)),
                 None => attempts::enter(&[record], &mut requeues, &mut log),
@@ -49,6 +55,9 @@ pub fn read(files: &[(&Source, Scan)]) -> Result<Vec<JobTables>> {
         first.account.remarks.extend(requeues.remark());
         first.account.remarks.extend(export_window::remark(moved));
         first.account.remarks.extend(clock_changes.remark());
+        let several =
+            "it has jobs of several clusters, which are replayed on one platform; `sacct --clusters` picks one";
+        first.account.remarks.extend((clusters.len() > 1).then(|| several.into()));
     }
     let origin = Origin { epoch: Some(Time::ZERO), ..Origin::default() };
     logs.into_iter().zip(files).map(|(log, (source, _))| log.finish(source, origin)).collect()

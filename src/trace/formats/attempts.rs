@@ -32,6 +32,8 @@ pub enum Ending {
     /// It goes on at another size.
     Resized,
     Unfinished,
+    /// The log has no states, so only the next record can show that the job went on.
+    Unknown,
 }
 
 impl Record {
@@ -49,11 +51,18 @@ impl Record {
         self.id() == previous.id() && same(self.queued, previous.queued) && is_same_attempt
     }
 
+    /// Whether it is the attempt of `previous` at another size.
+    fn resizes(&self, previous: &Record) -> bool {
+        let has_no_pause = self.start <= previous.end && self.job.cores != previous.job.cores;
+        previous.ending == Ending::Resized || (previous.ending == Ending::Unknown && has_no_pause)
+    }
+
     /// A job's next record is submitted as its last one ends. An id comes round again only much later.
     fn continues(&self, previous: &Record) -> bool {
-        let ended = if previous.end.is_nan() { previous.start + previous.job.runtime } else { previous.end };
-        let is_much_later = self.queued > ended + Time::HOUR.secs();
-        self.id() == previous.id() && matches!(previous.ending, Ending::Requeued | Ending::Resized) && !is_much_later
+        let is_much_later = self.queued > previous.end + Time::HOUR.secs();
+        self.id() == previous.id()
+            && matches!(previous.ending, Ending::Requeued | Ending::Resized | Ending::Unknown)
+            && !is_much_later
     }
 }
 
@@ -92,6 +101,12 @@ struct Attempt {
     ending: Ending,
 }
 
+impl Attempt {
+    fn completed(&self) -> bool {
+        matches!(self.ending, Ending::Completed | Ending::Unknown)
+    }
+}
+
 /// The attempts that `records` show, with the sizes of each joined. The rest goes in `log`'s account.
 fn attempts(records: &[Record], log: &mut JobLog) -> Vec<Attempt> {
     let mut attempts = Vec::<Attempt>::new();
@@ -102,17 +117,19 @@ fn attempts(records: &[Record], log: &mut JobLog) -> Vec<Attempt> {
             continue;
         }
         let mut job = record.job.clone();
-        let resized = previous.replace(record).filter(|previous| previous.ending == Ending::Resized);
+        let resized = previous.replace(record).filter(|previous| record.resizes(previous));
         // Some versions of Slurm give the row after a resize the job's first start, and its whole time.
         if let Some(resized) = resized.filter(|resized| record.start < resized.end) {
-            job.runtime -= resized.end - record.start - resized.suspended;
+            job.runtime -= resized.end - record.start;
         }
         note_kill(record, log);
         log.account.leave_out("suspended", record.suspended, job.cores);
         match (record.ending, job.fault(), attempts.last_mut()) {
             (Ending::Unfinished, _, _) if !record.start.is_nan() || job.ran() => log.skip("not finished", &job),
             (_, Some(fault), _) => log.skip(fault, &job),
-            (ending, None, Some(attempt)) if resized.is_some() && attempt.ending == Ending::Resized => {
+            (ending, None, Some(attempt))
+                if resized.is_some() && matches!(attempt.ending, Ending::Resized | Ending::Unknown) =>
+            {
                 log.account.skip(ADDED_UP);
                 *attempt = Attempt { job: attempt.job.clone().followed_by(&job), ending };
             }
@@ -125,7 +142,7 @@ fn attempts(records: &[Record], log: &mut JobLog) -> Vec<Attempt> {
 fn note_kill(record: &Record, log: &mut JobLog) {
     let Some(lost_a_node) = record.lost_a_node else { return };
     let kills = log.kills.get_or_insert_default();
-    if lost_a_node && let Ok(time) = units::seconds(record.end.max(record.start + record.job.runtime)) {
+    if lost_a_node && let Ok(time) = units::seconds(record.end) {
         kills.push(Kill { job: record.job.id.clone(), time, node_list: record.job.node_list.clone() });
     }
 }
@@ -152,7 +169,7 @@ fn join(earlier: &[Attempt], last: &Attempt, requeues: &mut Requeues, log: &mut 
     } else {
         // A job that never completed is at least as long as its longest attempt.
         let longest = (0..all.len()).max_by(|&a, &b| work(all[a]).total_cmp(&work(all[b])));
-        let kept = longest.filter(|_| last.ending != Ending::Completed).unwrap_or(earlier.len());
+        let kept = longest.filter(|_| !last.completed()).unwrap_or(earlier.len());
         for (_, lost) in all.iter().enumerate().filter(|&(index, _)| index != kept) {
             log.skip("an earlier attempt of a requeued job", lost);
         }
@@ -173,7 +190,7 @@ fn work(job: &Logged) -> f64 {
 /// A job that completes in less time than an earlier attempt took cannot have begun again.
 fn shows_resuming(earlier: &[Attempt], last: &Attempt) -> bool {
     let is_longer = |attempt: &Attempt| attempt.job.runtime > last.job.runtime && work(&attempt.job) > work(&last.job);
-    last.ending == Ending::Completed && earlier.iter().any(is_longer)
+    last.completed() && earlier.iter().any(is_longer)
 }
 
 /// Decides which requeued jobs resumed from a checkpoint, and counts them.
@@ -207,7 +224,7 @@ impl Requeues {
         let mut unused = JobLog::new(Default::default());
         for records in jobs {
             if let Some((last, earlier @ [_, ..])) = attempts(records, &mut unused).split_last()
-                && last.ending == Ending::Completed
+                && last.completed()
             {
                 let tally = partitions.entry(last.job.partition.clone()).or_default();
                 tally.jobs += 1;

@@ -54,16 +54,27 @@ pub fn scan(source: &Source, wanted: Wanted, each: &mut dyn FnMut(Record)) -> Re
     let columns = Columns::of(&header).map_err(|error| error.at(&source.path, 1))?;
     let zone = source.reading.zone();
     let mut account = Account::of("sacct");
+    let mut has_cut_partition = false;
     slurm_table::records(source, &text, &header, &mut |line, cells| {
         let row = Row { line, cells, header: &header, columns: &columns };
         account.records += 1;
         if row.is_step()? {
             account.skip("a job step");
         } else if wanted(&row.id()) {
+            has_cut_partition |= header.is_cut(row.cell(columns.partition));
             each(row.record(&zone)?);
         }
         Ok(())
     })?;
+    if has_cut_partition {
+        let remark = "sacct cut some partitions' names short, so several may now be one; --parsable2 cuts nothing";
+        account.remarks.push(remark.into());
+    }
+    if !header.has(&["ncpus", "alloccpus", "alloctres"]) {
+        account
+            .remarks
+            .push("it has only the CPUs that jobs asked for, which may not be what they held; export NCPUS".into());
+    }
     Ok(account)
 }
 
@@ -79,6 +90,8 @@ pub fn ending(state: &str) -> (Ending, Option<bool>) {
         Ending::Resized
     } else if is(&["PENDING", "RUNNING", "SUSPENDED"]) {
         Ending::Unfinished
+    } else if word.is_empty() {
+        Ending::Unknown
     } else {
         Ending::Stopped
     };
@@ -208,7 +221,7 @@ impl Row<'_> {
             cluster: self.cell(columns.cluster).into(),
             queued: times.submit,
             start: times.start,
-            end: times.end,
+            end: if columns.end.is_some() { times.end } else { times.start + runtime + suspended },
             suspended,
             ending: if is_running { Ending::Unfinished } else { ending },
             lost_a_node,
