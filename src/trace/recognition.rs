@@ -4,6 +4,7 @@ use super::formats::{self, Evidence, Format, foreign};
 use super::frame::{self, Table};
 use super::{Kind, Source};
 use crate::error::{Error, Result};
+use crate::model::units;
 
 struct Claim {
     kind: Kind,
@@ -55,6 +56,9 @@ pub fn kind(source: &Source) -> Result<Kind> {
         return Ok(kind);
     }
     let (kind, _) = likeliest_table(source)?;
+    if kind == Kind::Platform && frame::read(source, kind.schema()).is_ok_and(|table| is_of_jobs(&table)) {
+        return Ok(Kind::Workload);
+    }
     if kind == Kind::Platform && !is_of_nodes(&table(source, kind)?) {
         let fix = "give a table of jobs the columns id and runtime, one of outages node, start and end, \
             and one of nodes name and cores; or map its own names with --column";
@@ -63,6 +67,12 @@ pub fn kind(source: &Source) -> Result<Kind> {
         );
     }
     Ok(kind)
+}
+
+/// Whether a table that passes for one of nodes has times that only jobs have.
+fn is_of_jobs(table: &Table) -> bool {
+    let times = ["runtime", "run_time", "submit", "submit_time"];
+    table.account.ignored_columns.iter().any(|column| units::word(column, &times).is_ok())
 }
 
 fn is_of_nodes(table: &Table) -> bool {
@@ -80,6 +90,7 @@ pub fn table(source: &Source, kind: Kind) -> Result<Table> {
     let other = strongest(source).or_else(|| native_claim(source).filter(|claim| claim.kind != Kind::Platform));
     let refusal = match other.filter(|claim| claim.kind != kind && claim.evidence > Evidence::Faint) {
         Some(claim) => Some(misplaced(claim.kind, kind)),
+        None if table.as_ref().is_ok_and(is_of_jobs) => Some(misplaced(Kind::Workload, kind)),
         None if table.as_ref().is_ok_and(is_of_nodes) => None,
         None => foreign::refusal(&source.head()),
     };

@@ -9,6 +9,7 @@ fn a_last_row_is_totals_only_if_it_adds_up() {
     for (last, jobs) in [("sum,5,", 3), ("Total,30,", 2), ("Total,30", 2), ("Total:,,", 2), ("sum,30,a b", 3)] {
         has(&inspect(&format!("id,runtime,parents\na,10,\nb,20,\n{last}\n"), &[]), &format!("jobs={jobs}"));
     }
+    has(&inspect("id,submit,runtime\nload,0,10\nsum,50,10", &[]), "jobs=2");
     has(&inspect("id,runtime\nsum,5", &[]), "jobs=1");
     has(&inspect("name;cores\nn1;4\nn2;4\nTotal;8", &[]), "nodes=2");
     has(&inspect("name;cores\nn1;4\nn2;4\ntotal;4", &[]), "nodes=3");

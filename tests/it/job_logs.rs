@@ -182,6 +182,7 @@ fn a_nextflow_trace_is_a_workload() {
         has(&found, "jobs=2 core_seconds=7448 first_submit=1740988800 recorded_wait_mean_s=10");
         assert_eq!(found["core_seconds_left_out"], json!({ "cached from an earlier run": 60.0 }));
     }
+    has(&inspect("process\tstatus\tcpus\trealtime\nfit\tCOMPLETED\t4\t10m", &[]), "jobs=1 core_seconds=2400");
     refused("task_id\thash\tduration\n1\taa/01\t5m", &["`realtime`"]);
 }
 

@@ -25,6 +25,7 @@ fn a_refusal_names_what_the_file_is() {
     refused("ClusterName=c\nNodeName=n[1-4] CPUs=8", &["Slurm's configuration"]);
     refused(r#"{"tasks": [{"name": "a"}]}"#, &["JSON of a format"]);
     refused("name,user,elapsed\nfit,ann,10m", &["no column that says what"]);
+    refused("task,name,submit,runtime,cores\n1,fit,0,10,4", &["no `id` column"]);
     // Padding these rows would make jobs of them, so that is not the advice.
     refused(
         "0 0 1 1 7 1 1000000000 1000003600 4000\n1 0 1 1 7 0 1000003600 1000007200 0",

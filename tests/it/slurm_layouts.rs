@@ -55,6 +55,8 @@ fn sinfo_is_read_with_any_separator() {
         "NODELIST  |CPUS |PARTITION |\nc[1-3]    |8    |cpu       |\ng[1-2]    |4    |gpu       |",
         "nodelist\tcpus\nc[1-3]\t8\ng[1-2]\t4\ng[1-2]\t4",
         "CLUSTER: one\nNODELIST CPUS REASON\nc[1-3]   8 bad fan\ng[1-2]   4 none",
+        "NODELIST:CPUS:PARTITION:TIMELIMIT\nc[1-3]:8:cpu:10:00\ng[1-2]:4:gpu:2-00:00:00",
+        "HOSTNAMES|CPUS|NODELIST |ALLOCNODES \nhost|8|c[1-3] |all \nhost|4|g[1-2] |all ",
         // These CPUs are those of all the row's nodes together.
         "NODELIST CPUS(A/I/O/T)\nc[1-3] 4/20/0/24\ng[1-2] 0/8/0/8",
     ] {

@@ -123,6 +123,7 @@ fn a_dax_profile_belongs_to_the_element_that_holds_it() {
         profile("runtime", 7),
     );
     has(&inspect(&shared, &[]), "core_seconds=642");
+    has(&inspect(&shared.replace(&profile("runtime", 7), &profile("nodes", 4)), &[]), "core_seconds=1000");
     refused(
         r#"<adag><job id="a" runtime="1"/><dag id="s" file="s.dag"/></adag>"#,
         &["sub-workflow `s` has no run time"],

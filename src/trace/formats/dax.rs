@@ -29,6 +29,28 @@ struct Element {
     files: Files,
 }
 
+impl Element {
+    fn figure(&self, namespace: &str, key: &str) -> Result<Option<f64>> {
+        let parse = |text: &String| {
+            let number = Some(units::number(text)).filter(|number| !number.is_nan());
+            number.ok_or_else(|| Error::value(&format!("`{key}`"), text, "a number"))
+        };
+        self.profiles.get(&(namespace.to_owned(), key.to_owned())).map(parse).transpose()
+    }
+
+    fn runtime(&self) -> Result<Option<f64>> {
+        Ok(self.figure("pegasus", "runtime")?.or(self.figure("pegasus", "job.runtime")?))
+    }
+
+    fn cores(&self) -> Result<Option<f64>> {
+        let (nodes, on_each) = (self.figure("pegasus", "nodes")?, self.figure("pegasus", "ppn")?);
+        let over_nodes = nodes.or(on_each).map(|_| nodes.unwrap_or(1.0) * on_each.unwrap_or(1.0));
+        // Condor's may be an expression.
+        let for_scheduler = self.figure("globus", "count")?.or(self.figure("condor", "request_cpus").unwrap_or(None));
+        Ok(self.figure("pegasus", "cores")?.or(over_nodes).or(for_scheduler))
+    }
+}
+
 struct Edge {
     line: usize,
     parent: String,
@@ -54,25 +76,13 @@ fn read(source: &Source) -> Result<JobTables> {
 
     let mut workflow = Workflow::new("DAX");
     for task in &tasks {
-        let figure = |namespace: &str, key: &str| {
-            let key = (namespace.to_owned(), key.to_owned());
-            let text = task.profiles.get(&key).or_else(|| programs.get(&task.program)?.profiles.get(&key));
-            let parse = |text: &String| {
-                let number = Some(units::number(text)).filter(|number| !number.is_nan());
-                number
-                    .ok_or_else(|| Error::value(&format!("`{}`", key.1), text, "a number").at(&source.path, task.line))
-            };
-            text.map(parse).transpose()
+        let program = programs.get(&task.program);
+        let inherited = |figure: fn(&Element) -> Result<Option<f64>>| {
+            let own = figure(task).transpose();
+            own.or_else(|| figure(program?).transpose()).transpose().map_err(|error| error.at(&source.path, task.line))
         };
-        let runtime = figure("pegasus", "runtime")?.or(figure("pegasus", "job.runtime")?);
-        let cores = match (figure("pegasus", "cores")?, figure("pegasus", "ppn")?) {
-            (Some(cores), _) => cores,
-            (None, Some(each)) => each * figure("pegasus", "nodes")?.unwrap_or(1.0),
-            // Condor's may be an expression.
-            (None, None) => {
-                figure("globus", "count")?.or(figure("condor", "request_cpus").unwrap_or(None)).unwrap_or(1.0)
-            }
-        };
+        let runtime = inherited(Element::runtime)?;
+        let cores = inherited(Element::cores)?.unwrap_or(1.0);
         workflow.task(task.line, &task.id, runtime.ok_or_else(|| untimed(task).at(&source.path, task.line))?, cores);
     }
     let files: HashMap<&str, &Files> = tasks.iter().map(|task| (task.id.as_str(), &task.files)).collect();

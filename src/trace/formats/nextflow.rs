@@ -14,7 +14,7 @@ const FIELDS: &str = "trace.fields = 'task_id,status,submit,start,realtime,cpus,
 const SCHEMA: Schema = Schema {
     table: "Nextflow trace",
     fields: &[
-        Field::text("task_id", &["hash", "native_id", "name"]).required(),
+        Field::text("task_id", &["hash", "native_id", "name"]),
         Field::text("status", &[]),
         Field::text("submit", &[]),
         Field::text("start", &[]),
@@ -47,8 +47,7 @@ fn read(source: &Source) -> Result<JobTables> {
         return Err(Error::new("has no `realtime`, which is a task's run time", fix).at(&source.path, 1));
     }
     let texts = |name| table.parsed(name, |text| Ok(text.to_owned()));
-    let ids = table.filled("task_id", texts("task_id")?)?;
-    let (statuses, queues) = (texts("status")?, texts("queue")?);
+    let (ids, statuses, queues) = (texts("task_id")?, texts("status")?, texts("queue")?);
     let [submits, starts, ends] = ["submit", "start", "complete"].map(|name| instants(&table, name));
     let (submits, starts, ends) = (submits?, starts?, ends?);
     let (durations, runtimes, limits) =
@@ -57,7 +56,8 @@ fn read(source: &Source) -> Result<JobTables> {
 
     let mut log = JobLog::new(Account { records: table.rows(), ..Account::of("Nextflow") });
     let is_dated = table.has("submit") || table.has("start");
-    for (row, id) in ids.iter().enumerate() {
+    for row in 0..table.rows() {
+        let id = &ids.get(row).cloned().flatten().unwrap_or_else(|| (row + 1).to_string());
         let figure = |column: &[Option<f64>]| column.get(row).copied().flatten();
         let runtime = figure(&runtimes).or_else(|| Some(figure(&ends)? - figure(&starts)?)).unwrap_or(f64::NAN);
         let submit = if is_dated { figure(&submits).or(figure(&starts)).unwrap_or(f64::NAN) } else { 0.0 };

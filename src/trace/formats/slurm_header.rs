@@ -94,7 +94,17 @@ impl Header {
     }
 
     pub fn shapes(&self) -> Vec<Shape> {
-        self.names.iter().map(|name| Shape::of(name)).collect()
+        let mut shapes: Vec<Shape> = self.names.iter().map(|name| Shape::of(name)).collect();
+        // sinfo's time limit has colons of its own. At the end of a row, with no other such cell, it takes all the rest.
+        let has_colons =
+            |name: &String| !["nodelist", "hostnames", "cpus", "memory", "partition"].contains(&name.as_str());
+        if let ([others @ .., last], Layout::Delimited(delimiter)) = (&self.names[..], &self.layout)
+            && (last.as_str(), delimiter.as_str()) == ("timelimit", ":")
+            && !others.iter().any(has_colons)
+        {
+            shapes[others.len()] = Shape::FreeText;
+        }
+        shapes
     }
 
     pub fn is_fixed_width(&self) -> bool {

@@ -92,7 +92,13 @@ impl Table<'_> {
         match (cells.len().cmp(&self.shapes.len()), odd) {
             (Ordering::Equal, Some(column)) => {
                 let problem = format!("{} is {}", quoted(&self.header.names[column]), quoted(cells[column]));
-                let fix = "export it again with SLURM_TIME_FORMAT=%s, and leave it as Slurm wrote it";
+                let is_time =
+                    ["submit", "eligible", "start", "end"].iter().any(|time| self.header.names[column].ends_with(time));
+                let fix = if is_time {
+                    "export it again with SLURM_TIME_FORMAT=%s"
+                } else {
+                    "remove any row that Slurm did not write"
+                };
                 Error::new(problem, fix).at(&self.source.path, number)
             }
             (Ordering::Greater, _) => self.misfit(number, &format!(", as some hold {}", quoted(delimiter))),

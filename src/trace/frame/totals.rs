@@ -19,10 +19,16 @@ pub fn are_last(table: &Table, schema: &Schema) -> bool {
     if present().skip(1).any(|field| !field.numeric && is_filled(field.name)) {
         return false;
     }
-    let Some(main) = present().find(|field| field.numeric).filter(|field| is_filled(field.name)) else {
+    if !present().find(|field| field.numeric).is_some_and(|main| is_filled(main.name)) {
         return true;
-    };
-    let figures = table.quantities(main.name, units::secs, Ok).unwrap_or_default();
+    }
+    // Other figures may be counts or means. But with one row above, any two equal figures look like a sum.
+    let figures = present().filter(|field| field.numeric && is_filled(field.name));
+    figures.take(if table.rows() > 2 { 1 } else { usize::MAX }).all(|field| adds_up(table, field.name))
+}
+
+fn adds_up(table: &Table, column: &str) -> bool {
+    let figures = table.quantities(column, units::secs, Ok).unwrap_or_default();
     let Some((&Some(last), above)) = figures.split_last() else { return false };
     let sum: f64 = above.iter().flatten().sum();
     !above.is_empty() && (last - sum).abs() <= ROUNDING * sum
