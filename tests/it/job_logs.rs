@@ -64,6 +64,7 @@ fn a_requeued_job_resumed_if_it_completed_sooner_than_it_could_have() {
     for (seconds, state, flags, work) in [
         ([500, 200], "COMPLETED", &[][..], 700),
         ([200, 500], "COMPLETED", &[], 500),
+        ([360, 340], "COMPLETED", &[], 340),
         // An attempt that was cancelled shows nothing, but the job was at least as long as the other.
         ([500, 200], "CANCELLED", &[], 500),
         ([200, 500], "COMPLETED", &["--requeued", "resumed"], 700),

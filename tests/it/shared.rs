@@ -23,6 +23,8 @@ fn facts(file: &str) -> HashMap<String, f64> {
     match file {
         // Each of its 22 delays of 10 s, or the job's wall time if that is shorter.
         "batsim/test_walltime.json" => facts.extend([("core_seconds".into(), 175.0)]),
+        // Its last 11 jobs have a wall time of 7 s, and would take 1,958 s in all.
+        "batsim/test_compo_sequence_delay.json" => facts.extend([("core_seconds".into(), 16_019.0 - 1958.0 + 77.0)]),
         // Job 10711 used 8,407 s of the 100,000 from its start to its end, on 28 cores.
         "pbs/xdmod-pbs.log" => facts.extend([("core_seconds".into(), 7_521_476.0 - 28.0 * (100_000.0 - 8407.0))]),
         _ => {}

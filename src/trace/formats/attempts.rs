@@ -20,6 +20,8 @@ pub struct Record {
     pub ending: Ending,
     /// Whether a node's failure ended it; `None` if the log does not say.
     pub lost_a_node: Option<bool>,
+    /// Its name and other free text, joined. Rows that differ in that are no copies.
+    pub free_text: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,9 +46,10 @@ impl Record {
     /// Whether it is `previous` again, from an export that overlaps or was made before it ended.
     fn repeats(&self, previous: &Record) -> bool {
         let same = |a: f64, b: f64| a.total_cmp(&b).is_eq();
+        let has_same_text = self.free_text.as_ref().zip(previous.free_text.as_ref()).is_none_or(|(a, b)| a == b);
         let is_same_attempt = match self.ending {
             Ending::Unfinished => self.start.is_nan() || same(self.start, previous.start),
-            _ => same(self.start, previous.start) && same(self.job.runtime, previous.job.runtime),
+            _ => same(self.start, previous.start) && same(self.job.runtime, previous.job.runtime) && has_same_text,
         };
         self.id() == previous.id() && same(self.queued, previous.queued) && is_same_attempt
     }
@@ -189,7 +192,11 @@ fn work(job: &Logged) -> f64 {
 
 /// A job that completes in less time than an earlier attempt took cannot have begun again.
 fn shows_resuming(earlier: &[Attempt], last: &Attempt) -> bool {
-    let is_longer = |attempt: &Attempt| attempt.job.runtime > last.job.runtime && work(&attempt.job) > work(&last.job);
+    /// An attempt's time includes that of killing it.
+    const MARGIN_SECONDS: f64 = 60.0;
+    let is_longer = |attempt: &Attempt| {
+        attempt.job.runtime > last.job.runtime + MARGIN_SECONDS && work(&attempt.job) > work(&last.job)
+    };
     last.completed() && earlier.iter().any(is_longer)
 }
 

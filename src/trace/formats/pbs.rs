@@ -90,7 +90,17 @@ fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
         (_, "0") => Ending::Completed,
         _ => Ending::Stopped,
     };
-    Record { job, cluster: String::new(), queued: submit, start, end, suspended, ending, lost_a_node: None }
+    Record {
+        job,
+        cluster: String::new(),
+        queued: submit,
+        start,
+        end,
+        suspended,
+        ending,
+        lost_a_node: None,
+        free_text: None,
+    }
 }
 
 /// `0`, `0*13`, or `0-3,8`.

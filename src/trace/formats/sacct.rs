@@ -2,6 +2,7 @@
 
 use super::accounting::{self, Wanted};
 use super::attempts::{Ending, Record};
+use super::slurm_cells::Shape;
 use super::slurm_header::Header;
 use super::slurm_time::{Stamp, span};
 use super::{Evidence, Format, slurm_cells, slurm_table};
@@ -119,6 +120,7 @@ struct Columns {
     resources: Column,
     priority: Column,
     node_list: Column,
+    free_text: Vec<usize>,
 }
 
 impl Columns {
@@ -144,6 +146,11 @@ impl Columns {
             resources: column(&["alloctres", "reqtres"]),
             priority: column(&["priority"]),
             node_list: column(&["nodelist"]),
+            free_text: (0..)
+                .zip(header.shapes())
+                .filter(|&(_, shape)| shape == Shape::FreeText)
+                .map(|(column, _)| column)
+                .collect(),
         };
         let needs = [
             ("submit time (Submit)", columns.submit.or(columns.eligible)),
@@ -225,6 +232,8 @@ impl Row<'_> {
             suspended,
             ending: if is_running { Ending::Unfinished } else { ending },
             lost_a_node,
+            free_text: (!columns.free_text.is_empty())
+                .then(|| columns.free_text.iter().map(|&column| self.cells[column].trim()).collect()),
         })
     }
 

@@ -162,7 +162,17 @@ impl Job {
             ..Logged::new(0, &self.id(), submit, runtime, count("cpu"))
         };
         let ending = if end.is_nan() { Ending::Unfinished } else { ending };
-        Record { job, cluster: self.cluster.unwrap_or_default(), queued, start, end, suspended, ending, lost_a_node }
+        Record {
+            job,
+            cluster: self.cluster.unwrap_or_default(),
+            queued,
+            start,
+            end,
+            suspended,
+            ending,
+            lost_a_node,
+            free_text: None,
+        }
     }
 }
 

@@ -27,8 +27,8 @@ impl Shape {
     pub fn of(name: &str) -> Shape {
         match name {
             "jobid" | "jobidraw" | "submit" | "eligible" | "start" | "end" | "timestart" | "timeend" | "elapsed"
-            | "elapsedraw" | "cpus" | "ncpus" | "alloccpus" | "reqcpus" | "nodes" | "nnodes" | "exitcode" | "uid"
-            | "gid" | "priority" | "stateraw" => Shape::Figure,
+            | "elapsedraw" | "cpus" | "ncpus" | "alloccpus" | "reqcpus" | "nodes" | "nnodes" | "allocnodes"
+            | "exitcode" | "uid" | "gid" | "priority" | "stateraw" => Shape::Figure,
             "jobname" | "comment" | "admincomment" | "systemcomment" | "constraints" | "submitline" | "workdir"
             | "reason" | "extra" | "stdin" | "stdout" | "stderr" => Shape::FreeText,
             "state" => Shape::State,

@@ -95,6 +95,10 @@ impl Header {
 
     pub fn shapes(&self) -> Vec<Shape> {
         let mut shapes: Vec<Shape> = self.names.iter().map(|name| Shape::of(name)).collect();
+        // To sinfo, these are the nodes from which jobs may be submitted.
+        if let Some(column) = self.column(&["allocnodes"]).filter(|_| !self.has(&["jobid", "jobidraw"])) {
+            shapes[column] = Shape::Other;
+        }
         // sinfo's time limit has colons of its own. At the end of a row, with no other such cell, it takes all the rest.
         let has_colons =
             |name: &String| !["nodelist", "hostnames", "cpus", "memory", "partition"].contains(&name.as_str());
