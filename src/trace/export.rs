@@ -87,7 +87,7 @@ pub fn jobs(file: &JobsFile) -> Vec<Column> {
     columns.times("wait", false, records().map(|record| record?.wait));
     columns.add("partition", records().map(|record| text(&record?.partition)));
     columns.add("node_list", records().map(|record| text(&record?.node_list)));
-    columns.add("log_inexact", records().map(|record| record?.is_inexact.then_some(1)));
+    columns.times("log_held", false, records().map(|record| record?.held));
     columns.add("log_node_fails", node_fails(file).into_iter().map(Some));
     columns.add("log_nodes", jobs().map(|_| Some(origin.machine?.nodes)));
     columns.add("log_cores", jobs().map(|_| Some(origin.machine?.cores)));

@@ -53,8 +53,15 @@ pub struct Record {
     pub node_list: Arc<str>,
     /// Whether it stated no estimate. The workload then has the log's [`longest`] time in its place.
     pub lacks_estimate: bool,
-    /// Whether it held its nodes at other times than its wait and run time imply.
-    pub is_inexact: bool,
+    /// For how long from its start it certainly held its first attempt's nodes, where that is not its run time.
+    pub held: Option<Time>,
+}
+
+impl Record {
+    /// One for each attempt, from the first.
+    pub fn node_lists(&self) -> impl Iterator<Item = &str> {
+        self.node_list.splitn(if self.held.is_some() { usize::MAX } else { 1 }, ' ')
+    }
 }
 
 /// The longest time that any of `jobs` asked for or took.
@@ -109,7 +116,9 @@ impl JobsFile {
         let is_uneven = |id: JobId| {
             let job = self.workload.job(id);
             let has_room = || {
-                let list = HostList::parse_or_name(self.record(id).map_or("", |record| &record.node_list));
+                let list = HostList::parse_or_name(
+                    self.record(id).and_then(|record| record.node_lists().next()).unwrap_or_default(),
+                );
                 let cores: Option<u64> =
                     list.names().map(|name| Some(u64::from(platform.node(find(&name)?).cores))).sum();
                 cores.is_some_and(|cores| cores >= job.cores.into())
@@ -140,8 +149,8 @@ impl JobsFile {
     }
 
     /// When the job started on the real machine, if that and its end are known exactly.
-    pub(crate) fn recorded_start(&self, job: JobId) -> Option<Time> {
-        Some(self.workload.job(job).submit + self.record(job).filter(|record| !record.is_inexact)?.wait?)
+    fn recorded_start(&self, job: JobId) -> Option<Time> {
+        Some(self.workload.job(job).submit + self.record(job).filter(|record| record.held.is_none())?.wait?)
     }
 
     pub(crate) fn lead_in(&self) -> LeadIn {
@@ -242,7 +251,7 @@ impl JobsFile {
 
     /// Whether sacct's columns of fixed width cut any list of nodes short.
     pub(crate) fn has_cut_lists(&self) -> bool {
-        self.records.iter().any(|record| record.node_list.ends_with('+'))
+        self.records.iter().any(|record| record.node_lists().any(|list| list.ends_with('+')))
     }
 
     /// The jobs that ran on a node that `platform` lacks, and one such node.

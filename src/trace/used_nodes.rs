@@ -2,6 +2,7 @@
 
 use super::JobsFile;
 use super::formats::hostlist::{HostList, too_many_nodes};
+use super::jobs_file::Record;
 use crate::error::{Error, Result};
 use crate::model::units::grouped;
 use crate::model::{JobId, Node, Platform, Time};
@@ -48,14 +49,17 @@ fn peaks(file: &JobsFile, used: &UsedNodes) -> Peaks {
     let mut peaks = Peaks { of_node: vec![1; used.numbers.len()], of_list: vec![0; used.lists.len()] };
     // When each job takes its cores and gives them back.
     let mut changes: Vec<(Time, i64, usize)> = Vec::new();
-    for ((id, job), &list) in file.workload.ids().zip(file.workload.jobs()).zip(&used.list_of_job) {
+    for (id, uses) in used.by_job() {
+        let (job, first) = (file.workload.job(id), uses[0].list);
         let cores = i64::from(job.cores);
-        // The list of a requeued job has the nodes of each attempt.
-        let attempts = if job.nodes > 0 { used.lists[list].count / i64::from(job.nodes) } else { 1 };
-        let is_requeued = file.record(id).is_some_and(|record| record.is_inexact);
-        peaks.of_list[list] = peaks.of_list[list].max(if is_requeued { cores * attempts.max(1) } else { cores });
-        if let Some(start) = file.recorded_start(id).filter(|_| used.lists[list].count > 0) {
-            changes.extend([(start, cores, list), (start + job.runtime, -cores, list)]);
+        for used in uses {
+            peaks.of_list[used.list] = peaks.of_list[used.list].max(cores);
+        }
+        if let Some(&Record { wait: Some(wait), held, .. }) = file.record(id)
+            && used.lists[first].count > 0
+        {
+            let start = job.submit + wait;
+            changes.extend([(start, cores, first), (start + held.unwrap_or(job.runtime), -cores, first)]);
         }
     }
     changes.sort_unstable_by_key(|&(time, change, _)| (time, change));
@@ -101,7 +105,7 @@ pub fn strays(file: &JobsFile, platform: &Platform) -> Result<Option<(Vec<JobId>
     let mut is_lacking = vec![false; used.numbers.len()];
     lacking().for_each(|(_, &node)| is_lacking[node] = true);
     let has_stray: Vec<bool> = used.lists.iter().map(|list| list.nodes().any(|node| is_lacking[node])).collect();
-    let jobs = file.workload.ids().zip(&used.list_of_job).filter(|&(_, &list)| has_stray[list]).map(|(job, _)| job);
+    let jobs = used.by_job().filter(|(_, uses)| uses.iter().any(|used| has_stray[used.list])).map(|(job, _)| job);
     Ok(Some((jobs.collect(), example.clone())))
 }
 
@@ -109,7 +113,13 @@ pub fn strays(file: &JobsFile, platform: &Platform) -> Result<Option<(Vec<JobId>
 struct UsedNodes {
     numbers: HashMap<String, usize>,
     lists: Vec<NodeList>,
-    list_of_job: Vec<usize>,
+    /// In the order of jobs, and of their attempts.
+    uses: Vec<Use>,
+}
+
+struct Use {
+    job: JobId,
+    list: usize,
 }
 
 struct NodeList {
@@ -127,14 +137,14 @@ impl UsedNodes {
     fn of(file: &JobsFile) -> Result<Self> {
         let mut texts = Vec::new();
         let mut indexes = HashMap::new();
-        let index = |job| {
-            let text = &*file.record(job)?.node_list;
-            Some(*indexes.entry(text).or_insert_with(|| {
-                texts.push(text);
-                texts.len() - 1
-            }))
-        };
-        let list_of_job = file.workload.ids().map_while(index).collect();
+        let mut uses = Vec::with_capacity(file.records.len());
+        for job in file.workload.ids() {
+            for text in file.record(job).into_iter().flat_map(Record::node_lists) {
+                let list = *indexes.entry(text).or_insert(texts.len());
+                texts.extend((list == texts.len()).then_some(text));
+                uses.push(Use { job, list });
+            }
+        }
         if texts.iter().map(|text| HostList::parse_or_name(text).count()).sum::<u64>() > MAX_NAMES {
             let problem =
                 format!("the jobs' lists of nodes name more than the limit of {} nodes in all", grouped(MAX_NAMES));
@@ -143,9 +153,13 @@ impl UsedNodes {
                 "correct the lists, or state the platform and export the jobs without them",
             ));
         }
-        let mut used = UsedNodes { numbers: HashMap::new(), lists: Vec::new(), list_of_job };
+        let mut used = UsedNodes { numbers: HashMap::new(), lists: Vec::new(), uses };
         texts.into_iter().try_for_each(|text| used.add(text))?;
         Ok(used)
+    }
+
+    fn by_job(&self) -> impl Iterator<Item = (JobId, &[Use])> {
+        self.uses.chunk_by(|a, b| a.job == b.job).map(|uses| (uses[0].job, uses))
     }
 
     fn add(&mut self, text: &str) -> Result<()> {

@@ -47,6 +47,8 @@ fn an_inferred_node_has_only_the_cores_that_it_must_have() {
     for (rows, cores) in [
         ("1|1|1|101|100|1|4|a\n2|1|1|101|100|1|3|a", 7),
         ("1|1|1|101|100|2|4|a,b\n2|1|1|101|100|2|4|a,b", 8),
+        // 2 ran beside the first attempt of 1, and 3 after it.
+        ("1|1|1|101|100|1|4|a\n1|101|201|701|500|1|4|b\n2|1|1|51|50|1|3|a\n3|1|101|201|100|1|6|a", 11),
         // 2 ran while 1 was suspended.
         ("1|1|1|201|100|1|4|a\n2|1|51|151|100|1|4|a", 4),
         // 1 had 64 cores of a, and one of b.

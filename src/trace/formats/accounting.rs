@@ -38,7 +38,10 @@ pub fn read(files: &[(&Source, Scan)]) -> Result<Vec<JobTables>> {
             // The first record of a shared id stands for them all, and leaves none for the others.
             let mut records = shared.get_mut(&hash(&record.job.id)).map_or_else(|| vec![record], std::mem::take);
             // Another cluster may have nodes of the same names.
-            records.iter_mut().for_each(|record| record.job.is_inexact |= record.cluster != clusters[0]);
+            records
+                .iter_mut()
+                .filter(|record| record.cluster != clusters[0])
+                .for_each(|record| record.job.held = Some(0.0));
             attempts::jobs(&records).for_each(|job| attempts::enter(job, &mut requeues, &mut log));
         })?;
         log.account = Account::sum([&account, &log.account]);

@@ -4,7 +4,7 @@ use crate::model::units::{counted, grouped};
 use crate::model::{Time, units};
 use crate::trace::native::jobs::{ADDED_UP, JobLog, Logged};
 use crate::trace::{Kill, Requeued};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// One row of an accounting log. Times are seconds, and NaN is unknown.
 pub struct Record {
@@ -160,8 +160,9 @@ pub fn enter(records: &[Record], requeues: &mut Requeues, log: &mut JobLog) {
     };
     let submit = records.iter().map(|record| record.job.submit).fold(f64::NAN, f64::min);
     let start = records.iter().map(|record| record.start).fold(f64::NAN, f64::min);
-    let is_inexact = job.is_inexact || start != job.submit + job.wait;
-    log.push(Logged { submit, wait: start - submit, is_inexact, ..job });
+    // An attempt that took no time may have come first.
+    let held = if start < job.submit + job.wait { Some(0.0) } else { job.held };
+    log.push(Logged { submit, wait: start - submit, held, ..job });
 }
 
 fn join(earlier: &[Attempt], last: &Attempt, requeues: &mut Requeues, log: &mut JobLog) -> Logged {
@@ -179,11 +180,14 @@ fn join(earlier: &[Attempt], last: &Attempt, requeues: &mut Requeues, log: &mut 
         all[kept].clone()
     };
     // Attempts of its size show further nodes that can hold it.
-    let same_size = all.iter().filter(|other| other.cores == job.cores && other.nodes.total_cmp(&job.nodes).is_eq());
-    let mut lists: Vec<&str> = same_size.map(|other| &*other.node_list).filter(|list| !list.is_empty()).collect();
-    lists.sort_unstable();
-    lists.dedup();
-    Logged { node_list: lists.join(","), is_inexact: true, ..job }
+    let is_same_size = |other: &Logged| other.cores == job.cores && other.nodes.total_cmp(&job.nodes).is_eq();
+    let mut seen = HashSet::new();
+    let lists = all.iter().filter(|other| is_same_size(other)).map(|other| &*other.node_list);
+    let node_list = lists.filter(|list| seen.insert(*list)).collect::<Vec<_>>().join(" ");
+    let first = all[0];
+    let held =
+        if is_same_size(first) && !first.node_list.is_empty() { first.held.unwrap_or(first.runtime) } else { 0.0 };
+    Logged { submit: first.submit, wait: first.wait, node_list, held: Some(held), ..job }
 }
 
 fn work(job: &Logged) -> f64 {

@@ -82,7 +82,7 @@ fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
         wait: start - submit,
         partition: value("queue").into(),
         node_list: hosts.join(","),
-        is_inexact: suspended > 0.0,
+        held: (suspended > 0.0).then_some(0.0),
         ..Logged::new(line, id, submit, runtime, cores)
     };
     let ending = match (kind, value("Exit_status")) {

@@ -209,6 +209,7 @@ impl Row<'_> {
         let limit = limit.strip_suffix(":+").map_or_else(|| span(limit), |minutes| span(&format!("{minutes}:00")));
         let node_list =
             Some(self.cell(columns.node_list)).filter(|list| !list.contains("None assigned") && *list != "None");
+        let is_in_doubt = times.is_ambiguous || (times.end - times.start - runtime).abs() > 1.0;
         let job = Logged {
             line: self.line,
             id: self.id().into(),
@@ -221,7 +222,7 @@ impl Row<'_> {
             wait: times.start - times.eligible,
             partition: self.cell(columns.partition).into(),
             node_list: node_list.unwrap_or_default().into(),
-            is_inexact: times.is_ambiguous || (times.end - times.start - runtime).abs() > 1.0,
+            held: is_in_doubt.then_some(0.0),
         };
         Ok(Record {
             job,

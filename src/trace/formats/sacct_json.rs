@@ -156,7 +156,7 @@ impl Job {
             estimate: time.limit.value() * 60.0,
             priority: self.priority.value(),
             wait: start - submit,
-            is_inexact: (end - start - runtime).abs() > 1.0,
+            held: ((end - start - runtime).abs() > 1.0).then_some(0.0),
             partition: self.partition.clone().unwrap_or_default(),
             node_list: self.nodes.clone().filter(|list| list != "None assigned").unwrap_or_default(),
             ..Logged::new(0, &self.id(), submit, runtime, count("cpu"))

@@ -21,8 +21,9 @@ pub struct Logged {
     pub wait: f64,
     pub partition: String,
     pub node_list: String,
-    /// Whether it held those nodes at other times than its wait and run time imply.
-    pub is_inexact: bool,
+    /// For how long from its start it certainly held those nodes, where that is not its run time.
+    /// The list then has each attempt's nodes after a space, and this is about the first.
+    pub held: Option<f64>,
 }
 
 impl Logged {
@@ -40,7 +41,7 @@ impl Logged {
             wait: unknown,
             partition: none(),
             node_list: none(),
-            is_inexact: false,
+            held: None,
         }
     }
 
@@ -53,7 +54,7 @@ impl Logged {
             submit: self.submit,
             wait: self.wait,
             runtime: work / wider.cores,
-            is_inexact: true,
+            held: Some(0.0),
             ..wider
         }
     }
@@ -91,7 +92,7 @@ impl JobLog {
             kills: None,
             rows: Rows::new(
                 ["id", "partition", "node_list"],
-                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "wait", "log_inexact"],
+                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "wait", "log_held"],
             ),
         }
     }
@@ -108,7 +109,7 @@ impl JobLog {
         self.rows.push(
             job.line,
             [&job.id, &job.partition, &job.node_list],
-            [job.submit, job.runtime, job.cores, nodes, job.estimate, priority, wait, f64::from(job.is_inexact)],
+            [job.submit, job.runtime, job.cores, nodes, job.estimate, priority, wait, job.held.unwrap_or(f64::NAN)],
         );
     }
 
@@ -119,10 +120,10 @@ impl JobLog {
     }
 
     pub fn stays(&self) -> impl Iterator<Item = Stay> + Clone {
-        let [submits, runtimes, .., waits, inexact] = self.rows.numbers();
+        let [submits, runtimes, .., waits, held] = self.rows.numbers();
         (0..submits.len()).map(move |row| {
             let end = submits[row] + waits[row] + runtimes[row];
-            Stay { submit: submits[row], end: if inexact[row] == 0.0 { end } else { f64::NAN } }
+            Stay { submit: submits[row], end: if held[row].is_nan() { end } else { f64::NAN } }
         })
     }
 
@@ -140,11 +141,11 @@ impl JobLog {
         moved
     }
 
-    /// Marks as inexact the jobs that started in `span`.
+    /// The jobs that started in `span` are not known to have held their nodes at any particular time.
     pub fn doubt_starts_in(&mut self, span: &Range<f64>) {
-        let [submits, .., waits, inexact] = self.rows.numbers_mut();
+        let [submits, .., waits, held] = self.rows.numbers_mut();
         for row in (0..submits.len()).filter(|&row| span.contains(&(submits[row] + waits[row]))) {
-            inexact[row] = 1.0;
+            held[row] = 0.0;
         }
     }
 

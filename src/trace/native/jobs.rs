@@ -35,7 +35,7 @@ pub const SCHEMA: Schema = Schema {
         Field::number("log_nodes", &[]),
         Field::number("log_cores", &[]),
         Field::number("log_start", &[]),
-        Field::number("log_inexact", &[]),
+        Field::number("log_held", &[]),
         Field::text("log_node_fails", &[]),
         Field::text("in_mflop", &[]),
     ],

@@ -15,8 +15,8 @@ pub fn read(table: &mut Table, without_estimate: &[usize]) -> Result<Vec<Record>
         return Ok(Vec::new());
     }
     let waits = table.spans("wait", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?;
-    let inexact = table.numbers("log_inexact", |flag| Ok(flag != 0.0))?;
-    table.discard_numbers(&["wait", "log_inexact"]);
+    let held = table.spans("log_held", units::seconds)?;
+    table.discard_numbers(&["wait", "log_held"]);
     let (partitions, lists) = (table.text("partition")?, table.text("node_list")?);
     let mut partitions_seen = SharedTexts::default();
     let mut lists_seen = SharedTexts::default();
@@ -32,7 +32,7 @@ pub fn read(table: &mut Table, without_estimate: &[usize]) -> Result<Vec<Record>
             node_list: lists_seen.share(node_list),
             partition: partitions_seen.share(partition),
             lacks_estimate: without_estimate.binary_search(&row).is_ok(),
-            is_inexact: inexact.get(row) == Some(&Some(true)),
+            held: held.get(row).copied().flatten(),
         });
     }
     table.discard("partition");
