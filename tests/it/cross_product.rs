@@ -19,6 +19,39 @@ struct Case {
 
 struct Dice(Stream);
 
+/// A case is drawn whole from its seed and then cut down to these counts, so that one that fails can shrink.
+#[derive(Clone, Copy, Debug)]
+struct Recipe {
+    seed: u64,
+    jobs: usize,
+    outages: usize,
+    load_changes: usize,
+}
+
+fn recipes() -> impl Strategy<Value = Recipe> {
+    (any::<u64>().no_shrink(), 1..40usize, 0..50usize, 0..40usize)
+        .prop_map(|(seed, jobs, outages, load_changes)| Recipe { seed, jobs, outages, load_changes })
+}
+
+impl Recipe {
+    /// With dice for whatever else a test draws.
+    fn case(self) -> (Case, Dice) {
+        let mut dice = Dice(Trial::new(self.seed, 0).stream(Purpose::Graph, 0));
+        let mut case = dice.case();
+        if dice.one_in(2) {
+            case.simplify();
+        }
+        let mut draft = case.workload.draft();
+        draft.jobs.truncate(self.jobs);
+        draft.needs.truncate(self.jobs);
+        draft.edges.retain(|edge| edge.parent.max(edge.child).index() < self.jobs);
+        case.workload = draft.finish().unwrap();
+        case.outages.truncate(self.outages);
+        case.load.truncate(self.load_changes);
+        (case, dice)
+    }
+}
+
 impl Dice {
     fn below(&mut self, bound: u32) -> u32 {
         self.0.below(bound.into()) as u32
@@ -174,6 +207,16 @@ impl Dice {
 }
 
 impl Case {
+    /// Makes it like most real runs, whose attempts take the engine's short path unless they are kept.
+    fn simplify(&mut self) {
+        self.workload = Draft { needs: Vec::new(), edges: Vec::new(), ..self.workload.draft() }.finish().unwrap();
+        self.load.clear();
+        self.checkpointing.bytes_per_core = 0;
+        self.executors.poll = None;
+        self.policies.storage = storage::AXIS.default_choice();
+        self.policies.replication = replication::AXIS.default_choice();
+    }
+
     fn replay(&self, keep_attempts: bool) -> Outcome {
         let scenario = Scenario {
             outages: Box::new(self.outages.iter().copied()),
@@ -319,8 +362,8 @@ proptest! {
     #![proptest_config(seeded(10_000))]
 
     #[test]
-    fn every_run_ends_and_keeps_the_rules(seed in any::<u64>().no_shrink()) {
-        let case = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0)).case();
+    fn every_run_ends_and_keeps_the_rules(recipe in recipes()) {
+        let (case, _) = recipe.case();
         let outcome = case.replay(true);
         case.check_cores(&outcome);
         case.check_ledger(&outcome);
@@ -329,8 +372,8 @@ proptest! {
     }
 
     #[test]
-    fn a_shared_bandwidth_that_is_never_used_up_changes_nothing(seed in any::<u64>().no_shrink()) {
-        let mut case = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0)).case();
+    fn a_shared_bandwidth_that_is_never_used_up_changes_nothing(recipe in recipes()) {
+        let (mut case, _) = recipe.case();
         let [alone, shared] = [None, Some(1e12)].map(|rate| {
             case.checkpointing.shared_bandwidth = rate;
             case.replay(true)
@@ -339,9 +382,8 @@ proptest! {
     }
 
     #[test]
-    fn changing_a_run_time_changes_no_decision_before_the_job_ends(seed in any::<u64>().no_shrink()) {
-        let mut dice = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0));
-        let mut case = dice.case();
+    fn changing_a_run_time_changes_no_decision_before_the_job_ends(recipe in recipes()) {
+        let (mut case, mut dice) = recipe.case();
         let mut draft = case.workload.draft();
         let job = JobId(dice.below(draft.jobs.len() as u32));
         // Sending its output follows the end of its computing, which the attempts do not show.
@@ -361,9 +403,9 @@ proptest! {
     }
 
     #[test]
-    fn changing_the_future_changes_no_earlier_decision(seed in any::<u64>().no_shrink()) {
-        let mut dice = Dice(Trial::new(seed, 0).stream(Purpose::Graph, 0));
-        let (mut case, cut) = (dice.case(), dice.time(100));
+    fn changing_the_future_changes_no_earlier_decision(recipe in recipes()) {
+        let (mut case, mut dice) = recipe.case();
+        let cut = dice.time(100);
         let before = decided_before(cut, case.replay(true));
         let (outages, load) = dice.troubles(case.platform.node_count(), cut);
         case.outages.retain(|outage| outage.start < cut);

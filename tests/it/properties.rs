@@ -44,8 +44,10 @@ prop_compose! {
         heartbeat in prop::option::weighted(0.4, (1..4i64, 0..9i64).prop_map(|(interval, more)| (interval, interval + more))),
         load in prop_oneof![Just(vec![]), prop::collection::vec((0..100i64, 0..60usize, select(vec![0.0, 0.3, 0.5, 1.0])), 0..12)],
     ) -> Case {
-        // One change a node and instant, and all load ends, so that every job can.
-        let mut load: Vec<_> = load.into_iter().map(|(time, node, cpu)| (time, node % nodes.len(), cpu)).chain((0..nodes.len()).map(|node| (100, node, 1.0))).collect();
+        // One change a node and instant, and all load ends, so that every job can. Half of the cases have
+        // none, like most real runs, and so take the engine's short path.
+        let loaded = if load.is_empty() { 0 } else { nodes.len() };
+        let mut load: Vec<_> = load.into_iter().map(|(time, node, cpu)| (time, node % nodes.len(), cpu)).chain((0..loaded).map(|node| (100, node, 1.0))).collect();
         load.sort_by_key(|&(time, node, _)| (time, node));
         load.dedup_by_key(|&mut (time, node, _)| (time, node));
         let outages = outages.into_iter().map(|(node, start, length)| (node % nodes.len(), start, length.map(|length| start + length))).collect();
