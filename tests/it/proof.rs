@@ -11,10 +11,13 @@ fn fails(lab: &Lab, args: &[&str], part: &str) {
 
 #[test]
 fn the_golden_results_replay_to_the_byte() {
-    let lab = Lab::new(&[]);
-    lab.ok(&["verify", &project("tests/golden/results")]);
-    lab.ok(&["run", &project("tests/golden/experiment.toml"), "--format", "csv", "--out", "out"]);
-    assert!(lab.read("out/runs.csv") == fs::read(project("tests/golden/results/runs.csv")).unwrap());
+    for name in ["workflow", "learning", "nodes"] {
+        let lab = Lab::new(&[]);
+        let golden = |file: &str| project(&format!("tests/golden/{name}/{file}"));
+        lab.ok(&["verify", &golden("results")]);
+        lab.ok(&["run", &golden("experiment.toml"), "--format", "csv", "--out", "out"]);
+        assert!(lab.read("out/runs.csv") == fs::read(golden("results/runs.csv")).unwrap(), "{name}");
+    }
 }
 
 #[test]
