@@ -2,8 +2,9 @@
 
 use super::units::{self, Parsed, grouped};
 use super::{Names, Time};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A node's number, from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,6 +37,10 @@ pub type Cores = Range<u32>;
 pub struct Node {
     /// At least 1.
     pub cores: u32,
+    /// 0 for none.
+    pub gpus: u32,
+    /// Bytes; 0 where it is not stated, and so limits no job.
+    pub memory: u64,
     /// Work per second.
     pub speed: f64,
     /// Transfers between sites use the wide network.
@@ -47,9 +52,9 @@ pub struct Node {
 }
 
 impl Node {
-    /// In site 0 and no rack, and not dedicated.
+    /// With no GPUs or stated memory, in site 0 and no rack, and not dedicated.
     pub fn new(cores: u32, speed: f64) -> Node {
-        Node { cores, speed, site: 0, rack: None, dedicated: false }
+        Node { cores, gpus: 0, memory: 0, speed, site: 0, rack: None, dedicated: false }
     }
 }
 
@@ -70,18 +75,26 @@ struct Group {
     node: Node,
 }
 
+/// Nodes in ascending order, by the name of something that they share. Copies of a platform share these lists.
+pub type NodeGroups = Arc<BTreeMap<String, Vec<NodeId>>>;
+
 /// The nodes, and the network between them.
 #[derive(Clone, Debug)]
 pub struct Platform {
     groups: Vec<Group>,
     nodes: u32,
     cores: u32,
+    gpus: u64,
     speeds: (f64, f64),
     widest_node: u32,
     mean_slowness: f64,
     has_sites: bool,
     /// How fast data moves.
     pub network: Network,
+    /// They may overlap. With none, a job's partition is ignored.
+    pub partitions: NodeGroups,
+    /// With none, a job's constraint is ignored.
+    pub features: NodeGroups,
     /// Empty unless the user named the nodes.
     pub(crate) names: Names,
 }
@@ -107,16 +120,24 @@ impl Platform {
         }
         let kinds = || groups.iter().map(|group| group.node);
         let ends = groups.iter().skip(1).map(|group| group.first_node).chain([node_count]);
+        let gpus = groups
+            .iter()
+            .zip(ends.clone())
+            .map(|(group, end)| u64::from(end - group.first_node) * u64::from(group.node.gpus))
+            .sum();
         let slowness: f64 =
             groups.iter().zip(ends).map(|(group, end)| f64::from(end - group.first_node) / group.node.speed).sum();
         Ok(Platform {
             nodes: node_count,
             cores: core_count,
+            gpus,
             speeds: kinds().fold((f64::MAX, 0.0), |(low, high), node| (low.min(node.speed), high.max(node.speed))),
             widest_node: kinds().map(|node| node.cores).max().unwrap_or(1),
             mean_slowness: slowness / f64::from(node_count),
             has_sites: kinds().any(|node| node.site != groups[0].node.site),
             network: Network::default(),
+            partitions: NodeGroups::default(),
+            features: NodeGroups::default(),
             names: Names::default(),
             groups,
         })
@@ -125,7 +146,8 @@ impl Platform {
     /// The same platform with each node changed.
     pub fn with_nodes(&self, change: impl Fn(NodeId, Node) -> Node) -> Parsed<Platform> {
         let changed = Platform::new(self.node_ids().map(|id| (1, change(id, self.node(id)))))?;
-        Ok(Platform { network: self.network, names: self.names.clone(), ..changed })
+        let (partitions, features) = (self.partitions.clone(), self.features.clone());
+        Ok(Platform { network: self.network, partitions, features, names: self.names.clone(), ..changed })
     }
 
     /// Looks nodes up by name, or by number where they have no names.
@@ -158,6 +180,16 @@ impl Platform {
     /// Over all nodes.
     pub fn core_count(&self) -> u32 {
         self.cores
+    }
+
+    /// Over all nodes. With none, the GPUs that jobs ask for are ignored.
+    pub fn gpu_count(&self) -> u64 {
+        self.gpus
+    }
+
+    /// Whether any node's memory is stated.
+    pub(crate) fn has_memory(&self) -> bool {
+        self.groups.iter().any(|group| group.node.memory > 0)
     }
 
     /// In order.
@@ -240,6 +272,25 @@ impl Platform {
     /// The same nodes, one at a time.
     pub fn each_node_under(&self, cores: &[Cores]) -> impl Iterator<Item = NodeId> {
         self.nodes_under(cores).flatten().map(NodeId)
+    }
+
+    /// The same, each with how many of the cores are its own.
+    pub(crate) fn shares_of(&self, cores: &[Cores]) -> impl Iterator<Item = (NodeId, u32)> {
+        let mut pieces = cores
+            .iter()
+            .flat_map(|range| {
+                let piece = |start: u32| {
+                    let node = (start < range.end).then(|| self.node_of(start))?;
+                    Some((node, start..self.cores_of(node).end.min(range.end)))
+                };
+                std::iter::successors(piece(range.start), move |(_, last)| piece(last.end))
+            })
+            .peekable();
+        std::iter::from_fn(move || {
+            let (node, first) = pieces.next()?;
+            let more = std::iter::from_fn(|| pieces.next_if(|(next, _)| *next == node));
+            Some((node, more.fold(first.end - first.start, |sum, (_, piece)| sum + piece.end - piece.start)))
+        })
     }
 
     /// The speed of the slowest node under these cores.

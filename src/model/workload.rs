@@ -1,6 +1,6 @@
 //! The jobs, in order of arrival.
 
-use super::{CoreTime, Edge, Graph, Names, NodeId, Platform, Time};
+use super::{CoreTime, Edge, Graph, Names, NodeId, Platform, Request, Time};
 use std::sync::Arc;
 
 /// A job's place in the order of arrival.
@@ -85,6 +85,8 @@ pub struct Draft {
     pub names: Names,
     /// Empty, or one for each job.
     pub needs: Vec<Needs>,
+    /// Empty, or one for each job. Jobs that ask for the same should share one.
+    pub requests: Vec<Arc<Request>>,
     /// Their ends are rows of `jobs`.
     pub edges: Vec<Edge>,
     /// The names that [`Needs::workflow`] indexes.
@@ -104,6 +106,10 @@ impl Draft {
         self.jobs.extend(other.jobs.iter().map(|job| Job { submit: job.submit + delay, ..*job }));
         (0..other.jobs.len()).for_each(|row| self.names.push(&format!("{prefix}{}", other.names.name(row))));
         other.workflows.iter().for_each(|name| self.workflows.push(&format!("{prefix}{name}")));
+        if !other.requests.is_empty() {
+            self.requests.resize(first, Arc::default());
+            self.requests.extend(other.requests.iter().cloned());
+        }
         let moved = |job: JobId| JobId(job.0 + first as u32);
         self.edges.extend(other.edges.iter().map(|edge| Edge {
             parent: moved(edge.parent),
@@ -124,10 +130,13 @@ impl Draft {
 
     /// The error is the names of the jobs in a cycle.
     pub fn finish(self) -> Result<Workload, Vec<String>> {
-        let Draft { mut jobs, names, mut needs, mut edges, workflows } = self;
+        let Draft { mut jobs, names, mut needs, mut requests, mut edges, workflows } = self;
         jobs.iter_mut().for_each(|job| (job.cores, job.nodes) = (job.cores.max(1), job.nodes.min(job.cores)));
         if !needs.is_empty() {
             needs.resize(jobs.len(), Needs::default());
+        }
+        if !requests.is_empty() {
+            requests.resize(jobs.len(), Arc::default());
         }
         let mut rows = Vec::new();
         if !jobs.is_sorted_by_key(|job| job.submit) {
@@ -135,6 +144,7 @@ impl Draft {
             rows.sort_by_key(|&row| jobs[row as usize].submit);
             jobs = rows.iter().map(|&row| jobs[row as usize]).collect();
             needs = rows.iter().filter_map(|&row| needs.get(row as usize).cloned()).collect();
+            requests = rows.iter().filter_map(|&row| requests.get(row as usize).cloned()).collect();
             let mut ids = vec![JobId(0); rows.len()];
             (0..).zip(&rows).for_each(|(id, &row)| ids[row as usize] = JobId(id));
             edges
@@ -144,8 +154,10 @@ impl Draft {
         let is_plain = needs.is_empty() && edges.is_empty();
         let mut workload = Workload {
             is_plain,
+            asks: Asks::of(&jobs, &requests),
             jobs,
             needs,
+            requests: requests.into(),
             graph: Arc::default(),
             rows: rows.into(),
             names: Arc::new(names),
@@ -158,13 +170,45 @@ impl Draft {
     }
 }
 
+/// What any of a workload's jobs asks for that a count of free cores may not settle.
+#[derive(Clone, Copy, Debug, Default)]
+struct Asks {
+    /// A number of nodes for several cores; and fewer nodes than cores.
+    nodes: bool,
+    fewer_nodes: bool,
+    gpus: bool,
+    memory: bool,
+    exclusive: bool,
+    partition: bool,
+    constraint: bool,
+}
+
+impl Asks {
+    fn of(jobs: &[Job], requests: &[Arc<Request>]) -> Asks {
+        let any = |asks: fn(&Request) -> bool| requests.iter().any(|request| asks(request));
+        let stating_nodes = || jobs.iter().filter(|job| job.nodes > 0);
+        let nodes = stating_nodes().any(|job| job.cores > 1);
+        Asks {
+            nodes,
+            fewer_nodes: nodes && stating_nodes().any(|job| job.nodes < job.cores),
+            gpus: any(|request| request.gpus > 0),
+            memory: any(|request| request.memory > 0),
+            exclusive: any(|request| request.exclusive),
+            partition: any(|request| !request.partition.is_empty()),
+            constraint: any(|request| !request.constraint.is_empty()),
+        }
+    }
+}
+
 /// Jobs in order of arrival, with their needs and dependencies.
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
     jobs: Vec<Job>,
     needs: Vec<Needs>,
+    requests: Arc<[Arc<Request>]>,
     graph: Arc<Graph>,
     is_plain: bool,
+    asks: Asks,
     /// Each job's row in its file; empty where the file was in order.
     rows: Arc<[u32]>,
     /// In file order.
@@ -192,6 +236,7 @@ impl Workload {
             jobs: kept.iter().map(|&job| *self.job(job)).collect(),
             names: kept.iter().map(|&job| self.name(job)).collect(),
             needs: kept.iter().filter_map(|job| self.needs.get(job.index()).cloned()).collect(),
+            requests: kept.iter().filter_map(|job| self.requests.get(job.index()).cloned()).collect(),
             edges: self
                 .graph
                 .edges()
@@ -237,6 +282,23 @@ impl Workload {
     #[inline]
     pub fn needs(&self, job: JobId) -> &Needs {
         self.needs.get(job.index()).unwrap_or(&USUAL)
+    }
+
+    /// What it asks for beside its cores; `None` if no job asks for anything.
+    #[inline]
+    pub fn request(&self, job: JobId) -> Option<&Arc<Request>> {
+        self.requests.get(job.index())
+    }
+
+    /// Whether it matters to any job which of `platform`'s nodes have free cores, and not just how many there are.
+    pub(crate) fn needs_particular_nodes(&self, platform: &Platform) -> bool {
+        let asks = self.asks;
+        (if platform.widest_node() > 1 { asks.nodes } else { asks.fewer_nodes })
+            || asks.exclusive
+            || (asks.gpus && platform.gpu_count() > 0)
+            || (asks.memory && platform.has_memory())
+            || (asks.partition && !platform.partitions.is_empty())
+            || (asks.constraint && !platform.features.is_empty())
     }
 
     /// Whether jobs are only a time and a width, with no needs and no edges.

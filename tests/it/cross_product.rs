@@ -180,6 +180,7 @@ impl Dice {
                     speed: self.pick(&[1.0, 1.0, 0.7, 2.0]),
                     site: self.below(2),
                     dedicated: self.one_in(2),
+                    ..Node::new(1, 1.0)
                 },
             )
         };

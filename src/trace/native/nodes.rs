@@ -64,6 +64,8 @@ pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&st
             1,
             Node {
                 cores,
+                gpus: 0,
+                memory: 0,
                 speed,
                 site,
                 rack,
