@@ -28,11 +28,13 @@
 #![warn(missing_docs)]
 
 mod cli;
+mod cluster;
 mod drawing;
 pub mod engine;
 pub mod error;
 pub mod experiment;
 mod explain;
+mod knowledge;
 pub mod model;
 pub mod policy;
 pub mod results;

@@ -15,8 +15,8 @@ pub const SPEC: Spec<dyn Checkpointer> = Spec {
     source: "",
     params: &[],
     flags: &[],
-    build: |_, scenario| {
-        let daly = checkpoint::AXIS.find("daly").map(|spec| checkpoint::AXIS.choose(spec).build(scenario));
+    build: |_, briefing| {
+        let daly = checkpoint::AXIS.find("daly").map(|spec| checkpoint::AXIS.choose(spec).build(briefing));
         Box::new(ByWidth { observed: *OBSERVED.read().unwrap_or_else(PoisonError::into_inner), daly })
     },
 };

@@ -5,8 +5,8 @@ use super::pacing::Pending;
 use super::progress::{Progress, Spent, Task};
 use super::sharing::Turn;
 use super::store::Lineage;
+use crate::cluster::Slot;
 use crate::model::{AttemptRecord, Cause, Ending, JobId, NodeId, Status, Time};
-use crate::policy::Slot;
 
 #[derive(Clone, Default)]
 pub struct Attempt {
@@ -52,13 +52,14 @@ impl Engine<'_> {
             (task.done, task.restart) = (checkpoint.work, task.costs.restart.times(checkpoint.chain));
         }
         if !self.workload.is_plain() {
-            (task.wait, task.output) = self.view.fetch(slot);
+            (task.wait, task.output) = self.view.knowledge.fetch(self.view.cluster.booking(slot));
         }
         if self.executors.poll.is_some() && self.nodes_of(slot).any(|node| !self.platform.node(node).dedicated) {
             task.wait += self.executors.until_poll(self.now);
         }
         self.begin(slot, number, self.now, task);
-        let watches = task.interval < Time::NEVER && (self.view.state_bytes(job) > 0 || self.watches_every_commit(job));
+        let watches =
+            task.interval < Time::NEVER && (self.view.knowledge.state_bytes(job) > 0 || self.watches_every_commit(job));
         let attempt = &mut self.attempts[slot];
         attempt.watches = watches;
         attempt.review = self.reviews.then(|| self.now + task.wait + task.restart + task.interval);
@@ -83,7 +84,7 @@ impl Engine<'_> {
         Task {
             work: self.workload.job(booking.job).runtime,
             interval: booking.interval,
-            costs: self.view.costs(booking.job),
+            costs: self.view.knowledge.costs(booking.job),
             ..Task::default()
         }
     }
@@ -96,7 +97,7 @@ impl Engine<'_> {
         self.attempts[slot] = Attempt {
             number,
             start,
-            progress: Progress::new(start, task, self.view.pace(slot), points),
+            progress: Progress::new(start, task, self.view.knowledge.pace(self.view.booking(slot)), points),
             ..Attempt::default()
         };
     }
@@ -118,7 +119,7 @@ impl Engine<'_> {
         }
         let is_plain = self.workload.is_plain();
         if !is_plain {
-            self.view.deliver(slot, spent.sending);
+            self.view.knowledge.deliver(self.view.cluster.booking(slot), spent.sending);
         }
         self.view.release(slot);
         self.retire(slot, spent, Ending::Completed);
@@ -229,9 +230,9 @@ impl Engine<'_> {
 
     #[inline]
     pub(super) fn vacate(&mut self, slot: Slot) {
-        self.view.retire(slot);
+        self.view.cluster.retire(slot);
         self.note_activity();
-        if self.view.running() == 0 {
+        if self.view.cluster.running() == 0 {
             self.read_meter();
         }
     }

@@ -2,9 +2,10 @@
 
 use super::Engine;
 use super::pacing::Pending;
+use crate::cluster::Slot;
 use crate::model::{JobId, NodeId, Time};
 use crate::policy::replication::Copies;
-use crate::policy::{Decision, Replicator, Slot};
+use crate::policy::{Decision, Replicator};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Replication {
@@ -71,7 +72,12 @@ impl Engine<'_> {
         };
         let (copies, started) = match replication.plans.get(&job) {
             Some(plan) => (plan.copies, plan.started + 1),
-            None => (self.view.appraise(slot, |main, expected| replication.policy.copies(main, expected)), 0),
+            None => (
+                self.view
+                    .knowledge
+                    .appraise(self.view.booking(slot), |main, expected| replication.policy.copies(main, expected)),
+                0,
+            ),
         };
         replication.plan(job, copies, started, self.now);
         self.attempts[slot].copy = started;
@@ -108,7 +114,7 @@ impl Engine<'_> {
         let taken: BTreeSet<NodeId> =
             self.histories.get(&job)?.copies.iter().flat_map(|&slot| self.nodes_of(slot)).collect();
         let (scheduler, view) = (&mut self.scheduler, &self.view);
-        let enough = if self.ranks_nodes || view.shape(job).is_some() { usize::MAX } else { width as usize };
+        let enough = if self.ranks_nodes || view.is_choosy(job) { usize::MAX } else { width as usize };
         let mut ranked: Vec<_> = view
             .idle_nodes()
             .filter(|node| !taken.contains(node))
@@ -116,7 +122,7 @@ impl Engine<'_> {
             .filter_map(|node| Some((scheduler.rank(job, node, view)?, node)))
             .collect();
         let by_rank = |a: &(f64, NodeId), b: &(f64, NodeId)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        if ranked.len() > width as usize && view.shape(job).is_none() {
+        if ranked.len() > width as usize && !view.is_choosy(job) {
             ranked.select_nth_unstable_by(width as usize, by_rank);
             ranked.truncate(width as usize);
         }
@@ -143,7 +149,7 @@ impl Engine<'_> {
     pub(super) fn promote_copy(&mut self, job: JobId) -> bool {
         let first = self.history(job).copies.first().copied();
         match first {
-            Some(slot) if self.view.booking(slot).extra => self.view.promote(slot),
+            Some(slot) if self.view.booking(slot).extra => self.view.cluster.promote(slot),
             Some(_) => {}
             None => self.replication.iter_mut().for_each(|replication| replication.forget(job)),
         }

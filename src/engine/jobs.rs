@@ -2,12 +2,12 @@
 
 use super::Engine;
 use super::store::{Lineage, Store};
+use crate::cluster::Slot;
 use crate::model::{JobId, Status, Time, Workload};
-use crate::policy::{Shelf, Slot};
 
 /// A job has failed once this many attempts in a row have saved nothing. Copies that run
 /// together count as one, or replication would make jobs fail sooner.
-pub const MAX_BARREN_ATTEMPTS: u32 = 100;
+pub const MAX_FRUITLESS_ATTEMPTS: u32 = 100;
 
 /// How many jobs are at each stage.
 pub struct Census {
@@ -62,7 +62,7 @@ pub struct History {
     pub cancelled: Time,
     pub cancelled_attempts: Vec<u32>,
     /// How often it has been queued again since the furthest checkpoint last moved, and where that was.
-    pub barren: u32,
+    pub fruitless: u32,
     furthest: Time,
     /// Its running attempts, the main copy first, if it may have extra copies.
     pub copies: Vec<Slot>,
@@ -78,9 +78,7 @@ impl Engine<'_> {
         let job = JobId(self.census.arrived as u32);
         self.census.arrived += 1;
         self.census.next_arrival = self.workload.jobs().get(self.census.arrived).map_or(Time::NEVER, |job| job.submit);
-        if self.view.width(job) > self.platform.core_count()
-            || self.view.shape(job).is_some_and(|nodes| !self.has_nodes_for(job, nodes))
-        {
+        if !self.view.is_possible(job) {
             self.outcome.jobs[job.index()].status = Status::Rejected;
             self.doom_descendants(job);
         } else if !self.census.is_blocked(job) {
@@ -92,29 +90,22 @@ impl Engine<'_> {
         }
     }
 
-    #[inline(never)]
-    fn has_nodes_for(&mut self, job: JobId, nodes: u32) -> bool {
-        let platform = self.platform;
-        self.whole
-            .get_or_insert_with(|| Shelf::new(platform, |node| platform.node(node).cores))
-            .holds(nodes, self.view.width(job))
-    }
-
     #[inline]
     pub(super) fn enqueue(&mut self, job: JobId) {
         self.census.eligible += 1;
+        self.view.admit(job);
         self.scheduler.enqueue(job, &self.view);
     }
 
     /// The job's last running copy has failed.
     pub(super) fn retry(&mut self, job: JobId) {
         // Plain attempts that saved nothing may have left no history.
-        let unsaved =
-            (self.allows_plain && self.view.saved(job) == Time::ZERO).then(|| self.outcome.jobs[job.index()].attempts);
+        let unsaved = (self.allows_plain && self.view.knowledge.saved(job) == Time::ZERO)
+            .then(|| self.outcome.jobs[job.index()].attempts);
         let history = self.history(job);
         let before = std::mem::replace(&mut history.furthest, history.store.furthest());
-        history.barren = if history.furthest > before { 0 } else { unsaved.unwrap_or(history.barren + 1) };
-        if history.barren < MAX_BARREN_ATTEMPTS {
+        history.fruitless = if history.furthest > before { 0 } else { unsaved.unwrap_or(history.fruitless + 1) };
+        if history.fruitless < MAX_FRUITLESS_ATTEMPTS {
             return self.enqueue(job);
         }
         self.end_job(job, Status::Failed, &Lineage::default());
@@ -152,7 +143,12 @@ impl Engine<'_> {
         let known = std::mem::replace(&mut self.census.ended, self.census.arrived)..self.census.arrived;
         for job in known.map(|index| JobId(index as u32)) {
             if self.is_open(job) {
-                *(if self.census.is_blocked(job) { &mut self.census.blocked } else { &mut self.census.eligible }) -= 1;
+                if self.census.is_blocked(job) {
+                    self.census.blocked -= 1;
+                } else {
+                    self.census.eligible -= 1;
+                    self.view.withdraw(job);
+                }
                 self.end_job(job, Status::Failed, &Lineage::default());
                 self.doom_descendants(job);
             }

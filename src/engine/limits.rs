@@ -3,7 +3,7 @@
 //! How many a run needs depends on how its policies fare, so it cannot be known beforehand. Each time that
 //! the count doubles, it is projected to the run's end from the share of the work that is done.
 
-use super::jobs::MAX_BARREN_ATTEMPTS;
+use super::jobs::MAX_FRUITLESS_ATTEMPTS;
 use super::{Engine, ReplayError};
 use crate::model::{Status, Time};
 
@@ -65,25 +65,27 @@ impl Engine<'_> {
         let mut all = 0.0;
         for (job, record) in self.workload.ids().zip(&self.outcome.jobs) {
             let runtime = self.workload.job(job).runtime;
-            let saved = self.view.saved(job);
+            let saved = self.view.knowledge.saved(job);
             // A job that keeps saving nothing is on its way to being given up, which ends it too.
-            let barren = if saved == Time::ZERO {
+            let fruitless = if saved == Time::ZERO {
                 record.attempts
             } else {
-                self.histories.get(&job).map_or(0, |history| history.barren)
+                self.histories.get(&job).map_or(0, |history| history.fruitless)
             };
             let share_of_rest = if record.status == Status::Unfinished {
-                f64::from(barren) / f64::from(MAX_BARREN_ATTEMPTS)
+                f64::from(fruitless) / f64::from(MAX_FRUITLESS_ATTEMPTS)
             } else {
                 1.0
             };
             done += saved.secs() + (runtime - saved).secs() * share_of_rest.min(1.0);
             all += runtime.secs();
         }
-        for slot in self.view.slots().into_iter().filter(|&slot| self.plain[slot].is_none()) {
+        for slot in self.view.cluster.slots().into_iter().filter(|&slot| self.plain[slot].is_none()) {
             let (booking, attempt) = (self.view.booking(slot), &self.attempts[slot]);
             if !booking.extra && attempt.stop.is_none() {
-                done += (attempt.progress.work_done(self.now) - self.view.saved(booking.job)).max(Time::ZERO).secs();
+                done += (attempt.progress.work_done(self.now) - self.view.knowledge.saved(booking.job))
+                    .max(Time::ZERO)
+                    .secs();
             }
         }
         done / all

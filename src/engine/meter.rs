@@ -17,9 +17,9 @@ impl Engine<'_> {
     #[inline]
     pub(super) fn measure(&mut self, span: Time) {
         let (mut idle, mut down, mut stalled) =
-            (self.view.unused_cores() - self.nodes.gone_cores, self.nodes.gone_cores, self.dead_cores);
-        for &node in &self.nodes.ailing {
-            let unused = self.view.unused_on(node);
+            (self.view.cluster.unused_cores() - self.nodes.gone_cores, self.nodes.gone_cores, self.dead_cores);
+        for &node in &self.nodes.winding_down {
+            let unused = self.view.cluster.unused_on(node);
             let out = if self.nodes.is_alive(node) { unused } else { self.platform.node(node).cores };
             (idle, down, stalled) = (idle - unused, down + out, stalled - (out - unused));
         }

@@ -18,12 +18,13 @@ mod sharing;
 mod store;
 mod timers;
 
+use crate::cluster::Slot;
 use crate::model::units::grouped;
 use crate::model::{
     Checkpointing, Executors, JobId, JobRecord, LoadChange, NodeId, Outcome, Patience, Platform, Scenario, Status,
     Time, Workload,
 };
-use crate::policy::{Decision, Flag, Policies, Scheduler, Shelf, Slot, Storage, View, scheduler};
+use crate::policy::{Briefing, Decision, Flag, Policies, Refusal, Scheduler, Storage, View, scheduler};
 use attempts::Attempt;
 use copies::Replication;
 use health::{Change, Health};
@@ -62,6 +63,16 @@ pub enum ReplayError {
         /// For this scenario.
         limit: u64,
     },
+    /// The scheduler asked for a start that cannot be made.
+    #[error("the scheduler started the job {job} at {} s, but {reason}", .time.secs())]
+    ImpossibleStart {
+        /// Its name.
+        job: String,
+        /// On the workload's clock.
+        time: Time,
+        /// Why not.
+        reason: &'static str,
+    },
     /// A fault in the engine, which the closing check found.
     #[error("the jobs or the ledger do not balance")]
     Unbalanced,
@@ -99,8 +110,6 @@ struct Engine<'a> {
     foresees: bool,
     /// Whether the scheduler has a ranking of nodes other than their order.
     ranks_nodes: bool,
-    /// The empty platform, for judging jobs that state their nodes.
-    whole: Option<Shelf<'a>>,
     allows_plain: bool,
 
     now: Time,
@@ -109,7 +118,7 @@ struct Engine<'a> {
     next_load: Option<LoadChange>,
     loads_seen: u64,
     /// While set, changes of load wait to be caught up with.
-    load_is_moot: bool,
+    load_is_deferred: bool,
     /// The time, and the counts of outages and load changes, when a job last arrived or ran.
     last_active: (Time, u64, u64),
 
@@ -122,7 +131,7 @@ struct Engine<'a> {
     plain: Vec<Option<Plain>>,
     events: Timers,
     /// The slot that was last prefetched.
-    foreseen: Slot,
+    prefetched: Slot,
     /// Attempts that have stopped, unknown to the manager.
     dead_cores: u32,
     /// Only for jobs that have more to them than one attempt that is going well.
@@ -137,12 +146,15 @@ struct Engine<'a> {
 impl<'a> Engine<'a> {
     fn new(scenario: Scenario<'a>, policies: &Policies) -> Self {
         let Scenario { platform, workload, checkpointing, executors, patience, until, keep_attempts, .. } = scenario;
-        let storage = *policies.storage.build(&scenario);
-        let (mut view, scheduler) = (View::new(&scenario, policies, &storage), policies.scheduler.build(&scenario));
-        let management = Management::new(*policies.manager.build(&scenario));
+        let briefing = Briefing::of(&scenario);
+        let storage = *policies.storage.build(&briefing);
+        let (mut view, scheduler) = (View::new(&scenario, policies, &storage), policies.scheduler.build(&briefing));
+        let management = Management::new(*policies.manager.build(&briefing));
         let replication =
-            policies.any(Flag::Replicates).then(|| Replication::new(policies.replication.build(&scenario)));
-        view.rehearse(scenario.past);
+            policies.any(Flag::Replicates).then(|| Replication::new(policies.replication.build(&briefing)));
+        if let Some(risks) = &mut view.knowledge.risks {
+            risks.rehearse(scenario.past, workload.first_submit());
+        }
         let mut load = scenario.load;
         Engine {
             platform,
@@ -165,7 +177,7 @@ impl<'a> Engine<'a> {
             next_load: load.next(),
             load,
             loads_seen: 0,
-            load_is_moot: false,
+            load_is_deferred: false,
             last_active: (Time::ZERO, 0, 0),
             census: Census::new(workload),
             nodes: Nodes::new(platform),
@@ -174,9 +186,8 @@ impl<'a> Engine<'a> {
             attempts: Vec::new(),
             plain: Vec::new(),
             allows_plain: false,
-            whole: None,
             events: Timers::new(),
-            foreseen: 0,
+            prefetched: 0,
             dead_cores: 0,
             histories: BTreeMap::new(),
             stored_bytes: 0,
@@ -191,18 +202,19 @@ impl<'a> Engine<'a> {
     /// scheduling pass. An attempt that takes no time makes the instant repeat.
     fn run(&mut self) -> Result<(), ReplayError> {
         let (mut changes, mut decisions) = (Vec::new(), Vec::new());
-        // The events that only others of their kind can move, and with them those that a pass can.
+        // Outages, changes of load and notices of failure are rare, so the time of the next is kept in `steady`.
+        // `rare` is that, or the time of a pass that a policy has asked for if it comes sooner.
         let (mut steady, mut rare) = (self.next_outside(), self.next_outside());
         self.allows_plain = self.allows_plain();
         loop {
-            self.view.set_now(self.now);
-            let (mut stirred, mut last) = (false, 0);
+            self.view.knowledge.now = self.now;
+            let (mut needs_pass, mut last) = (false, 0);
             while let Some(slot) = self.events.take(self.now) {
                 last = slot;
-                stirred |= self.complete_plain(slot) || self.attempt_event(slot);
+                needs_pass |= self.complete_plain(slot) || self.attempt_event(slot);
             }
             if rare <= self.now {
-                stirred |= self.other_events(&mut changes);
+                needs_pass |= self.other_events(&mut changes);
                 steady = self.next_outside().min(self.next_notice());
             }
             if self.census.next_arrival <= self.now {
@@ -210,10 +222,13 @@ impl<'a> Engine<'a> {
                     self.arrive();
                 }
                 self.note_activity();
-                stirred = true;
+                needs_pass = true;
             }
-            if stirred && self.management.is_up() {
+            if needs_pass && self.management.is_up() {
                 self.pass(&mut decisions);
+                if let Some(refusal) = self.view.refusal {
+                    return Err(self.impossible(refusal));
+                }
             }
 
             self.events.settle();
@@ -235,9 +250,18 @@ impl<'a> Engine<'a> {
         }
     }
 
+    #[cold]
+    fn impossible(&self, Refusal { job, reason }: Refusal) -> ReplayError {
+        let is_known = job.index() < self.workload.jobs().len();
+        let job = if is_known { self.workload.name(job) } else { format!("number {}", job.0) };
+        ReplayError::ImpossibleStart { job, time: self.now, reason }
+    }
+
     /// The next outage, repair or change of load.
     fn next_outside(&self) -> Time {
-        self.health.next().min(self.next_load.filter(|_| !self.load_is_moot).map_or(Time::NEVER, |change| change.time))
+        self.health
+            .next()
+            .min(self.next_load.filter(|_| !self.load_is_deferred).map_or(Time::NEVER, |change| change.time))
     }
 
     /// When the manager next finds that a node, or the other manager, is dead.
@@ -248,48 +272,50 @@ impl<'a> Engine<'a> {
     /// When a policy next wants a pass.
     #[inline]
     fn next_request(&self) -> Time {
-        self.view.wake().min(self.replication.as_ref().map_or(Time::NEVER, Replication::next_reminder))
+        self.view.wake.min(self.replication.as_ref().map_or(Time::NEVER, Replication::next_reminder))
     }
 
     /// Returns whether the manager has anything new to act on.
     #[inline(never)]
     fn other_events(&mut self, changes: &mut Vec<Change>) -> bool {
-        let mut stirred = false;
-        let had_jobs = self.view.running() > 0;
+        let mut needs_pass = false;
+        let had_jobs = self.view.cluster.running() > 0;
         let seen_before = self.health.seen + self.loads_seen;
         if self.health.next() <= self.now {
             self.health.changes(self.now, changes);
             for change in changes.drain(..) {
-                stirred |= self.apply(change);
+                needs_pass |= self.apply(change);
             }
         }
         while let Some(node) = self.nodes.notices.pop(self.now) {
             self.notice_failure(NodeId(node as u32));
-            stirred = true;
+            needs_pass = true;
         }
         // Waiting out the patience can take a century, whose load would matter to no job.
-        let is_quiet = self.next_load.is_some() && self.view.running() == 0 && self.census.next_arrival == Time::NEVER;
-        self.load_is_moot =
+        let is_quiet =
+            self.next_load.is_some() && self.view.cluster.running() == 0 && self.census.next_arrival == Time::NEVER;
+        self.load_is_deferred =
             is_quiet && self.admission == (0.0, 0.0) && self.now > self.last_active.0 && self.all_wait_for_repairs();
-        while let Some(change) = self.next_load.filter(|_| !self.load_is_moot).filter(|change| change.time <= self.now)
+        while let Some(change) =
+            self.next_load.filter(|_| !self.load_is_deferred).filter(|change| change.time <= self.now)
         {
             (self.next_load, self.loads_seen) = (self.load.next(), self.loads_seen + 1);
-            stirred |= self.change_load(change);
+            needs_pass |= self.change_load(change);
         }
         if had_jobs {
             self.effort.disturbances += self.health.seen + self.loads_seen - seen_before;
         }
-        if self.view.wake() <= self.now {
-            self.view.cancel_wake();
-            stirred = true;
+        if self.view.wake <= self.now {
+            self.view.wake = Time::NEVER;
+            needs_pass = true;
         }
-        stirred | self.management.take_over(self.now) | self.remind()
+        needs_pass | self.management.take_over(self.now) | self.remind()
     }
 
     #[inline]
     fn pass(&mut self, decisions: &mut Vec<Decision>) {
-        self.view.cancel_wake();
-        self.view.update_risks();
+        self.view.wake = Time::NEVER;
+        self.view.knowledge.update_risks();
         self.scheduler.pass(&mut self.view);
         self.carry_out(decisions);
         if self.replication.is_some() {
@@ -333,7 +359,7 @@ impl<'a> Engine<'a> {
                 && next > since + span * times.into()
                 && self.health.seen - outages_then >= outages * u64::from(times));
         let load_over = self.next_load.is_none()
-            || self.load_is_moot
+            || self.load_is_deferred
             || (self.loads_seen - loads_then) / u64::from(times) >= load_changes;
         self.census.open == 0
             || (outages_over && load_over && (alarm == Time::NEVER || outside < alarm.min(Time::HORIZON)))
@@ -348,8 +374,9 @@ impl<'a> Engine<'a> {
         let is_balanced = unfinished == self.census.open;
         self.write_off_unfinished();
         let Engine { view, mut outcome, platform, .. } = self;
-        outcome.counts.network = view.network_time();
-        (outcome.faults, outcome.counts.replans) = view.into_findings();
+        outcome.counts.network = view.knowledge.network_time();
+        outcome.counts.replans = view.replans;
+        outcome.faults = view.knowledge.faults;
         outcome.attempts.sort_by_key(|attempt| (attempt.start, attempt.job, attempt.number));
         if is_balanced && outcome.ledger.total() == outcome.makespan.on(platform.core_count()) {
             Ok(outcome)

@@ -3,8 +3,8 @@
 use super::Engine;
 use super::health::Change;
 use super::timers::Timers;
+use crate::cluster::Closure;
 use crate::model::{Cause, Ending, LoadChange, NodeId, Platform, Time};
-use crate::policy::Closure;
 
 /// A link with no bandwidth left would hold a transfer for ever, as one keeps its first rate.
 const LEAST_NETWORK_SHARE: f64 = 0.01;
@@ -28,7 +28,7 @@ impl State {
     }
 
     /// Out of service, and perhaps still with attempts on it.
-    fn is_ailing(self) -> bool {
+    fn is_winding_down(self) -> bool {
         !self.is_gone() && self.out.contains(&true)
     }
 }
@@ -37,7 +37,7 @@ pub struct Nodes {
     states: Vec<State>,
     repository: State,
     pub gone_cores: u32,
-    pub ailing: Vec<NodeId>,
+    pub winding_down: Vec<NodeId>,
     /// When each silent node will be declared dead.
     pub notices: Timers,
 }
@@ -45,7 +45,7 @@ pub struct Nodes {
 impl Nodes {
     pub fn new(platform: &Platform) -> Nodes {
         let states = vec![State::default(); platform.node_count() as usize];
-        Nodes { states, repository: State::default(), gone_cores: 0, ailing: Vec::new(), notices: Timers::new() }
+        Nodes { states, repository: State::default(), gone_cores: 0, winding_down: Vec::new(), notices: Timers::new() }
     }
 
     #[inline]
@@ -100,14 +100,14 @@ impl Engine<'_> {
 
     /// The manager learns that `node` has lost its attempts.
     pub(super) fn notice_failure(&mut self, node: NodeId) {
-        for slot in self.view.occupants(node) {
+        for slot in self.view.cluster.occupants(node) {
             if !self.interrupt_plain(slot) {
                 self.unfold(slot);
                 self.interrupt(slot, Ending::Failed);
             }
         }
         if !self.nodes.states[node.index()].out[Cause::Leave as usize] {
-            self.view.note_failure(node);
+            self.view.knowledge.note_failure(node);
         }
         self.set_state(node, State { silent: false, ..self.nodes.states[node.index()] });
     }
@@ -117,9 +117,9 @@ impl Engine<'_> {
             (std::mem::replace(&mut self.nodes.states[node.index()], state), self.platform.node(node).cores);
         self.nodes.gone_cores =
             self.nodes.gone_cores + cores * u32::from(state.is_gone()) - cores * u32::from(before.is_gone());
-        match (before.is_ailing(), state.is_ailing()) {
-            (false, true) => self.nodes.ailing.push(node),
-            (true, false) => self.nodes.ailing.retain(|&ailing| ailing != node),
+        match (before.is_winding_down(), state.is_winding_down()) {
+            (false, true) => self.nodes.winding_down.push(node),
+            (true, false) => self.nodes.winding_down.retain(|&winding_down| winding_down != node),
             _ => {}
         }
         self.view.set_closed(node, Closure::Down, state.is_gone());
@@ -129,7 +129,7 @@ impl Engine<'_> {
     /// Returns whether the node opened or closed to new work.
     pub(super) fn change_load(&mut self, LoadChange { node, cpu, memory, .. }: LoadChange) -> bool {
         if node == NodeId::NETWORK {
-            self.view.set_network_share(cpu.max(LEAST_NETWORK_SHARE));
+            self.view.knowledge.set_network_share(cpu.max(LEAST_NETWORK_SHARE));
         }
         if node.0 >= self.platform.node_count() {
             return false;

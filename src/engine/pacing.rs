@@ -1,8 +1,8 @@
 //! A running attempt's one pending event, and what makes it plan the rest anew.
 
 use super::Engine;
+use crate::cluster::Slot;
 use crate::model::Time;
-use crate::policy::Slot;
 
 /// What an attempt's timer is set for.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Engine<'_> {
         if has_committed {
             // A commit behind the job's furthest stores nothing, so the next one may still add bytes.
             let last = self.attempts[slot].progress.last_commit(self.now);
-            let is_behind = last.is_some_and(|commit| commit.work < self.view.saved(job));
+            let is_behind = last.is_some_and(|commit| commit.work < self.view.knowledge.saved(job));
             self.attempts[slot].watches = is_behind || self.watches_every_commit(job);
         }
         self.set_event(slot);
@@ -91,12 +91,17 @@ impl Engine<'_> {
         loop {
             self.enter_commits(slot);
             let progress = &mut self.attempts[slot].progress;
-            progress.carry_on(self.now, self.view.pace(slot), interval, self.workload.needs(job).points.as_deref());
+            progress.carry_on(
+                self.now,
+                self.view.knowledge.pace(self.view.booking(slot)),
+                interval,
+                self.workload.needs(job).points.as_deref(),
+            );
             if progress.last_commit(self.now).is_none() {
                 break;
             }
         }
-        self.attempts[slot].watches = self.view.state_bytes(job) > 0 || self.watches_every_commit(job);
+        self.attempts[slot].watches = self.view.knowledge.state_bytes(job) > 0 || self.watches_every_commit(job);
         self.set_event(slot);
         self.note_activity();
     }
@@ -106,7 +111,7 @@ impl Engine<'_> {
     fn review(&mut self, slot: Slot) -> Time {
         let attempt = &mut self.attempts[slot];
         if attempt.review.is_some_and(|review| review <= self.now) {
-            self.view.update_risks();
+            self.view.knowledge.update_risks();
             self.view.revise_interval(slot);
             attempt.review = Some(self.now + (self.now - attempt.start).max(Time::TICK));
         }
@@ -126,7 +131,7 @@ impl Engine<'_> {
     /// so a policy that foresees can be given the checkpoint that it would have written in them.
     pub(super) fn foresee_loss(&mut self, slot: Slot) {
         if self.foresees && self.attempts[slot].stop.is_none() {
-            let (costs, attempt) = (self.view.costs(self.view.booking(slot).job), &mut self.attempts[slot]);
+            let (costs, attempt) = (self.view.knowledge.costs(self.view.booking(slot).job), &mut self.attempts[slot]);
             // No checkpoint follows a job's last computing.
             let sending = attempt.progress.spent(self.now).sending;
             let start = self.now - if sending > Time::ZERO { costs.full.max(sending + Time::TICK) } else { costs.full };

@@ -4,10 +4,10 @@
 //! unfolded into the attempt that it would have been.
 
 use super::Engine;
-use super::jobs::MAX_BARREN_ATTEMPTS;
+use super::jobs::MAX_FRUITLESS_ATTEMPTS;
 use super::store::Lineage;
+use crate::cluster::{Slot, Slots};
 use crate::model::{NodeId, Status, Time};
-use crate::policy::{Slot, Slots};
 use prefetch_index::prefetch_index;
 
 /// How many jobs ahead of the one that starts are fetched into the cache.
@@ -42,7 +42,7 @@ impl Engine<'_> {
     pub(super) fn launch_plain(&mut self, slot: Slot) -> bool {
         let booking = self.view.booking(slot);
         if !self.allows_plain
-            || self.view.saved(booking.job) > Time::ZERO
+            || self.view.knowledge.saved(booking.job) > Time::ZERO
             || self.nodes.has_silent()
             || !self.nodes.is_alive(NodeId::REPOSITORY)
         {
@@ -54,7 +54,7 @@ impl Engine<'_> {
         let number = self.outcome.jobs[booking.job.index()].note_attempt(self.now);
         let computing = self.workload.job(booking.job).runtime.at_speed(booking.speed);
         let commits = computing.breaks(booking.interval);
-        let writing = if commits > 0 { self.view.costs(booking.job).of_first(commits) } else { Time::ZERO };
+        let writing = if commits > 0 { self.view.knowledge.costs(booking.job).of_first(commits) } else { Time::ZERO };
         self.plain[slot] = Some(Plain { start: self.now, computing, writing, commits, number });
         self.events.set(slot, self.now + computing + writing);
         self.census.eligible -= 1;
@@ -85,7 +85,8 @@ impl Engine<'_> {
     /// Returns whether the attempt was plain and would never have saved. All that it computed is then lost.
     pub(super) fn interrupt_plain(&mut self, slot: Slot) -> bool {
         let (job, width) = (self.view.booking(slot).job, self.view.booking(slot).width);
-        let is_simple = |plain: &mut Plain| plain.commits == 0 && plain.number < MAX_BARREN_ATTEMPTS && !self.foresees;
+        let is_simple =
+            |plain: &mut Plain| plain.commits == 0 && plain.number < MAX_FRUITLESS_ATTEMPTS && !self.foresees;
         let Some(Plain { start, .. }) = self.plain[slot].take_if(is_simple) else { return false };
         self.outcome.ledger.lost += (self.now - start).on(width);
         self.outcome.counts.interruptions += 1;
@@ -100,20 +101,20 @@ impl Engine<'_> {
     /// `slot` did. What that memory leads to is asked for at the next call, when it has come.
     #[inline]
     pub(super) fn prefetch(&mut self, slot: Slot) {
-        if let Some(soon) = self.events.foresee(slot) {
+        if let Some(soon) = self.events.upcoming(slot) {
             (soon..soon + 2).for_each(|slot| prefetch_index(&self.plain, slot));
-            let job = self.view.prefetch(soon, std::mem::replace(&mut self.foreseen, soon));
+            let job = self.view.cluster.prefetch(soon, std::mem::replace(&mut self.prefetched, soon));
             prefetch_index(&self.outcome.jobs, job.index());
         }
     }
 
     /// The attempts on `node`, ready to be disturbed.
     pub(super) fn attempts_on(&mut self, node: NodeId) -> Slots {
-        self.unfolded(self.view.occupants(node))
+        self.unfolded(self.view.cluster.occupants(node))
     }
 
     pub(super) fn all_attempts(&mut self) -> Slots {
-        self.unfolded(self.view.slots())
+        self.unfolded(self.view.cluster.slots())
     }
 
     fn unfolded(&mut self, slots: Slots) -> Slots {

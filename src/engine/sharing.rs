@@ -5,8 +5,8 @@
 
 use super::Engine;
 use super::progress::Access;
+use crate::cluster::Slot;
 use crate::model::{Checkpointing, Time};
-use crate::policy::Slot;
 use std::collections::BTreeSet;
 
 pub struct FileSystem {
@@ -52,7 +52,7 @@ impl FileSystem {
 impl Engine<'_> {
     /// The attempt's present or next use of a shared file system.
     pub(super) fn next_access(&self, slot: Slot) -> Option<Access> {
-        let shares = self.files.is_some() && self.view.state_bytes(self.view.booking(slot).job) > 0;
+        let shares = self.files.is_some() && self.view.knowledge.state_bytes(self.view.booking(slot).job) > 0;
         shares.then(|| self.attempts[slot].progress.next_access(self.now))?
     }
 

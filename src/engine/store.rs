@@ -4,8 +4,8 @@
 //! place that keeps them goes down or comes up, and when they change the bytes stored.
 
 use super::Engine;
+use crate::cluster::{Slot, Slots};
 use crate::model::{JobId, NodeId, Time};
-use crate::policy::{Slot, Slots};
 
 /// The computing that a checkpoint rests on.
 #[derive(Clone, Debug, Default)]
@@ -113,14 +113,14 @@ impl Engine<'_> {
         if central && checkpoint.replaces(&store.repository) {
             store.repository = checkpoint;
         }
-        let state = self.view.state_bytes(job) as f64;
+        let state = self.view.knowledge.state_bytes(job) as f64;
         let bytes = if self.storage.purge {
             (state * (store.repository.chain + store.replica.chain * store.holders.len() as f64)).round() as u128
         } else {
             store.bytes + (state * self.checkpointing.size(commit.number) * places as f64).round() as u128
         };
         self.stored_bytes = self.stored_bytes + bytes - std::mem::replace(&mut store.bytes, bytes);
-        self.view.save(job, store.furthest());
+        self.view.knowledge.save(job, store.furthest());
     }
 
     /// Whether each of the job's commits needs an event, and not only the first after a change.
@@ -129,14 +129,14 @@ impl Engine<'_> {
         let grows = !self.storage.purge || self.checkpointing.incremental.is_some();
         // Each copy of a job has its own holders, and the replicas move to whichever copy leads.
         let moves = self.replication.is_some() && self.storage.copies > 0;
-        self.workload.needs(job).points.is_some() || ((grows || moves) && self.view.state_bytes(job) > 0)
+        self.workload.needs(job).points.is_some() || ((grows || moves) && self.view.knowledge.state_bytes(job) > 0)
     }
 
     /// A place that keeps these attempts' checkpoints is about to go down or come up.
     pub(super) fn settle_checkpoints(&mut self, slots: Slots) {
         for slot in slots {
             self.enter_commits(slot);
-            if self.attempts[slot].stop.is_none() && self.view.state_bytes(self.view.booking(slot).job) > 0 {
+            if self.attempts[slot].stop.is_none() && self.view.knowledge.state_bytes(self.view.booking(slot).job) > 0 {
                 self.attempts[slot].watches = true;
                 self.set_event(slot);
             }
@@ -144,7 +144,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn settle_replicas_on(&mut self, holder: NodeId) {
-        for node in self.storage.wards(holder, self.platform.node_count()) {
+        for node in self.storage.nodes_replicated_on(holder, self.platform.node_count()) {
             let attempts = self.attempts_on(node);
             self.settle_checkpoints(attempts);
         }

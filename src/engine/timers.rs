@@ -111,7 +111,7 @@ impl Timers {
     /// In a tree too large for the cache: an id whose time comes soon after that of `id` did.
     /// Asks for the memory that setting it will touch.
     #[inline]
-    pub fn foresee(&self, id: usize) -> Option<usize> {
+    pub fn upcoming(&self, id: usize) -> Option<usize> {
         let leaves = Some(self.leaves()).filter(|&leaves| leaves >= CACHED)?;
         // The earliest in the sixty-fourth of the tree that has just changed.
         let soon = self.node((leaves + id) >> (leaves / 64).ilog2()).1 & !TIED;

@@ -1,26 +1,25 @@
 //! The policies under comparison: a folder per axis, a file per policy.
 
-mod bit_set;
+mod briefing;
 pub mod checkpoint;
 pub mod manager;
-mod outlook;
 pub mod replication;
-mod risk;
 pub mod scheduler;
 mod spec;
 pub mod storage;
 mod view;
 
+pub use crate::cluster::Booking;
+pub use crate::knowledge::{Outlook, Risks, StatedJobs, Whereabouts};
+pub use briefing::Briefing;
 pub use checkpoint::Checkpointer;
 pub use manager::Manager;
-pub use outlook::{Outlook, Whereabouts};
 pub use replication::Replicator;
-pub use risk::Risks;
 pub use scheduler::Scheduler;
 pub use spec::{Args, Axis, Choice, Flag, Kind, Param, Spec, Value};
 pub use storage::Storage;
-pub use view::{Booking, View};
-pub(crate) use view::{Closure, Decision, PLACEMENT, Shelf, Slot, Slots};
+pub use view::View;
+pub(crate) use view::{Decision, PLACEMENT, Refusal};
 
 /// One policy from each axis.
 #[derive(Clone)]

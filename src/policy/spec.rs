@@ -1,7 +1,8 @@
 //! What a policy says about itself. The parser, the labels and the docs all read it here.
 
+use super::Briefing;
+use crate::model::Time;
 use crate::model::units::{self, Parsed};
-use crate::model::{Scenario, Time};
 use std::sync::Arc;
 
 /// A question that policies answer, such as when to checkpoint.
@@ -46,7 +47,7 @@ pub struct Spec<P: ?Sized> {
     /// What it needs of the engine.
     pub flags: &'static [Flag],
     /// Makes the policy afresh for one run.
-    pub build: fn(&Args, &Scenario) -> Box<P>,
+    pub build: fn(&Args, &Briefing) -> Box<P>,
 }
 
 /// What a policy needs, so that the others do not pay for it.
@@ -192,8 +193,8 @@ impl<P: ?Sized> Choice<P> {
     }
 
     /// The policy, fresh for one run.
-    pub fn build(&self, scenario: &Scenario) -> Box<P> {
-        (self.spec.build)(&self.args, scenario)
+    pub fn build(&self, briefing: &Briefing) -> Box<P> {
+        (self.spec.build)(&self.args, briefing)
     }
 
     fn spelled(&self, shown: impl Fn(&Param) -> bool) -> String {

@@ -121,6 +121,9 @@ fn failed(index: usize, run: Run, cause: ReplayError) -> Error {
         ReplayError::TooSlow { .. } => {
             "check the checkpoint interval against its cost, the available CPU, and the time between failures"
         }
+        ReplayError::ImpossibleStart { .. } => {
+            "have it start only jobs that it was given, once each, and only where they fit"
+        }
         ReplayError::Unbalanced | ReplayError::Crashed => {
             "this is a fault in gridreplay or in a policy; please report it with the experiment"
         }

@@ -15,8 +15,8 @@ pub const SPEC: Spec<Manager> = Spec {
     source: "Vaghela 2012",
     params: &[NODE],
     flags: &[],
-    build: |args, scenario| {
-        let node = NodeId(args.get(&NODE).count.min(scenario.platform.node_count() - 1));
+    build: |args, briefing| {
+        let node = NodeId(args.get(&NODE).count.min(briefing.platform.node_count() - 1));
         Box::new(Manager { standby: Some(node), keeps_jobs: true })
     },
 };

@@ -70,7 +70,8 @@ pub trait Scheduler {
 
 /// The rank of a scheduler that keeps a job on one node, and prefers the quickest.
 fn rank_by_time(job: JobId, node: NodeId, view: &View) -> Option<f64> {
-    (view.idle_on(node) >= view.width(job)).then(|| (view.data_wait(job, node) + view.computing_on(job, node)).secs())
+    (view.idle_on(node) >= view.width(job) && view.could_fit_on(job, node))
+        .then(|| (view.data_wait(job, node) + view.computing_on(job, node)).secs())
 }
 
 /// Nodes have `returned`, and would stand idle beside the others' queues. Gives how many jobs to

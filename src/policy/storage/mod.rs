@@ -44,7 +44,7 @@ impl Storage {
     }
 
     /// The nodes for whose attempts `holder` may keep replicas.
-    pub(crate) fn wards(&self, holder: NodeId, nodes: u32) -> impl Iterator<Item = NodeId> + use<> {
+    pub(crate) fn nodes_replicated_on(&self, holder: NodeId, nodes: u32) -> impl Iterator<Item = NodeId> + use<> {
         (1..=self.copies).map(move |step| NodeId((holder.0 + nodes - step) % nodes))
     }
 }

@@ -22,8 +22,8 @@ pub const SPEC: Spec<Storage> = Spec {
     source: "adaptive checkpointing",
     params: &[COPIES, OVERHEAD, PURGE],
     flags: &[Flag::Learns],
-    build: |args, scenario| {
-        let copies = args.get(&COPIES).count.min(scenario.platform.node_count() - 1);
+    build: |args, briefing| {
+        let copies = args.get(&COPIES).count.min(briefing.platform.node_count() - 1);
         Box::new(Storage { copies, overhead: args.get(&OVERHEAD).number, purge: args.get(&PURGE).flag })
     },
 };

@@ -1,11 +1,9 @@
 //! Which idle cores a job takes: the lowest, or under `placement = "reliable"` those that suit its stake.
-//!
-//! Think of the cores in a row, safest first, and the jobs laid along it by falling stake, each kind
-//! as wide as the cores that it has held on average. A job starts looking where its kind lies.
 
-use super::{Slot, View};
-use crate::model::{CoreTime, Cores, JobId, NodeId, Time};
-use crate::policy::bit_set::BitSet;
+use super::View;
+use crate::cluster::{Among, BitSet, ByNode, Shares};
+use crate::knowledge::Stakes;
+use crate::model::{Cores, JobId, NodeId, Time};
 use crate::policy::{Kind, Param};
 
 pub const PLACEMENT: Param = Param {
@@ -15,33 +13,40 @@ pub const PLACEMENT: Param = Param {
     default: "usual",
 };
 
-/// The core time that attempts have held, by the logarithm of their stake.
-pub struct Stakes {
-    /// The cores held now, and an offset: the core time so far is that plus those cores for all the time elapsed.
-    held: [(u32, CoreTime); 64],
-    /// By slot.
-    kinds: Vec<usize>,
-}
-
-impl Stakes {
-    pub fn new() -> Stakes {
-        Stakes { held: [Default::default(); 64], kinds: Vec::new() }
-    }
-}
-
 impl View<'_> {
     /// Whether [`start`](Self::start) chooses nodes by their risk.
     pub fn places_by_risk(&self) -> bool {
         self.stakes.is_some()
     }
 
-    /// Appends the idle cores that `job` would take, ascending, or all where they are too few.
-    pub(super) fn choose(&self, job: JobId, chosen: &mut Vec<Cores>) {
-        let mut needed = self.width(job);
-        if self.stakes.is_none() {
-            return self.cores.idle.lowest(needed, chosen);
+    /// Puts in `scratch` the idle cores that `job` would take now, ascending. Returns whether there are enough.
+    pub(super) fn choose_cores(&mut self, job: JobId) -> bool {
+        let mut cores = std::mem::take(&mut self.scratch);
+        cores.clear();
+        if self.cluster.by_node.is_some() {
+            cores.extend(self.idle_shares(job).into_iter().flat_map(|shares| self.cluster.idle_cores_of(&shares)));
+        } else if self.width(job) <= self.idle_cores() && self.places_by_risk() {
+            self.safest_cores(job, &mut cores);
+        } else if self.width(job) <= self.idle_cores() {
+            self.cluster.idle().lowest(self.width(job), &mut cores);
         }
-        for run in self.classes_for(job).flat_map(|class| class.common(&self.cores.idle)) {
+        self.scratch = cores;
+        !self.scratch.is_empty()
+    }
+
+    /// Where `job` would go now without evicting anything, if the books are kept by node.
+    pub(crate) fn idle_shares(&self, job: JobId) -> Option<Shares> {
+        let by_node: &ByNode = self.cluster.by_node.as_ref()?;
+        let shape = by_node.shapes.of(job);
+        match self.places_by_risk() {
+            true => by_node.shares(shape, self.safest_nodes(job), Among::Idle),
+            false => by_node.lowest_shares(shape, Among::Idle),
+        }
+    }
+
+    fn safest_cores(&self, job: JobId, chosen: &mut Vec<Cores>) {
+        let mut needed = self.width(job);
+        for run in self.idle_by_risk(job) {
             let taken = needed.min(run.end - run.start);
             chosen.push(run.start..run.start + taken);
             needed -= taken;
@@ -54,39 +59,26 @@ impl View<'_> {
     }
 
     /// The nodes with an idle core, in the order in which `job` takes them.
-    pub(super) fn nodes_for(&self, job: JobId) -> impl Iterator<Item = NodeId> {
-        let by_risk = self.stakes.iter().flat_map(move |_| self.classes_for(job));
-        let runs = by_risk.flat_map(|class| class.common(&self.cores.idle));
+    fn safest_nodes(&self, job: JobId) -> impl Iterator<Item = NodeId> {
+        let platform = self.platform();
+        let nodes =
+            self.idle_by_risk(job).flat_map(|run| platform.node_of(run.start).0..=platform.node_of(run.end - 1).0);
         let mut last = None;
-        let nodes = runs.flat_map(|run| self.platform.node_of(run.start).0..=self.platform.node_of(run.end - 1).0);
-        let by_risk = nodes.map(NodeId).filter(move |&node| last.replace(node) != Some(node));
-        by_risk.chain(self.idle_nodes().take_while(|_| self.stakes.is_none()))
+        nodes.map(NodeId).filter(move |&node| last.replace(node) != Some(node))
     }
 
-    /// An attempt in `slot` begins to hold its cores, or ceases to.
-    #[inline(never)]
-    pub(super) fn note_stake(&mut self, slot: Slot, begins: bool) {
-        let (job, width) = (self.bookings[slot].job, self.bookings[slot].width);
-        let (kind, now) = (begins.then(|| self.stake(job)), self.now - self.workload.first_submit());
-        let Some(Stakes { held, kinds }) = self.stakes.as_deref_mut() else { return };
-        kinds.resize(kinds.len().max(slot + 1), 0);
-        kinds[slot] = kind.unwrap_or(kinds[slot]);
-        let (cores, time) = &mut held[kinds[slot]];
-        *cores = if begins { *cores + width } else { *cores - width };
-        *time += if begins { Time::ZERO - now } else { now }.on(width);
+    fn idle_by_risk(&self, job: JobId) -> impl Iterator<Item = Cores> {
+        let left = self.stakes.as_ref().map_or(0, |stakes| stakes.cores_above(self.stake(job), self.elapsed()));
+        let classes = self.knowledge.risks.iter().flat_map(move |risks| risks.around(left));
+        classes.flat_map(|class: &BitSet| class.common(self.cluster.idle()))
     }
 
-    /// The classes of node in the order in which `job` takes from them.
-    fn classes_for(&self, job: JobId) -> impl Iterator<Item = &BitSet> {
-        let elapsed = self.now - self.workload.first_submit();
-        let higher = self.stakes.iter().flat_map(|stakes| &stakes.held[self.stake(job) + 1..]);
-        let held: CoreTime = higher.map(|&(cores, time)| time + elapsed.on(cores)).sum();
-        self.risks.iter().flat_map(move |risks| risks.around((held.secs() / elapsed.secs()) as u32))
+    pub(super) fn stake(&self, job: JobId) -> usize {
+        let nodes = self.fewest_nodes(job);
+        Stakes::class(nodes, self.knowledge.exposure(job, nodes))
     }
 
-    /// The logarithm of what a failure of one of its nodes would cost each of its cores there.
-    fn stake(&self, job: JobId) -> usize {
-        let (nodes, exposed) = self.exposure(job);
-        (exposed * nodes.into()).micros().max(1).ilog2() as usize
+    pub(super) fn elapsed(&self) -> Time {
+        self.now() - self.jobs().first_submit()
     }
 }

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::experiment::{Combination, Plan};
 use crate::model::units::counted;
 use crate::model::{Figures, Metric, Time, Trial};
-use crate::policy::{Flag, Outlook, Policies, Whereabouts};
+use crate::policy::{Briefing, Flag, Outlook, Policies, Whereabouts};
 use crate::results::{Row, summarise};
 use crate::sweep::{Detail, sweep};
 
@@ -28,10 +28,10 @@ impl Verdict<'_> {
         let (world, workload) = (&setting.world, setting.world.jobs.draw(Trial::default()));
         move |nodes| {
             let scenario = world.scenario(&workload, Trial::default());
-            let costs = world.checkpointing.costs(0, policies.storage.build(&scenario).total_overhead());
+            let costs = world.checkpointing.costs(0, policies.storage.build(&Briefing::of(&scenario)).total_overhead());
             let (platform, faults, node_mtbf) = (scenario.platform, &scenario.faults, world.checkpointing.mtbf);
             let whereabouts = Whereabouts::Count(nodes);
-            policies.checkpoint.build(&scenario).interval(&Outlook {
+            policies.checkpoint.build(&Briefing::of(&scenario)).interval(&Outlook {
                 computing: Time::LIMIT,
                 costs: &costs,
                 whereabouts,

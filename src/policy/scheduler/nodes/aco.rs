@@ -23,20 +23,20 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "adaptive checkpointing, with the textbook Ant System",
     params: &[ANTS, ITERATIONS, ALPHA, BETA, RHO],
     flags: &[Flag::OneNode, Flag::FollowsNodes, Flag::Random, Flag::Learns],
-    build: |args, scenario| {
+    build: |args, briefing| {
         let colony = Colony {
             ants: args.get(&ANTS).count,
             iterations: args.get(&ITERATIONS).count,
             alpha: args.get(&ALPHA).number,
             beta: args.get(&BETA).number,
             rho: args.get(&RHO).number,
-            stream: scenario.trial.stream(Purpose::Policy, 0),
-            nodes: vec![Appeal::default(); scenario.platform.node_count() as usize],
+            stream: briefing.trial.stream(Purpose::Policy, 0),
+            nodes: vec![Appeal::default(); briefing.platform.node_count() as usize],
             wheel: Vec::new(),
             trails: Vec::new(),
             tours: Vec::new(),
         };
-        super::build(colony, scenario)
+        super::build(colony, briefing)
     },
 };
 
@@ -66,18 +66,18 @@ struct Colony {
 }
 
 impl Colony {
-    fn fill_wheel(&mut self, width: u32, nodes: &[Backlog], view: &View) {
+    fn fill_wheel(&mut self, job: JobId, nodes: &[Backlog], view: &View) {
         let is_trusted = |node| view.faults().against_threshold(node).is_le();
         let load = |node: NodeId| self.nodes[node.index()].load;
         let mut least = f64::INFINITY;
-        for (node, _) in candidates(nodes, width) {
+        for (node, _) in candidates(nodes, job, view) {
             if load(node) < least && is_trusted(node) {
                 least = load(node);
             }
         }
         let mut sum = 0.0;
         self.wheel.clear();
-        for (node, _) in candidates(nodes, width) {
+        for (node, _) in candidates(nodes, job, view) {
             if is_trusted(node) || (least > 0.0 && least >= 2.0 * load(node)) {
                 sum += self.nodes[node.index()].weight;
                 self.wheel.push((sum, node));
@@ -111,7 +111,7 @@ impl Chooser for Colony {
     /// finish there over the chance that it succeeds.
     fn choose(&mut self, job: JobId, nodes: &[Backlog], view: &View) -> Option<NodeId> {
         let width = view.width(job);
-        self.fill_wheel(width, nodes, view);
+        self.fill_wheel(job, nodes, view);
         let &(total, last) = self.wheel.last()?;
         let length = |node: NodeId| {
             let finish = nodes[node.index()].wait(width, view.now()) + view.computing_on(job, node).micros() as f64;

@@ -8,7 +8,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Altameem",
     params: &[],
     flags: &[Flag::OneNode, Flag::FollowsNodes],
-    build: |_, scenario| super::build(FinishTime, scenario),
+    build: |_, briefing| super::build(FinishTime, briefing),
 };
 
 struct FinishTime;
@@ -20,6 +20,6 @@ impl Chooser for FinishTime {
             let finish = backlog.wait(width, view.now()) + view.computing_on(job, node).micros() as f64;
             (finish as i64, backlog.is_crowded(width), node)
         };
-        candidates(nodes, width).map(finish).min().map(|(_, _, node)| node)
+        candidates(nodes, job, view).map(finish).min().map(|(_, _, node)| node)
     }
 }

@@ -5,13 +5,13 @@ pub mod finish_time;
 pub mod response_time;
 
 use super::{Scheduler, rank_by_time, surplus};
-use crate::model::{JobId, NodeId, Scenario, Time};
-use crate::policy::View;
+use crate::model::{JobId, NodeId, Time};
+use crate::policy::{Briefing, View};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 trait Chooser {
-    /// One of the nodes that can [take](Backlog::takes) `job`, if there is any.
+    /// One of the [`candidates`] for `job`, if there is any.
     fn choose(&mut self, job: JobId, nodes: &[Backlog], view: &View) -> Option<NodeId>;
 
     fn changed(&mut self, _node: NodeId, _backlog: &Backlog, _view: &View) {}
@@ -36,10 +36,6 @@ struct Backlog {
 }
 
 impl Backlog {
-    fn takes(&self, width: u32) -> bool {
-        width <= self.cores
-    }
-
     /// Jobs for each core.
     fn load(&self) -> f64 {
         (self.queued + u64::from(self.busy)) as f64 / f64::from(self.cores.max(1))
@@ -68,19 +64,19 @@ struct NodeQueues<C> {
     /// Jobs that no node could take. They are tried again when one opens.
     stranded: Vec<JobId>,
     /// Nodes that may be able to start a job.
-    stirred: Vec<NodeId>,
+    to_dispatch: Vec<NodeId>,
 }
 
-fn build(chooser: impl Chooser + 'static, scenario: &Scenario) -> Box<dyn Scheduler> {
-    let nodes = scenario.platform.node_count() as usize;
-    let (unplaced, stranded, stirred) = Default::default();
+fn build(chooser: impl Chooser + 'static, briefing: &Briefing) -> Box<dyn Scheduler> {
+    let nodes = briefing.platform.node_count() as usize;
+    let (unplaced, stranded, to_dispatch) = Default::default();
     Box::new(NodeQueues {
         chooser,
         backlogs: vec![Backlog::default(); nodes],
         queues: vec![BTreeSet::new(); nodes],
         unplaced,
         stranded,
-        stirred,
+        to_dispatch,
     })
 }
 
@@ -107,7 +103,7 @@ impl<C: Chooser> NodeQueues<C> {
             backlog.due += f64::from(cores) * booking.due.micros() as f64;
         }
         self.chooser.changed(node, backlog, view);
-        self.stirred.push(node);
+        self.to_dispatch.push(node);
     }
 
     fn place(&mut self, job: JobId, view: &View) {
@@ -117,13 +113,11 @@ impl<C: Chooser> NodeQueues<C> {
         backlog.queued_work += f64::from(view.width(job)) * time.micros() as f64;
         self.queues[node.index()].insert((job, time));
         self.chooser.changed(node, backlog, view);
-        self.stirred.push(node);
+        self.to_dispatch.push(node);
     }
 
     fn dispatch(&mut self, node: NodeId, view: &mut View) {
-        while let Some(&(job, time)) =
-            self.queues[node.index()].first().filter(|(job, _)| view.width(*job) <= view.free_on(node))
-        {
+        while let Some(&(job, time)) = self.queues[node.index()].first().filter(|(job, _)| view.fits_on(*job, node)) {
             self.withdraw(node, job, time, view);
             view.start_at(job, node);
         }
@@ -165,7 +159,7 @@ impl<C: Chooser> Scheduler for NodeQueues<C> {
         while let Some(job) = self.unplaced.pop() {
             self.place(job, view);
         }
-        while let Some(node) = self.stirred.pop() {
+        while let Some(node) = self.to_dispatch.pop() {
             self.dispatch(node, view);
         }
     }
@@ -185,7 +179,11 @@ impl<C: Chooser> Scheduler for NodeQueues<C> {
     }
 }
 
-/// The nodes that can take a job of `width`.
-fn candidates(nodes: &[Backlog], width: u32) -> impl Iterator<Item = (NodeId, &Backlog)> {
-    (0..).map(NodeId).zip(nodes).filter(move |(_, backlog)| backlog.takes(width))
+/// The nodes that can take `job`.
+fn candidates<'n>(nodes: &'n [Backlog], job: JobId, view: &'n View) -> impl Iterator<Item = (NodeId, &'n Backlog)> {
+    let (width, is_choosy) = (view.width(job), view.is_choosy(job));
+    let takes = move |&(node, backlog): &(NodeId, &Backlog)| {
+        width <= backlog.cores && (!is_choosy || view.could_fit_on(job, node))
+    };
+    (0..).map(NodeId).zip(nodes).filter(takes)
 }

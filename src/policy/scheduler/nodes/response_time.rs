@@ -8,8 +8,8 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Altameem",
     params: &[],
     flags: &[Flag::OneNode, Flag::FollowsNodes, Flag::Random],
-    build: |_, scenario| {
-        super::build(ResponseTime { stream: scenario.trial.stream(Purpose::Policy, 0), quickest: Vec::new() }, scenario)
+    build: |_, briefing| {
+        super::build(ResponseTime { stream: briefing.trial.stream(Purpose::Policy, 0), quickest: Vec::new() }, briefing)
     },
 };
 
@@ -22,7 +22,7 @@ impl Chooser for ResponseTime {
     fn choose(&mut self, job: JobId, nodes: &[Backlog], view: &View) -> Option<NodeId> {
         let mut least = Time::NEVER;
         self.quickest.clear();
-        for (node, _) in candidates(nodes, view.width(job)) {
+        for (node, _) in candidates(nodes, job, view) {
             let time = view.computing_on(job, node);
             if time < least {
                 least = time;

@@ -23,16 +23,16 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Sridevi and Golda Jeyasheeli",
     params: &[ITERATIONS, START],
     flags: &[Flag::OneNode, Flag::FollowsNodes, Flag::Random],
-    build: |args, scenario| {
-        let b_levels = scenario.workload.b_levels(scenario.platform);
+    build: |args, briefing| {
+        let b_levels = briefing.jobs.b_levels(briefing.platform);
         let abifts = Abifts {
             iterations: args.get(&ITERATIONS).count,
             from_heft: args.get(&START).word == "heft",
-            stream: scenario.trial.stream(Purpose::Policy, 0),
+            stream: briefing.trial.stream(Purpose::Policy, 0),
             latest_finishes: vec![None; b_levels.len()],
             b_levels,
         };
-        super::build(abifts, scenario)
+        super::build(abifts, briefing)
     },
 };
 
@@ -59,7 +59,7 @@ impl Planner for Abifts {
         let running = plan.running().count();
         let first_node = |job: JobId| {
             let (node, was_planned) = (plan.entry(job).node, self.latest_finishes[job.index()].is_some());
-            let stays = plan.ahead(job).is_some() || (was_planned && list::takes(job, node, view));
+            let stays = plan.ahead(job).is_some() || (was_planned && view.could_fit_on(job, node));
             if stays { node } else { any_node(job, &mut self.stream, view) }
         };
         let first = problem.schedule(problem.jobs().map(first_node).collect());
@@ -114,7 +114,7 @@ impl Abifts {
                 continue;
             }
             let other = self.stream.below(waiting.len() as u64) as usize;
-            if list::takes(job, nodes[other], view) && list::takes(waiting[other], nodes[index], view) {
+            if view.could_fit_on(job, nodes[other]) && view.could_fit_on(waiting[other], nodes[index]) {
                 nodes.swap(index, other);
             }
         }
@@ -126,7 +126,7 @@ impl Abifts {
 fn any_node(job: JobId, stream: &mut Stream, view: &View) -> NodeId {
     loop {
         let node = NodeId(stream.below(view.platform().node_count().into()) as u32);
-        if list::takes(job, node, view) {
+        if view.could_fit_on(job, node) {
             return node;
         }
     }

@@ -1,7 +1,7 @@
 use super::plan::Plan;
 use super::{Planner, list};
-use crate::model::{JobId, Scenario, Time};
-use crate::policy::{Flag, Scheduler, Spec, View};
+use crate::model::{JobId, Time};
+use crate::policy::{Briefing, Flag, Scheduler, Spec, View};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Topcuoglu, Hariri and Wu 2002",
     params: &[],
     flags: &[Flag::OneNode, Flag::FollowsNodes],
-    build: |_, scenario| super::build(Cpop::new(scenario), scenario),
+    build: |_, briefing| super::build(Cpop::new(briefing), briefing),
 };
 
 struct Cpop {
@@ -20,16 +20,16 @@ struct Cpop {
 }
 
 impl Cpop {
-    fn new(&Scenario { workload, platform, .. }: &Scenario) -> Cpop {
-        let mut above = vec![Time::ZERO; workload.jobs().len()];
-        for job in workload.graph().in_order() {
-            let finish = above[job.index()] + workload.mean_estimate(job, platform);
-            for child in workload.graph().children(job) {
+    fn new(&Briefing { jobs, platform, .. }: &Briefing) -> Cpop {
+        let mut above = vec![Time::ZERO; jobs.count()];
+        for job in jobs.graph().in_order() {
+            let finish = above[job.index()] + jobs.mean_estimate(job, platform);
+            for child in jobs.graph().children(job) {
                 above[child.job.index()] =
                     above[child.job.index()].max(finish + platform.longest_transfer(child.bytes));
             }
         }
-        Cpop { paths: above.into_iter().zip(workload.b_levels(platform)).map(|(above, below)| above + below).collect() }
+        Cpop { paths: above.into_iter().zip(jobs.b_levels(platform)).map(|(above, below)| above + below).collect() }
     }
 }
 
@@ -46,7 +46,7 @@ impl Planner for Cpop {
         let critical: BTreeSet<JobId> = std::iter::successors(batch.first().copied(), next).collect();
 
         // The wait counts too, or every workflow that arrives would queue for the fastest node.
-        let able = view.platform().node_ids().filter(|&node| critical.iter().all(|&job| list::takes(job, node, view)));
+        let able = view.platform().node_ids().filter(|&node| critical.iter().all(|&job| view.could_fit_on(job, node)));
         let home = able.min_by_key(|&node| {
             let length = critical.iter().fold(Time::ZERO, |sum, &job| sum + view.expect_on(job, node));
             plan.timeline(node).earliest(view.now(), 1, length, Time::NEVER).unwrap_or(Time::NEVER) + length

@@ -9,7 +9,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Topcuoglu, Hariri and Wu 2002",
     params: &[],
     flags: &[Flag::OneNode, Flag::FollowsNodes],
-    build: |_, scenario| super::build(Heft { b_levels: scenario.workload.b_levels(scenario.platform) }, scenario),
+    build: |_, briefing| super::build(Heft { b_levels: briefing.jobs.b_levels(briefing.platform) }, briefing),
 };
 
 struct Heft {

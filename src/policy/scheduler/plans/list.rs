@@ -8,7 +8,7 @@ use crate::policy::View;
 pub fn place(job: JobId, nodes: impl Iterator<Item = NodeId>, plan: &mut Plan, view: &View) {
     let (width, now) = (view.width(job), view.now());
     let mut best: Option<(NodeId, Time, Time)> = None;
-    for node in nodes.filter(|&node| takes(job, node, view)) {
+    for node in nodes.filter(|&node| view.could_fit_on(job, node)) {
         let ahead = view.graph().parents(job).iter().filter_map(|parent| {
             let entry = plan.ahead(parent.job)?;
             Some(entry.finish.max(now) + view.transfer(parent.bytes, entry.node, node))
@@ -22,10 +22,4 @@ pub fn place(job: JobId, nodes: impl Iterator<Item = NodeId>, plan: &mut Plan, v
     if let Some((node, start, finish)) = best {
         plan.place(job, node, start..finish, view);
     }
-}
-
-/// Whether `node` takes work and is wide enough for `job`.
-#[inline]
-pub fn takes(job: JobId, node: NodeId, view: &View) -> bool {
-    view.is_open(node) && view.width(job) <= view.platform().node(node).cores
 }

@@ -11,8 +11,8 @@ mod search;
 mod timeline;
 
 use super::{Scheduler, rank_by_time, surplus};
-use crate::model::{JobId, NodeId, Scenario, Time};
-use crate::policy::View;
+use crate::model::{JobId, NodeId, Time};
+use crate::policy::{Briefing, View};
 use plan::Plan;
 use std::collections::BTreeSet;
 
@@ -37,11 +37,11 @@ struct Planned<P> {
     deliveries: BTreeSet<(Time, NodeId)>,
 }
 
-fn build(planner: impl Planner + 'static, scenario: &Scenario) -> Box<dyn Scheduler> {
-    let is_open = vec![true; scenario.platform.node_count() as usize];
+fn build(planner: impl Planner + 'static, briefing: &Briefing) -> Box<dyn Scheduler> {
+    let is_open = vec![true; briefing.platform.node_count() as usize];
     Box::new(Planned {
         planner,
-        plan: Plan::new(scenario),
+        plan: Plan::new(briefing),
         is_open,
         needs_plan: false,
         is_replan: false,
@@ -60,7 +60,7 @@ impl<P: Planner> Planned<P> {
             if wait > Time::ZERO {
                 self.deliveries.insert((view.now() + wait, node));
             }
-            if wait > Time::ZERO || view.width(job) > view.free_on(node) {
+            if wait > Time::ZERO || !view.fits_on(job, node) {
                 return;
             }
             self.plan.start(job, view);
@@ -96,7 +96,7 @@ impl<P: Planner> Scheduler for Planned<P> {
             let was_open = std::mem::replace(&mut self.is_open[node.index()], view.is_open(node));
             if view.is_open(node) {
                 returned += usize::from(!was_open);
-                self.plan.stir(node);
+                self.plan.mark_for_dispatch(node);
             } else if self.plan.loosen(self.plan.line(node).collect(), view) {
                 self.upset();
             }
@@ -119,9 +119,9 @@ impl<P: Planner> Scheduler for Planned<P> {
         }
         while let Some(&(_, node)) = self.deliveries.first().filter(|(time, _)| *time <= view.now()) {
             self.deliveries.pop_first();
-            self.plan.stir(node);
+            self.plan.mark_for_dispatch(node);
         }
-        while let Some(node) = self.plan.take_stirred() {
+        while let Some(node) = self.plan.take_node_to_dispatch() {
             self.dispatch(node, view);
         }
         if let Some(&(time, _)) = self.deliveries.first() {

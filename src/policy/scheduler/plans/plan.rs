@@ -1,8 +1,8 @@
 //! Where and when each job is meant to run.
 
 use super::timeline::Timeline;
-use crate::model::{JobId, NodeId, Scenario, Time};
-use crate::policy::View;
+use crate::model::{JobId, NodeId, Time};
+use crate::policy::{Briefing, View};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::Range;
@@ -56,14 +56,14 @@ pub struct Plan {
     /// Jobs placed since data was last sent.
     unsent: Vec<JobId>,
     /// Nodes that may be able to start a job.
-    stirred: Vec<NodeId>,
+    to_dispatch: Vec<NodeId>,
 }
 
 impl Plan {
-    pub fn new(scenario: &Scenario) -> Plan {
-        let platform = scenario.platform;
+    pub fn new(briefing: &Briefing) -> Plan {
+        let platform = briefing.platform;
         Plan {
-            entries: vec![Entry::default(); scenario.workload.jobs().len()],
+            entries: vec![Entry::default(); briefing.jobs.count()],
             lines: vec![BTreeSet::new(); platform.node_count() as usize],
             timelines: platform.node_ids().map(|node| Timeline::new(platform.node(node).cores)).collect(),
             loose: BTreeSet::new(),
@@ -71,7 +71,7 @@ impl Plan {
             placed: 0,
             turns: 0,
             unsent: Vec::new(),
-            stirred: Vec::new(),
+            to_dispatch: Vec::new(),
         }
     }
 
@@ -127,7 +127,8 @@ impl Plan {
         }
         let mut batch = Vec::new();
         while let Some((_, Reverse(job))) = free.pop() {
-            if view.width(job) > widest {
+            let has_a_node = || platform.node_ids().any(|node| view.could_fit_on(job, node));
+            if view.width(job) > widest || (view.is_choosy(job) && !has_a_node()) {
                 continue;
             }
             batch.push(job);
@@ -152,7 +153,7 @@ impl Plan {
         self.timelines[node.index()].take(entry.span(), view.width(job));
         self.placed += 1;
         self.unsent.push(job);
-        self.stirred.push(node);
+        self.to_dispatch.push(node);
     }
 
     /// Takes `jobs` and their descendants off their nodes. Returns whether there were any.
@@ -178,7 +179,7 @@ impl Plan {
 
     pub(super) fn make_ready(&mut self, job: JobId) {
         self.entries[job.index()].is_ready = true;
-        self.stirred.push(self.entry(job).node);
+        self.to_dispatch.push(self.entry(job).node);
     }
 
     pub(super) fn next_ready(&self, node: NodeId) -> Option<JobId> {
@@ -220,12 +221,12 @@ impl Plan {
         }
     }
 
-    pub(super) fn stir(&mut self, node: NodeId) {
-        self.stirred.push(node);
+    pub(super) fn mark_for_dispatch(&mut self, node: NodeId) {
+        self.to_dispatch.push(node);
     }
 
-    pub(super) fn take_stirred(&mut self) -> Option<NodeId> {
-        self.stirred.pop()
+    pub(super) fn take_node_to_dispatch(&mut self) -> Option<NodeId> {
+        self.to_dispatch.pop()
     }
 
     /// Takes the job out of whatever it is in, and makes it loose or ended.
@@ -234,7 +235,7 @@ impl Plan {
         if self.ahead(job).is_some() {
             let Range { start, end } = entry.span();
             self.timelines[entry.node.index()].give(start.max(view.now())..end, view.width(job));
-            self.stirred.push(entry.node);
+            self.to_dispatch.push(entry.node);
         }
         match entry.state {
             State::Loose => _ = self.loose.remove(&job),

@@ -4,7 +4,6 @@
 //! jobs in order, those before are settled and those after are untouched, so the makespan of a
 //! move follows from the job's own neighbours: a round costs jobs x hosts, not jobs x that.
 
-use super::list::takes;
 use super::plan::Plan;
 use crate::model::{CoreTime, JobId, Link, NodeId, Time};
 use crate::policy::View;
@@ -113,7 +112,7 @@ impl<'a> Problem<'a> {
                 let along_lanes = free.iter().zip(&firsts).map(|(&free, &first)| free + first);
                 let without = along_lanes.chain(crossing.peek().map(|&(path, _)| path)).fold(later[index], Time::max);
                 let mut best = None;
-                for node in view.platform().node_ids().filter(|&node| takes(task.job, node, view)) {
+                for node in view.platform().node_ids().filter(|&node| view.could_fit_on(task.job, node)) {
                     let (ready, length, mut usage) = self.inbound(task, node, &new);
                     let mut onward = Time::ZERO;
                     for &(child, bytes) in &task.children {
@@ -240,8 +239,9 @@ mod tests {
             .collect();
         let workload = Draft { jobs, edges, ..Draft::default() }.finish().unwrap();
         let (scenario, policies) = (Scenario::new(&platform, &workload), Policies::default());
-        let view = View::new(&scenario, &policies, &policies.storage.build(&scenario));
-        check(&Problem::new(&Plan::new(&scenario), &workload.ids().collect::<Vec<_>>(), &view), &workload, &platform);
+        let briefing = crate::policy::Briefing::of(&scenario);
+        let view = View::new(&scenario, &policies, &policies.storage.build(&briefing));
+        check(&Problem::new(&Plan::new(&briefing), &workload.ids().collect::<Vec<_>>(), &view), &workload, &platform);
     }
 
     fn secs(times: impl IntoIterator<Item = Time>) -> Vec<f64> {

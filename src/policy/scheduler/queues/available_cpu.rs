@@ -1,4 +1,4 @@
-use super::queue::Queue;
+use super::in_order::InOrder;
 use crate::model::{JobId, NodeId};
 use crate::policy::{Flag, PLACEMENT, Scheduler, Spec, View};
 use std::cmp::Reverse;
@@ -10,14 +10,14 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Vaghela 2012",
     params: &[PLACEMENT],
     flags: &[Flag::FollowsNodes],
-    build: |_, scenario| {
-        let ranking = Ranking { keys: vec![Reverse(0); scenario.platform.node_count() as usize], ..Ranking::default() };
-        Box::new(AvailableCpu { queue: Queue::new("priority", scenario), ranking })
+    build: |_, briefing| {
+        let ranking = Ranking { keys: vec![Reverse(0); briefing.platform.node_count() as usize], ..Ranking::default() };
+        Box::new(AvailableCpu { queue: InOrder::new("priority", briefing), ranking })
     },
 };
 
 struct AvailableCpu {
-    queue: Queue,
+    queue: InOrder,
     ranking: Ranking,
 }
 
@@ -62,7 +62,7 @@ impl Ranking {
         }
         self.chosen.clear();
         let (mut best, mut cores) = (self.idle.iter(), 0);
-        while (cores < view.width(job) || view.shape(job).is_some())
+        while (cores < view.width(job) || view.is_choosy(job))
             && let Some(&(_, node)) = best.next()
         {
             self.chosen.push(node);

@@ -1,3 +1,4 @@
+use super::by_shape::ShapeQueue;
 use super::front::Size;
 use super::order::ORDER;
 use super::profile::Profile;
@@ -18,12 +19,16 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Mu'alem and Feitelson 2001",
     params: &[ORDER, DEPTH, PLACEMENT],
     flags: &[],
-    build: |args, scenario| {
-        let queue = Queue::new(args.get(&ORDER).word, scenario);
+    build: |args, briefing| {
+        if briefing.goes_by_node {
+            return Box::new(ShapeQueue::new(args.get(&ORDER).word, args.get(&DEPTH).count, briefing));
+        }
+        let queue = Queue::new(args.get(&ORDER).word, briefing);
         Box::new(Conservative { queue, depth: args.get(&DEPTH).count, profile: Profile::default() })
     },
 };
 
+/// Where a count of free cores says which jobs fit.
 struct Conservative {
     queue: Queue,
     depth: u32,
@@ -46,8 +51,7 @@ impl Scheduler for Conservative {
         let Some(mut unreserved) = queue.start_from_head(view, View::start) else { return };
         let Some(mut candidate) = queue.find(unreserved, view, |size| size.cores <= view.free_cores()) else { return };
         profile.reset(view.free_cores(), view.releases().map(|(due, cores)| (due - view.now(), cores)));
-        // Only the first blocked job has particular nodes kept for it. The others have cores counted.
-        let (mut reservations, mut guard) = (0, view.guard(queue.job(unreserved)));
+        let mut reservations = 0;
         while let Some(place) =
             queue.find(candidate, view, |size| size.cores <= view.free_cores() && profile.admits_now(size))
         {
@@ -57,16 +61,16 @@ impl Scheduler for Conservative {
                 && ahead < candidate
             {
                 let job = queue.job(ahead);
-                let after = guard.as_ref().filter(|_| reservations == 0).map_or(Time::ZERO, |guard| guard.window);
-                profile.reserve(after, Size { cores: view.width(job), time: view.estimate_later(job).max(Time::TICK) });
+                profile.reserve(
+                    Time::ZERO,
+                    Size { cores: view.width(job), time: view.estimate_later(job).max(Time::TICK) },
+                );
                 (unreserved, reservations) = (ahead + 1, reservations + 1);
                 continue;
             }
             let job = queue.job(candidate);
-            let size = view.fits(job).then(|| Size { cores: view.width(job), time: view.estimate_now(job) });
-            if let Some(size) = size.filter(|&size| {
-                profile.admits_now(size) && guard.as_mut().is_none_or(|guard| guard.admits(job, size.time, view))
-            }) {
+            let size = Size { cores: view.width(job), time: view.estimate_now(job) };
+            if profile.admits_now(size) {
                 profile.reserve(Time::ZERO, size);
                 queue.start(candidate, view);
             }

@@ -1,3 +1,4 @@
+use super::by_shape::ShapeQueue;
 use super::front::Size;
 use super::order::ORDER;
 use super::queue::Queue;
@@ -10,9 +11,13 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Lifka 1995",
     params: &[ORDER, PLACEMENT],
     flags: &[],
-    build: |args, scenario| Box::new(Easy(Queue::new(args.get(&ORDER).word, scenario))),
+    build: |args, briefing| match briefing.goes_by_node {
+        true => Box::new(ShapeQueue::new(args.get(&ORDER).word, 1, briefing)),
+        false => Box::new(Easy(Queue::new(args.get(&ORDER).word, briefing))),
+    },
 };
 
+/// Where a count of free cores says which jobs fit.
 struct Easy(Queue);
 
 impl Scheduler for Easy {
@@ -29,21 +34,15 @@ impl Scheduler for Easy {
         let Some(blocked) = queue.start_from_head(view, View::start) else { return };
         // With no job narrow enough, the reservation is not worth working out.
         let Some(mut from) = queue.find(blocked, view, |size| size.cores <= view.free_cores()) else { return };
-        let mut guard = view.guard(queue.job(blocked));
-        let (window, mut spare) =
-            reserve(view.width(queue.job(blocked)), guard.as_ref().map_or(Time::ZERO, |guard| guard.window), view);
+        let (window, mut spare) = reserve(view.width(queue.job(blocked)), view);
         loop {
             let free = view.free_cores();
             let harmless = |size: Size| size.cores <= free && (size.cores <= spare || size.time <= window);
             let Some(place) = queue.find(from, view, harmless) else { return };
             let job = queue.job(place);
             from = place + 1;
-            if !view.fits(job) {
-                continue;
-            }
-            let length = view.estimate_now(job);
-            let outlasting = if length <= window { 0 } else { view.width(job) };
-            if outlasting <= spare && guard.as_mut().is_none_or(|guard| guard.admits(job, length, view)) {
+            let outlasting = if view.estimate_now(job) <= window { 0 } else { view.width(job) };
+            if outlasting <= spare {
                 spare -= outlasting;
                 queue.start(place, view);
             }
@@ -51,9 +50,9 @@ impl Scheduler for Easy {
     }
 }
 
-/// How long until `width` cores are due to be free, at least `wait`, and how many more are free then.
-fn reserve(width: u32, wait: Time, view: &View) -> (Time, u32) {
-    let (mut start, mut free) = (view.now() + wait, view.free_cores());
+/// How long until `width` cores are due to be free, and how many more are free then.
+fn reserve(width: u32, view: &View) -> (Time, u32) {
+    let (mut start, mut free) = (view.now(), view.free_cores());
     for (due, cores) in view.releases() {
         if free >= width && due > start {
             break;

@@ -1,5 +1,5 @@
+use super::in_order::InOrder;
 use super::order::ORDER;
-use super::queue::Queue;
 use crate::model::JobId;
 use crate::policy::{PLACEMENT, Scheduler, Spec, View};
 
@@ -9,10 +9,10 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "",
     params: &[ORDER, PLACEMENT],
     flags: &[],
-    build: |args, scenario| Box::new(Fcfs(Queue::new(args.get(&ORDER).word, scenario))),
+    build: |args, briefing| Box::new(Fcfs(InOrder::new(args.get(&ORDER).word, briefing))),
 };
 
-struct Fcfs(Queue);
+struct Fcfs(InOrder);
 
 impl Scheduler for Fcfs {
     fn enqueue(&mut self, job: JobId, view: &View) {

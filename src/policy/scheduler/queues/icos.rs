@@ -1,7 +1,8 @@
-use crate::model::{Graph, JobId, Scenario, Time};
-use crate::policy::{PLACEMENT, Scheduler, Spec, View};
+use crate::cluster::Shapes;
+use crate::model::{Graph, JobId, Time};
+use crate::policy::{Briefing, PLACEMENT, Scheduler, Spec, View};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "icos",
@@ -9,7 +10,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Suresh and Poornaselvan",
     params: &[PLACEMENT],
     flags: &[],
-    build: |_, scenario| Box::new(Icos::new(scenario)),
+    build: |_, briefing| Box::new(Icos::new(briefing)),
 };
 
 /// Less goes first.
@@ -41,9 +42,9 @@ struct Icos {
 }
 
 impl Icos {
-    fn new(scenario: &Scenario) -> Icos {
-        let (workload, graph) = (scenario.workload, scenario.workload.graph());
-        let is_forest = workload.ids().all(|job| graph.children(job).len() <= 1);
+    fn new(briefing: &Briefing) -> Icos {
+        let (jobs, graph) = (briefing.jobs, briefing.jobs.graph());
+        let is_forest = jobs.ids().all(|job| graph.children(job).len() <= 1);
         let levels = graph.paths_down(|_| Time::TICK, |_| Time::ZERO);
         let task = |job: JobId| {
             let (parents, children) = (graph.parents(job).len() as u32, graph.children(job));
@@ -58,7 +59,7 @@ impl Icos {
             }
         };
         let (by_gain, families, passed_over) = Default::default();
-        Icos { tasks: workload.ids().map(task).collect(), is_forest, tickets: 0, by_gain, families, passed_over }
+        Icos { tasks: jobs.ids().map(task).collect(), is_forest, tickets: 0, by_gain, families, passed_over }
     }
 
     fn offer(&mut self, job: JobId) {
@@ -136,6 +137,9 @@ impl Scheduler for Icos {
 
     fn pass(&mut self, view: &mut View) {
         let mut too_wide = Vec::new();
+        // The partitions whose best job does not fit, and their jobs that have been set aside for the others'.
+        let mut blocked = BTreeSet::new();
+        let mut held_back = Vec::new();
         loop {
             // One of each width at a time, or every repair would bring them all back to be passed over again.
             let returning: Vec<_> =
@@ -144,14 +148,19 @@ impl Scheduler for Icos {
             let Some(job) = self.best(view.graph()) else { break };
             if !view.could_fit(job) {
                 too_wide.push(job);
-            } else if view.fits(job) {
+            } else if !blocked.contains(&view.queue_of(job)) && view.fits(job) {
                 view.start(job);
                 self.note_start(job, view.graph());
             } else {
-                break;
+                blocked.insert(view.queue_of(job));
+                if blocked.len() == view.shapes().map_or(1, Shapes::queues) || view.free_cores() == 0 {
+                    break;
+                }
+                held_back.push(job);
             }
             self.tasks[job.index()].waits = false;
         }
+        held_back.into_iter().for_each(|job| self.offer(job));
         for job in too_wide {
             let task = self.tasks[job.index()];
             self.passed_over.entry(view.width(job)).or_default().push((task.gain, Reverse(task.tie), job));

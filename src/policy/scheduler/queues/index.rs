@@ -2,7 +2,7 @@
 
 use super::front::{Front, Size};
 use super::order::Place;
-use crate::policy::bit_set::BitSet;
+use crate::cluster::BitSet;
 
 /// The places of one word of a [`BitSet`].
 const BLOCK: usize = 64;

@@ -1,7 +1,7 @@
 //! The order of a queue. A job keeps one place for the whole run.
 
-use crate::model::{JobId, Scenario, Workload};
-use crate::policy::{Kind, Param};
+use crate::model::JobId;
+use crate::policy::{Briefing, Kind, Param, StatedJobs};
 use std::cmp::Reverse;
 
 pub const ORDER: Param = Param {
@@ -27,18 +27,18 @@ pub struct Order {
 
 impl Order {
     /// One of [`ORDER`]'s.
-    pub fn named(name: &str, scenario: &Scenario) -> Order {
-        let (workload, count) = (scenario.workload, scenario.workload.jobs().len());
+    pub fn named(name: &str, briefing: &Briefing) -> Order {
+        let (stated, count) = (briefing.jobs, briefing.jobs.count());
         match name {
-            "shortest" => Order::by(workload, |job| workload.job(job).estimate),
-            "priority" => Order::by(workload, |job| Reverse(workload.job(job).priority)),
+            "shortest" => Order::by(stated, |job| stated.estimate(job)),
+            "priority" => Order::by(stated, |job| Reverse(stated.priority(job))),
             "b-level" => {
-                let levels = workload.b_levels(scenario.platform);
-                Order::by(workload, |job| Reverse(levels[job.index()]))
+                let levels = stated.b_levels(briefing.platform);
+                Order::by(stated, |job| Reverse(levels[job.index()]))
             }
             "level" => {
-                let depths = workload.graph().depths();
-                Order::by(workload, |job| depths[job.index()])
+                let depths = stated.graph().depths();
+                Order::by(stated, |job| depths[job.index()])
             }
             "stack" => Order { jobs: vec![JobId(0); count], places: vec![UNPLACED; count], top: count as u32 },
             _ => Order::default(),
@@ -46,8 +46,8 @@ impl Order {
     }
 
     /// Ties keep the order of arrival.
-    fn by<K: Ord>(workload: &Workload, key: impl Fn(JobId) -> K) -> Order {
-        let mut jobs: Vec<JobId> = workload.ids().collect();
+    fn by<K: Ord>(stated: StatedJobs, key: impl Fn(JobId) -> K) -> Order {
+        let mut jobs: Vec<JobId> = stated.ids().collect();
         jobs.sort_by_cached_key(|&job| key(job));
         let mut places = vec![0; jobs.len()];
         for (place, job) in (0..).zip(&jobs) {

@@ -7,5 +7,5 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Vaghela 2012",
     params: &[PLACEMENT],
     flags: FLAGS,
-    build: |_, scenario| Box::new(Random::new("priority", scenario)),
+    build: |_, briefing| Box::new(Random::new("priority", briefing)),
 };

@@ -49,6 +49,16 @@ impl Profile {
         self.lows.sizes().take_while(|low| low.cores < size.cores).all(|low| size.time <= low.time)
     }
 
+    /// For how long `cores` can be held from now without delaying a reservation.
+    pub fn longest_now(&self, cores: u32) -> Time {
+        self.lows.sizes().take_while(|low| low.cores < cores).map(|low| low.time).min().unwrap_or(Time::NEVER)
+    }
+
+    /// The earliest time from `after` at which the cores are free for long enough.
+    pub fn first_fit(&self, after: Time, size: Size) -> Option<Time> {
+        self.earliest(after, size).map(|(_, start)| start)
+    }
+
     /// Takes the cores at the earliest time from `after` that they are free for long enough, and gives that time.
     pub fn reserve(&mut self, after: Time, size: Size) -> Option<Time> {
         let (last, not_before) = self.last;

@@ -1,11 +1,11 @@
-//! Waiting jobs in order.
+//! Waiting jobs in order, where a count of free cores says which fit.
 
 use super::front::Size;
 use super::index::Index;
 use super::order::{Order, Place};
-use crate::model::{JobId, Scenario};
-use crate::policy::View;
-use crate::policy::bit_set::BitSet;
+use crate::cluster::BitSet;
+use crate::model::JobId;
+use crate::policy::{Briefing, View};
 
 pub struct Queue {
     order: Order,
@@ -18,10 +18,10 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(order: &str, scenario: &Scenario) -> Queue {
-        let places = scenario.workload.jobs().len();
+    pub fn new(order: &str, briefing: &Briefing) -> Queue {
+        let places = briefing.jobs.count();
         Queue {
-            order: Order::named(order, scenario),
+            order: Order::named(order, briefing),
             places,
             waiting: BitSet::empty(places as u32),
             index: None,
@@ -80,14 +80,8 @@ impl Queue {
     }
 
     /// The first job from place `from` on that is not to be passed over.
-    pub fn next_viable(&mut self, mut from: Place, view: &View) -> Option<Place> {
-        loop {
-            let place = self.find(from, view, |size| size.cores <= view.up_cores())?;
-            if view.could_fit(self.job(place)) {
-                return Some(place);
-            }
-            from = place + 1;
-        }
+    pub fn next_viable(&mut self, from: Place, view: &View) -> Option<Place> {
+        self.find(from, view, |size| size.cores <= view.up_cores())
     }
 
     /// The first job from place `from` on that `admits` takes. If it takes a size, it must take

@@ -1,7 +1,7 @@
+use super::in_order::InOrder;
 use super::order::ORDER;
-use super::queue::Queue;
-use crate::model::{JobId, NodeId, Purpose, Scenario, Stream};
-use crate::policy::{Flag, PLACEMENT, Scheduler, Spec, View};
+use crate::model::{JobId, NodeId, Purpose, Stream};
+use crate::policy::{Briefing, Flag, PLACEMENT, Scheduler, Spec, View};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "random",
@@ -9,13 +9,13 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "",
     params: &[ORDER, PLACEMENT],
     flags: FLAGS,
-    build: |args, scenario| Box::new(Random::new(args.get(&ORDER).word, scenario)),
+    build: |args, briefing| Box::new(Random::new(args.get(&ORDER).word, briefing)),
 };
 
 pub const FLAGS: &[Flag] = &[Flag::Random, Flag::FollowsNodes];
 
 pub struct Random {
-    queue: Queue,
+    queue: InOrder,
     urn: Urn,
 }
 
@@ -29,11 +29,11 @@ struct Urn {
 }
 
 impl Random {
-    pub fn new(order: &str, scenario: &Scenario) -> Random {
+    pub fn new(order: &str, briefing: &Briefing) -> Random {
         let (positions, stream) =
-            (vec![None; scenario.platform.node_count() as usize], scenario.trial.stream(Purpose::Policy, 0));
+            (vec![None; briefing.platform.node_count() as usize], briefing.trial.stream(Purpose::Policy, 0));
         Random {
-            queue: Queue::new(order, scenario),
+            queue: InOrder::new(order, briefing),
             urn: Urn { nodes: Vec::new(), positions, drawn: Vec::new(), stream },
         }
     }
@@ -67,8 +67,9 @@ impl Urn {
             self.set(node, view.idle_on(node) > 0);
         }
         self.drawn.clear();
-        // A job that states its nodes may need to see them all.
-        let (mut cores, needed) = (0, view.shape(job).map_or(view.width(job), |_| view.idle_cores()));
+        // A job that needs particular nodes may need to see them all.
+        let needed = if view.is_choosy(job) { view.idle_cores() } else { view.width(job) };
+        let mut cores = 0;
         while cores < needed {
             let node = self.nodes[self.stream.below(self.nodes.len() as u64) as usize];
             self.set(node, false);

@@ -8,7 +8,7 @@ mod bursts;
 mod classes;
 mod trend;
 
-use super::bit_set::BitSet;
+use crate::cluster::BitSet;
 use crate::model::{Cause, Checkpointing, NodeId, Outage, Platform, Time};
 use bursts::Bursts;
 use classes::{Class, Rates};
@@ -20,7 +20,7 @@ use trend::Trend;
 /// After a failure, when the rest of its rack counts as troubled. Those that fail with it are no warning.
 const TROUBLE: Range<Time> = Time::MINUTE..Time::DAY;
 
-/// What has been learnt, which policies read through [`Outlook::hazard`](super::Outlook::hazard).
+/// What has been learnt, which policies read through [`Outlook::hazard`](crate::policy::Outlook::hazard).
 pub struct Risks<'a> {
     platform: &'a Platform,
     mtbf: Time,
@@ -101,7 +101,7 @@ impl<'a> Risks<'a> {
 
     /// The cores of the nodes that are up, by class. First comes the class that follows the `safest`
     /// cores; then the safer classes, nearest first; then the riskier ones.
-    pub(super) fn around(&self, mut safest: u32) -> impl Iterator<Item = &BitSet> {
+    pub(crate) fn around(&self, mut safest: u32) -> impl Iterator<Item = &BitSet> {
         let (ranked, cores) = (self.rates.ranked(), |class: &Class| self.cores[class.index()].as_ref());
         let holds = |class| safest.checked_sub(cores(class).map_or(0, BitSet::len)).map(|rest| safest = rest).is_none();
         let (safer, riskier) = ranked.split_at(ranked.iter().position(holds).map_or(ranked.len(), |own| own + 1));

@@ -1,57 +1,32 @@
 //! How long the manager expects attempts to take. It goes by stated estimates, so any job may overrun.
 
-use super::{Slot, View};
+use super::{Knowledge, Outlook, Whereabouts};
+use crate::cluster::Booking;
 use crate::model::{Cores, Costs, JobId, NodeId, Time};
-use crate::policy::{Checkpointer, Outlook, Whereabouts};
+use crate::policy::Checkpointer;
 
 /// Plans take a node with no CPU to spare to be very slow, as it may not stay so.
 const LEAST_AVAILABILITY: f64 = 0.01;
 
-impl View<'_> {
-    /// How long `job` would take if it started now. It must fit the free cores.
-    pub fn estimate_now(&mut self, job: JobId) -> Time {
-        if self.nodes_are_alike {
-            return self.estimate_later(job);
-        }
-        if self.shape(job).is_some() {
-            return self.cores_for(job).map_or_else(
-                || self.estimate_later(job),
-                |cores| self.estimate_on(job, &cores, self.speed_on(job, &cores)).1,
-            );
-        }
-        if self.idle_cores() < self.width(job) {
-            return self.estimate_later(job);
-        }
-        let mut cores = std::mem::take(&mut self.scratch);
-        cores.clear();
-        self.choose(job, &mut cores);
-        self.scratch = cores;
-        self.estimate_on(job, &self.scratch, self.speed_on(job, &self.scratch)).1
+impl Knowledge<'_> {
+    /// How long `job` would take on that many `nodes`, not yet known, at the lowest speed.
+    pub fn estimate_later(&self, job: JobId, nodes: u32) -> Time {
+        let parents = self.jobs.graph().parents(job).iter().map(|parent| self.platform.longest_transfer(parent.bytes));
+        let speed = self.jobs.speeds(job, self.platform).0;
+        self.estimate(job, speed, Whereabouts::Count(nodes)).1 + self.staging(job, parents.max().unwrap_or_default())
     }
 
-    /// How long `job` would take on cores not yet known: the fewest nodes, at the lowest speed.
-    pub fn estimate_later(&self, job: JobId) -> Time {
-        let nodes = Whereabouts::Count(self.fewest_nodes(job));
-        let parents = self.graph().parents(job).iter().map(|parent| self.platform.longest_transfer(parent.bytes));
-        let speed = self.workload.speeds(job, self.platform).0;
-        self.estimate(job, speed, nodes).1 + self.staging(job, parents.max().unwrap_or_default())
-    }
-
-    /// On how many nodes `job` would be, and the most computing that it would leave unsaved.
-    pub(super) fn exposure(&self, job: JobId) -> (u32, Time) {
-        let (nodes, speed) = (self.fewest_nodes(job), self.workload.speeds(job, self.platform).0);
+    /// The most computing that `job` would leave unsaved on that many `nodes`.
+    pub fn exposure(&self, job: JobId, nodes: u32) -> Time {
+        let speed = self.jobs.speeds(job, self.platform).0;
         let (interval, length) = self.estimate(job, speed, Whereabouts::Count(nodes));
-        (nodes, interval.min(length))
-    }
-
-    fn fewest_nodes(&self, job: JobId) -> u32 {
-        self.shape(job).unwrap_or_else(|| self.width(job).div_ceil(self.platform.widest_node()))
+        interval.min(length)
     }
 
     /// No estimate for a queue is shorter than this.
     #[inline]
     pub fn estimate_at_least(&self, job: JobId) -> Time {
-        self.work_left(job).at_speed(self.workload.speeds(job, self.platform).1)
+        self.work_left(job).at_speed(self.jobs.speeds(job, self.platform).1)
     }
 
     /// How long `job` would take on `node` under its present load, once its parents' data is there.
@@ -68,37 +43,36 @@ impl View<'_> {
 
     #[inline]
     fn loaded_speed(&self, job: JobId, node: NodeId) -> f64 {
-        self.workload.speed_on(job, node, self.platform) * self.availability(node).max(LEAST_AVAILABILITY)
+        self.jobs.speed_on(job, node, self.platform) * self.availability(node).max(LEAST_AVAILABILITY)
     }
 
     /// The speed of `job`'s slowest node, with no local load.
     #[inline]
-    pub(super) fn speed_on(&self, job: JobId, cores: &[Cores]) -> f64 {
+    pub fn speed_on(&self, job: JobId, cores: &[Cores]) -> f64 {
         match self.platform.speeds() {
-            (low, high) if low == high && self.workload.is_plain() => low,
+            (low, high) if low == high && self.jobs.is_plain() => low,
             _ => self.slowest(job, cores),
         }
     }
 
     #[inline(never)]
     fn slowest(&self, job: JobId, cores: &[Cores]) -> f64 {
-        if self.workload.needs(job).speeds.is_none() {
+        if self.jobs.needs(job).speeds.is_none() {
             return self.platform.slowest(cores);
         }
         self.platform
             .each_node_under(cores)
-            .map(|node| self.workload.speed_on(job, node, self.platform))
+            .map(|node| self.jobs.speed_on(job, node, self.platform))
             .fold(f64::INFINITY, f64::min)
     }
 
     /// An attempt's checkpoint interval, and its length.
     #[inline(always)]
-    pub(super) fn estimate_on(&self, job: JobId, cores: &[Cores], speed: f64) -> (Time, Time) {
+    pub fn estimate_on(&self, job: JobId, cores: &[Cores], speed: f64, fewest_nodes: impl Fn() -> u32) -> (Time, Time) {
         // Where risks are learnt, they will have changed before it ends.
-        let nodes =
-            if self.risks.is_some() { Whereabouts::Count(self.fewest_nodes(job)) } else { Whereabouts::Cores(cores) };
+        let nodes = if self.risks.is_some() { Whereabouts::Count(fewest_nodes()) } else { Whereabouts::Cores(cores) };
         let (interval, length) = self.estimate(job, speed, nodes);
-        (interval, if self.workload.is_plain() { length } else { length + self.staging_on(job, cores) })
+        (interval, if self.jobs.is_plain() { length } else { length + self.staging_on(job, cores) })
     }
 
     #[inline(never)]
@@ -109,14 +83,14 @@ impl View<'_> {
     /// The job's estimate less the work that it has saved. None is left once it has outlived its estimate.
     #[inline]
     fn work_left(&self, job: JobId) -> Time {
-        (self.workload.job(job).estimate - self.saved(job)).max(Time::ZERO)
+        (self.jobs.estimate(job) - self.saved(job)).max(Time::ZERO)
     }
 
     /// An attempt's interval, and its length with its restart and checkpoints.
     #[inline(always)]
     fn estimate(&self, job: JobId, speed: f64, whereabouts: Whereabouts) -> (Time, Time) {
         match &self.checkpointer {
-            None => (Time::NEVER, self.workload.job(job).estimate.at_speed(speed)),
+            None => (Time::NEVER, self.jobs.estimate(job).at_speed(speed)),
             Some(checkpointer) => self.with_checkpoints(&**checkpointer, job, speed, whereabouts),
         }
     }
@@ -139,7 +113,7 @@ impl View<'_> {
             .map_or(Time::NEVER, |interval| interval.max(least));
         let restart = if saved > Time::ZERO { costs.restart } else { Time::ZERO };
         let points = self
-            .workload
+            .jobs
             .needs(job)
             .points
             .as_ref()
@@ -161,20 +135,15 @@ impl View<'_> {
     }
 
     #[inline]
-    pub(crate) fn saved(&self, job: JobId) -> Time {
-        self.saved.get(job.index()).copied().unwrap_or_default()
-    }
-
-    #[inline]
-    pub(crate) fn state_bytes(&self, job: JobId) -> u64 {
-        match self.workload.needs(job).state_bytes {
-            0 => self.checkpointing.bytes_per_core.saturating_mul(self.width(job).into()),
+    pub fn state_bytes(&self, job: JobId) -> u64 {
+        match self.jobs.needs(job).state_bytes {
+            0 => self.checkpointing.bytes_per_core.saturating_mul(self.jobs.cores(job).into()),
             stated => stated,
         }
     }
 
     #[inline]
-    pub(crate) fn costs(&self, job: JobId) -> Costs {
+    pub fn costs(&self, job: JobId) -> Costs {
         if self.checkpointing.bandwidth.is_none() {
             self.usual_costs
         } else {
@@ -183,28 +152,24 @@ impl View<'_> {
     }
 
     /// Shows `judge` a booked attempt, and how long it should take by its stated estimate on unloaded nodes.
-    pub(crate) fn appraise<T>(&self, slot: Slot, judge: impl FnOnce(&Outlook, Time) -> T) -> T {
-        let booking = &self.bookings[slot];
+    pub fn appraise<T>(&self, booking: &Booking, judge: impl FnOnce(&Outlook, Time) -> T) -> T {
         let (job, whereabouts) = (booking.job, Whereabouts::Cores(&booking.cores));
         let computing = self.work_left(job).at_speed(booking.speed);
         judge(&self.outlook(computing, &self.costs(job), whereabouts), booking.due - self.now)
     }
 
     /// Asks the checkpoint policy for a booked attempt's interval.
-    pub(crate) fn revise_interval(&mut self, slot: Slot) {
-        let booking = &self.bookings[slot];
-        self.bookings[slot].interval = self.estimate(booking.job, booking.speed, Whereabouts::Cores(&booking.cores)).0;
+    pub fn interval(&self, booking: &Booking) -> Time {
+        self.estimate(booking.job, booking.speed, Whereabouts::Cores(&booking.cores)).0
     }
 
     /// How fast a booked attempt computes now, with its nodes' local load.
     #[inline]
-    pub(crate) fn pace(&self, slot: Slot) -> f64 {
-        let booking = &self.bookings[slot];
+    pub fn pace(&self, booking: &Booking) -> f64 {
         if self.availability.is_empty() {
             return booking.speed;
         }
-        let pace =
-            |node| self.workload.speed_on(booking.job, node, self.platform).min(f64::MAX) * self.availability(node);
+        let pace = |node| self.jobs.speed_on(booking.job, node, self.platform).min(f64::MAX) * self.availability(node);
         self.platform.each_node_under(&booking.cores).map(pace).fold(f64::MAX, f64::min)
     }
 }

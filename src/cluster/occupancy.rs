@@ -1,9 +1,7 @@
 //! Which cores are idle, which are held and by whom, and which nodes take work.
 
-use super::Slot;
-use super::bookings::Held;
+use super::{BitSet, Held, Slot};
 use crate::model::{Cores, NodeId, Platform};
-use crate::policy::bit_set::BitSet;
 
 /// Why a node takes no new work.
 #[derive(Clone, Copy, Debug)]

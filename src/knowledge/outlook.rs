@@ -25,7 +25,7 @@ pub struct Outlook<'a> {
     pub whereabouts: Whereabouts<'a>,
     /// The machine.
     pub platform: &'a Platform,
-    /// Empty unless a policy has [`Flag::Learns`](super::Flag::Learns).
+    /// Empty unless a policy has [`Flag::Learns`](crate::policy::Flag::Learns).
     pub faults: &'a FaultIndex,
     /// What [`hazard`](Self::hazard) goes by.
     pub risks: Option<&'a Risks<'a>>,
@@ -54,7 +54,7 @@ impl Outlook<'_> {
     }
 
     /// The rate, in a second, at which failures will interrupt it once it has lasted `ahead`, by what
-    /// has been learnt of its nodes. Needs [`Flag::WeighsRisk`](super::Flag::WeighsRisk); `None` where nothing fails.
+    /// has been learnt of its nodes. Needs [`Flag::WeighsRisk`](crate::policy::Flag::WeighsRisk); `None` where nothing fails.
     pub fn hazard(&self, ahead: Time) -> Option<f64> {
         let risks = self.risks?;
         Some(match self.whereabouts {

@@ -1,7 +1,8 @@
 //! Where jobs' outputs are, and when they reach their children.
 
-use super::{Slot, View};
-use crate::model::{CoreTime, Cores, JobId, NodeId, Time, Workload};
+use super::{Knowledge, StatedJobs};
+use crate::cluster::Booking;
+use crate::model::{CoreTime, Cores, JobId, NodeId, Time};
 
 /// Both lists are by job, and empty for a workload with no edges.
 pub struct Data {
@@ -16,13 +17,13 @@ pub struct Data {
 }
 
 impl Data {
-    pub fn new(workload: &Workload) -> Data {
-        let jobs = if workload.graph().edge_count() > 0 { workload.jobs().len() } else { 0 };
+    pub fn new(stated: StatedJobs) -> Data {
+        let jobs = if stated.graph().edge_count() > 0 { stated.count() } else { 0 };
         Data { outputs: vec![None; jobs], deliveries: vec![None; jobs], share: 1.0, network: CoreTime::default() }
     }
 }
 
-impl View<'_> {
+impl Knowledge<'_> {
     /// How long `bytes` would take from one node to another, if sent now.
     #[inline]
     pub fn transfer(&self, bytes: u64, from: NodeId, to: NodeId) -> Time {
@@ -48,7 +49,7 @@ impl View<'_> {
 
     /// The transfers that bring the data of `job`'s completed parents to `node`.
     pub fn transfers(&self, job: JobId, node: NodeId) -> impl Iterator<Item = Time> {
-        let parents = self.graph().parents(job).iter();
+        let parents = self.jobs.graph().parents(job).iter();
         parents
             .filter_map(move |parent| Some(self.transfer(parent.bytes, self.data.outputs[parent.job.index()]?, node)))
     }
@@ -72,17 +73,17 @@ impl View<'_> {
 
     #[inline]
     fn own_transfers(&self, job: JobId) -> [Time; 2] {
-        let needs = self.workload.needs(job);
+        let needs = self.jobs.needs(job);
         [needs.input_bytes, needs.output_bytes]
             .map(|bytes| if bytes == 0 { Time::ZERO } else { self.platform.staging(bytes).at_speed(self.data.share) })
     }
 }
 
 /// The engine's side.
-impl View<'_> {
+impl Knowledge<'_> {
     /// Begins a new attempt's transfers, and gives how long it waits before and after computing.
-    pub(crate) fn fetch(&mut self, slot: Slot) -> (Time, Time) {
-        let (job, node) = (self.bookings[slot].job, self.home(&self.bookings[slot].cores));
+    pub fn fetch(&mut self, booking: &Booking) -> (Time, Time) {
+        let (job, node) = (booking.job, self.home(&booking.cores));
         let ([input, output], wait) = (self.own_transfers(job), self.data_wait(job, node));
         match self.delivery(job, node) {
             // Another attempt needs it sent again.
@@ -94,10 +95,10 @@ impl View<'_> {
     }
 
     /// An attempt has completed, having sent its `output`. Its data leaves for planned children.
-    pub(crate) fn deliver(&mut self, slot: Slot, output: Time) {
-        let (job, from) = (self.bookings[slot].job, self.home(&self.bookings[slot].cores));
+    pub fn deliver(&mut self, booking: &Booking, output: Time) {
+        let (job, from) = (booking.job, self.home(&booking.cores));
         self.data.network += output.on(1);
-        for child in self.graph().children(job) {
+        for child in self.jobs.graph().children(job) {
             self.data.outputs[job.index()] = Some(from);
             if let Some((to, arrival)) = self.data.deliveries[child.job.index()] {
                 let time = self.transfer(child.bytes, from, to);
@@ -107,11 +108,11 @@ impl View<'_> {
         }
     }
 
-    pub(crate) fn set_network_share(&mut self, share: f64) {
+    pub fn set_network_share(&mut self, share: f64) {
         self.data.share = share;
     }
 
-    pub(crate) fn network_time(&self) -> CoreTime {
+    pub fn network_time(&self) -> CoreTime {
         self.data.network
     }
 }

@@ -1,0 +1,72 @@
+//! Sets of nodes as bits, so that a search passes over 64 nodes at a time.
+
+use crate::model::NodeId;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct NodeSet(Vec<u64>);
+
+impl NodeSet {
+    /// `members` among `nodes` in all.
+    pub fn new(nodes: u32, members: impl IntoIterator<Item = NodeId>) -> NodeSet {
+        let mut set = NodeSet(vec![0; (nodes as usize).div_ceil(64)]);
+        members.into_iter().for_each(|node| set.0[node.index() / 64] |= 1 << (node.0 % 64));
+        set
+    }
+
+    #[inline]
+    pub fn contains(&self, node: NodeId) -> bool {
+        self.0[node.index() / 64] >> (node.0 % 64) & 1 == 1
+    }
+
+    /// In order.
+    pub fn iter(&self) -> impl Iterator<Item = NodeId> + Clone {
+        members(self.0.iter().copied())
+    }
+
+    /// The words of the nodes that are also in all of `others`.
+    #[inline]
+    pub fn within<'s>(&'s self, others: [&'s NodeSet; 3]) -> impl Iterator<Item = u64> + Clone {
+        let [a, b, c] = others.map(|other| &other.0);
+        self.0.iter().zip(a).zip(b).zip(c).map(|(((ours, a), b), c)| ours & a & b & c)
+    }
+}
+
+/// The nodes whose bits are set in `words`, in order.
+#[inline]
+pub fn members(words: impl Iterator<Item = u64> + Clone) -> impl Iterator<Item = NodeId> + Clone {
+    (0..).zip(words).filter(|&(_, word)| word != 0).flat_map(|(index, word): (u32, u64)| {
+        let remainders = std::iter::successors(Some(word), |bits| Some(bits & (bits - 1)).filter(|&rest| rest != 0));
+        remainders.map(move |bits| NodeId(index * 64 + bits.trailing_zeros()))
+    })
+}
+
+/// The nodes by how much of one resource they have free. Set k has those with at least 2^(k - 1), and set 0 all.
+pub struct Levels(Vec<NodeSet>);
+
+impl Levels {
+    /// For requests of up to `most`, with nothing free as yet.
+    pub fn new(nodes: u32, most: u64) -> Levels {
+        let mut sets = vec![NodeSet::new(nodes, []); level(most) + 1];
+        sets[0] = NodeSet::new(nodes, (0..nodes).map(NodeId));
+        Levels(sets)
+    }
+
+    #[inline]
+    pub fn change(&mut self, node: NodeId, before: u64, after: u64) {
+        let levels = level(before.min(after)) + 1..=level(before.max(after)).min(self.0.len() - 1);
+        for level in levels {
+            self.0[level].0[node.index() / 64] ^= 1 << (node.0 % 64);
+        }
+    }
+
+    /// Every node with `amount` free, and some with over half as much.
+    #[inline]
+    pub fn about(&self, amount: u64) -> &NodeSet {
+        &self.0[level(amount).min(self.0.len() - 1)]
+    }
+}
+
+#[inline]
+fn level(amount: u64) -> usize {
+    (u64::BITS - amount.leading_zeros()) as usize
+}
