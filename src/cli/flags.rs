@@ -64,6 +64,10 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_parser = count(Platform::MAX_CORES))]
     cores: Option<u32>,
 
+    /// The GPUs of each node [default: as the platform states, or the log shows]
+    #[arg(long, value_name = "N", value_parser = count(Platform::MAX_NODE_GPUS))]
+    gpus: Option<u32>,
+
     /// How many nodes the failure log covers, healthy ones included
     #[arg(long, value_name = "N", requires = "failures", value_parser = count(Platform::MAX_NODES))]
     failure_nodes: Option<u32>,
@@ -83,6 +87,7 @@ impl Flags {
         let settings = [
             ("platform.nodes", self.nodes.map(Value::from)),
             ("platform.cores", self.cores.map(Value::from)),
+            ("platform.gpus", self.gpus.map(Value::from)),
             ("platform.file", self.platform.clone().map(Value::from)),
             ("workload.files", files(&self.workload)),
             ("workload.partition", self.partition.clone().map(Value::from)),

@@ -4,7 +4,7 @@ use super::distribution::Of;
 use super::fields::{Fields, count};
 use crate::error::{Error, Result};
 use crate::model::units::{self, grouped};
-use crate::model::{Platform, Workload};
+use crate::model::{Platform, Request, Workload};
 use crate::scenario::{Distribution, Generator, Shape, Sizes};
 use crate::trace::split_expression;
 
@@ -26,6 +26,7 @@ pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> 
         max_cores: 1,
         sizes: Sizes { input: Distribution::ZERO, output: Distribution::ZERO, state: Distribution::ZERO, edge },
         deadline: None,
+        request: Request::default(),
         shape,
     };
     if given.is_some() {
@@ -41,7 +42,9 @@ pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> 
     if matches!(generator.shape, Shape::Bag { .. }) && !fields.has("workflows") {
         generator.interarrival = Of::Spans.or(fields, "interarrival", "0")?;
     }
-    generator.cores = fields.or("cores", count(1, Platform::MAX_CORES), 1)?;
+    generator.request.gpus = fields.get("gpus", count(0, Platform::MAX_CORES))?.unwrap_or(0);
+    generator.request.memory = fields.get("memory", |text| units::bytes(units::size(text)))?.unwrap_or(0);
+    generator.cores = fields.or("cores", count(1, Platform::MAX_CORES), generator.request.gpus.max(1))?;
     generator.max_cores =
         fields.get("max_cores", count(generator.cores, Platform::MAX_CORES))?.unwrap_or(generator.cores);
     let mut size = |key| Of::Bytes.read(fields, key).map(|size| size.unwrap_or(Distribution::ZERO));

@@ -15,6 +15,7 @@ mod platform;
 mod policies;
 mod reading;
 mod recorded;
+mod resources;
 mod schema;
 mod selection;
 mod settings;

@@ -233,6 +233,11 @@ fn obstacle(setting: &Setting, policies: &Policies) -> Option<String> {
     if policies.any(Flag::OneNode) && setting.most_nodes > 1 {
         return Some(format!("{scheduler} binds each job to one node, and a job states {} nodes", setting.most_nodes));
     }
+    if policies.any(Flag::OneNode) && job <= node && setting.needs_several_nodes {
+        return Some(format!(
+            "{scheduler} binds each job to one node, and a job needs more than any that it may use has"
+        ));
+    }
     (policies.any(Flag::OneNode) && job > node).then(|| {
         format!("{scheduler} binds each job to one node, and a job needs {job} cores where the widest node has {node}")
     })

@@ -3,8 +3,8 @@
 use super::fields::{Fields, count, share};
 use super::inputs::{Inputs, file_name};
 use super::notes::Topic;
-use super::reading;
 use super::workload::Demand;
+use super::{reading, resources};
 use crate::error::{Error, Result, quoted};
 use crate::model::units::{self, Parsed, counted, rounded};
 use crate::model::{CoreTime, Network, Node, NodeId, Platform, Time};
@@ -14,6 +14,8 @@ use std::sync::Arc;
 pub const KEYS: &[&str] = &[
     "nodes",
     "cores",
+    "gpus",
+    "memory",
     "speed",
     "max_speed",
     "sites",
@@ -32,12 +34,14 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     let local = fields.get("bandwidth", units::bandwidth)?;
     let network = Network { local, wide: fields.get("wan_bandwidth", units::bandwidth)?.or(local) };
     let (cores, stated_speed) = (fields.get("cores", count(1, Platform::MAX_CORES))?, fields.get("speed", speed)?);
-    let usual = Node::new(cores.unwrap_or(1), stated_speed.unwrap_or(1.0));
+    let gpus = fields.get("gpus", count(0, Platform::MAX_NODE_GPUS))?.unwrap_or(0);
+    let memory = fields.get("memory", |text| units::bytes(units::size(text)))?.unwrap_or(0);
+    let usual = Node { gpus, memory, ..Node::new(cores.unwrap_or(1), stated_speed.unwrap_or(1.0)) };
     let is_unstated = !["nodes", "file"].iter().any(|key| fields.has(key)) && demand.origin.machine.is_none();
     let used = demand.file.as_ref().filter(|_| is_unstated).map(|file| file.platform()).transpose()?.flatten();
     let (mut platform, origin) = if let Some(path) = fields.file("file")? {
         let reading = reading::read(fields, Kind::Platform, None)?;
-        let defaults = NodeDefaults { cores, speed: stated_speed };
+        let defaults = NodeDefaults { cores, speed: stated_speed, gpus, memory };
         let file =
             inputs.open(&path, &reading, |source| trace::read_nodes(source, defaults, demand.partition.as_deref()))?;
         limits = file.time_limits;
@@ -56,7 +60,7 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     } else {
         let speed = stated_speed.unwrap_or_else(|| fields.assume("speed", 1.0));
         (
-            counted_out(fields, cores, speed, demand.origin.machine)?,
+            counted_out(fields, cores, Node { speed, ..usual }, demand.origin.machine)?,
             if fields.has("nodes") { "" } else { ", from the workload's header" }.into(),
         )
     };
@@ -67,6 +71,9 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     }
     fields.finish(if fields.has("file") { "beside `file`, which lists the nodes" } else { "to this platform" })?;
     platform.network = network;
+    if let Some(log) = &demand.file {
+        platform = resources::reconcile(platform, log, &mut inputs.notes)?;
+    }
     inputs.notes.add(Topic::Platform, format!("{}{origin}", describe(&platform)));
     if !demand.origin.in_flop {
         return Ok((Arc::new(platform), limits));
@@ -98,7 +105,8 @@ fn lacking_nodes(demand: &Demand, platform: &Platform, name: &str) -> Result<Opt
     )))
 }
 
-fn counted_out(fields: &mut Fields, cores: Option<u32>, speed: f64, machine: Option<Machine>) -> Result<Platform> {
+fn counted_out(fields: &mut Fields, cores: Option<u32>, usual: Node, machine: Option<Machine>) -> Result<Platform> {
+    let speed = usual.speed;
     let groups = match (fields.get("nodes", count(1, Platform::MAX_NODES))?, cores, machine) {
         (Some(nodes), _, _) => vec![(nodes, cores.unwrap_or_else(|| fields.assume("cores", 1)))],
         (None, Some(cores), Some(machine)) => vec![(fields.assume("nodes", machine.cores.div_ceil(cores)), cores)],
@@ -110,7 +118,7 @@ fn counted_out(fields: &mut Fields, cores: Option<u32>, speed: f64, machine: Opt
             return Err(fields.blame("nodes", Error::new("the workload does not say what machine it ran on", fix)));
         }
     };
-    let platform = Platform::new(groups.into_iter().map(|(count, cores)| (count, Node::new(cores, speed))))
+    let platform = Platform::new(groups.into_iter().map(|(count, cores)| (count, Node { cores, ..usual })))
         .map_err(|limits| too_large(fields, &limits))?;
     let nodes = f64::from(platform.node_count());
     let (fastest, sites, dedicated) = (
@@ -144,5 +152,10 @@ fn describe(platform: &Platform) -> String {
         (low, high) if low == high => format!(", speed {low}"),
         (low, high) => format!(", speeds {low} to {high}"),
     };
-    format!("{}, {} in all{speed}", counted(platform.node_count(), "node"), counted(platform.core_count(), "core"))
+    let gpus =
+        if platform.gpu_count() > 0 { format!(" and {}", counted(platform.gpu_count(), "GPU")) } else { String::new() };
+    let partitions =
+        Some(platform.partitions.len()).filter(|&count| count > 1).map(|count| format!(" in {count} partitions"));
+    let (nodes, cores) = (counted(platform.node_count(), "node"), counted(platform.core_count(), "core"));
+    format!("{nodes}{}, {cores}{gpus} in all{speed}", partitions.unwrap_or_default())
 }

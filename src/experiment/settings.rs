@@ -3,7 +3,7 @@
 use super::document::{Experiment, Node, Value};
 use super::fields::{Cell, Fields, Resolved};
 use super::inputs::Inputs;
-use super::{checkpointing, executors, failures, platform, workload};
+use super::{checkpointing, executors, failures, platform, resources, workload};
 use crate::error::Result;
 use crate::model::Time;
 use crate::scenario::World;
@@ -18,6 +18,8 @@ pub struct Setting {
     pub(crate) widest_job: u32,
     /// The most nodes that a job says it needs.
     pub(crate) most_nodes: u32,
+    /// Whether some job fits no single node that it may use.
+    pub(crate) needs_several_nodes: bool,
     /// The mean wait of the jobs on the machine that logged them.
     pub(crate) recorded_wait: Option<Time>,
 }
@@ -48,6 +50,8 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
     for (demand, of_workload) in workloads.read(|fields| workload::read(fields, inputs))? {
         for ((platform, limits), of_platform) in platforms.read(|fields| platform::read(fields, &demand, inputs))? {
             let (jobs, widest_job) = (demand.on(&platform, &limits, inputs)?, demand.widest(platform.core_count()));
+            let needs_several_nodes =
+                jobs.with_requests().is_some_and(|workload| resources::check(&workload, &platform, &mut inputs.notes));
             let recorded_wait = demand.file.as_ref().and_then(|file| file.mean_wait());
             let loads = loads.read(|fields| executors::read_load(fields, &platform, &demand, inputs))?;
             let executors = executors.read(|fields| executors::read(fields, &platform, &demand, inputs))?;
@@ -80,6 +84,7 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
                             values,
                             widest_job,
                             most_nodes: demand.most_nodes,
+                            needs_several_nodes,
                             recorded_wait,
                         });
                     }

@@ -41,6 +41,8 @@ pub const KEYS: &[&str] = &[
     "runtime",
     "cores",
     "max_cores",
+    "gpus",
+    "memory",
     "input_bytes",
     "output_bytes",
     "state_bytes",

@@ -84,7 +84,7 @@ pub struct Platform {
     groups: Vec<Group>,
     nodes: u32,
     cores: u32,
-    gpus: u64,
+    gpus: u32,
     speeds: (f64, f64),
     widest_node: u32,
     mean_slowness: f64,
@@ -102,6 +102,7 @@ pub struct Platform {
 impl Platform {
     pub(crate) const MAX_NODES: u32 = 2_000_000;
     pub(crate) const MAX_CORES: u32 = 100_000_000;
+    pub(crate) const MAX_NODE_GPUS: u32 = 1000;
 
     /// Builds a platform from `(how many, of what)` pairs, in order.
     pub fn new(nodes: impl IntoIterator<Item = (u32, Node)>) -> Parsed<Platform> {
@@ -118,13 +119,12 @@ impl Platform {
             let (nodes, cores) = (grouped(Self::MAX_NODES), grouped(Self::MAX_CORES));
             return Err(format!("1 to {nodes} nodes with at most {cores} cores in all"));
         }
+        if groups.iter().any(|group| group.node.gpus > Self::MAX_NODE_GPUS) {
+            return Err(format!("at most {} GPUs to a node", grouped(Self::MAX_NODE_GPUS)));
+        }
         let kinds = || groups.iter().map(|group| group.node);
         let ends = groups.iter().skip(1).map(|group| group.first_node).chain([node_count]);
-        let gpus = groups
-            .iter()
-            .zip(ends.clone())
-            .map(|(group, end)| u64::from(end - group.first_node) * u64::from(group.node.gpus))
-            .sum();
+        let gpus = groups.iter().zip(ends.clone()).map(|(group, end)| (end - group.first_node) * group.node.gpus).sum();
         let slowness: f64 =
             groups.iter().zip(ends).map(|(group, end)| f64::from(end - group.first_node) / group.node.speed).sum();
         Ok(Platform {
@@ -183,7 +183,7 @@ impl Platform {
     }
 
     /// Over all nodes. With none, the GPUs that jobs ask for are ignored.
-    pub fn gpu_count(&self) -> u64 {
+    pub fn gpu_count(&self) -> u32 {
         self.gpus
     }
 

@@ -1,7 +1,7 @@
 //! A trial's jobs: recorded or synthetic, perhaps arriving many times over.
 
 use super::{Distribution, Shape, lublin};
-use crate::model::{Draft, Job, Purpose, Stream, Time, Trial, Workload};
+use crate::model::{Draft, Job, Purpose, Request, Stream, Time, Trial, Workload};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -35,6 +35,8 @@ pub struct Generator {
     /// Widths are `cores`, twice that and so on up to `max_cores`, all equally likely.
     pub cores: u32,
     pub max_cores: u32,
+    /// That of a job of `cores`. A wider one asks for as many times more.
+    pub request: Request,
     pub sizes: Sizes,
     /// After the submit.
     pub deadline: Option<Time>,
@@ -75,6 +77,18 @@ impl Jobs {
                 Base::Recorded(workload) => !workload.workflows().is_empty(),
                 Base::Generated(generator) => generator.shape.is_workflow(),
             }
+    }
+
+    /// Jobs that ask for the same as those of any trial, if they ask for more than cores.
+    pub fn with_requests(&self) -> Option<Arc<Workload>> {
+        match &self.base {
+            Base::Recorded(workload) => Some(workload.clone()),
+            Base::Generated(generator) => {
+                let asks = generator.request != Request::default()
+                    || generator.given.iter().any(|draft| !draft.requests.is_empty());
+                asks.then(|| Jobs::once(self.base.clone()).draw(Trial::default()))
+            }
+        }
     }
 
     /// Whether any job states the size of its checkpoints.
@@ -176,6 +190,19 @@ impl Generator {
                 (needs.input_bytes, needs.output_bytes, needs.state_bytes, needs.deadline) =
                     (bytes(input), bytes(output), bytes(state), deadline);
             }
+        }
+        if self.request != Request::default() {
+            let scaled = |doublings: u32| {
+                let gpus = self.request.gpus.saturating_mul(1 << doublings);
+                Arc::new(Request {
+                    gpus,
+                    memory: self.request.memory.saturating_mul(1 << doublings),
+                    ..Request::default()
+                })
+            };
+            let requests: Vec<_> = (0..self.widths()).map(scaled).collect();
+            draft.requests =
+                draft.jobs.iter().map(|job| requests[(job.cores / self.cores).ilog2() as usize].clone()).collect();
         }
         draft.edges = self.shape.edges(&mut streams.graph);
         draft.edges.iter_mut().for_each(|link| link.bytes = bytes(edge));

@@ -59,6 +59,11 @@ pub fn jobs(file: &JobsFile) -> Vec<Column> {
         columns.add("estimate", estimates().map(|estimate| Some(estimate.map_or(-1.0, Time::secs))));
     }
     columns.add("priority", if_any(|job| job.priority != 0).map(|job| Some(job.priority)));
+    let requests = || workload.ids().map(|job| workload.request(job));
+    columns.add("gpus", requests().map(|request| Some(request?.gpus).filter(|&gpus| gpus > 0)));
+    columns.add("memory", requests().map(|request| Some(request?.memory).filter(|&bytes| bytes > 0)));
+    columns.add("exclusive", requests().map(|request| request?.exclusive.then_some(true)));
+    columns.add("constraint", requests().map(|request| text(&request?.constraint)));
     columns.add("workflow", needs().map(|needs| Some(workload.workflows().name(needs.workflow? as usize))));
     columns.add("parents", workload.ids().map(|job| list(&mut parents(job).map(|parent| workload.name(parent.job)))));
     columns.add(
@@ -135,6 +140,13 @@ pub fn nodes(NodesFile { platform, time_limits }: &NodesFile, rows: &[(NodeId, O
     columns.add("partition", rows.iter().map(|(_, partition)| partition.clone()));
     columns.times("time_limit", false, rows.iter().map(|(_, partition)| time_limits.get(partition.as_ref()?).copied()));
     columns.add("cores", nodes().map(|node| Some(node.cores)));
+    columns.add("gpus", if_any(|node| node.gpus > 0).map(|node| Some(node.gpus)));
+    columns.add("memory", if_any(|node| node.memory > 0).map(|node| Some(node.memory)));
+    let features = |node: NodeId| {
+        let own = platform.features.iter().filter(|(_, nodes)| nodes.binary_search(&node).is_ok());
+        text(&own.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(";"))
+    };
+    columns.add("features", rows.iter().map(|&(node, _)| features(node)));
     columns.add("speed", if_any(|node| node.speed != 1.0).map(|node| Some(node.speed)));
     columns.add("site", if_any(|node| node.site > 0).map(|node| Some(node.site)));
     columns.add("rack", if_any(|node| node.rack.is_some()).map(|node| node.rack));

@@ -5,7 +5,7 @@ use super::formats::hostlist::HostList;
 use super::node_events::JobEvidence;
 use super::{Account, Machine, Origin, TimeLimits, used_nodes};
 use crate::error::{Error, Result, quoted};
-use crate::model::{CoreTime, Draft, Job, JobId, Platform, Time, Workload};
+use crate::model::{CoreTime, Draft, Job, JobId, Platform, Request, Time, Workload};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -252,6 +252,16 @@ impl JobsFile {
     /// Whether sacct's columns of fixed width cut any list of nodes short.
     pub(crate) fn has_cut_lists(&self) -> bool {
         self.records.iter().any(|record| record.node_lists().any(|list| list.ends_with('+')))
+    }
+
+    /// By `platform`'s nodes: the most that the jobs had on each at once of what they `asked` for.
+    pub(crate) fn most_used(&self, platform: &Platform, asked: impl Fn(&Request) -> u64) -> Result<Vec<u64>> {
+        used_nodes::most_used(self, platform, asked).map_err(|error| error.within(&self.path))
+    }
+
+    /// Whether any job's request passes `test`.
+    pub(crate) fn any_asks(&self, test: impl Fn(&Request) -> bool) -> bool {
+        self.workload.ids().filter_map(|job| self.workload.request(job)).any(|request| test(request))
     }
 
     /// The jobs that ran on a node that `platform` lacks, and one such node.

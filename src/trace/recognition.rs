@@ -77,7 +77,7 @@ fn is_of_jobs(table: &Table) -> bool {
 
 fn is_of_nodes(table: &Table) -> bool {
     table.account.ignored_columns.len() < 2
-        || ["cores", "speed", "site", "rack", "dedicated"].iter().any(|name| table.has(name))
+        || ["cores", "features", "speed", "site", "rack", "dedicated"].iter().any(|name| table.has(name))
 }
 
 /// Reads the native table of `kind` from a file in none of that kind's formats, or says what the file is instead.

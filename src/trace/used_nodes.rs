@@ -5,10 +5,11 @@ use super::formats::hostlist::{HostList, too_many_nodes};
 use super::jobs_file::Record;
 use crate::error::{Error, Result};
 use crate::model::units::grouped;
-use crate::model::{JobId, Node, Platform, Time};
+use crate::model::{JobId, Node, NodeGroups, NodeId, Platform, Request, Time};
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The most names that a log's different lists may stand for together. Each must be looked up.
 const MAX_NAMES: u64 = 1_000_000_000;
@@ -19,7 +20,10 @@ pub fn platform(file: &JobsFile) -> Result<Option<Platform>> {
         return Ok(None);
     }
     let used = UsedNodes::of(file)?;
-    let Peaks { mut of_node, of_list } = peaks(file, &used);
+    // A log does not say how a job was spread over several nodes, so such a job proves one core on each.
+    let cores = |job, nodes| if nodes == 1 { file.workload.job(job).cores.into() } else { 1 };
+    let mut of_node = most_on_each_node(file, &used, cores);
+    let of_list = most_cores_on_each_list(file, &used);
     // The densest lists go first, so that a large node is known before it is set beside a small one.
     let mut lists: Vec<_> = used.lists.iter().zip(of_list).filter(|(list, _)| list.count > 0).collect();
     lists.sort_by_key(|(list, cores)| Reverse(cores / list.count));
@@ -33,49 +37,86 @@ pub fn platform(file: &JobsFile) -> Result<Option<Platform>> {
     let Ok(mut platform) = Platform::new(named.iter().map(|&(_, &number)| (1, node(number)))) else {
         return Ok(None);
     };
+    let mut ids = vec![NodeId(0); named.len()];
+    platform.node_ids().zip(&named).for_each(|(id, &(_, &number))| ids[number] = id);
+    platform.partitions = partitions(file, &used, &ids);
     platform.names = named.into_iter().map(|(name, _)| name).collect();
     Ok(Some(platform))
 }
 
-/// The most cores that were certainly in use at once.
-struct Peaks {
-    /// A log does not say how a job was spread over several nodes, so such a job counts one core on each.
-    of_node: Vec<i64>,
-    /// By the jobs that had just those nodes.
-    of_list: Vec<i64>,
+/// The nodes on which each partition's jobs ran. `ids` are by number.
+fn partitions(file: &JobsFile, used: &UsedNodes, ids: &[NodeId]) -> NodeGroups {
+    let partition = |job| file.record(job).map_or("", |record| &*record.partition);
+    let uses: HashSet<(&str, usize)> = used.uses.iter().map(|used| (partition(used.job), used.list)).collect();
+    let mut nodes = BTreeMap::<&str, BTreeSet<NodeId>>::new();
+    for (name, list) in uses.into_iter().filter(|&(name, list)| !name.is_empty() && used.lists[list].count > 0) {
+        nodes.entry(name).or_default().extend(used.lists[list].nodes().map(|number| ids[number]));
+    }
+    Arc::new(nodes.into_iter().map(|(name, nodes)| (name.into(), nodes.into_iter().collect())).collect())
 }
 
-fn peaks(file: &JobsFile, used: &UsedNodes) -> Peaks {
-    let mut peaks = Peaks { of_node: vec![1; used.numbers.len()], of_list: vec![0; used.lists.len()] };
-    // When each job takes its cores and gives them back.
-    let mut changes: Vec<(Time, i64, usize)> = Vec::new();
-    for (id, uses) in used.by_job() {
-        let (job, first) = (file.workload.job(id), uses[0].list);
-        let cores = i64::from(job.cores);
-        for used in uses {
-            peaks.of_list[used.list] = peaks.of_list[used.list].max(cores);
-        }
-        if let Some(&Record { wait: Some(wait), held, .. }) = file.record(id)
-            && used.lists[first].count > 0
-        {
-            let start = job.submit + wait;
-            changes.extend([(start, cores, first), (start + held.unwrap_or(job.runtime), -cores, first)]);
-        }
-    }
-    changes.sort_unstable_by_key(|&(time, change, _)| (time, change));
+/// By `platform`'s nodes: the most that the jobs had on each at once of what they `asked` for, spread evenly.
+pub fn most_used(file: &JobsFile, platform: &Platform, asked: impl Fn(&Request) -> u64) -> Result<Vec<u64>> {
+    let used = UsedNodes::of(file)?;
+    let on_each =
+        |job, nodes: i64| file.workload.request(job).map_or(0, |request| asked(request).div_ceil(nodes as u64) as i64);
+    let most = most_on_each_node(file, &used, on_each);
+    let of = |node: NodeId| Some(most[*used.numbers.get(platform.names.get(node.index())?)?] as u64);
+    Ok(platform.node_ids().map(|node| of(node).unwrap_or(0)).collect())
+}
 
-    let mut on_node = vec![0; used.numbers.len()];
-    let mut on_list = vec![0; used.lists.len()];
-    for (_, change, list) in changes {
-        on_list[list] += change;
-        peaks.of_list[list] = peaks.of_list[list].max(on_list[list]);
-        let on_each = if used.lists[list].count == 1 { change } else { change.signum() };
-        for node in used.lists[list].nodes() {
-            on_node[node] += on_each;
-            peaks.of_node[node] = peaks.of_node[node].max(on_node[node]);
+/// When a job certainly took the nodes of a list, or gave them back.
+struct Change {
+    time: Time,
+    /// 1 or -1.
+    sign: i8,
+    job: JobId,
+    list: usize,
+}
+
+/// In order, and those that give back first.
+fn changes(file: &JobsFile, used: &UsedNodes) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (id, uses) in used.by_job().filter(|(_, uses)| used.lists[uses[0].list].count > 0) {
+        let Some(&Record { wait: Some(wait), held, .. }) = file.record(id) else { continue };
+        let job = file.workload.job(id);
+        let change = |time, sign| Change { time, sign, job: id, list: uses[0].list };
+        changes.extend([change(job.submit + wait, 1), change(job.submit + wait + held.unwrap_or(job.runtime), -1)]);
+    }
+    changes.sort_unstable_by_key(|change| (change.time, change.sign));
+    changes
+}
+
+/// By number. `on_each` gives what a job has on each of a number of nodes.
+fn most_on_each_node(file: &JobsFile, used: &UsedNodes, on_each: impl Fn(JobId, i64) -> i64) -> Vec<i64> {
+    let mut most = vec![0; used.numbers.len()];
+    for Use { job, list } in used.uses.iter().filter(|each| used.lists[each.list].count > 0) {
+        let amount = on_each(*job, used.lists[*list].count);
+        used.lists[*list].nodes().for_each(|node| most[node] = amount.max(most[node]));
+    }
+    let mut now = vec![0i64; most.len()];
+    for change in changes(file, used) {
+        let list = &used.lists[change.list];
+        let amount = i64::from(change.sign) * on_each(change.job, list.count);
+        for node in list.nodes() {
+            now[node] = now[node].saturating_add(amount);
+            most[node] = most[node].max(now[node]);
         }
     }
-    peaks
+    most
+}
+
+/// Of the jobs that had just those nodes.
+fn most_cores_on_each_list(file: &JobsFile, used: &UsedNodes) -> Vec<i64> {
+    let cores = |job| i64::from(file.workload.job(job).cores);
+    let mut most = vec![0; used.lists.len()];
+    used.uses.iter().for_each(|each| most[each.list] = cores(each.job).max(most[each.list]));
+    let mut now = vec![0; most.len()];
+    for Change { sign, job, list, .. } in changes(file, used) {
+        now[list] += i64::from(sign) * cores(job);
+        most[list] = most[list].max(now[list]);
+    }
+    most
 }
 
 /// Raises the smallest of `list`'s nodes to one size, just enough for all of them to hold `needed` cores.

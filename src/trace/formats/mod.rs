@@ -22,6 +22,7 @@ mod sacctmgr;
 mod sinfo;
 mod slurm_cells;
 mod slurm_header;
+mod slurm_resources;
 mod slurm_table;
 mod slurm_time;
 pub mod swf;

@@ -78,6 +78,9 @@ fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
     let runtime = if (end - start).is_nan() { used } else { end - start - suspended };
     let job = Logged {
         nodes: hosts.len() as f64,
+        gpus: units::number(value("Resource_List.ngpus")),
+        memory: bytes(value("Resource_List.mem")),
+        exclusive: value("Resource_List.place").split(':').any(|way| way.starts_with("excl")),
         estimate: units::secs(value("Resource_List.walltime")),
         wait: start - submit,
         partition: value("queue").into(),
@@ -101,6 +104,14 @@ fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
         lost_a_node: None,
         free_text: None,
     }
+}
+
+/// From `4gb` or `512kb`, whose units are powers of 1,024.
+fn bytes(size: &str) -> f64 {
+    let size = size.to_lowercase();
+    let number = size.trim_end_matches(char::is_alphabetic);
+    let power = ["b", "kb", "mb", "gb", "tb", "pb"].iter().position(|&unit| unit == &size[number.len()..]);
+    units::number(number) * (1u64 << (10 * power.unwrap_or(0))) as f64
 }
 
 /// `0`, `0*13`, or `0-3,8`.

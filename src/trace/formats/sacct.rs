@@ -5,7 +5,7 @@ use super::attempts::{Ending, Record};
 use super::slurm_cells::Shape;
 use super::slurm_header::Header;
 use super::slurm_time::{Stamp, span};
-use super::{Evidence, Format, slurm_cells, slurm_table};
+use super::{Evidence, Format, slurm_cells, slurm_resources, slurm_table};
 use crate::error::{Error, Result, quoted};
 use crate::model::{Time, units};
 use crate::trace::native::jobs::{JobTables, Logged};
@@ -20,7 +20,7 @@ pub const FORMAT: Format<JobTables> = Format {
 };
 
 pub const COMMAND: &str = "run: SLURM_TIME_FORMAT=%s sacct --allusers --allocations --duplicates --parsable2 --noconvert \
-    --starttime=2025-01-01 --format=JobID,Partition,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,State,NNodes,NCPUS,Priority,NodeList";
+    --starttime=2025-01-01 --format=JobID,Partition,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,State,NNodes,NCPUS,AllocTRES,Constraints,Priority,NodeList";
 
 /// What Open XDMoD asks for, with no header.
 const XDMOD: &str = "JobID JobIDRaw Cluster Partition QOS Account Group GID User UID Submit Eligible Start End Elapsed ExitCode State NNodes \
@@ -56,6 +56,7 @@ pub fn scan(source: &Source, wanted: Wanted, each: &mut dyn FnMut(Record)) -> Re
     let zone = source.reading.zone();
     let mut account = Account::of("sacct");
     let mut has_cut_partition = false;
+    let mut has_cut_resources = false;
     slurm_table::records(source, &text, &header, &mut |line, cells| {
         let row = Row { line, cells, header: &header, columns: &columns };
         account.records += 1;
@@ -63,10 +64,14 @@ pub fn scan(source: &Source, wanted: Wanted, each: &mut dyn FnMut(Record)) -> Re
             account.skip("a job step");
         } else if wanted(&row.id()) {
             has_cut_partition |= header.is_cut(row.cell(columns.partition));
+            has_cut_resources |= header.is_cut(row.cell(columns.resources));
             each(row.record(&zone)?);
         }
         Ok(())
     })?;
+    if has_cut_resources {
+        account.remarks.push("sacct cut some lists of resources short, so those jobs have no GPUs or memory".into());
+    }
     if has_cut_partition {
         let remark = "sacct cut some partitions' names short, so several may now be one; --parsable2 cuts nothing";
         account.remarks.push(remark.into());
@@ -118,6 +123,10 @@ struct Columns {
     cores: Column,
     /// A list of trackable resources, for what has no column of its own.
     resources: Column,
+    /// For logs with no such list. GPUs are for each node.
+    generic_resources: Column,
+    requested_memory: Column,
+    constraint: Column,
     priority: Column,
     node_list: Column,
     free_text: Vec<usize>,
@@ -144,6 +153,9 @@ impl Columns {
             nodes: column(&["nnodes", "allocnodes"]),
             cores: column(&["ncpus", "alloccpus"]).or(asked_cores),
             resources: column(&["alloctres", "reqtres"]),
+            generic_resources: column(&["reqgres"]),
+            requested_memory: column(&["reqmem"]),
+            constraint: column(&["constraints"]),
             priority: column(&["priority"]),
             node_list: column(&["nodelist"]),
             free_text: (0..)
@@ -175,6 +187,23 @@ struct Row<'a> {
 impl Row<'_> {
     fn cell(&self, column: Column) -> &str {
         column.map_or("", |column| self.cells[column].trim_ascii())
+    }
+
+    /// Empty if it was cut short.
+    fn whole_cell(&self, column: Column) -> &str {
+        Some(self.cell(column)).filter(|cell| !self.header.is_cut(cell)).unwrap_or_default()
+    }
+
+    /// Where Slurm does not count memory, a job's list of resources has none, whatever it asked for.
+    fn gpus_and_memory(&self, cores: f64, nodes: f64) -> (f64, f64) {
+        let resources = self.whole_cell(self.columns.resources);
+        let generic_gpus = slurm_resources::generic_gpus(self.whole_cell(self.columns.generic_resources)) * nodes;
+        let gpus = Some(slurm_resources::tracked_gpus(resources)).filter(|gpus| !gpus.is_nan()).unwrap_or(generic_gpus);
+        let memory = match resources {
+            "" => slurm_resources::requested_memory(self.cell(self.columns.requested_memory), cores, nodes),
+            _ => slurm_resources::tracked(resources, "mem").map_or(f64::NAN, slurm_resources::memory),
+        };
+        (gpus, memory)
     }
 
     fn is_step(&self) -> Result<bool> {
@@ -210,13 +239,21 @@ impl Row<'_> {
         let node_list =
             Some(self.cell(columns.node_list)).filter(|list| !list.contains("None assigned") && *list != "None");
         let is_in_doubt = times.is_ambiguous || (times.end - times.start - runtime).abs() > 1.0;
+        let cores = self.count(columns.cores, "cpu")?;
+        let nodes = self.count(columns.nodes, "node").unwrap_or(f64::NAN);
+        let (gpus, memory) = self.gpus_and_memory(cores, nodes.max(1.0));
         let job = Logged {
             line: self.line,
             id: self.id().into(),
             submit: times.eligible,
             runtime,
-            cores: self.count(columns.cores, "cpu=")?,
-            nodes: self.count(columns.nodes, "node=").unwrap_or(f64::NAN),
+            cores,
+            nodes,
+            gpus,
+            memory,
+            // The CPUs that a job was given are all those of its nodes, if it had them to itself.
+            exclusive: false,
+            constraint: self.whole_cell(columns.constraint).into(),
             estimate: if limit.is_nan() { units::number(self.cell(columns.limit_minutes)) * 60.0 } else { limit },
             priority: units::number(self.cell(columns.priority)),
             wait: times.start - times.eligible,
@@ -280,10 +317,10 @@ impl Row<'_> {
         }
     }
 
-    /// From `column`, or else from the item that starts with `key` in the list of resources.
-    fn count(&self, column: Column, key: &str) -> Result<f64> {
+    /// From `column`, or else from the item `name` in the list of resources.
+    fn count(&self, column: Column, name: &str) -> Result<f64> {
         let resources = self.cell(self.columns.resources);
-        let listed = || resources.split(',').find_map(|item| item.strip_prefix(key));
+        let listed = || slurm_resources::tracked(resources, name);
         let figure = column.map(|_| self.cell(column)).or_else(listed).unwrap_or_default();
         if self.header.is_cut(figure) || (figure.is_empty() && self.header.is_cut(resources)) {
             return Err(cut_short("the count of CPUs", if column.is_some() { figure } else { resources }));

@@ -2,6 +2,7 @@
 
 use super::accounting::{self, Wanted};
 use super::attempts::{Ending, Record};
+use super::slurm_resources::MEBIBYTE;
 use super::{Evidence, Format, has_key, sacct};
 use crate::error::{Error, Result};
 use crate::trace::native::jobs::{JobTables, Logged};
@@ -31,6 +32,7 @@ struct Job {
     cluster: Option<String>,
     partition: Option<String>,
     nodes: Option<String>,
+    constraints: Option<String>,
     #[serde(default)]
     allocation_nodes: Number,
     #[serde(default)]
@@ -85,6 +87,7 @@ struct Resources {
 struct Resource {
     #[serde(rename = "type")]
     kind: String,
+    name: Option<String>,
     #[serde(default)]
     count: Number,
 }
@@ -154,6 +157,9 @@ impl Job {
         let job = Logged {
             nodes: self.allocation_nodes.value().max(count("node")),
             estimate: time.limit.value() * 60.0,
+            gpus: self.tres.gpus(),
+            memory: count("mem") * MEBIBYTE,
+            constraint: self.constraints.clone().unwrap_or_default(),
             priority: self.priority.value(),
             wait: start - submit,
             held: ((end - start - runtime).abs() > 1.0).then_some(0.0),
@@ -173,6 +179,16 @@ impl Job {
             lost_a_node,
             free_text: None,
         }
+    }
+}
+
+impl Resources {
+    /// There may be only those of each type, as `gpu:a100`.
+    fn gpus(&self) -> f64 {
+        let generic = self.allocated.iter().filter(|resource| resource.kind == "gres");
+        let counts = generic.filter_map(|resource| Some((resource.name.as_deref()?, resource.count.value())));
+        let of_types = counts.clone().filter(|(name, _)| name.starts_with("gpu:")).map(|(_, count)| count);
+        counts.clone().find(|&(name, _)| name == "gpu").map_or_else(|| of_types.sum(), |(_, count)| count)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::hostlist::HostList;
 use super::slurm_header::{Header, Layout};
+use super::slurm_resources::{self, MEBIBYTE};
 use super::slurm_time::span;
 use super::{Evidence, Format, slurm_table};
 use crate::error::{Error, Result, quoted};
@@ -17,7 +18,7 @@ pub const FORMAT: Format<Table> =
 /// Twice the nodes that a platform may have, as partitions overlap.
 const MAX_LISTED: u64 = 2 * Platform::MAX_NODES as u64;
 
-pub const COMMAND: &str = "run: sinfo --all --Node --format='%N %c %P %l'";
+pub const COMMAND: &str = "run: sinfo --all --Node --format='%N %c %m %G %f %P %l'";
 
 const NODES: &[&str] = &["nodelist", "hostnames"];
 /// The CPUs of all the row's nodes together that are allocated, idle, other, and in total.
@@ -42,8 +43,10 @@ fn read(source: &Source) -> Result<Table> {
         return Err(Error::new("does not give each node's CPUs", COMMAND).at(&source.path, header.lines));
     };
     let (partition, limit) = (header.column(&["partition"]), header.column(&["timelimit"]));
+    let [gres, memory] = ["gres", "memory"].map(|name| header.column(&[name]));
+    let features = header.column(&["avail_features", "features", "active_features"]);
     let mut account = Account::of("sinfo");
-    let mut rows = Rows::new(["name", "partition"], ["cores", "time_limit"]);
+    let mut rows = Rows::new(["name", "partition", "features"], ["cores", "time_limit", "gpus", "memory"]);
     let mut listed = 0;
     let mut seen = HashSet::new();
     slurm_table::records(source, &text, &header, &mut |line, cells| {
@@ -63,8 +66,12 @@ fn read(source: &Source) -> Result<Table> {
         } else if !seen.insert(format!("{list} {partition}")) {
             account.skip("listed twice");
         } else {
-            let figures = [cores_of_each(cell(Some(cpus)), names.count())?, span(cell(limit))];
-            names.names().for_each(|name| rows.push(line, [&name, partition], figures));
+            let gpus = if gres.is_some() { slurm_resources::generic_gpus(cell(gres)).max(0.0) } else { f64::NAN };
+            // `32000+` is only the least of several nodes', and Slurm gives 1 to a node that states none.
+            let memory = Some(units::number(cell(memory))).filter(|&mebibytes| mebibytes > 1.0).unwrap_or(f64::NAN);
+            let figures = [cores_of_each(cell(Some(cpus)), names.count())?, span(cell(limit)), gpus, memory * MEBIBYTE];
+            let features = Some(cell(features)).filter(|&list| list != "(null)").unwrap_or_default();
+            names.names().for_each(|name| rows.push(line, [&name, partition, features], figures));
         }
         Ok(())
     })?;

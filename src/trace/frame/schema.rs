@@ -14,11 +14,13 @@ pub struct Field {
     pub aliases: &'static [&'static str],
     pub required: bool,
     pub numeric: bool,
+    /// Whether a column with a name like this one's is refused.
+    is_guarded: bool,
 }
 
 impl Field {
     pub const fn text(name: &'static str, aliases: &'static [&'static str]) -> Field {
-        Field { name, aliases, required: false, numeric: false }
+        Field { name, aliases, required: false, numeric: false, is_guarded: true }
     }
 
     pub const fn number(name: &'static str, aliases: &'static [&'static str]) -> Field {
@@ -27,6 +29,11 @@ impl Field {
 
     pub const fn required(self) -> Field {
         Field { required: true, ..self }
+    }
+
+    /// For a name like those of many other columns, such as `gpus` beside `cpus`.
+    pub const fn unguarded(self) -> Field {
+        Field { is_guarded: false, ..self }
     }
 
     /// Where it is among plain `names`. A column that is mapped to another field is not this one.
@@ -87,8 +94,9 @@ impl Schema {
         let unused = |&index: &usize| !names[index].is_empty() && columns.iter().all(|&(_, used)| used != index);
         let ignored: Vec<usize> = (0..names.len()).filter(unused).collect();
         for field in absent {
-            if let Some(&index) =
-                ignored.iter().find(|&&index| reading.columns.is_empty() && field.resembles(&names[index]))
+            if let Some(&index) = ignored
+                .iter()
+                .find(|&&index| reading.columns.is_empty() && field.is_guarded && field.resembles(&names[index]))
             {
                 let fix = format!(
                     "call it `{}` if it is that column (times are in seconds), or map it with `columns`; otherwise remove it",

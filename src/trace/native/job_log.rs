@@ -19,6 +19,11 @@ pub struct Logged {
     pub estimate: f64,
     pub priority: f64,
     pub wait: f64,
+    pub gpus: f64,
+    /// Bytes.
+    pub memory: f64,
+    pub exclusive: bool,
+    pub constraint: String,
     pub partition: String,
     pub node_list: String,
     /// For how long from its start it certainly held those nodes, where that is not its run time.
@@ -39,6 +44,10 @@ impl Logged {
             estimate: unknown,
             priority: unknown,
             wait: unknown,
+            gpus: unknown,
+            memory: unknown,
+            exclusive: false,
+            constraint: none(),
             partition: none(),
             node_list: none(),
             held: None,
@@ -82,7 +91,7 @@ pub struct JobLog {
     pub account: Account,
     /// `None` if the log does not say how jobs ended.
     pub kills: Option<Vec<Kill>>,
-    rows: Rows<3, 8>,
+    rows: Rows<5, 10>,
 }
 
 impl JobLog {
@@ -91,8 +100,8 @@ impl JobLog {
             account,
             kills: None,
             rows: Rows::new(
-                ["id", "partition", "node_list"],
-                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "wait", "log_held"],
+                ["id", "partition", "node_list", "constraint", "exclusive"],
+                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "gpus", "memory", "wait", "log_held"],
             ),
         }
     }
@@ -108,8 +117,19 @@ impl JobLog {
         let priority = if job.priority.is_nan() { 0.0 } else { job.priority };
         self.rows.push(
             job.line,
-            [&job.id, &job.partition, &job.node_list],
-            [job.submit, job.runtime, job.cores, nodes, job.estimate, priority, wait, job.held.unwrap_or(f64::NAN)],
+            [&job.id, &job.partition, &job.node_list, &job.constraint, if job.exclusive { "true" } else { "" }],
+            [
+                job.submit,
+                job.runtime,
+                job.cores,
+                nodes,
+                job.estimate,
+                priority,
+                job.gpus,
+                job.memory,
+                wait,
+                job.held.unwrap_or(f64::NAN),
+            ],
         );
     }
 

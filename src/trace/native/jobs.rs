@@ -1,6 +1,6 @@
 //! The jobs table, as a workload.
 
-use super::{edges, needs, records};
+use super::{edges, needs, records, requests};
 use crate::error::{Error, Result};
 use crate::model::{Draft, Job, Names, Time, Workload, units};
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
@@ -20,6 +20,10 @@ pub const SCHEMA: Schema = Schema {
         Field::number("estimate", &["requested_time", "time_limit", "timelimit"]),
         Field::number("priority", &[]),
         Field::number("nodes", &["nnodes", "num_nodes"]),
+        Field::number("gpus", &["ngpus", "num_gpus"]).unguarded(),
+        Field::number("memory", &["mem"]).unguarded(),
+        Field::text("exclusive", &[]).unguarded(),
+        Field::text("constraint", &["constraints"]).unguarded(),
         Field::text("parents", &["depends_on", "dependencies"]),
         Field::text("workflow", &["workflow_id"]),
         Field::number("input_bytes", &[]),
@@ -119,8 +123,10 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
     origin.epoch = origin.epoch.or(submits.dated.then_some(Time::ZERO));
     fill(&mut jobs, table.optional("cores", |cores| units::count(cores, 1, u32::MAX))?, |job| &mut job.cores);
     fill(&mut jobs, table.numbers("nodes", |nodes| units::count(nodes, 1, u32::MAX))?, |job| &mut job.nodes);
+    let requests = requests::read(&mut table)?;
     if !table.has("cores") {
-        jobs.iter_mut().for_each(|job| job.cores = job.nodes.max(1));
+        let gpus = |row: usize| requests.get(row).map_or(0, |request| request.gpus);
+        jobs.iter_mut().enumerate().for_each(|(row, job)| job.cores = job.nodes.max(gpus(row)).max(1));
     }
     if let Some(row) = jobs.iter().position(|job| job.nodes > job.cores) {
         return Err(table.blame(
@@ -138,7 +144,7 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
     table.discard_numbers(&["submit", "cores", "nodes", "priority", "estimate"]);
     let kills = kills.or(records::kills(&table, |row| names.name(row))?);
 
-    let mut draft = Draft { jobs, names, ..Draft::default() };
+    let mut draft = Draft { jobs, names, requests, ..Draft::default() };
     needs::read(&table, &mut draft, submits.dated)?;
     draft.edges = needs::parents(&table, &draft)?;
     if let Some(edges) = edges {

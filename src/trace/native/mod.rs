@@ -9,3 +9,4 @@ mod needs;
 pub mod nodes;
 pub mod outages;
 mod records;
+mod requests;

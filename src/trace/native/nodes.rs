@@ -1,7 +1,7 @@
 //! The nodes table, as a platform; and finding nodes by their names.
 
 use crate::error::{Error, Result};
-use crate::model::{Node, NodeId, Platform, Time, units};
+use crate::model::{Node, NodeGroups, NodeId, Platform, Time, units};
 use crate::trace::frame::{Cells, Field, Schema, Table};
 use crate::trace::{Account, Kind, Source, formats};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -12,6 +12,9 @@ pub const SCHEMA: Schema = Schema {
         Field::text("name", &["node", "node_name", "host", "hostname", "id"]).required(),
         Field::number("cores", &["cpus", "ncpus", "procs", "processors", "num_cores"]),
         Field::number("speed", &["mips"]),
+        Field::number("gpus", &["ngpus", "num_gpus"]).unguarded(),
+        Field::number("memory", &["mem"]).unguarded(),
+        Field::text("features", &[]).unguarded(),
         Field::text("site", &[]),
         Field::text("dedicated", &[]),
         Field::text("rack", &[]),
@@ -34,6 +37,8 @@ pub struct NodesFile {
 pub struct NodeDefaults {
     pub cores: Option<u32>,
     pub speed: Option<f64>,
+    pub gpus: u32,
+    pub memory: u64,
 }
 
 /// A node in several partitions has a row for each.
@@ -51,34 +56,25 @@ pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&st
     if defaults.speed.is_none() && speeds.iter().flatten().any(|&speed| speed > 10.0) {
         refuse_gaps(&table, "speed", &speeds)?;
     }
-    let usual = Node::new(defaults.cores.unwrap_or(1), defaults.speed.unwrap_or(1.0));
-    let (dedicated, sites, racks) =
-        (table.parsed("dedicated", units::flag)?, numbered(&table, "site")?, numbered(&table, "rack")?);
-    let node = |&row: &usize| {
-        let (cores, speed) = (
-            cores.get(row).copied().flatten().unwrap_or(usual.cores),
-            speeds.get(row).copied().flatten().unwrap_or(usual.speed),
-        );
-        let (site, rack) = (sites.get(row).copied().flatten().unwrap_or(0), racks.get(row).copied().flatten());
-        (
-            1,
-            Node {
-                cores,
-                gpus: 0,
-                memory: 0,
-                speed,
-                site,
-                rack,
-                dedicated: dedicated.get(row).copied().flatten().unwrap_or(usual.dedicated),
-            },
-        )
+    let gpus = table.numbers("gpus", |gpus| units::count(gpus, 0, Platform::MAX_NODE_GPUS))?;
+    let memory = table.quantities("memory", units::size, units::bytes)?;
+    let dedicated = table.parsed("dedicated", units::flag)?;
+    let (sites, racks) = (numbered(&table, "site")?, numbered(&table, "rack")?);
+    let node = |row: usize| Node {
+        cores: cell(&cores, row).or(defaults.cores).unwrap_or(1),
+        gpus: cell(&gpus, row).unwrap_or(defaults.gpus),
+        memory: cell(&memory, row).unwrap_or(defaults.memory),
+        speed: cell(&speeds, row).or(defaults.speed).unwrap_or(1.0),
+        site: cell(&sites, row).unwrap_or(0),
+        rack: cell(&racks, row),
+        dedicated: cell(&dedicated, row).unwrap_or(false),
+    };
+    let (partitions, features) = (lists(&table, "partition")?, lists(&table, "features")?);
+    let is_chosen = |row: usize| {
+        let listed = partitions.get(row).and_then(Option::as_ref);
+        partition.zip(listed).is_none_or(|(wanted, listed)| listed.iter().any(|name| name == wanted))
     };
     let mut seen = HashSet::new();
-    let is_chosen = |row: usize| {
-        partition.zip(partitions.as_ref()).is_none_or(|(wanted, partitions)| {
-            partitions.get(row).is_some_and(|name| name.is_empty() || name.trim() == wanted)
-        })
-    };
     let rows: Vec<usize> = (0..table.rows()).filter(|&row| is_chosen(row) && seen.insert(names[row])).collect();
     let refused = |limits| {
         Error::new(
@@ -89,10 +85,38 @@ pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&st
         )
         .within(&table.path)
     };
-    let mut platform = Platform::new(rows.iter().map(node)).map_err(refused)?;
+    let mut platform = Platform::new(rows.iter().map(|&row| (1, node(row)))).map_err(refused)?;
     platform.names = rows.iter().map(|&row| names[row]).collect();
+    let ids: Vec<Option<NodeId>> = names.iter().copied().map(platform.finder()).collect();
+    platform.partitions = groups(&ids, &partitions, true);
+    platform.features = groups(&ids, &features, false);
     let time_limits = time_limits(&table)?;
     Ok((table.account, NodesFile { platform, time_limits }))
+}
+
+fn cell<T: Copy>(cells: &Cells<T>, row: usize) -> Option<T> {
+    cells.get(row).copied().flatten()
+}
+
+/// The names in each cell of a column, which commas or semicolons separate.
+fn lists(table: &Table, name: &str) -> Result<Cells<Vec<String>>> {
+    table.parsed(name, |text| Ok(text.split([',', ';']).map(|name| name.trim().to_owned()).collect()))
+}
+
+/// The nodes whose rows list each name. With `unlisted_in_all`, a row that lists none is in every group.
+fn groups(nodes: &[Option<NodeId>], lists: &Cells<Vec<String>>, unlisted_in_all: bool) -> NodeGroups {
+    let mut groups = BTreeMap::<String, Vec<NodeId>>::new();
+    let mut unlisted = Vec::new();
+    for (node, names) in nodes.iter().zip(lists).filter_map(|(node, names)| Some(((*node)?, names))) {
+        names.iter().flatten().for_each(|name| groups.entry(name.clone()).or_default().push(node));
+        unlisted.extend((unlisted_in_all && names.is_none()).then_some(node));
+    }
+    for nodes in groups.values_mut() {
+        nodes.extend(&unlisted);
+        nodes.sort_unstable();
+        nodes.dedup();
+    }
+    groups.into()
 }
 
 fn refuse_gaps<T>(table: &Table, name: &str, cells: &Cells<T>) -> Result<()> {

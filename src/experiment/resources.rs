@@ -1,0 +1,66 @@
+//! Where the jobs ask for GPUs, memory or features that the platform does not state, or states otherwise.
+
+use super::notes::{Notes, Topic};
+use crate::cluster::Shapes;
+use crate::error::{Result, quoted};
+use crate::model::units::{counted, grouped};
+use crate::model::{Node, NodeId, Platform, Workload};
+use crate::trace::JobsFile;
+
+/// `platform`, with the GPUs that the log shows if it states none, and without memory that the log shows to be no limit.
+pub fn reconcile(mut platform: Platform, log: &JobsFile, notes: &mut Notes) -> Result<Platform> {
+    if platform.gpu_count() == 0 && log.any_asks(|request| request.gpus > 0) {
+        let gpus = log.most_used(&platform, |request| request.gpus.into())?;
+        let with_gpus =
+            |id: NodeId, node| Node { gpus: gpus[id.index()].min(Platform::MAX_NODE_GPUS.into()) as u32, ..node };
+        platform = platform.with_nodes(with_gpus).unwrap_or(platform);
+        if platform.gpu_count() > 0 {
+            let nodes = counted(gpus.iter().filter(|&&gpus| gpus > 0).count(), "node");
+            let gpus = counted(platform.gpu_count(), "GPU");
+            notes.add(Topic::Note, format!("the platform states no GPUs, so it has the {gpus} on {nodes} that the log shows in use; `sinfo` gives them all with %G"));
+        }
+    }
+    if platform.has_memory() && log.any_asks(|request| request.memory > 0) {
+        let memory = log.most_used(&platform, |request| request.memory)?;
+        let is_overfull = |&id: &NodeId| (1..memory[id.index()]).contains(&platform.node(id).memory);
+        let overfull = platform.node_ids().filter(is_overfull).count();
+        // A few nodes may since have lost memory.
+        if 10 * overfull > memory.iter().filter(|&&bytes| bytes > 0).count() {
+            platform = platform.with_nodes(|_, node| Node { memory: 0, ..node }).unwrap_or(platform);
+            let nodes = counted(overfull, "node");
+            notes.add(
+                Topic::Note,
+                format!(
+                    "on {nodes} the log's jobs asked for more memory at once than there is, so memory limits no job"
+                ),
+            );
+        }
+    }
+    Ok(platform)
+}
+
+/// Notes what the jobs ask for that is ignored or cannot be had. Gives whether any needs several nodes.
+pub fn check(workload: &Workload, platform: &Platform, notes: &mut Notes) -> bool {
+    let requests = || workload.ids().filter_map(|job| workload.request(job));
+    if platform.gpu_count() == 0 && requests().any(|request| request.gpus > 0) {
+        let caution = "the jobs ask for GPUs and the platform has none, so that is ignored; set `gpus` under [platform], or --gpus";
+        notes.add(Topic::Caution, caution.into());
+    }
+    if !platform.has_memory() && requests().any(|request| request.memory > 0) {
+        notes.add(Topic::Note, "the platform states no memory, so the jobs' is ignored".into());
+    }
+    if platform.features.is_empty() && requests().any(|request| !request.constraint.is_empty()) {
+        notes.add(Topic::Note, "the platform states no features, so the jobs' constraints are ignored".into());
+    }
+    let Some(shapes) = requests().next().and_then(|_| Shapes::new(platform, workload)) else { return false };
+    let impossible = || workload.ids().filter(|&job| !shapes.is_possible(job));
+    if let Some(example) = impossible().next() {
+        let caution = format!(
+            "{} of the jobs will be rejected, such as {}, as the nodes that they may use lack the cores, GPUs or memory",
+            grouped(impossible().count()),
+            quoted(&workload.name(example))
+        );
+        notes.add(Topic::Caution, caution);
+    }
+    workload.ids().any(|job| shapes.is_possible(job) && !shapes.fits_one_node(job))
+}

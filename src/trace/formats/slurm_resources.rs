@@ -1,0 +1,45 @@
+//! GPUs and memory as Slurm writes them. Each function gives NaN where the text states none.
+
+use crate::model::units;
+
+pub const MEBIBYTE: f64 = 1_048_576.0;
+
+/// The value of `name` in a list of trackable resources, such as `cpu=4,gres/gpu=2,mem=8G`.
+pub fn tracked<'a>(list: &'a str, name: &str) -> Option<&'a str> {
+    list.split(',').find_map(|item| item.strip_prefix(name)?.strip_prefix('='))
+}
+
+/// The GPUs in such a list. It may have only those of each type, as `gres/gpu:a100=2`.
+pub fn tracked_gpus(list: &str) -> f64 {
+    let of_types = list.split(',').filter_map(|item| item.strip_prefix("gres/gpu:")?.rsplit_once('='));
+    let sum = || of_types.map(|(_, count)| units::number(count)).reduce(|a, b| a + b).unwrap_or(f64::NAN);
+    tracked(list, "gres/gpu").map_or_else(sum, units::number)
+}
+
+/// The GPUs in a list of generic resources, such as `gpu:a100:4(S:0-1),gpu:2,nic:1`. With no count, there is one.
+pub fn generic_gpus(list: &str) -> f64 {
+    let count = |item: &str| {
+        let mut parts = item.split('(').next()?.trim_start_matches("gres:").trim_start_matches("gres/").split(':');
+        parts.next().filter(|&name| name == "gpu")?;
+        Some(parts.next_back().map(units::number).filter(|count| !count.is_nan()).unwrap_or(1.0))
+    };
+    list.split(',').filter_map(count).reduce(|a, b| a + b).unwrap_or(f64::NAN)
+}
+
+/// The bytes of `4000M` or `1.5T`, whose units are powers of 1,024. A bare number is mebibytes.
+pub fn memory(text: &str) -> f64 {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let power = ["K", "M", "G", "T", "P"].iter().position(|&unit| unit == &text[number.len()..]);
+    let unit =
+        if number.len() == text.len() { Some(MEBIBYTE) } else { power.map(|power| (1024u64 << (10 * power)) as f64) };
+    units::number(number) * unit.unwrap_or(f64::NAN)
+}
+
+/// A job's whole `ReqMem`, which older versions give for each CPU (`4000Mc`) or for each node (`4Gn`).
+pub fn requested_memory(text: &str, cores: f64, nodes: f64) -> f64 {
+    match (text.strip_suffix('c'), text.strip_suffix('n')) {
+        (Some(each), _) => memory(each) * cores,
+        (_, Some(each)) => memory(each) * nodes,
+        _ => memory(text),
+    }
+}
