@@ -91,6 +91,7 @@ pub struct ByNode {
     /// By shape: whether the open nodes could hold it, and as of how many openings and closings.
     could_fit: Vec<Cell<Option<(u64, bool)>>>,
     openings: u64,
+    gpus_held: u32,
     has_exclusive_jobs: bool,
 }
 
@@ -116,6 +117,7 @@ impl ByNode {
             reservations: (0..shapes.queues()).map(|_| None).collect(),
             could_fit: vec![Cell::new(None); shapes.all.len()],
             openings: 0,
+            gpus_held: 0,
             has_exclusive_jobs: shapes.all.iter().any(|shape| shape.exclusive),
             shapes,
         };
@@ -197,6 +199,16 @@ impl ByNode {
     pub fn gpus_held_on(&self, node: NodeId) -> u32 {
         self.held[node.index()].gpus
     }
+
+    /// The same on all nodes.
+    pub fn gpus_held(&self) -> u32 {
+        self.gpus_held
+    }
+
+    /// Each node of the attempt in `slot`, with the cores and the GPUs that it holds there.
+    pub fn parts(&self, slot: Slot) -> impl Iterator<Item = (NodeId, u32, u32)> {
+        self.holdings[slot].parts.iter().map(|(node, part)| (*node, part.cores, part.gpus))
+    }
 }
 
 /// On the first nodes that each have an even share of what is left. A shape with any number of nodes takes all they have.
@@ -251,6 +263,7 @@ impl ByNode {
     pub(super) fn enter(&mut self, slot: Slot, booking: &Booking, platform: &Platform) {
         let holding = self.holding(self.shapes.of(booking.job), platform.shares_of(&booking.cores));
         holding.parts.iter().for_each(|(node, part)| self.held[node.index()].change(part, true));
+        self.gpus_held += self.shapes.of(booking.job).gpus;
         self.holdings.resize_with(self.holdings.len().max(slot + 1), Holding::default);
         self.holdings[slot] = Holding { due: booking.due, ..holding };
         if !booking.extra {
@@ -268,6 +281,7 @@ impl ByNode {
             self.set_main(slot, false);
         }
         self.holdings[slot].parts.iter().for_each(|(node, part)| self.held[node.index()].change(part, false));
+        self.gpus_held -= self.parts(slot).map(|(.., gpus)| gpus).sum::<u32>();
     }
 
     pub(super) fn set_open(&mut self, node: NodeId, is_open: bool) {

@@ -54,6 +54,7 @@ impl Shape {
     }
 }
 
+#[derive(Default)]
 pub struct Shapes {
     pub all: Vec<Shape>,
     /// By shape: whether the whole platform, empty, could hold it.
@@ -63,6 +64,8 @@ pub struct Shapes {
     pub(super) pools: Vec<Pool>,
     /// By queue: the pool of all its partitions' nodes.
     pub(super) queue_pools: Vec<usize>,
+    /// By queue: the names of those partitions.
+    pub queue_names: Vec<String>,
 }
 
 pub(super) struct Pool {
@@ -97,8 +100,12 @@ impl Shapes {
         if !workload.needs_particular_nodes(platform) {
             return None;
         }
-        let shapes = Shapes { all: vec![], is_possible: vec![], of_job: vec![], pools: vec![], queue_pools: vec![] };
-        let mut sorter = Sorter { platform, has_memory: platform.has_memory(), shapes, numbers: Numbers::default() };
+        let mut sorter = Sorter {
+            platform,
+            has_memory: platform.has_memory(),
+            shapes: Shapes::default(),
+            numbers: Numbers::default(),
+        };
         sorter.pool(NodeSet::new(platform.node_count(), platform.node_ids()));
         let usual = Arc::default();
         let mut known = HashMap::new();
@@ -159,7 +166,7 @@ struct Numbers {
     /// The pool and the queue, by the text of a partition and a constraint.
     places: HashMap<(String, String), (usize, usize)>,
     /// By the platform's partitions that jobs name.
-    queues: HashMap<Vec<String>, usize>,
+    queues: HashMap<String, usize>,
 }
 
 impl Sorter<'_> {
@@ -197,14 +204,12 @@ impl Sorter<'_> {
             return place;
         }
         let platform = self.platform;
-        let known = request.partition.split(',').map(str::trim).filter(|name| platform.partitions.contains_key(*name));
-        let mut partitions: Vec<String> = known.map(String::from).collect();
-        partitions.sort_unstable();
-        let named =
-            NodeSet::new(platform.node_count(), partitions.iter().flat_map(|name| &platform.partitions[name]).copied());
-        let queue_pool = if partitions.is_empty() { 0 } else { self.pool(named) };
-        let queue = *self.numbers.queues.entry(partitions).or_insert_with(|| {
+        let name = request.partitions_on(platform);
+        let nodes = name.split(',').filter_map(|name| platform.partitions.get(name)).flatten().copied();
+        let queue_pool = if name.is_empty() { 0 } else { self.pool(NodeSet::new(platform.node_count(), nodes)) };
+        let queue = *self.numbers.queues.entry(name).or_insert_with_key(|name| {
             self.shapes.queue_pools.push(queue_pool);
+            self.shapes.queue_names.push(name.clone());
             self.shapes.queue_pools.len() - 1
         });
 

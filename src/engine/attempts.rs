@@ -106,13 +106,13 @@ impl Engine<'_> {
         if self.replication.is_some() {
             slot = self.decide_among_copies(slot);
         }
-        let (job, width) = (self.view.booking(slot).job, self.view.booking(slot).width);
+        let job = self.view.booking(slot).job;
         let attempt = &self.attempts[slot];
         let spent = attempt.progress.whole();
         if spent.commits > attempt.entered && self.can_store(slot) {
             self.attempts[slot].checkpoints += (spent.commits - attempt.entered) as u64;
         }
-        self.outcome.ledger.useful += spent.computing.on(width);
+        self.charge(job, |ledger| &mut ledger.useful, spent.computing);
         if self.learns {
             let cores = self.view.booking(slot).cores.clone();
             self.platform.each_node_under(&cores).for_each(|node| self.view.learn(node, false));
@@ -136,7 +136,8 @@ impl Engine<'_> {
             self.foresee_loss(slot);
             self.halt(slot);
             self.attempts[slot].stop = Some(Stop { time: self.now, node, cause });
-            self.dead_cores += self.view.booking(slot).width;
+            self.stopped.insert(slot);
+            self.meter.stopped_cores += self.view.booking(slot).width;
         }
     }
 
@@ -180,7 +181,9 @@ impl Engine<'_> {
         let ending =
             attempt.stop.map_or(ending, |stop| if stop.cause == Cause::Leave { Ending::Left } else { Ending::Failed });
         let spent = attempt.progress.spent(attempt.stop.map_or(self.now, |stop| stop.time));
-        self.dead_cores -= attempt.stop.map_or(0, |_| self.view.booking(slot).width);
+        if self.stopped.remove(&slot) {
+            self.meter.stopped_cores -= self.view.booking(slot).width;
+        }
 
         let history = self.histories.entry(job).or_default();
         history.copies.retain(|&copy| copy != slot);
@@ -189,7 +192,9 @@ impl Engine<'_> {
             history.cancelled_attempts.push(attempt.number);
         } else {
             history.failed += spent.computing;
-            self.outcome.counts.interruptions += u64::from(ending != Ending::Stalled);
+            if ending != Ending::Stalled {
+                self.count_interruption(job);
+            }
         }
         self.retire(slot, spent, ending);
         job
@@ -197,11 +202,11 @@ impl Engine<'_> {
 
     /// Books all of an attempt's time but its computing, whose fate the caller knows.
     fn retire(&mut self, slot: Slot, spent: Spent, ending: Ending) {
+        let (job, transfer) = (self.view.booking(slot).job, spent.waiting + spent.sending);
+        self.charge(job, |ledger| &mut ledger.transfer, transfer);
+        self.charge(job, |ledger| &mut ledger.restart, spent.restarting);
+        self.charge(job, |ledger| &mut ledger.checkpoint, spent.writing);
         let (booking, attempt, outcome) = (self.view.booking(slot), &self.attempts[slot], &mut self.outcome);
-        let transfer = spent.waiting + spent.sending;
-        outcome.ledger.transfer += transfer.on(booking.width);
-        outcome.ledger.restart += spent.restarting.on(booking.width);
-        outcome.ledger.checkpoint += spent.writing.on(booking.width);
         outcome.counts.checkpoints = outcome.counts.checkpoints.saturating_add(attempt.checkpoints);
         if self.keep_attempts {
             let Attempt { number, copy, start, resumed, checkpoints, .. } = *attempt;

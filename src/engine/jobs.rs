@@ -201,11 +201,10 @@ impl Engine<'_> {
     }
 
     fn book_history(&mut self, job: JobId, history: &History, lineage: &Lineage) {
-        let (width, ledger) = (self.workload.job(job).cores, &mut self.outcome.ledger);
         let from_cancelled = lineage.share_of(&history.cancelled_attempts);
-        ledger.useful += lineage.computing.on(width);
-        ledger.redundant += (history.cancelled - from_cancelled).on(width);
-        ledger.lost += (history.failed - (lineage.computing - from_cancelled)).on(width);
+        self.charge(job, |ledger| &mut ledger.useful, lineage.computing);
+        self.charge(job, |ledger| &mut ledger.redundant, history.cancelled - from_cancelled);
+        self.charge(job, |ledger| &mut ledger.lost, history.failed - (lineage.computing - from_cancelled));
         self.stored_bytes -= history.store.bytes;
     }
 }

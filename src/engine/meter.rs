@@ -1,6 +1,7 @@
 //! The figures that grow with time between events.
 
 use super::Engine;
+use crate::cluster::ByNode;
 use crate::model::{CoreTime, Time};
 
 /// Up to now. The outcome has them up to the end of the last attempt.
@@ -8,8 +9,12 @@ use crate::model::{CoreTime, Time};
 pub struct Meter {
     idle: CoreTime,
     down: CoreTime,
+    idle_gpus: CoreTime,
+    down_gpus: CoreTime,
     eligible: CoreTime,
     gridlock: Time,
+    /// Those of attempts that have stopped, unknown to the manager.
+    pub stopped_cores: u32,
 }
 
 impl Engine<'_> {
@@ -17,7 +22,7 @@ impl Engine<'_> {
     #[inline]
     pub(super) fn measure(&mut self, span: Time) {
         let (mut idle, mut down, mut stalled) =
-            (self.view.cluster.unused_cores() - self.nodes.gone_cores, self.nodes.gone_cores, self.dead_cores);
+            (self.view.cluster.unused_cores() - self.nodes.gone_cores, self.nodes.gone_cores, self.meter.stopped_cores);
         for &node in &self.nodes.winding_down {
             let unused = self.view.cluster.unused_on(node);
             let out = if self.nodes.is_alive(node) { unused } else { self.platform.node(node).cores };
@@ -35,12 +40,50 @@ impl Engine<'_> {
         }
         let peak = &mut self.outcome.counts.stored_peak;
         *peak = self.stored_bytes.max(*peak);
+        if self.platform.gpu_count() > 0 {
+            self.measure_gpus(span);
+        }
+        if stalled > 0 || (self.platform.gpu_count() > 0 && !self.stopped.is_empty()) {
+            self.charge_stopped(span);
+        }
+    }
+
+    #[inline(never)]
+    fn measure_gpus(&mut self, span: Time) {
+        let by_node = self.view.cluster.by_node.as_deref();
+        let mut down = self.nodes.gone_gpus;
+        let mut idle = self.platform.gpu_count() - by_node.map_or(0, ByNode::gpus_held) - down;
+        for &node in &self.nodes.winding_down {
+            let gpus = self.platform.node(node).gpus;
+            let unused = gpus - by_node.map_or(0, |by_node| by_node.gpus_held_on(node));
+            idle -= unused;
+            down += if self.nodes.is_alive(node) { unused } else { gpus };
+        }
+        self.meter.idle_gpus += span.on(idle);
+        self.meter.down_gpus += span.on(down);
+    }
+
+    /// What a stopped attempt still holds on live nodes is lost, in the ledgers of GPUs and partitions too.
+    #[inline(never)]
+    fn charge_stopped(&mut self, span: Time) {
+        for slot in self.stopped.clone() {
+            let parts = self.view.cluster.by_node.iter().flat_map(|by_node| by_node.parts(slot));
+            let live = parts.filter(|&(node, ..)| self.nodes.is_alive(node));
+            let (cores, gpus) = live.fold((0, 0), |sum, (_, cores, gpus)| (sum.0 + cores, sum.1 + gpus));
+            self.charge_in_detail(
+                self.view.booking(slot).job,
+                |ledger| &mut ledger.lost,
+                span.on(cores),
+                span.on(gpus),
+            );
+        }
     }
 
     /// An attempt has ended, and no other runs: this may be the end of the makespan.
     pub(super) fn read_meter(&mut self) {
         let (meter, outcome) = (&self.meter, &mut self.outcome);
         (outcome.ledger.idle, outcome.ledger.down) = (meter.idle, meter.down);
+        (outcome.gpu_ledger.idle, outcome.gpu_ledger.down) = (meter.idle_gpus, meter.down_gpus);
         (outcome.counts.eligible, outcome.counts.gridlock) = (meter.eligible, meter.gridlock);
         outcome.makespan = self.now - self.workload.first_submit();
     }

@@ -7,6 +7,7 @@ mod attempts;
 mod copies;
 mod health;
 mod jobs;
+mod ledgers;
 mod limits;
 mod manager;
 mod meter;
@@ -35,7 +36,7 @@ use meter::Meter;
 use nodes::Nodes;
 use plain::Plain;
 use sharing::FileSystem;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use timers::Timers;
 
 /// The ways in which a replay can go wrong.
@@ -133,7 +134,7 @@ struct Engine<'a> {
     /// The slot that was last prefetched.
     prefetched: Slot,
     /// Attempts that have stopped, unknown to the manager.
-    dead_cores: u32,
+    stopped: BTreeSet<Slot>,
     /// Only for jobs that have more to them than one attempt that is going well.
     histories: BTreeMap<JobId, Box<History>>,
     stored_bytes: u128,
@@ -156,6 +157,7 @@ impl<'a> Engine<'a> {
             risks.rehearse(scenario.past, workload.first_submit());
         }
         let mut load = scenario.load;
+        let partitions = ledgers::partitions(&view, platform);
         Engine {
             platform,
             workload,
@@ -188,13 +190,17 @@ impl<'a> Engine<'a> {
             allows_plain: false,
             events: Timers::new(),
             prefetched: 0,
-            dead_cores: 0,
+            stopped: BTreeSet::new(),
             histories: BTreeMap::new(),
             stored_bytes: 0,
             files: FileSystem::new(&checkpointing).filter(|_| !policies.is_bound()),
             effort: Effort::default(),
             meter: Meter::default(),
-            outcome: Outcome { jobs: vec![JobRecord::default(); workload.jobs().len()], ..Outcome::default() },
+            outcome: Outcome {
+                jobs: vec![JobRecord::default(); workload.jobs().len()],
+                partitions,
+                ..Outcome::default()
+            },
         }
     }
 
@@ -234,7 +240,7 @@ impl<'a> Engine<'a> {
             self.events.settle();
             self.prefetch(last);
             let next = self.events.next().min(self.census.next_arrival);
-            if next == Time::NEVER && self.dead_cores == 0 && self.is_over() {
+            if next == Time::NEVER && self.stopped.is_empty() && self.is_over() {
                 return Ok(());
             }
             rare = steady.min(self.next_request());
@@ -378,7 +384,8 @@ impl<'a> Engine<'a> {
         outcome.counts.replans = view.replans;
         outcome.faults = view.knowledge.faults;
         outcome.attempts.sort_by_key(|attempt| (attempt.start, attempt.job, attempt.number));
-        if is_balanced && outcome.ledger.total() == outcome.makespan.on(platform.core_count()) {
+        let totals = [platform.core_count(), platform.gpu_count()].map(|count| outcome.makespan.on(count));
+        if is_balanced && [outcome.ledger.total(), outcome.gpu_ledger.total()] == totals {
             Ok(outcome)
         } else {
             Err(ReplayError::Unbalanced)

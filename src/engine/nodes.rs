@@ -4,7 +4,7 @@ use super::Engine;
 use super::health::Change;
 use super::timers::Timers;
 use crate::cluster::Closure;
-use crate::model::{Cause, Ending, LoadChange, NodeId, Platform, Time};
+use crate::model::{Cause, Ending, LoadChange, Node, NodeId, Platform, Time};
 
 /// A link with no bandwidth left would hold a transfer for ever, as one keeps its first rate.
 const LEAST_NETWORK_SHARE: f64 = 0.01;
@@ -37,6 +37,7 @@ pub struct Nodes {
     states: Vec<State>,
     repository: State,
     pub gone_cores: u32,
+    pub gone_gpus: u32,
     pub winding_down: Vec<NodeId>,
     /// When each silent node will be declared dead.
     pub notices: Timers,
@@ -45,7 +46,14 @@ pub struct Nodes {
 impl Nodes {
     pub fn new(platform: &Platform) -> Nodes {
         let states = vec![State::default(); platform.node_count() as usize];
-        Nodes { states, repository: State::default(), gone_cores: 0, winding_down: Vec::new(), notices: Timers::new() }
+        Nodes {
+            states,
+            repository: State::default(),
+            gone_cores: 0,
+            gone_gpus: 0,
+            winding_down: Vec::new(),
+            notices: Timers::new(),
+        }
     }
 
     #[inline]
@@ -113,10 +121,11 @@ impl Engine<'_> {
     }
 
     fn set_state(&mut self, node: NodeId, state: State) {
-        let (before, cores) =
-            (std::mem::replace(&mut self.nodes.states[node.index()], state), self.platform.node(node).cores);
-        self.nodes.gone_cores =
-            self.nodes.gone_cores + cores * u32::from(state.is_gone()) - cores * u32::from(before.is_gone());
+        let before = std::mem::replace(&mut self.nodes.states[node.index()], state);
+        let Node { cores, gpus, .. } = self.platform.node(node);
+        let change = i32::from(state.is_gone()) - i32::from(before.is_gone());
+        self.nodes.gone_cores = self.nodes.gone_cores.wrapping_add_signed(change * cores as i32);
+        self.nodes.gone_gpus = self.nodes.gone_gpus.wrapping_add_signed(change * gpus as i32);
         match (before.is_winding_down(), state.is_winding_down()) {
             (false, true) => self.nodes.winding_down.push(node),
             (true, false) => self.nodes.winding_down.retain(|&winding_down| winding_down != node),

@@ -65,12 +65,11 @@ impl Engine<'_> {
     #[inline]
     pub(super) fn complete_plain(&mut self, slot: Slot) -> bool {
         let Some(Plain { computing, writing, commits, number, .. }) = self.plain[slot].take() else { return false };
-        let (booking, outcome) = (self.view.booking(slot), &mut self.outcome);
-        let job = booking.job;
-        outcome.ledger.useful += computing.on(booking.width);
+        let job = self.view.booking(slot).job;
+        self.charge(job, |ledger| &mut ledger.useful, computing);
         if commits > 0 {
-            outcome.ledger.checkpoint += writing.on(booking.width);
-            outcome.counts.checkpoints = outcome.counts.checkpoints.saturating_add(commits as u64);
+            self.charge(job, |ledger| &mut ledger.checkpoint, writing);
+            self.outcome.counts.checkpoints = self.outcome.counts.checkpoints.saturating_add(commits as u64);
         }
         self.view.release(slot);
         self.vacate(slot);
@@ -84,12 +83,12 @@ impl Engine<'_> {
 
     /// Returns whether the attempt was plain and would never have saved. All that it computed is then lost.
     pub(super) fn interrupt_plain(&mut self, slot: Slot) -> bool {
-        let (job, width) = (self.view.booking(slot).job, self.view.booking(slot).width);
+        let job = self.view.booking(slot).job;
         let is_simple =
             |plain: &mut Plain| plain.commits == 0 && plain.number < MAX_FRUITLESS_ATTEMPTS && !self.foresees;
         let Some(Plain { start, .. }) = self.plain[slot].take_if(is_simple) else { return false };
-        self.outcome.ledger.lost += (self.now - start).on(width);
-        self.outcome.counts.interruptions += 1;
+        self.charge(job, |ledger| &mut ledger.lost, self.now - start);
+        self.count_interruption(job);
         self.events.cancel(slot);
         self.view.release(slot);
         self.vacate(slot);

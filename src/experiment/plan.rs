@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, grouped};
 use crate::model::{METRICS, Metric, Trial};
 use crate::policy::{Flag, PLACEMENT, Policies};
+use std::collections::BTreeSet;
 
 pub const KEYS: &[&str] = &[
     "seed",
@@ -177,6 +178,18 @@ impl Plan {
     pub fn run(&self, index: usize) -> Run<'_> {
         let (setting, policies) = self.combination(index / self.trials as usize);
         Run { setting, policies, trial: Trial::new(self.seed, (index % self.trials as usize) as u32) }
+    }
+
+    /// The metrics that its tables have, each with its place in [`METRICS`].
+    pub(crate) fn metrics(&self) -> Vec<(usize, &'static Metric)> {
+        let has_gpus = self.settings.iter().any(|setting| setting.world.platform.gpu_count() > 0);
+        METRICS.iter().enumerate().filter(|(_, metric)| has_gpus || !metric.is_of_gpus()).collect()
+    }
+
+    /// Those that get figures of their own in any setting, in order.
+    pub(crate) fn partitions(&self) -> Vec<String> {
+        let names: BTreeSet<&String> = self.settings.iter().flat_map(|setting| setting.partitions.keys()).collect();
+        names.into_iter().cloned().collect()
     }
 
     /// The keys of the settings that were given as lists.

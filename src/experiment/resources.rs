@@ -6,6 +6,8 @@ use crate::error::{Result, quoted};
 use crate::model::units::{counted, grouped};
 use crate::model::{Node, NodeId, Platform, Workload};
 use crate::trace::JobsFile;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 /// `platform`, with the GPUs that the log shows if it states none, and without memory that the log shows to be no limit.
 pub fn reconcile(mut platform: Platform, log: &JobsFile, notes: &mut Notes) -> Result<Platform> {
@@ -63,4 +65,16 @@ pub fn check(workload: &Workload, platform: &Platform, notes: &mut Notes) -> boo
         notes.add(Topic::Caution, caution);
     }
     workload.ids().any(|job| shapes.is_possible(job) && !shapes.fits_one_node(job))
+}
+
+/// The partitions that the jobs name, each with whether they use GPUs. Empty unless there are several.
+pub fn partitions(workload: &Workload, platform: &Platform) -> BTreeMap<String, bool> {
+    let mut partitions = BTreeMap::new();
+    let mut seen = HashSet::new();
+    for request in
+        workload.ids().filter_map(|job| workload.request(job)).filter(|request| seen.insert(Arc::as_ptr(request)))
+    {
+        *partitions.entry(request.partitions_on(platform)).or_default() |= request.gpus > 0 && platform.gpu_count() > 0;
+    }
+    if partitions.len() > 1 && platform.partitions.len() > 1 { partitions } else { BTreeMap::new() }
 }

@@ -7,6 +7,8 @@ use super::{checkpointing, executors, failures, platform, resources, workload};
 use crate::error::Result;
 use crate::model::Time;
 use crate::scenario::World;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Everything that a combination fixes but its policies.
 #[derive(Clone)]
@@ -20,6 +22,8 @@ pub struct Setting {
     pub(crate) most_nodes: u32,
     /// Whether some job fits no single node that it may use.
     pub(crate) needs_several_nodes: bool,
+    /// Where the platform has several: those that jobs name, in order, each with whether they ask for GPUs.
+    pub(crate) partitions: Arc<BTreeMap<String, bool>>,
     /// The mean wait of the jobs on the machine that logged them.
     pub(crate) recorded_wait: Option<Time>,
 }
@@ -50,8 +54,9 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
     for (demand, of_workload) in workloads.read(|fields| workload::read(fields, inputs))? {
         for ((platform, limits), of_platform) in platforms.read(|fields| platform::read(fields, &demand, inputs))? {
             let (jobs, widest_job) = (demand.on(&platform, &limits, inputs)?, demand.widest(platform.core_count()));
-            let needs_several_nodes =
-                jobs.with_requests().is_some_and(|workload| resources::check(&workload, &platform, &mut inputs.notes));
+            let asking = jobs.with_requests().unwrap_or_default();
+            let needs_several_nodes = resources::check(&asking, &platform, &mut inputs.notes);
+            let partitions = Arc::new(resources::partitions(&asking, &platform));
             let recorded_wait = demand.file.as_ref().and_then(|file| file.mean_wait());
             let loads = loads.read(|fields| executors::read_load(fields, &platform, &demand, inputs))?;
             let executors = executors.read(|fields| executors::read(fields, &platform, &demand, inputs))?;
@@ -85,6 +90,7 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
                             widest_job,
                             most_nodes: demand.most_nodes,
                             needs_several_nodes,
+                            partitions: partitions.clone(),
                             recorded_wait,
                         });
                     }

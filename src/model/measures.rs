@@ -1,6 +1,8 @@
 //! Boils an outcome down to what its row needs.
 
-use super::{CoreTime, Counts, JobId, Ledger, Outcome, Platform, Status, Time, Workload};
+use super::{CoreTime, Counts, JobId, Ledger, Outcome, PartitionRecord, Platform, Status, Time, Workload};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 /// An outcome without its records of jobs and attempts: a row of the `runs` table.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,17 +18,52 @@ pub struct Metrics {
     /// No schedule completes the same jobs sooner, in seconds.
     pub(super) bound: f64,
     pub(super) ledger: Ledger,
+    /// `None` on a platform with no GPUs.
+    pub(super) gpu_ledger: Option<Ledger>,
     pub(super) counts: Counts,
+    /// The same for the jobs of each partition, by its name, where the platform has several.
+    pub(crate) partitions: Vec<(String, Metrics)>,
 }
 
 impl Metrics {
     pub(crate) fn new(platform: &Platform, workload: &Workload, outcome: &Outcome) -> Metrics {
+        let mut names = HashMap::new();
+        let mut members = vec![Vec::new(); outcome.partitions.len()];
+        for job in workload.ids().take_while(|_| !outcome.partitions.is_empty()) {
+            let request = workload.request(job);
+            let place = *names.entry(request.map(Arc::as_ptr)).or_insert_with(|| {
+                let name = request.map(|request| request.partitions_on(platform)).unwrap_or_default();
+                outcome.partitions.iter().position(|partition| partition.name == name)
+            });
+            place.into_iter().for_each(|place| members[place].push(job));
+        }
+        let of_partition = |(partition, jobs): (&PartitionRecord, Vec<JobId>)| {
+            let metrics = Metrics {
+                ledger: partition.ledger,
+                gpu_ledger: (platform.gpu_count() > 0).then_some(partition.gpu_ledger),
+                counts: Counts { interruptions: partition.interruptions, ..outcome.counts },
+                ..Metrics::of_jobs(jobs.into_iter(), platform, workload, outcome)
+            };
+            (partition.name.clone(), metrics)
+        };
+        let partitions = outcome.partitions.iter().zip(members).map(of_partition).collect();
+        Metrics { partitions, ..Metrics::of_jobs(workload.ids(), platform, workload, outcome) }
+    }
+
+    /// With the times of only these jobs.
+    fn of_jobs(
+        ids: impl Iterator<Item = JobId>,
+        platform: &Platform,
+        workload: &Workload,
+        outcome: &Outcome,
+    ) -> Metrics {
         let mut jobs = [0; 4];
         let mut turnarounds = Vec::with_capacity(outcome.jobs.len());
         let (mut started, mut waited, mut slowdown, mut deadlines_missed) = (0u32, CoreTime::default(), 0.0, 0);
         // Plain jobs give their bound on the way.
         let (mut work, mut last, fastest) = (CoreTime::default(), workload.first_submit(), platform.speeds().1);
-        for ((id, job), record) in workload.ids().zip(workload.jobs()).zip(&outcome.jobs) {
+        for id in ids {
+            let (job, record) = (workload.job(id), &outcome.jobs[id.index()]);
             jobs[record.status as usize] += 1;
             if let Some(start) = record.started() {
                 let parents = workload.graph().parents(id).iter().map(|parent| outcome.jobs[parent.job.index()].finish);
@@ -57,7 +94,9 @@ impl Metrics {
                 bound(platform, workload, outcome)
             },
             ledger: outcome.ledger,
+            gpu_ledger: (platform.gpu_count() > 0).then_some(outcome.gpu_ledger),
             counts: outcome.counts,
+            partitions: Vec::new(),
         }
     }
 }

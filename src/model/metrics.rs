@@ -34,6 +34,11 @@ impl Metric {
         METRICS.iter().find(|metric| metric.name == name)
     }
 
+    /// Whether it is in the tables only where a platform has GPUs.
+    pub(crate) fn is_of_gpus(&self) -> bool {
+        self.name.ends_with("_gpu_s")
+    }
+
     /// Its index in [`METRICS`].
     pub(crate) fn position(&self) -> Option<usize> {
         METRICS.iter().position(|metric| metric.name == self.name)
@@ -95,6 +100,11 @@ impl Metric {
     /// `waste_core_s`
     pub const WASTE: Metric =
         Metric::new("waste_core_s", "Resource usage that was not useful", |m| Some(m.ledger.waste().secs())).compared();
+    /// `waste_gpu_s`
+    pub const GPU_WASTE: Metric = Metric::new("waste_gpu_s", "GPU time held by attempts that was not useful", |m| {
+        Some(m.gpu_ledger?.waste().secs())
+    })
+    .compared();
     /// `interruptions`
     pub const INTERRUPTIONS: Metric =
         Metric::new("interruptions", "Attempts ended by a failure, or by a node leaving", |m| {
@@ -193,6 +203,15 @@ pub static METRICS: &[Metric] = &[
     })
     .more_is_better(),
     Metric::OVER_BOUND,
+    Metric::GPU_WASTE,
+    Metric::new("useful_gpu_s", "As `useful_core_s`, for GPUs", |m| Some(m.gpu_ledger?.useful.secs())).more_is_better(),
+    Metric::new("lost_gpu_s", "As `lost_core_s`, for GPUs", |m| Some(m.gpu_ledger?.lost.secs())),
+    Metric::new("checkpoint_gpu_s", "As `checkpoint_core_s`, for GPUs", |m| Some(m.gpu_ledger?.checkpoint.secs())),
+    Metric::new("restart_gpu_s", "As `restart_core_s`, for GPUs", |m| Some(m.gpu_ledger?.restart.secs())),
+    Metric::new("transfer_gpu_s", "As `transfer_core_s`, for GPUs", |m| Some(m.gpu_ledger?.transfer.secs())),
+    Metric::new("redundant_gpu_s", "As `redundant_core_s`, for GPUs", |m| Some(m.gpu_ledger?.redundant.secs())),
+    Metric::new("idle_gpu_s", "As `idle_core_s`, for GPUs", |m| Some(m.gpu_ledger?.idle.secs())),
+    Metric::new("down_gpu_s", "As `down_core_s`, for GPUs", |m| Some(m.gpu_ledger?.down.secs())),
 ];
 
 impl Metrics {
@@ -202,6 +221,7 @@ impl Metrics {
 }
 
 /// A run's value of each metric, in the order of [`METRICS`]; NaN where it has none.
+/// The same may follow for each of some partitions.
 #[derive(Clone, Debug)]
 pub struct Figures(pub Box<[f64]>);
 
@@ -209,6 +229,23 @@ impl Figures {
     /// Works out every metric.
     pub fn of(run: &Metrics) -> Figures {
         Figures(METRICS.iter().map(|metric| metric.of(run).unwrap_or(f64::NAN)).collect())
+    }
+
+    /// The same, and then for each of `partitions` in turn.
+    pub(crate) fn with_partitions(run: &Metrics, partitions: &[String]) -> Figures {
+        let of = |name: &String| run.partitions.iter().find(|(own, _)| own == name).map(|(_, metrics)| metrics);
+        let all = std::iter::once(Some(run)).chain(partitions.iter().map(of));
+        Figures(
+            all.flat_map(|run| {
+                METRICS.iter().map(move |metric| run.and_then(|run| metric.of(run)).unwrap_or(f64::NAN))
+            })
+            .collect(),
+        )
+    }
+
+    /// Those of the partition at `place` among the ones that follow.
+    pub(crate) fn of_partition(&self, place: usize) -> Figures {
+        Figures(self.0.chunks(METRICS.len()).nth(1 + place).unwrap_or_default().into())
     }
 
     pub(crate) fn get(&self, position: usize) -> Option<f64> {

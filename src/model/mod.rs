@@ -26,7 +26,7 @@ pub use metrics::{Figures, METRICS, Metric, Prefer};
 pub use names::Names;
 pub use outage::{Cause, Outage};
 pub(crate) use outage::{OutageTrace, TraceKind};
-pub use outcome::{AttemptRecord, Counts, Ending, JobRecord, Ledger, Outcome, Status};
+pub use outcome::{AttemptRecord, Counts, Ending, JobRecord, Ledger, Outcome, PartitionRecord, Status};
 pub use platform::{Cores, Network, Node, NodeGroups, NodeId, Platform};
 pub use random::{Purpose, Stream, Trial};
 pub use request::Request;

@@ -188,6 +188,20 @@ pub struct Counts {
     pub eligible: CoreTime,
 }
 
+/// The part of an outcome that belongs to the jobs of one partition. Partitions may overlap, so its
+/// ledgers have no idle or down time.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PartitionRecord {
+    /// As [`Request::partitions_on`](super::Request::partitions_on) gives it.
+    pub name: String,
+    /// Where its jobs' core time went.
+    pub ledger: Ledger,
+    /// The same for their GPUs.
+    pub gpu_ledger: Ledger,
+    /// Its attempts that a failure ended, or a node leaving.
+    pub interruptions: u64,
+}
+
 /// All that one replay found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
@@ -199,6 +213,10 @@ pub struct Outcome {
     pub makespan: Time,
     /// Where the core time went.
     pub ledger: Ledger,
+    /// The same for the GPUs' time.
+    pub gpu_ledger: Ledger,
+    /// What the jobs of each partition did, where the platform has several.
+    pub partitions: Vec<PartitionRecord>,
     /// Everything else that was counted.
     pub counts: Counts,
     /// Kept only where a policy learns from it.

@@ -1,5 +1,8 @@
 //! What a job asks for beside its cores, and where it may run.
 
+use super::Platform;
+use std::collections::BTreeSet;
+
 /// The default asks for nothing, and lets the job run anywhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Request {
@@ -16,6 +19,12 @@ pub struct Request {
 }
 
 impl Request {
+    /// Those of its partitions that `platform` has, in order and with commas between. With none it may run in any.
+    pub fn partitions_on(&self, platform: &Platform) -> String {
+        let known = self.partition.split(',').map(str::trim).filter(|name| platform.partitions.contains_key(*name));
+        Vec::from_iter(BTreeSet::from_iter(known)).join(",")
+    }
+
     /// Whether a node that `has` certain features meets the constraint.
     ///
     /// As in Slurm, `&` and `,` are "and", `|` is "or", and they are taken from left to right. A constraint that

@@ -22,6 +22,9 @@ impl Unit {
 impl Metric {
     /// Its name without the unit.
     pub(crate) fn title(&self) -> String {
+        if let Some(name) = self.name.strip_suffix("_gpu_s") {
+            return format!("GPU {name}");
+        }
         let name = self.name.strip_suffix("_core_s").or(self.name.strip_suffix("_s")).unwrap_or(self.name);
         name.trim_end_matches("_mean").replace('_', " ")
     }
@@ -32,6 +35,8 @@ impl Metric {
         let (size, symbol) = match self.name {
             name if name.ends_with("_core_s") && least >= Time::HOUR.secs() => (Time::HOUR, "core-h"),
             name if name.ends_with("_core_s") => (Time::SECOND, "core-s"),
+            _ if self.is_of_gpus() && least >= Time::HOUR.secs() => (Time::HOUR, "GPU-h"),
+            _ if self.is_of_gpus() => (Time::SECOND, "GPU-s"),
             name if name.ends_with("_s") => Time::from_secs(least).unit(),
             _ => (Time::SECOND, ""),
         };

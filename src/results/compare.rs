@@ -50,8 +50,10 @@ pub fn verify(
     let results = Results::new(&plan, &new)?;
     results.run(threads, progress)?;
     // A summary follows from the runs by the statistics of the release that wrote it.
-    let replayed =
-        results.tables().into_iter().filter(|&table| table != "summary" || stored.earlier_release().is_none());
+    let replayed = results
+        .tables()
+        .into_iter()
+        .filter(|&table| !["summary", "partitions"].contains(&table) || stored.earlier_release().is_none());
     let is_unaltered = lines.is_empty();
     for table in replayed {
         for &format in &old.formats {

@@ -1,27 +1,25 @@
 //! The columns of `runs` and `summary`.
 
+use super::partitions::Partition;
 use super::statistics::Estimate;
 use super::summary::Row;
 use super::writer::BATCH;
 use crate::experiment::{Cell, Plan};
-use crate::model::{Figures, METRICS};
+use crate::model::Figures;
 use crate::policy::Policies;
 use polars::prelude::Column;
 use std::cmp::Ordering;
 
 /// In batches of a fixed size.
 pub fn runs(plan: &Plan, runs: &[Figures]) -> impl Iterator<Item = Vec<Column>> {
-    let swept = swept(plan);
+    let (swept, metrics) = (swept(plan), plan.metrics());
     runs.chunks(BATCH).zip((0..).step_by(BATCH)).map(move |(batch, first)| {
         let (indexes, trials) = (first..first + batch.len(), plan.trials as usize);
         let mut columns =
             vec![whole("run", indexes.clone()), whole("trial", indexes.clone().map(|index| index % trials))];
         columns.extend(labels(plan, &swept, &indexes.map(|index| index / trials).collect::<Vec<_>>()));
         columns.extend(
-            METRICS
-                .iter()
-                .enumerate()
-                .map(|(at, metric)| numbers(metric.name, metric.whole, batch.iter().map(|run| run.get(at)))),
+            metrics.iter().map(|&(at, metric)| numbers(metric.name, metric.whole, batch.iter().map(|run| run.get(at)))),
         );
         columns
     })
@@ -31,14 +29,11 @@ pub fn summary(plan: &Plan, rows: &[Row]) -> Vec<Column> {
     let mut columns = labels(plan, &swept(plan), &(0..rows.len()).collect::<Vec<_>>());
     columns.push(whole("trials", rows.iter().map(|_| plan.trials as usize)));
     columns.push(numbers("rank", true, rows.iter().map(|row| Some(row.rank? as f64))));
-    let mut add = |name: &str, estimates: Vec<Option<Estimate>>| {
-        columns.push(numbers(name, false, estimates.iter().map(|&estimate| Some(estimate?.mean))));
-        columns.push(numbers(&format!("{name}_ci95"), false, estimates.iter().map(|&estimate| estimate?.ci95)));
-    };
-    for metric in METRICS {
+    let mut add = |name: &str, values| columns.extend(estimates(name, values));
+    for (_, metric) in plan.metrics() {
         add(metric.name, rows.iter().map(|row| row.mean(metric)).collect());
     }
-    for metric in METRICS.iter().filter(|metric| metric.compared) {
+    for (_, metric) in plan.metrics().into_iter().filter(|(_, metric)| metric.compared) {
         add(&format!("{}_vs_baseline_pct", metric.name), rows.iter().map(|row| row.change(metric)).collect());
     }
     let completes = |row: &Row| match row.completes {
@@ -48,6 +43,41 @@ pub fn summary(plan: &Plan, rows: &[Row]) -> Vec<Column> {
     };
     columns.push(Column::new("jobs_completed_vs_baseline".into(), rows.iter().map(completes).collect::<Vec<_>>()));
     columns
+}
+
+/// A row for each combination and partition.
+pub fn partitions(plan: &Plan, partitions: &[Partition]) -> Vec<Column> {
+    let is_there = |index, partition: &Partition| plan.combination(index).0.partitions.contains_key(&partition.name);
+    let pairs =
+        (0..plan.combinations.len()).flat_map(|index| partitions.iter().map(move |partition| (index, partition)));
+    let pairs: Vec<_> = pairs.filter(|&(index, partition)| is_there(index, partition)).collect();
+    let rows = || pairs.iter().map(|&(index, partition)| &partition.summary[index]);
+
+    let mut columns = labels(plan, &swept(plan), &pairs.iter().map(|&(index, _)| index).collect::<Vec<_>>());
+    columns.push(Column::new(
+        "partition".into(),
+        pairs.iter().map(|(_, partition)| partition.name.as_str()).collect::<Vec<_>>(),
+    ));
+    columns.push(numbers("rank", true, rows().map(|row| Some(row.rank? as f64))));
+    let metrics = || plan.metrics().into_iter().map(|(_, metric)| metric).filter(|metric| Partition::has(metric));
+    for metric in metrics() {
+        columns.extend(estimates(metric.name, rows().map(|row| row.mean(metric)).collect()));
+    }
+    for metric in metrics().filter(|metric| metric.compared) {
+        columns.extend(estimates(
+            &format!("{}_vs_baseline_pct", metric.name),
+            rows().map(|row| row.change(metric)).collect(),
+        ));
+    }
+    columns
+}
+
+/// Their means, and their intervals.
+fn estimates(name: &str, estimates: Vec<Option<Estimate>>) -> [Column; 2] {
+    [
+        numbers(name, false, estimates.iter().map(|&estimate| Some(estimate?.mean))),
+        numbers(&format!("{name}_ci95"), false, estimates.iter().map(|&estimate| estimate?.ci95)),
+    ]
 }
 
 pub fn whole(name: &str, values: impl Iterator<Item = usize>) -> Column {

@@ -7,6 +7,7 @@ mod folder;
 mod frames;
 mod journals;
 mod manifest;
+mod partitions;
 mod previous;
 mod ranking;
 mod reader;
@@ -34,11 +35,12 @@ use crate::sweep::{Detail, Shard, sweep_some};
 use detail::{DetailTable, Replayed};
 use folder::Folder;
 use journals::Journals;
+use partitions::Partition;
 use std::path::{Path, PathBuf};
 use writer::TableWriter;
 
 /// Every table that a folder may hold.
-pub(crate) const TABLES: [&str; 5] = ["runs", "summary", "jobs", "workflows", "attempts"];
+pub(crate) const TABLES: [&str; 6] = ["runs", "summary", "partitions", "jobs", "workflows", "attempts"];
 
 /// What to write, and where.
 #[derive(Clone, Debug)]
@@ -119,6 +121,7 @@ impl<'a> Results<'a> {
         let missing: Vec<_> = shard.runs(kept.len()).filter(|&run| kept[run].is_none()).collect();
         let (total, tables) = (shard.runs(kept.len()).count(), DetailTable::wanted(self.output.detail, self.plan));
         drop(kept);
+        let partitions = self.plan.partitions();
         let mut done = total - missing.len();
         progress(done, total);
         sweep_some(self.plan, &missing, threads, self.output.detail, |run| {
@@ -129,7 +132,7 @@ impl<'a> Results<'a> {
             let details = replayed.flat_map(|replayed| tables.iter().map(move |table| table.encode(&replayed)));
             let details =
                 details.collect::<std::result::Result<_, _>>().map_err(|cause| Error::writing(&path(), cause))?;
-            let entry = Entry { run: run.index, figures: Figures::of(&run.metrics), details };
+            let entry = Entry { run: run.index, figures: Figures::with_partitions(&run.metrics, &partitions), details };
             journal.append(&entry).map_err(|cause| Error::writing(&path(), cause))?;
             done += 1;
             progress(done, total);
@@ -175,7 +178,8 @@ impl<'a> Results<'a> {
 
     pub(crate) fn tables(&self) -> Vec<&'static str> {
         let details = DetailTable::wanted(self.output.detail, self.plan);
-        ["runs", "summary"].into_iter().chain(details.iter().map(|table| table.name)).collect()
+        let partitions = (!self.plan.partitions().is_empty()).then_some("partitions");
+        ["runs", "summary"].into_iter().chain(partitions).chain(details.iter().map(|table| table.name)).collect()
     }
 
     fn files(&self) -> Vec<String> {
@@ -241,7 +245,11 @@ impl<'a> Results<'a> {
         let summary = summarise(self.plan, &runs);
         table("runs").write(frames::runs(self.plan, &runs))?;
         table("summary").write([frames::summary(self.plan, &summary)])?;
-        let verdict = verdict::verdict(self.plan, &runs, &summary, threads)?;
+        let partitions = Partition::all(self.plan, &runs);
+        if !partitions.is_empty() {
+            table("partitions").write([frames::partitions(self.plan, &partitions)])?;
+        }
+        let verdict = verdict::verdict(self.plan, &runs, &summary, &partitions, threads)?;
         drop(runs);
 
         let (manifest, mut files) = (manifest::new(self.plan, self.output, resumed, &verdict), self.files());

@@ -40,6 +40,10 @@ impl Row {
 
 /// A row for each combination, from all of the plan's runs.
 pub fn summarise(plan: &Plan, runs: &[Figures]) -> Vec<Row> {
+    summarise_by(plan.rank_by, plan, runs)
+}
+
+pub fn summarise_by(rank_by: &Metric, plan: &Plan, runs: &[Figures]) -> Vec<Row> {
     let student = Student::default();
     let mut rows = Vec::with_capacity(plan.combinations.len());
     for group in plan.groups() {
@@ -49,7 +53,7 @@ pub fn summarise(plan: &Plan, runs: &[Figures]) -> Vec<Row> {
 
         let ranked: Vec<_> = group.filter(|&index| !plan.combination(index).1.is_bound()).collect();
         let trials: Vec<_> = ranked.iter().map(|&index| trials_of(plan, runs, index)).collect();
-        for (index, placing) in ranked.into_iter().zip(rank(&statistics, &trials, plan.rank_by)) {
+        for (index, placing) in ranked.into_iter().zip(rank(&statistics, &trials, rank_by)) {
             let row = &mut rows[index];
             row.rank = Some(placing.rank);
             row.rivals_best = placing.rivals_best;

@@ -2,7 +2,7 @@
 //!
 //! A process may die part-way through a batch, so a stream counts up to its last whole one.
 
-use crate::model::{Figures, METRICS};
+use crate::model::Figures;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, UInt64Type};
 use arrow_array::{ArrayRef, FixedSizeListArray, Float64Array, LargeBinaryArray, RecordBatch, UInt64Array};
@@ -56,7 +56,7 @@ impl Entry {
         let rows = |column: &ArrayRef| Some(column.as_binary_opt::<i64>()?.iter().next()??.to_vec());
         let entry = Entry {
             run: usize::try_from(whole(run)?).ok()?,
-            figures: Figures(figures.get(..METRICS.len())?.into()),
+            figures: Figures(figures.to_vec().into()),
             details: details.iter().map(rows).collect::<Option<_>>()?,
         };
         (entry.checksum() == whole(checksum)?).then_some(entry)

@@ -131,7 +131,8 @@ pub fn build(
         sections.push(section("How much each policy axis matters", vec![line], vec![("axes".into(), chart)], vec![]));
     }
     for axis in &findings.about.swept {
-        let metrics = METRICS.iter().filter(|other| other.compared || other.name == metric.name);
+        let metrics =
+            METRICS.iter().filter(|other| (other.compared && !other.is_of_gpus()) || other.name == metric.name);
         let charts =
             metrics.map(|metric| (format!("{}-by-{}", metric.name, axis.key), charts::sweep(&findings, axis, metric)));
         let averaged =

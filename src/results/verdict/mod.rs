@@ -5,9 +5,10 @@ mod doubts;
 mod settings;
 mod trades;
 
+use super::partitions::Partition;
 use super::statistics::{Standing, Statistics, Student, Trials, trials_of};
 use super::{Estimate, Row, place};
-use crate::error::Result;
+use crate::error::{Result, quoted};
 use crate::experiment::{Plan, Topic};
 use crate::model::units::{counted, grouped, rounded};
 use crate::model::{Figures, Metric};
@@ -17,9 +18,18 @@ const ONE_TRIAL: &str = "One trial cannot say whether the combinations really di
 /// How many combinations a line names.
 const NAMED: usize = 4;
 
+/// How many partitions get a line.
+const PARTITIONS: usize = 12;
+
 /// `threads` replay the checkpoint policies at other costs, where the cost was assumed.
-pub fn verdict(plan: &Plan, runs: &[Figures], summary: &[Row], threads: usize) -> Result<Vec<String>> {
-    let verdict = Verdict { plan, runs, summary, student: Student::default() };
+pub fn verdict(
+    plan: &Plan,
+    runs: &[Figures],
+    summary: &[Row],
+    partitions: &[Partition],
+    threads: usize,
+) -> Result<Vec<String>> {
+    let verdict = Verdict { plan, rank_by: plan.rank_by, runs, summary, student: Student::default() };
     let mut lines = Vec::new();
     if summary.iter().all(|row| row.rank.is_none()) {
         lines.push("Only bounds ran, which see the future; add a policy that a cluster can run.".into());
@@ -42,6 +52,9 @@ pub fn verdict(plan: &Plan, runs: &[Figures], summary: &[Row], threads: usize) -
         lines.extend(verdict.rivals(best));
         lines.extend(verdict.rare_failures());
         lines.extend(verdict.trades(best));
+        lines.extend(partitions.iter().take(PARTITIONS).map(|partition| of_partition(plan, partition)));
+        lines
+            .extend((partitions.len() > PARTITIONS).then(|| "The `partitions` table has the other partitions.".into()));
         lines.extend(verdict.intervals(best));
         lines.extend(verdict.near(best));
         lines.extend(verdict.bound(best));
@@ -56,8 +69,17 @@ pub fn verdict(plan: &Plan, runs: &[Figures], summary: &[Row], threads: usize) -
     Ok(lines)
 }
 
+fn of_partition(plan: &Plan, Partition { name, rank_by, runs, summary }: &Partition) -> String {
+    let verdict = Verdict { plan, rank_by, runs, summary, student: Student::default() };
+    let best = verdict.best(0..summary.len());
+    let heading = if name.is_empty() { "Jobs of no partition".into() } else { format!("Partition {}", quoted(name)) };
+    let findings = [Some(verdict.winner(best)), verdict.rivals(best), verdict.rare_failures()];
+    format!("{heading}. {}", findings.into_iter().flatten().collect::<Vec<_>>().join(" "))
+}
+
 struct Verdict<'a> {
     plan: &'a Plan,
+    rank_by: &'static Metric,
     runs: &'a [Figures],
     summary: &'a [Row],
     student: Student,
@@ -81,7 +103,7 @@ impl Verdict<'_> {
     }
 
     fn winner(&self, best: usize) -> String {
-        let (metric, row) = (self.plan.rank_by, &self.summary[best]);
+        let (metric, row) = (self.rank_by, &self.summary[best]);
         let figure = row.mean(metric).map_or("no value".into(), |estimate| metric.say(estimate.mean));
         let statistics = self.statistics(0..self.summary.len());
         let saves_jobs = statistics.standing(self.trials(best), self.trials(0), &Metric::COMPLETED) == Standing::Better;
@@ -125,9 +147,8 @@ impl Verdict<'_> {
 
     /// What the ranks went by.
     fn criteria(&self) -> String {
-        let title = self.plan.rank_by.title();
-        let has_losers =
-            self.plan.rank_by.name != Metric::COMPLETED.name && self.summary.iter().any(|row| row.loses_jobs);
+        let title = self.rank_by.title();
+        let has_losers = self.rank_by.name != Metric::COMPLETED.name && self.summary.iter().any(|row| row.loses_jobs);
         if has_losers { format!("{title} or on jobs completed") } else { title }
     }
 
