@@ -134,6 +134,10 @@ impl Shapes {
         self.is_possible[self.number(job)]
     }
 
+    pub fn nodes_of(&self, pool: usize) -> impl Iterator<Item = NodeId> {
+        self.pools[pool].nodes.iter()
+    }
+
     pub fn queues(&self) -> usize {
         self.queue_pools.len()
     }

@@ -9,7 +9,8 @@ use super::workload::Demand;
 use crate::error::{Error, Result};
 use crate::model::units::{self, counted, rounded};
 use crate::model::{NodeId, Platform, Time};
-use crate::scenario::{Injection, Outages, PRESETS, Reliability, Renewal, Victims, preset};
+use crate::scenario::{Injection, Outages, PRESETS, RateGroup, Reliability, Renewal, Victims, preset};
+use std::sync::Arc;
 
 pub const KEYS: &[&str] = &[
     "file",
@@ -45,6 +46,8 @@ const MAX_EVENTS: f64 = 1e9;
 pub struct Risk {
     pub outages: Vec<Outages>,
     pub mtbf: Option<Time>,
+    /// By node: how many times as often it fails as that says. Empty where all are alike.
+    pub relative_rates: Arc<[f64]>,
 }
 
 pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &mut Inputs) -> Result<Risk> {
@@ -87,7 +90,18 @@ pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &
     } else {
         "without a `file`, an `uptime` or a `share`, or a table of its own"
     })?;
-    if let Some((source, reliability)) = nodes {
+    let mut by_node = None;
+    if let Some((source, mut reliability)) = nodes {
+        // A script says what happens, and is no sample of how often.
+        if let Outages::Recorded(playback) = &source
+            && playback.stand_ins.is_some()
+            && let Some(own_rates) = playback.rates_by_node(platform)
+        {
+            let of_racks: f64 = rates.iter().filter_map(|rate| rate.mtbf).map(|mtbf| 1.0 / mtbf.secs()).sum();
+            let mean = own_rates.iter().sum::<f64>() / own_rates.len() as f64;
+            reliability.mtbf = Some(Time::from_secs(1.0 / mean).max(Time::TICK));
+            by_node = Some(own_rates.iter().map(|rate| (rate + of_racks) / (mean + of_racks)).collect());
+        }
         outages.push(source);
         rates.push(reliability);
     }
@@ -95,6 +109,7 @@ pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &
         .iter()
         .filter_map(|rate| rate.mtbf)
         .reduce(|a, b| Time::from_secs(1.0 / (1.0 / a.secs() + 1.0 / b.secs())).max(Time::TICK));
+    let relative_rates: Arc<[f64]> = by_node.unwrap_or_default();
     if let Some(mtbf) = mtbf {
         let whole = Time::from_secs(mtbf.secs() / f64::from(platform.node_count()));
         let share: f64 = rates.iter().map(|rate| rate.down).sum();
@@ -109,10 +124,13 @@ pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &
             Topic::Rate,
             format!("MTBF {mtbf} a node, {whole} for the platform; a node is down {down}% of the time"),
         );
+        for RateGroup { name, relative_rate, .. } in RateGroup::all(&relative_rates, platform) {
+            inputs.notes.add(Topic::Rate, format!("MTBF {} on {name}", mtbf.times(1.0 / relative_rate)));
+        }
     } else {
         inputs.notes.add(Topic::Failures, "no node fails".into());
     }
-    Ok(Risk { outages, mtbf })
+    Ok(Risk { outages, mtbf, relative_rates })
 }
 
 /// `keys` name the time up and the time down.

@@ -8,13 +8,16 @@ use super::reading;
 use super::workload::Demand;
 use crate::error::{Error, Result, quoted};
 use crate::model::units::{self, counted, grouped};
-use crate::model::{Cause, OutageTrace, Platform, Time, TraceKind};
+use crate::model::{Cause, NodeId, OutageTrace, Platform, Time, TraceKind};
 use crate::scenario::{Mapping, Outages, Playback, Recording, Reliability};
 use crate::trace::node_events::{self, JobEvidence};
 use crate::trace::{Kind, OutagesFile, Reading, Selection};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+/// The fewest failed nodes that can show how much of a machine its jobs used.
+const ENOUGH_NODES: usize = 3;
 
 pub fn read(
     fields: &mut Fields,
@@ -55,7 +58,7 @@ pub fn read(
         );
     }
     let (origin, clock) = line_up(fields, trace, &window, demand)?;
-    let mapping = mapping(fields, trace, file, platform)?;
+    let mapping = mapping(fields, trace, file, platform, demand)?;
     if trace.kind == TraceKind::Script && !repeat {
         inputs.notes.extend(Topic::Caution, never_met(trace, demand, platform));
     }
@@ -71,19 +74,29 @@ pub fn read(
 
     let nodes = match &mapping {
         Mapping::Drawn { size } => format!("each node draws one of its {}", grouped(size)),
-        Mapping::Named(targets) => match targets.iter().filter(|target| target.is_none()).count() {
-            0 => "nodes matched by name".into(),
-            strangers => format!("nodes matched by name, leaving out {} that the platform lacks", grouped(strangers)),
-        },
+        Mapping::Named { targets, additions } => {
+            let mut text = "nodes matched by name".to_owned();
+            if let strangers @ 1.. = targets.iter().filter(|target| target.is_none()).count() {
+                text += &format!(", leaving out {} that the platform lacks", grouped(strangers));
+            }
+            if let Some(example) = additions.iter().flat_map(|addition| &addition.nodes).min() {
+                let count = grouped(additions.iter().map(|addition| addition.nodes.len()).sum::<usize>());
+                let example = quoted(&platform.names.name(example.index()));
+                text += &format!(
+                    ", and {count} that the log did not watch, such as {example}, fail like others of their kind"
+                );
+            }
+            text
+        }
     };
     if !fields.has("map") && demand.partition.is_none() {
         inputs.notes.extend(Topic::Caution, left_out(trace, &mapping));
     }
     let stand_ins =
-        (repeat && trace.kind != TraceKind::Script).then(|| Arc::new(mapping.stand_ins(&recording, platform)));
+        (repeat && trace.kind != TraceKind::Script).then(|| Arc::new(mapping.stand_ins(recording.blocks(), platform)));
     let playback = Playback { recording, mapping, origin, repeat, stand_ins };
-    let (reliability, period) = (playback.reliability(platform.node_count()), playback.recording.period());
-    let (count, nodes_watched) = (playback.recording.count(), playback.size(platform.node_count()));
+    let (reliability, period) = (playback.reliability(), playback.recording.period());
+    let (count, nodes_watched) = (playback.recording.count(), playback.mapping.size());
     if repeat {
         check_events(
             fields,
@@ -119,7 +132,7 @@ fn never_met(script: &OutageTrace, demand: &Demand, platform: &Platform) -> Opti
 
 /// Names that differ by a slip would hide failures.
 fn left_out(trace: &OutageTrace, mapping: &Mapping) -> Option<String> {
-    let Mapping::Named(targets) = mapping else { return None };
+    let Mapping::Named { targets, .. } = mapping else { return None };
     let strays = || trace.outages.iter().filter(|outage| targets.get(outage.node.index()) == Some(&None));
     let example = quoted(&trace.names.name(strays().next()?.node.index()));
     Some(format!(
@@ -227,7 +240,13 @@ fn line_up(
     }
 }
 
-fn mapping(fields: &mut Fields, trace: &OutageTrace, file: &OutagesFile, platform: &Platform) -> Result<Mapping> {
+fn mapping(
+    fields: &mut Fields,
+    trace: &OutageTrace,
+    file: &OutagesFile,
+    platform: &Platform,
+    demand: &Demand,
+) -> Result<Mapping> {
     let targets: Vec<_> = trace.names.iter().map(platform.finder()).collect();
     let stated = fields.get("map", |text| units::word(text, &["name", "draw"]))?;
     let by_name = trace.kind == TraceKind::Script
@@ -236,8 +255,7 @@ fn mapping(fields: &mut Fields, trace: &OutageTrace, file: &OutagesFile, platfor
     if stated.map_or(!by_name, |map| map == "draw") {
         return drawn(fields, trace);
     }
-    // Matching by name needs no size, but stating the true one is no mistake.
-    fields.get("nodes", count(1, Platform::MAX_NODES))?;
+    let size = fields.get("nodes", count(1, Platform::MAX_NODES))?;
     // A log may well cover more of a machine than the platform does.
     if let Some(stranger) = targets
         .iter()
@@ -254,7 +272,31 @@ fn mapping(fields: &mut Fields, trace: &OutageTrace, file: &OutagesFile, platfor
             fix,
         });
     }
-    Ok(Mapping::named(targets, platform))
+    let added = if trace.kind == TraceKind::Script { Vec::new() } else { added(&targets, size, platform, demand)? };
+    Ok(Mapping::named(targets, &added, platform))
+}
+
+/// The nodes that the logged machine did not have. A failure log is as silent about them as about healthy ones, so
+/// it takes the machine's stated `size`, or a job log that shows nearly all of the machine, to tell them apart.
+fn added(targets: &[Option<NodeId>], size: Option<u32>, platform: &Platform, demand: &Demand) -> Result<Vec<NodeId>> {
+    let mut is_known = vec![false; platform.node_count() as usize];
+    if let Some(file) = &demand.file {
+        file.nodes_used(platform)?.into_iter().for_each(|node| is_known[node.index()] = true);
+    }
+    let failed = || targets.iter().flatten();
+    let shows_machine =
+        failed().count() > 0 && 10 * failed().filter(|node| is_known[node.index()]).count() >= 9 * failed().count();
+    failed().for_each(|node| is_known[node.index()] = true);
+    let mut unknown: Vec<NodeId> = platform.node_ids().filter(|node| !is_known[node.index()]).collect();
+    let count = match size {
+        Some(size) => {
+            let strangers = targets.len() - failed().count();
+            (is_known.len() + strangers).saturating_sub(size as usize)
+        }
+        None if shows_machine && failed().count() >= ENOUGH_NODES => unknown.len(),
+        None => 0,
+    };
+    Ok(unknown.split_off(unknown.len().saturating_sub(count)))
 }
 
 fn drawn(fields: &mut Fields, trace: &OutageTrace) -> Result<Mapping> {

@@ -65,12 +65,15 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
                 let warmups = warmups.read(|fields| failures::warmup(fields, &platform, &risk))?;
                 for ((load, of_load), ((executors, leaves), of_executors)) in pairs(&loads, &executors) {
                     for ((checkpointing, of_checkpointing), (warmup, of_warmup)) in pairs(&costs, &warmups) {
+                        // A stated MTBF is for every node.
+                        let is_stated = of_checkpointing.iter().any(|value| value.key == "checkpointing.mtbf");
                         let world = World {
                             platform: platform.clone(),
                             jobs: jobs.clone(),
                             outages: risk.outages.iter().chain(leaves).cloned().collect(),
                             load: load.clone(),
                             checkpointing: *checkpointing,
+                            relative_rates: if is_stated { Arc::default() } else { risk.relative_rates.clone() },
                             executors: *executors,
                             warmup: *warmup,
                         };

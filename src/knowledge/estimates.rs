@@ -109,7 +109,7 @@ impl Knowledge<'_> {
         // Formulas would have a free checkpoint at every tick, and one with a size may be an event.
         let least = if costs.full == Time::ZERO && self.state_bytes(job) > 0 { Time::SECOND } else { Time::TICK };
         let interval = checkpointer
-            .interval(&self.outlook(computing, &costs, whereabouts))
+            .interval(&self.outlook(job, computing, &costs, whereabouts))
             .map_or(Time::NEVER, |interval| interval.max(least));
         let restart = if saved > Time::ZERO { costs.restart } else { Time::ZERO };
         let points = self
@@ -122,7 +122,19 @@ impl Knowledge<'_> {
     }
 
     #[inline]
-    fn outlook<'o>(&'o self, computing: Time, costs: &'o Costs, whereabouts: Whereabouts<'o>) -> Outlook<'o> {
+    fn outlook<'o>(
+        &'o self,
+        job: JobId,
+        computing: Time,
+        costs: &'o Costs,
+        whereabouts: Whereabouts<'o>,
+    ) -> Outlook<'o> {
+        let node_mtbf = match &self.relative_rates {
+            None => self.checkpointing.mtbf,
+            Some(rates) => {
+                self.checkpointing.mtbf.map(|mtbf| mtbf.at_speed(rates.of(job, whereabouts)).max(Time::TICK))
+            }
+        };
         Outlook {
             computing,
             costs,
@@ -130,7 +142,7 @@ impl Knowledge<'_> {
             platform: self.platform,
             faults: &self.faults,
             risks: self.risks.as_deref(),
-            node_mtbf: self.checkpointing.mtbf,
+            node_mtbf,
         }
     }
 
@@ -155,7 +167,7 @@ impl Knowledge<'_> {
     pub fn appraise<T>(&self, booking: &Booking, judge: impl FnOnce(&Outlook, Time) -> T) -> T {
         let (job, whereabouts) = (booking.job, Whereabouts::Cores(&booking.cores));
         let computing = self.work_left(job).at_speed(booking.speed);
-        judge(&self.outlook(computing, &self.costs(job), whereabouts), booking.due - self.now)
+        judge(&self.outlook(job, computing, &self.costs(job), whereabouts), booking.due - self.now)
     }
 
     /// Asks the checkpoint policy for a booked attempt's interval.

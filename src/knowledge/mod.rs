@@ -6,6 +6,7 @@ mod data;
 mod estimates;
 mod jobs;
 mod outlook;
+mod rates;
 mod risk;
 mod stakes;
 
@@ -14,9 +15,11 @@ pub use outlook::{Outlook, Whereabouts};
 pub use risk::Risks;
 pub use stakes::Stakes;
 
+use crate::cluster::Shapes;
 use crate::model::{Checkpointing, Costs, FaultIndex, JobId, NodeId, Platform, Scenario, Time};
 use crate::policy::Checkpointer;
 use data::Data;
+use rates::RelativeRates;
 
 pub struct Knowledge<'a> {
     pub now: Time,
@@ -32,6 +35,7 @@ pub struct Knowledge<'a> {
     /// The work in each job's furthest checkpoint; empty until there is one.
     saved: Vec<Time>,
     pub faults: FaultIndex,
+    relative_rates: Option<RelativeRates<'a>>,
     /// Only where a policy goes by them.
     pub risks: Option<Box<Risks<'a>>>,
     /// Each node's CPU share; empty until one changes.
@@ -42,13 +46,14 @@ pub struct Knowledge<'a> {
 impl<'a> Knowledge<'a> {
     pub fn new(
         scenario: &Scenario<'a>,
+        shapes: Option<&Shapes>,
         checkpointer: Option<Box<dyn Checkpointer>>,
         overhead: f64,
         learns_risks: bool,
     ) -> Self {
         let Scenario { platform, checkpointing, .. } = *scenario;
         let jobs = StatedJobs::new(scenario.workload);
-        let risks = || Risks::new(platform, &checkpointing, jobs.first_submit() - scenario.warmup).map(Box::new);
+        let risks = || Risks::new(scenario, jobs.first_submit() - scenario.warmup).map(Box::new);
         Knowledge {
             now: Time::ZERO,
             platform,
@@ -59,6 +64,7 @@ impl<'a> Knowledge<'a> {
             usual_costs: checkpointing.costs(0, overhead),
             saved: Vec::new(),
             faults: scenario.faults.clone(),
+            relative_rates: RelativeRates::new(scenario, shapes),
             risks: learns_risks.then(risks).flatten(),
             availability: Vec::new(),
             data: Data::new(jobs),

@@ -29,7 +29,7 @@ pub struct Outlook<'a> {
     pub faults: &'a FaultIndex,
     /// What [`hazard`](Self::hazard) goes by.
     pub risks: Option<&'a Risks<'a>>,
-    /// One node's mean time between failures.
+    /// The mean time between failures of one of its nodes, by their kinds.
     pub node_mtbf: Option<Time>,
 }
 
@@ -60,7 +60,7 @@ impl Outlook<'_> {
         Some(match self.whereabouts {
             Whereabouts::Cores(cores) => risks.hazard(self.platform.each_node_under(cores), ahead),
             Whereabouts::Node(node) => risks.hazard(std::iter::once(node), ahead),
-            Whereabouts::Count(nodes) => risks.usual_hazard(nodes),
+            Whereabouts::Count(nodes) => risks.usual_hazard(nodes, self.node_mtbf?),
         })
     }
 

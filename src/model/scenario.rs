@@ -17,6 +17,8 @@ pub struct Scenario<'a> {
     pub patience: Patience,
     /// What checkpoints cost.
     pub checkpointing: Checkpointing,
+    /// By node: how many times as often policies are told that it fails as the MTBF says. Empty where all are alike.
+    pub relative_rates: &'a [f64],
     /// How soon failures are noticed, and work is fetched.
     pub executors: Executors,
     /// Keys the policies' own random draws.
@@ -43,6 +45,7 @@ impl<'a> Scenario<'a> {
             load: Box::new(iter::empty()),
             patience: Patience::default(),
             checkpointing: Checkpointing::default(),
+            relative_rates: &[],
             executors: Executors::default(),
             trial: Trial::default(),
             faults: FaultIndex::default(),

@@ -4,8 +4,11 @@ mod distribution;
 mod fit;
 mod imitation;
 mod jobs;
+mod kinds;
 mod load;
+
 mod lublin;
+mod mapping;
 mod merge;
 mod outages;
 mod playback;
@@ -18,9 +21,11 @@ pub(crate) use distribution::Distribution;
 pub(crate) use fit::{Fit, Sample};
 pub(crate) use imitation::{Behaviour, FailureLog, Imitation};
 pub(crate) use jobs::{Base, Generator, Jobs, Sizes};
+pub(crate) use kinds::RateGroup;
 pub(crate) use load::{Load, LoadModel};
+pub(crate) use mapping::Mapping;
 pub(crate) use outages::{Injection, Outages, Renewal, Victims};
-pub(crate) use playback::{Mapping, Playback, Recording, Reliability};
+pub(crate) use playback::{Playback, Recording, Reliability};
 pub(crate) use presets::{PRESETS, preset};
 pub(crate) use resampling::{BLOCKS, BlockTotals, LogBlocks, draw_blocks};
 pub(crate) use shape::Shape;
@@ -38,6 +43,8 @@ pub struct World {
     pub(crate) load: Load,
     /// What checkpoints cost, and the MTBF that policies are told.
     pub checkpointing: Checkpointing,
+    /// As in a [`Scenario`].
+    pub(crate) relative_rates: Arc<[f64]>,
     pub(crate) executors: Executors,
     /// For how long before the first submit the manager learns how nodes fail.
     pub(crate) warmup: Time,
@@ -88,6 +95,7 @@ impl World {
             load: Box::new(load),
             patience: self.patience(start),
             checkpointing: self.checkpointing,
+            relative_rates: &self.relative_rates,
             executors: self.executors,
             trial,
             ..Scenario::new(&self.platform, workload)

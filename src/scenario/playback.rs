@@ -1,10 +1,10 @@
 //! Recorded outages, played on a platform: lined up, mapped to its nodes, repeated and resampled.
 
-use super::merge;
+use super::kinds::Kinds;
 use super::resampling::{BLOCKS, BlockTotals, LogBlocks, block_span, draw_blocks, play_order, spell_variance};
 use super::stand_ins::{Moves, StandIns};
+use super::{Mapping, merge};
 use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Platform, Purpose, Time, TraceKind, Trial, units};
-use std::collections::{HashMap, HashSet};
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
@@ -72,52 +72,13 @@ impl Recording {
         self.period().divided(BLOCKS as i64)
     }
 
+    pub fn blocks(&self) -> [&[Outage]; BLOCKS] {
+        std::array::from_fn(|block| self.block(block))
+    }
+
     /// The outages that start in one block.
     fn block(&self, block: usize) -> &[Outage] {
         self.starting_in(&block_span(&self.window, block))
-    }
-}
-
-/// How the trace's nodes become the platform's.
-#[derive(Clone, Debug)]
-pub enum Mapping {
-    /// The platform's node for each that the trace names, if it has one; and then the platform's others.
-    Named(Vec<Option<NodeId>>),
-    /// Each platform node draws one of the `size` nodes that the trace watched.
-    Drawn { size: u32 },
-}
-
-impl Mapping {
-    /// `targets` has an entry for each node that the trace names.
-    pub fn named(mut targets: Vec<Option<NodeId>>, platform: &Platform) -> Mapping {
-        let listed: HashSet<NodeId> = targets.iter().copied().flatten().collect();
-        targets.extend(platform.node_ids().filter(|node| !listed.contains(node)).map(Some));
-        Mapping::Named(targets)
-    }
-
-    /// Drawn nodes are all alike. Named ones keep their place in the machine: a failure stays among nodes of one size
-    /// whose names differ only in their digits, and a burst stays where it struck, as those nodes may be neighbours.
-    pub fn stand_ins(&self, recording: &Recording, platform: &Platform) -> StandIns {
-        let blocks = std::array::from_fn(|block| recording.block(block));
-        let targets = match self {
-            Mapping::Drawn { size } => return StandIns::new(blocks, &vec![Some(0); *size as usize], |_, _| false),
-            Mapping::Named(targets) => targets,
-        };
-        let mut numbers = HashMap::new();
-        let mut kind = |id: NodeId| {
-            let (node, next) = (platform.node(id), numbers.len() as u32);
-            let family = platform.names.get(id.index()).unwrap_or_default().replace(|c: char| c.is_ascii_digit(), "");
-            *numbers.entry((family, node.cores, node.speed.to_bits(), node.site, node.dedicated)).or_insert(next)
-        };
-        let kinds: Vec<_> = targets.iter().map(|target| target.map(&mut kind)).collect();
-        let is_in_burst = |outages: &[Outage], index: usize| {
-            let outage = outages[index];
-            let neighbours = &outages[index.saturating_sub(1)..outages.len().min(index + 2)];
-            let is_close =
-                |other: &Outage| other.start.max(outage.start) - other.start.min(outage.start) <= BlockTotals::BURST;
-            neighbours.iter().any(|other| other.node != outage.node && is_close(other))
-        };
-        StandIns::new(blocks, &kinds, is_in_burst)
     }
 }
 
@@ -172,42 +133,49 @@ impl Reliability {
 
 impl Playback {
     pub fn is_random(&self) -> bool {
-        self.repeat || matches!(self.mapping, Mapping::Drawn { .. })
+        self.repeat || self.mapping.is_random()
     }
 
-    /// How many nodes the trace speaks for.
-    pub fn size(&self, platform_nodes: u32) -> u32 {
-        if let Mapping::Drawn { size } = self.mapping { size } else { platform_nodes }
-    }
-
-    pub fn reliability(&self, platform_nodes: u32) -> Reliability {
+    pub fn reliability(&self) -> Reliability {
         let Recording { window, outages, .. } = &*self.recording;
-        Reliability::of(outages.iter().filter(|outage| self.plays(outage)), window, self.size(platform_nodes))
+        Reliability::of(outages.iter().filter(|outage| self.mapping.plays(outage)), window, self.mapping.size())
+    }
+
+    /// By node: failures in a second of its time up. `None` where all are alike.
+    pub fn rates_by_node(&self, platform: &Platform) -> Option<Vec<f64>> {
+        let Mapping::Named { targets, additions } = &self.mapping else { return None };
+        let Recording { window, outages, .. } = &*self.recording;
+        let mut records = vec![(0.0, self.recording.period().secs()); targets.len()];
+        for outage in outages.iter().filter(|outage| outage.cause == Cause::Failure) {
+            if let Some((failures, up)) = records.get_mut(outage.node.index()) {
+                *failures += 1.0;
+                *up -= (outage.end.min(window.end) - outage.start).secs();
+            }
+        }
+        let kinds = Kinds::of(platform);
+        let watched = targets.iter().zip(records).filter_map(|(node, (failures, up))| Some(((*node)?, failures, up)));
+        let by_kind = kinds.rates(watched)?;
+        let mut rates: Vec<f64> = platform.node_ids().map(|node| by_kind[kinds.number(node) as usize]).collect();
+        for addition in additions {
+            let rate = rates[targets[addition.models.first()?.index()]?.index()];
+            addition.nodes.iter().for_each(|node| rates[node.index()] = rate);
+        }
+        Some(rates)
     }
 
     /// `None` unless trials resample the trace.
     pub fn log_blocks(&self, platform_nodes: u32) -> Option<LogBlocks> {
         let recording = &self.recording;
-        let played = |block| recording.block(block).iter().filter(|outage| self.plays(outage));
+        let played = |block| recording.block(block).iter().filter(|outage| self.mapping.plays(outage));
         let totals = |block| BlockTotals::of(played(block), recording.window.end);
         let failures =
             |block| played(block).filter(|outage| outage.cause != Cause::Drain).map(move |outage| (outage.node, block));
         self.repeat.then(|| LogBlocks {
             length_us: recording.block_length().micros(),
-            layers: self.layers(platform_nodes),
+            layers: self.mapping.layers(platform_nodes),
             blocks: std::array::from_fn(totals),
             spell_variance: spell_variance((0..BLOCKS).flat_map(failures)),
         })
-    }
-
-    /// Whether the platform has the outage's node, or may draw it.
-    fn plays(&self, outage: &Outage) -> bool {
-        !matches!(&self.mapping, Mapping::Named(targets) if targets.get(outage.node.index()) == Some(&None))
-    }
-
-    /// A platform larger than the trace is covered by several layers of it, each shifted in time.
-    fn layers(&self, platform_nodes: u32) -> u32 {
-        platform_nodes.div_ceil(self.size(platform_nodes))
     }
 
     pub fn outages(&self, nodes: u32, start: Time, trial: Trial) -> impl Iterator<Item = Outage> {
@@ -215,8 +183,8 @@ impl Playback {
             if self.repeat && trial.number > 0 { draw_blocks(trial) } else { std::array::from_fn(|block| block) };
         merge::by_key(
             |outage: &Outage| outage.start,
-            (0..self.layers(nodes)).filter_map(move |layer| {
-                let targets = self.targets(layer, nodes, trial);
+            (0..self.mapping.layers(nodes)).filter_map(move |layer| {
+                let targets = self.mapping.targets(layer, nodes, trial);
                 // The manager and the repository are not multiplied with the nodes.
                 let target = move |node: NodeId| match node.is_service() {
                     true => (layer == 0).then_some(node),
@@ -234,19 +202,6 @@ impl Playback {
                 Some(self.timeline(layer, start, trial).filter_map(mapped))
             }),
         )
-    }
-
-    fn targets(&self, layer: u32, nodes: u32, trial: Trial) -> Vec<Option<NodeId>> {
-        let size = match &self.mapping {
-            Mapping::Named(targets) => return targets.clone(),
-            Mapping::Drawn { size } => *size,
-        };
-        let mut targets = vec![None; size as usize];
-        let drawn = trial.stream(Purpose::Mapping, layer).choose(nodes - layer * size, size);
-        for (node, source) in (layer * size..).zip(drawn) {
-            targets[source as usize] = Some(NodeId(node));
-        }
-        targets
     }
 
     /// One layer's outages on the workload's clock, from before `start` on.

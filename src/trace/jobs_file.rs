@@ -5,7 +5,7 @@ use super::formats::hostlist::HostList;
 use super::node_events::JobEvidence;
 use super::{Account, Machine, Origin, TimeLimits, used_nodes};
 use crate::error::{Error, Result, quoted};
-use crate::model::{CoreTime, Draft, Job, JobId, Platform, Request, Time, Workload};
+use crate::model::{CoreTime, Draft, Job, JobId, NodeId, Platform, Request, Time, Workload};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -262,6 +262,11 @@ impl JobsFile {
     /// Whether any job's request passes `test`.
     pub(crate) fn any_asks(&self, test: impl Fn(&Request) -> bool) -> bool {
         self.workload.ids().filter_map(|job| self.workload.request(job)).any(|request| test(request))
+    }
+
+    /// Those of `platform`'s nodes that any job ran on.
+    pub(crate) fn nodes_used(&self, platform: &Platform) -> Result<Vec<NodeId>> {
+        used_nodes::on(self, platform).map_err(|error| error.within(&self.path))
     }
 
     /// The jobs that ran on a node that `platform` lacks, and one such node.

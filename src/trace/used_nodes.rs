@@ -137,6 +137,12 @@ fn make_room(cores: &mut [i64], list: &NodeList, needed: i64) {
     list.nodes().for_each(|node| cores[node] = cores[node].max(level));
 }
 
+/// Those of `platform`'s nodes that any job ran on.
+pub fn on(file: &JobsFile, platform: &Platform) -> Result<Vec<NodeId>> {
+    let find = platform.finder();
+    Ok(UsedNodes::of(file)?.numbers.keys().filter_map(|name| find(name)).collect())
+}
+
 /// The jobs that ran on a node that `platform` lacks, and one such node.
 pub fn strays(file: &JobsFile, platform: &Platform) -> Result<Option<(Vec<JobId>, String)>> {
     let used = UsedNodes::of(file)?;

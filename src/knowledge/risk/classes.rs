@@ -1,4 +1,4 @@
-//! Kinds of node, and how often each kind has failed.
+//! Classes of node by what has happened to them, and how often each class has failed.
 
 use crate::model::Time;
 
@@ -65,6 +65,8 @@ fn limit(age: u8, mtbf: Time) -> Time {
 #[derive(Clone, Copy, Default)]
 struct Tally {
     nodes: i64,
+    /// The sum of their relative rates.
+    weight: f64,
     /// The time that nodes have been up in the class, in MTBFs, until `since`.
     exposure: f64,
     since: Time,
@@ -72,7 +74,7 @@ struct Tally {
 }
 
 /// A class's rate is a factor for its age, times one for its record, times one for its rack. All are
-/// multiples of the stated rate.
+/// multiples of the stated rate for a node's kind.
 pub struct Rates {
     mtbf: Time,
     tallies: [Tally; Class::COUNT],
@@ -89,7 +91,7 @@ impl Rates {
         let tallies = [Tally { since: now, ..Tally::default() }; Class::COUNT];
         let mut rates =
             Rates { mtbf, tallies, changed: None, overall: 1.0, rates: [1.0; Class::COUNT], ranked: Vec::new() };
-        rates.count_node(Class::NEW, nodes.into(), now);
+        rates.count_node(Class::NEW, nodes.into(), 1.0, now);
         rates
     }
 
@@ -105,10 +107,15 @@ impl Rates {
         &self.ranked
     }
 
-    pub fn count_node(&mut self, class: Class, change: i64, now: Time) {
+    pub fn count_node(&mut self, class: Class, change: i64, relative_rate: f64, now: Time) {
         let tally = &mut self.tallies[class.index()];
-        *tally =
-            Tally { nodes: tally.nodes + change, exposure: tally.exposure_by(now, self.mtbf), since: now, ..*tally };
+        *tally = Tally {
+            nodes: tally.nodes + change,
+            weight: (tally.weight + change as f64 * relative_rate).max(0.0),
+            exposure: tally.exposure_by(now, self.mtbf),
+            since: now,
+            ..*tally
+        };
         self.changed = Some(now);
     }
 
@@ -152,7 +159,7 @@ impl Rates {
 
 impl Tally {
     fn exposure_by(&self, now: Time, mtbf: Time) -> f64 {
-        self.exposure + self.nodes as f64 * (now - self.since).micros() as f64 / mtbf.micros() as f64
+        self.exposure + self.weight * (now - self.since).micros() as f64 / mtbf.micros() as f64
     }
 }
 
@@ -181,7 +188,7 @@ mod tests {
         let (mut rates, now) = (Rates::new(10, Time::DAY, Time::ZERO), Time::DAY * 2);
         (0..40).for_each(|_| rates.count_failure(Class::NEW, now));
         let fresh = Class::NEW.after_failure(1, 1.0);
-        rates.count_node(fresh, 1, now);
+        rates.count_node(fresh, 1, 1.0, now);
         rates.estimate();
         let overall = (40.0 + 10.0) / (20.0 + 10.0);
         let age = (40.0 + 4.0) / (20.0 + 4.0 / overall);

@@ -9,7 +9,7 @@ mod classes;
 mod trend;
 
 use crate::cluster::BitSet;
-use crate::model::{Cause, Checkpointing, NodeId, Outage, Platform, Time};
+use crate::model::{Cause, NodeId, Outage, Platform, Scenario, Time};
 use bursts::Bursts;
 use classes::{Class, Rates};
 use std::cmp::Reverse;
@@ -44,6 +44,8 @@ pub struct Risks<'a> {
 struct Life {
     class: Class,
     is_up: bool,
+    /// How many times as often as the mean node its kind fails.
+    relative_rate: f64,
     failures: u32,
     repaired: Time,
     /// When it next changes class by age.
@@ -65,16 +67,24 @@ enum Event {
 
 impl<'a> Risks<'a> {
     /// Watches from `now` on; `None` where nothing is said to fail.
-    pub(crate) fn new(platform: &'a Platform, checkpointing: &Checkpointing, now: Time) -> Option<Self> {
+    pub(crate) fn new(scenario: &Scenario<'a>, now: Time) -> Option<Self> {
+        let Scenario { platform, checkpointing, relative_rates, .. } = *scenario;
         let (mtbf, mut cores) = (checkpointing.mtbf?, vec![None; Class::COUNT]);
-        let life = Life { class: Class::NEW, is_up: true, failures: 0, repaired: now, due: Time::NEVER };
+        let life = |node: NodeId| Life {
+            class: Class::NEW,
+            is_up: true,
+            relative_rate: relative_rates.get(node.index()).copied().unwrap_or(1.0),
+            failures: 0,
+            repaired: now,
+            due: Time::NEVER,
+        };
         cores[Class::NEW.index()] = Some(BitSet::full(platform.core_count()));
         Some(Risks {
             platform,
             mtbf,
             now,
             start: now,
-            nodes: vec![life; platform.node_count() as usize],
+            nodes: platform.node_ids().map(life).collect(),
             racks: platform.racks().into_iter().map(|nodes| Rack { nodes, trouble: now..now }).collect(),
             failures: 0,
             rates: Rates::new(platform.node_count(), mtbf, now),
@@ -89,14 +99,16 @@ impl<'a> Risks<'a> {
     /// The rate, in a second, at which failures of `nodes` will interrupt a job, once it has lasted `ahead`.
     pub(super) fn hazard(&self, nodes: impl Iterator<Item = NodeId>, ahead: Time) -> f64 {
         let age = Class::age_of(ahead, self.mtbf);
-        let rates = nodes.map(|node| self.rates.of(self.nodes[node.index()].class.at_least(age)));
+        let rates = nodes
+            .map(|node| &self.nodes[node.index()])
+            .map(|life| life.relative_rate * self.rates.of(life.class.at_least(age)));
         let (count, sum) = rates.fold((0, 0.0), |(count, sum), rate| (count + 1, sum + rate));
         sum * self.lately * self.bursts.share(count) / self.mtbf.secs()
     }
 
-    /// The same for `count` nodes that are not yet known.
-    pub(super) fn usual_hazard(&self, count: u32) -> f64 {
-        f64::from(count) * self.rates.overall() * self.bursts.share(count) / self.mtbf.secs()
+    /// The same for `count` nodes that are not yet known, of kinds with this `mtbf`.
+    pub(super) fn usual_hazard(&self, count: u32, mtbf: Time) -> f64 {
+        f64::from(count) * self.rates.overall() * self.bursts.share(count) / mtbf.secs()
     }
 
     /// The cores of the nodes that are up, by class. First comes the class that follows the `safest`
@@ -142,7 +154,7 @@ impl<'a> Risks<'a> {
         let usual = self.failures as f64 / self.nodes.len() as f64;
         self.change(node, |life| {
             life.failures = life.failures.saturating_add(1);
-            (life.class, life.repaired) = (life.class.after_failure(life.failures, usual), now);
+            (life.class, life.repaired) = (life.class.after_failure(life.failures, usual * life.relative_rate), now);
         });
         self.await_age(node);
     }
@@ -216,11 +228,11 @@ impl<'a> Risks<'a> {
         let before = *life;
         change(life);
         if before.is_up {
-            self.rates.count_node(before.class, -1, self.now);
+            self.rates.count_node(before.class, -1, before.relative_rate, self.now);
             self.cores[before.class.index()].iter_mut().for_each(|set| set.remove(cores.clone()));
         }
         if life.is_up {
-            self.rates.count_node(life.class, 1, self.now);
+            self.rates.count_node(life.class, 1, life.relative_rate, self.now);
             self.cores[life.class.index()]
                 .get_or_insert_with(|| BitSet::empty(self.platform.core_count()))
                 .insert(cores);

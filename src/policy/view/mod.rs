@@ -270,8 +270,10 @@ impl<'a> View<'a> {
         let is_reliable = policies.scheduler.get(&PLACEMENT).word == "reliable";
         let checkpointer =
             (!policies.any(Flag::NeverSaves)).then(|| policies.checkpoint.build(&Briefing::of(scenario)));
+        let shapes = Shapes::new(platform, workload);
         let knowledge = Knowledge::new(
             scenario,
+            shapes.as_ref(),
             checkpointer,
             storage.total_overhead(),
             is_reliable || policies.any(Flag::WeighsRisk),
@@ -279,7 +281,7 @@ impl<'a> View<'a> {
         let intervals_are_alike =
             knowledge.risks.is_some() || policies.any(Flag::NeverSaves) || policies.any(Flag::IgnoresNodes);
         View {
-            cluster: Cluster::new(platform, Shapes::new(platform, workload), policies.any(Flag::FollowsNodes)),
+            cluster: Cluster::new(platform, shapes, policies.any(Flag::FollowsNodes)),
             stakes: (is_reliable && knowledge.risks.is_some()).then(|| Box::new(Stakes::new())),
             nodes_are_alike: platform.speeds().0 == platform.speeds().1 && workload.is_plain() && intervals_are_alike,
             knowledge,

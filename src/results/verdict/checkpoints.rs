@@ -7,6 +7,7 @@ use crate::model::units::counted;
 use crate::model::{Figures, Metric, Time, Trial};
 use crate::policy::{Briefing, Flag, Outlook, Policies, Whereabouts};
 use crate::results::{Row, summarise};
+use crate::scenario::RateGroup;
 use crate::sweep::{Detail, sweep};
 
 /// The most trials for each of the other checkpoint costs.
@@ -22,14 +23,15 @@ impl Verdict<'_> {
         (0..self.summary.len()).filter(|&index| others(index) == others(best)).collect()
     }
 
-    /// What a combination's checkpoint policy comes to for a job on `nodes` nodes.
-    fn interval(&self, index: usize) -> impl Fn(u32) -> Option<Time> {
+    /// What a combination's checkpoint policy comes to for a job on `nodes` nodes, which fail at that relative rate.
+    fn interval(&self, index: usize) -> impl Fn(u32, f64) -> Option<Time> {
         let (setting, policies): (_, &Policies) = self.plan.combination(index);
         let (world, workload) = (&setting.world, setting.world.jobs.draw(Trial::default()));
-        move |nodes| {
+        move |nodes, relative_rate| {
             let scenario = world.scenario(&workload, Trial::default());
             let costs = world.checkpointing.costs(0, policies.storage.build(&Briefing::of(&scenario)).total_overhead());
-            let (platform, faults, node_mtbf) = (scenario.platform, &scenario.faults, world.checkpointing.mtbf);
+            let (platform, faults) = (scenario.platform, &scenario.faults);
+            let node_mtbf = world.checkpointing.mtbf.map(|mtbf| mtbf.at_speed(relative_rate));
             let whereabouts = Whereabouts::Count(nodes);
             policies.checkpoint.build(&Briefing::of(&scenario)).interval(&Outlook {
                 computing: Time::LIMIT,
@@ -54,19 +56,28 @@ impl Verdict<'_> {
         let platform = &setting.world.platform;
         // Where costs go by a job's size, its width alone does not give the interval.
         let interval = setting.world.checkpointing.bandwidth.is_none().then(|| self.interval(best))?;
-        if interval(1)? == interval(2)? {
-            return Some(format!("Checkpoint every job every {}.", interval(1)?));
+        if interval(1, 1.0)? == interval(2, 1.0)? {
+            return Some(format!("Checkpoint every job every {}.", interval(1, 1.0)?));
         }
         let widest =
             setting.widest_job.div_ceil(platform.widest_node()).max(setting.most_nodes).min(platform.node_count());
-        let widths = std::iter::successors(Some(1), |&nodes| (nodes < widest).then(|| widest.min(nodes * 4)));
-        let parts: Option<Vec<_>> =
-            widths.map(|nodes| Some(format!("{} on {}", interval(nodes)?, counted(nodes, "node")))).collect();
+        let table = |widest: u32, relative_rate| {
+            let widths = std::iter::successors(Some(1), |&nodes| (nodes < widest).then(|| widest.min(nodes * 4)));
+            let part = |nodes| Some(format!("{} on {}", interval(nodes, relative_rate)?, counted(nodes, "node")));
+            Some(widths.map(part).collect::<Option<Vec<_>>>()?.join(", "))
+        };
+        let of_group = |group: &RateGroup| {
+            Some(format!("{}, among {}", table(widest.min(group.nodes), group.relative_rate)?, group.name))
+        };
+        let groups = RateGroup::all(&setting.world.relative_rates, platform);
+        let advice = match groups.is_empty() {
+            true => table(widest, 1.0)?,
+            false => groups.iter().map(of_group).collect::<Option<Vec<_>>>()?.join("; and every "),
+        };
         // Waste goes as (x + 1/x) / 2 at x times the best interval.
         Some(format!(
-            "To follow {}, checkpoint a job every {}. In Young's model, 0.73 to 1.37 times the best interval wastes within 5% of the least.",
-            policies.checkpoint.label(),
-            parts?.join(", ")
+            "To follow {}, checkpoint a job every {advice}. In Young's model, 0.73 to 1.37 times the best interval wastes within 5% of the least.",
+            policies.checkpoint.label()
         ))
     }
 
