@@ -2,11 +2,42 @@
 
 use super::Engine;
 use super::pacing::Pending;
+use super::plain::Plain;
 use super::progress::{Progress, Spent, Task};
-use super::sharing::Turn;
+use super::sharing::{FileSystem, Turn};
 use super::store::Lineage;
+use super::timers::Timers;
 use crate::cluster::Slot;
 use crate::model::{AttemptRecord, Cause, Ending, JobId, NodeId, Status, Time};
+use std::collections::BTreeSet;
+
+/// The attempts that hold cores, by slot.
+pub struct Running {
+    pub attempts: Vec<Attempt>,
+    /// In place of an attempt, for those on the short path.
+    pub plain: Vec<Option<Plain>>,
+    /// Each has one pending.
+    pub events: Timers,
+    /// The slot that was last prefetched.
+    pub prefetched: Slot,
+    /// Those that have stopped, unknown to the manager.
+    pub stopped: BTreeSet<Slot>,
+    /// Where they share a bandwidth for checkpoints.
+    pub files: Option<FileSystem>,
+}
+
+impl Running {
+    pub fn new(files: Option<FileSystem>) -> Running {
+        Running {
+            attempts: Vec::new(),
+            plain: Vec::new(),
+            events: Timers::new(),
+            prefetched: 0,
+            stopped: BTreeSet::new(),
+            files,
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Attempt {
@@ -54,15 +85,15 @@ impl Engine<'_> {
         if !self.workload.is_plain() {
             (task.wait, task.output) = self.view.knowledge.fetch(self.view.cluster.booking(slot));
         }
-        if self.executors.poll.is_some() && self.nodes_of(slot).any(|node| !self.platform.node(node).dedicated) {
-            task.wait += self.executors.until_poll(self.now);
+        if self.rules.executors.poll.is_some() && self.nodes_of(slot).any(|node| !self.platform.node(node).dedicated) {
+            task.wait += self.rules.executors.until_poll(self.now);
         }
         self.begin(slot, number, self.now, task);
         let watches =
             task.interval < Time::NEVER && (self.view.knowledge.state_bytes(job) > 0 || self.watches_every_commit(job));
-        let attempt = &mut self.attempts[slot];
+        let attempt = &mut self.running.attempts[slot];
         attempt.watches = watches;
-        attempt.review = self.reviews.then(|| self.now + task.wait + task.restart + task.interval);
+        attempt.review = self.rules.reviews.then(|| self.now + task.wait + task.restart + task.interval);
         if let Some((source, checkpoint)) = recovered {
             (attempt.resumed, attempt.lineage) = (Some((source, checkpoint.work)), checkpoint.lineage);
         }
@@ -91,10 +122,10 @@ impl Engine<'_> {
 
     pub(super) fn begin(&mut self, slot: Slot, number: u32, start: Time, task: Task) {
         let points = self.workload.needs(self.view.booking(slot).job).points.as_deref();
-        if slot >= self.attempts.len() {
-            self.attempts.resize(slot + 1, Attempt::default());
+        if slot >= self.running.attempts.len() {
+            self.running.attempts.resize(slot + 1, Attempt::default());
         }
-        self.attempts[slot] = Attempt {
+        self.running.attempts[slot] = Attempt {
             number,
             start,
             progress: Progress::new(start, task, self.view.knowledge.pace(self.view.booking(slot)), points),
@@ -107,13 +138,13 @@ impl Engine<'_> {
             slot = self.decide_among_copies(slot);
         }
         let job = self.view.booking(slot).job;
-        let attempt = &self.attempts[slot];
+        let attempt = &self.running.attempts[slot];
         let spent = attempt.progress.whole();
         if spent.commits > attempt.entered && self.can_store(slot) {
-            self.attempts[slot].checkpoints += (spent.commits - attempt.entered) as u64;
+            self.running.attempts[slot].checkpoints += (spent.commits - attempt.entered) as u64;
         }
         self.charge(job, |ledger| &mut ledger.useful, spent.computing);
-        if self.learns {
+        if self.rules.learns {
             let cores = self.view.booking(slot).cores.clone();
             self.platform.each_node_under(&cores).for_each(|node| self.view.learn(node, false));
         }
@@ -123,7 +154,7 @@ impl Engine<'_> {
         }
         self.view.release(slot);
         self.retire(slot, spent, Ending::Completed);
-        let lineage = std::mem::take(&mut self.attempts[slot].lineage);
+        let lineage = std::mem::take(&mut self.running.attempts[slot].lineage);
         self.end_job(job, Status::Completed, &lineage);
         if !is_plain {
             self.release_children(job);
@@ -132,19 +163,19 @@ impl Engine<'_> {
 
     /// `node` takes the attempt down, whether or not the manager knows.
     pub(super) fn strike(&mut self, slot: Slot, node: NodeId, cause: Cause) {
-        if self.attempts[slot].stop.is_none() {
+        if self.running.attempts[slot].stop.is_none() {
             self.foresee_loss(slot);
             self.halt(slot);
-            self.attempts[slot].stop = Some(Stop { time: self.now, node, cause });
-            self.stopped.insert(slot);
+            self.running.attempts[slot].stop = Some(Stop { time: self.now, node, cause });
+            self.running.stopped.insert(slot);
             self.meter.stopped_cores += self.view.booking(slot).width;
         }
     }
 
     /// The manager finds that the attempt is lost. The job goes on in another copy, or is tried again.
     pub(super) fn interrupt(&mut self, slot: Slot, ending: Ending) {
-        if self.learns
-            && let Some(Stop { node, cause: Cause::Failure, .. }) = self.attempts[slot].stop
+        if self.rules.learns
+            && let Some(Stop { node, cause: Cause::Failure, .. }) = self.running.attempts[slot].stop
         {
             self.view.learn(node, true);
         }
@@ -177,15 +208,15 @@ impl Engine<'_> {
     /// Ends an attempt whose cores are freed. One that a node had already taken down ends as that.
     fn cut_short(&mut self, slot: Slot, ending: Ending) -> JobId {
         self.halt(slot);
-        let (job, attempt) = (self.view.booking(slot).job, &self.attempts[slot]);
+        let (job, attempt) = (self.view.booking(slot).job, &self.running.attempts[slot]);
         let ending =
             attempt.stop.map_or(ending, |stop| if stop.cause == Cause::Leave { Ending::Left } else { Ending::Failed });
         let spent = attempt.progress.spent(attempt.stop.map_or(self.now, |stop| stop.time));
-        if self.stopped.remove(&slot) {
+        if self.running.stopped.remove(&slot) {
             self.meter.stopped_cores -= self.view.booking(slot).width;
         }
 
-        let history = self.histories.entry(job).or_default();
+        let history = self.census.histories.entry(job).or_default();
         history.copies.retain(|&copy| copy != slot);
         if matches!(ending, Ending::Cancelled | Ending::Evicted) {
             history.cancelled += spent.computing;
@@ -206,9 +237,9 @@ impl Engine<'_> {
         self.charge(job, |ledger| &mut ledger.transfer, transfer);
         self.charge(job, |ledger| &mut ledger.restart, spent.restarting);
         self.charge(job, |ledger| &mut ledger.checkpoint, spent.writing);
-        let (booking, attempt, outcome) = (self.view.booking(slot), &self.attempts[slot], &mut self.outcome);
+        let (booking, attempt, outcome) = (self.view.booking(slot), &self.running.attempts[slot], &mut self.outcome);
         outcome.counts.checkpoints = outcome.counts.checkpoints.saturating_add(attempt.checkpoints);
-        if self.keep_attempts {
+        if self.rules.keep_attempts {
             let Attempt { number, copy, start, resumed, checkpoints, .. } = *attempt;
             let (job, cores, end, stop) =
                 (booking.job, booking.cores.to_vec(), self.now, attempt.stop.map_or(self.now, |stop| stop.time));

@@ -80,7 +80,7 @@ impl Engine<'_> {
             ),
         };
         replication.plan(job, copies, started, self.now);
-        self.attempts[slot].copy = started;
+        self.running.attempts[slot].copy = started;
         self.outcome.counts.copies += u64::from(started > 0);
         self.history(job).copies.push(slot);
     }
@@ -112,9 +112,9 @@ impl Engine<'_> {
     fn nodes_for_copy(&mut self, job: JobId) -> Option<Vec<NodeId>> {
         let width = Some(self.view.width(job)).filter(|&width| width <= self.view.idle_cores())?;
         let taken: BTreeSet<NodeId> =
-            self.histories.get(&job)?.copies.iter().flat_map(|&slot| self.nodes_of(slot)).collect();
+            self.census.histories.get(&job)?.copies.iter().flat_map(|&slot| self.nodes_of(slot)).collect();
         let (scheduler, view) = (&mut self.scheduler, &self.view);
-        let enough = if self.ranks_nodes || view.is_choosy(job) { usize::MAX } else { width as usize };
+        let enough = if self.rules.ranks_nodes || view.is_choosy(job) { usize::MAX } else { width as usize };
         let mut ranked: Vec<_> = view
             .idle_nodes()
             .filter(|node| !taken.contains(node))
@@ -135,12 +135,14 @@ impl Engine<'_> {
     pub(super) fn decide_among_copies(&mut self, slot: Slot) -> Slot {
         let job = self.view.booking(slot).job;
         self.replication.iter_mut().for_each(|replication| replication.forget(job));
-        let copies = self.histories.get(&job).map(|history| history.copies.clone()).unwrap_or_default();
+        let copies = self.census.histories.get(&job).map(|history| history.copies.clone()).unwrap_or_default();
         let finishes = |&copy: &Slot| {
-            copy == slot || (self.attempts[copy].pending == Pending::End && self.events.get(copy) == Some(self.now))
+            copy == slot
+                || (self.running.attempts[copy].pending == Pending::End
+                    && self.running.events.get(copy) == Some(self.now))
         };
         let winner = copies.iter().copied().find(finishes).unwrap_or(slot);
-        self.events.cancel(winner);
+        self.running.events.cancel(winner);
         copies.into_iter().filter(|&copy| copy != winner).for_each(|copy| self.cancel(copy));
         winner
     }

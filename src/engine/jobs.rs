@@ -4,6 +4,7 @@ use super::Engine;
 use super::store::{Lineage, Store};
 use crate::cluster::Slot;
 use crate::model::{JobId, Status, Time, Workload};
+use std::collections::BTreeMap;
 
 /// A job has failed once this many attempts in a row have saved nothing. Copies that run
 /// together count as one, or replication would make jobs fail sooner.
@@ -24,6 +25,10 @@ pub struct Census {
     ended: usize,
     /// Each job's parents that have yet to complete; empty with no edges.
     parents: Vec<u32>,
+    /// Only for jobs that have more to them than one attempt that is going well.
+    pub histories: BTreeMap<JobId, Box<History>>,
+    /// The time, and the counts of outages and load changes, when a job last arrived or ran.
+    pub last_active: (Time, u64, u64),
 }
 
 impl Census {
@@ -43,6 +48,8 @@ impl Census {
             narrowest: (0, 0),
             ended: 0,
             parents: parents.collect(),
+            histories: BTreeMap::new(),
+            last_active: (Time::ZERO, 0, 0),
         }
     }
 
@@ -70,7 +77,7 @@ pub struct History {
 
 impl Engine<'_> {
     pub(super) fn history(&mut self, job: JobId) -> &mut History {
-        self.histories.entry(job).or_default()
+        self.census.histories.entry(job).or_default()
     }
 
     #[inline]
@@ -100,7 +107,7 @@ impl Engine<'_> {
     /// The job's last running copy has failed.
     pub(super) fn retry(&mut self, job: JobId) {
         // Plain attempts that saved nothing may have left no history.
-        let unsaved = (self.allows_plain && self.view.knowledge.saved(job) == Time::ZERO)
+        let unsaved = (self.rules.allows_plain && self.view.knowledge.saved(job) == Time::ZERO)
             .then(|| self.outcome.jobs[job.index()].attempts);
         let history = self.history(job);
         let before = std::mem::replace(&mut history.furthest, history.store.furthest());
@@ -115,7 +122,7 @@ impl Engine<'_> {
     /// `lineage` is the computing of earlier attempts that the job's result rests on.
     pub(super) fn end_job(&mut self, job: JobId, status: Status, lineage: &Lineage) {
         self.record_end(job, status);
-        if let Some(history) = self.histories.remove(&job) {
+        if let Some(history) = self.census.histories.remove(&job) {
             self.book_history(job, &history, lineage);
         }
     }
@@ -158,7 +165,7 @@ impl Engine<'_> {
 
     /// The run is over: what unfinished jobs computed is lost, and their descendants have failed.
     pub(super) fn write_off_unfinished(&mut self) {
-        for (job, history) in std::mem::take(&mut self.histories) {
+        for (job, history) in std::mem::take(&mut self.census.histories) {
             self.book_history(job, &history, &Lineage::default());
         }
         for job in self.workload.ids().take(self.census.parents.len()) {
@@ -205,6 +212,6 @@ impl Engine<'_> {
         self.charge(job, |ledger| &mut ledger.useful, lineage.computing);
         self.charge(job, |ledger| &mut ledger.redundant, history.cancelled - from_cancelled);
         self.charge(job, |ledger| &mut ledger.lost, history.failed - (lineage.computing - from_cancelled));
-        self.stored_bytes -= history.store.bytes;
+        self.meter.stored_bytes -= history.store.bytes;
     }
 }

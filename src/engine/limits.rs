@@ -70,7 +70,7 @@ impl Engine<'_> {
             let fruitless = if saved == Time::ZERO {
                 record.attempts
             } else {
-                self.histories.get(&job).map_or(0, |history| history.fruitless)
+                self.census.histories.get(&job).map_or(0, |history| history.fruitless)
             };
             let share_of_rest = if record.status == Status::Unfinished {
                 f64::from(fruitless) / f64::from(MAX_FRUITLESS_ATTEMPTS)
@@ -80,8 +80,8 @@ impl Engine<'_> {
             done += saved.secs() + (runtime - saved).secs() * share_of_rest.min(1.0);
             all += runtime.secs();
         }
-        for slot in self.view.cluster.slots().into_iter().filter(|&slot| self.plain[slot].is_none()) {
-            let (booking, attempt) = (self.view.booking(slot), &self.attempts[slot]);
+        for slot in self.view.cluster.slots().into_iter().filter(|&slot| self.running.plain[slot].is_none()) {
+            let (booking, attempt) = (self.view.booking(slot), &self.running.attempts[slot]);
             if !booking.extra && attempt.stop.is_none() {
                 done += (attempt.progress.work_done(self.now) - self.view.knowledge.saved(booking.job))
                     .max(Time::ZERO)

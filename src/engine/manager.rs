@@ -64,7 +64,7 @@ impl Engine<'_> {
         if first || !standby {
             management.takeover = Time::NEVER;
         } else if first_was_alive || !was_alive {
-            management.takeover = self.executors.noticed(self.now);
+            management.takeover = self.rules.executors.noticed(self.now);
         }
         if was_alive && !management.is_alive {
             self.all_attempts().into_iter().for_each(|slot| self.interrupt(slot, Ending::ManagerFailed));

@@ -15,6 +15,8 @@ pub struct Meter {
     gridlock: Time,
     /// Those of attempts that have stopped, unknown to the manager.
     pub stopped_cores: u32,
+    /// Of all the checkpoints that are kept now.
+    pub stored_bytes: u128,
 }
 
 impl Engine<'_> {
@@ -39,11 +41,11 @@ impl Engine<'_> {
             self.outcome.ledger.lost += span.on(stalled);
         }
         let peak = &mut self.outcome.counts.stored_peak;
-        *peak = self.stored_bytes.max(*peak);
+        *peak = self.meter.stored_bytes.max(*peak);
         if self.platform.gpu_count() > 0 {
             self.measure_gpus(span);
         }
-        if stalled > 0 || (self.platform.gpu_count() > 0 && !self.stopped.is_empty()) {
+        if stalled > 0 || (self.platform.gpu_count() > 0 && !self.running.stopped.is_empty()) {
             self.charge_stopped(span);
         }
     }
@@ -66,7 +68,7 @@ impl Engine<'_> {
     /// What a stopped attempt still holds on live nodes is lost, in the ledgers of GPUs and partitions too.
     #[inline(never)]
     fn charge_stopped(&mut self, span: Time) {
-        for slot in self.stopped.clone() {
+        for slot in self.running.stopped.clone() {
             let parts = self.view.cluster.by_node.iter().flat_map(|by_node| by_node.parts(slot));
             let live = parts.filter(|&(node, ..)| self.nodes.is_alive(node));
             let (cores, gpus) = live.fold((0, 0), |sum, (_, cores, gpus)| (sum.0 + cores, sum.1 + gpus));

@@ -15,29 +15,24 @@ mod nodes;
 mod pacing;
 mod plain;
 mod progress;
+mod rules;
 mod sharing;
 mod store;
 mod timers;
 
-use crate::cluster::Slot;
 use crate::model::units::grouped;
-use crate::model::{
-    Checkpointing, Executors, JobId, JobRecord, LoadChange, NodeId, Outcome, Patience, Platform, Scenario, Status,
-    Time, Workload,
-};
-use crate::policy::{Briefing, Decision, Flag, Policies, Refusal, Scheduler, Storage, View, scheduler};
-use attempts::Attempt;
+use crate::model::{JobRecord, LoadChange, NodeId, Outcome, Patience, Platform, Scenario, Status, Time, Workload};
+use crate::policy::{Briefing, Decision, Flag, Policies, Refusal, Scheduler, View};
+use attempts::Running;
 use copies::Replication;
 use health::{Change, Health};
-use jobs::{Census, History};
+use jobs::Census;
 use limits::Effort;
 use manager::Management;
 use meter::Meter;
 use nodes::Nodes;
-use plain::Plain;
+use rules::Rules;
 use sharing::FileSystem;
-use std::collections::{BTreeMap, BTreeSet};
-use timers::Timers;
 
 /// The ways in which a replay can go wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -95,112 +90,64 @@ const CHOSEN_WAIT: u32 = 100;
 struct Engine<'a> {
     platform: &'a Platform,
     workload: &'a Workload,
-    checkpointing: Checkpointing,
-    executors: Executors,
-    patience: Patience,
-    until: Time,
-    keep_attempts: bool,
-
+    rules: Rules,
     view: View<'a>,
     scheduler: Box<dyn Scheduler>,
-    storage: Storage,
-    admission: (f64, f64),
-    learns: bool,
-    /// Whether intervals are set anew as attempts age, and whether they save just before a failure.
-    reviews: bool,
-    foresees: bool,
-    /// Whether the scheduler has a ranking of nodes other than their order.
-    ranks_nodes: bool,
-    allows_plain: bool,
+    management: Management,
+    replication: Option<Replication>,
 
     now: Time,
     health: Health<'a>,
-    load: Box<dyn Iterator<Item = LoadChange> + 'a>,
-    next_load: Option<LoadChange>,
-    loads_seen: u64,
-    /// While set, changes of load wait to be caught up with.
-    load_is_deferred: bool,
-    /// The time, and the counts of outages and load changes, when a job last arrived or ran.
-    last_active: (Time, u64, u64),
-
+    load: LocalLoad<'a>,
     census: Census,
     nodes: Nodes,
-    management: Management,
-    replication: Option<Replication>,
-    /// By slot, each with one pending event.
-    attempts: Vec<Attempt>,
-    plain: Vec<Option<Plain>>,
-    events: Timers,
-    /// The slot that was last prefetched.
-    prefetched: Slot,
-    /// Attempts that have stopped, unknown to the manager.
-    stopped: BTreeSet<Slot>,
-    /// Only for jobs that have more to them than one attempt that is going well.
-    histories: BTreeMap<JobId, Box<History>>,
-    stored_bytes: u128,
-    files: Option<FileSystem>,
+    running: Running,
+
     effort: Effort,
     meter: Meter,
     outcome: Outcome,
 }
 
+/// The changes of local load that are still to come.
+struct LocalLoad<'a> {
+    next: Option<LoadChange>,
+    changes: Box<dyn Iterator<Item = LoadChange> + 'a>,
+    seen: u64,
+    /// While set, they wait to be caught up with.
+    is_deferred: bool,
+}
+
 impl<'a> Engine<'a> {
-    fn new(scenario: Scenario<'a>, policies: &Policies) -> Self {
-        let Scenario { platform, workload, checkpointing, executors, patience, until, keep_attempts, .. } = scenario;
+    fn new(mut scenario: Scenario<'a>, policies: &Policies) -> Self {
+        let Scenario { platform, workload, .. } = scenario;
+        let first_load = scenario.load.next();
+        let rules = Rules::new(&scenario, policies, first_load.is_some());
         let briefing = Briefing::of(&scenario);
-        let storage = *policies.storage.build(&briefing);
-        let (mut view, scheduler) = (View::new(&scenario, policies, &storage), policies.scheduler.build(&briefing));
-        let management = Management::new(*policies.manager.build(&briefing));
-        let replication =
-            policies.any(Flag::Replicates).then(|| Replication::new(policies.replication.build(&briefing)));
+        let mut view = View::new(&scenario, policies, &rules.storage);
         if let Some(risks) = &mut view.knowledge.risks {
             risks.rehearse(scenario.past, workload.first_submit());
         }
-        let mut load = scenario.load;
-        let partitions = ledgers::partitions(&view, platform);
+        let jobs = vec![JobRecord::default(); workload.jobs().len()];
+        let outcome = Outcome { jobs, partitions: ledgers::partitions(&view, platform), ..Outcome::default() };
         Engine {
             platform,
             workload,
-            checkpointing,
-            executors,
-            patience,
-            until,
-            keep_attempts,
             view,
-            scheduler,
-            storage,
-            admission: scheduler::admission(&policies.scheduler),
-            ranks_nodes: policies.any(Flag::FollowsNodes),
-            learns: policies.any(Flag::Learns),
-            reviews: policies.any(Flag::WeighsRisk),
-            foresees: policies.any(Flag::Foresees),
+            scheduler: policies.scheduler.build(&briefing),
+            management: Management::new(*policies.manager.build(&briefing)),
+            replication: policies
+                .any(Flag::Replicates)
+                .then(|| Replication::new(policies.replication.build(&briefing))),
             now: workload.first_submit(),
             health: Health::new(scenario.outages),
-            next_load: load.next(),
-            load,
-            loads_seen: 0,
-            load_is_deferred: false,
-            last_active: (Time::ZERO, 0, 0),
+            load: LocalLoad { next: first_load, changes: scenario.load, seen: 0, is_deferred: false },
             census: Census::new(workload),
             nodes: Nodes::new(platform),
-            management,
-            replication,
-            attempts: Vec::new(),
-            plain: Vec::new(),
-            allows_plain: false,
-            events: Timers::new(),
-            prefetched: 0,
-            stopped: BTreeSet::new(),
-            histories: BTreeMap::new(),
-            stored_bytes: 0,
-            files: FileSystem::new(&checkpointing).filter(|_| !policies.is_bound()),
+            running: Running::new(FileSystem::new(&rules.checkpointing).filter(|_| !policies.is_bound())),
+            rules,
             effort: Effort::default(),
             meter: Meter::default(),
-            outcome: Outcome {
-                jobs: vec![JobRecord::default(); workload.jobs().len()],
-                partitions,
-                ..Outcome::default()
-            },
+            outcome,
         }
     }
 
@@ -211,11 +158,10 @@ impl<'a> Engine<'a> {
         // Outages, changes of load and notices of failure are rare, so the time of the next is kept in `steady`.
         // `rare` is that, or the time of a pass that a policy has asked for if it comes sooner.
         let (mut steady, mut rare) = (self.next_outside(), self.next_outside());
-        self.allows_plain = self.allows_plain();
         loop {
             self.view.knowledge.now = self.now;
             let (mut needs_pass, mut last) = (false, 0);
-            while let Some(slot) = self.events.take(self.now) {
+            while let Some(slot) = self.running.events.take(self.now) {
                 last = slot;
                 needs_pass |= self.complete_plain(slot) || self.attempt_event(slot);
             }
@@ -237,16 +183,16 @@ impl<'a> Engine<'a> {
                 }
             }
 
-            self.events.settle();
+            self.running.events.settle();
             self.prefetch(last);
-            let next = self.events.next().min(self.census.next_arrival);
-            if next == Time::NEVER && self.stopped.is_empty() && self.is_over() {
+            let next = self.running.events.next().min(self.census.next_arrival);
+            if next == Time::NEVER && self.running.stopped.is_empty() && self.is_over() {
                 return Ok(());
             }
             rare = steady.min(self.next_request());
             let next = next.min(rare);
-            if next >= self.until.min(Time::HORIZON) {
-                return if self.until < Time::HORIZON { Ok(()) } else { Err(ReplayError::TooLong) };
+            if next >= self.rules.until.min(Time::HORIZON) {
+                return if self.rules.until < Time::HORIZON { Ok(()) } else { Err(ReplayError::TooLong) };
             }
             if self.effort.has_doubled() {
                 self.check_effort()?;
@@ -267,7 +213,7 @@ impl<'a> Engine<'a> {
     fn next_outside(&self) -> Time {
         self.health
             .next()
-            .min(self.next_load.filter(|_| !self.load_is_deferred).map_or(Time::NEVER, |change| change.time))
+            .min(self.load.next.filter(|_| !self.load.is_deferred).map_or(Time::NEVER, |change| change.time))
     }
 
     /// When the manager next finds that a node, or the other manager, is dead.
@@ -286,7 +232,7 @@ impl<'a> Engine<'a> {
     fn other_events(&mut self, changes: &mut Vec<Change>) -> bool {
         let mut needs_pass = false;
         let had_jobs = self.view.cluster.running() > 0;
-        let seen_before = self.health.seen + self.loads_seen;
+        let seen_before = self.health.seen + self.load.seen;
         if self.health.next() <= self.now {
             self.health.changes(self.now, changes);
             for change in changes.drain(..) {
@@ -299,17 +245,19 @@ impl<'a> Engine<'a> {
         }
         // Waiting out the patience can take a century, whose load would matter to no job.
         let is_quiet =
-            self.next_load.is_some() && self.view.cluster.running() == 0 && self.census.next_arrival == Time::NEVER;
-        self.load_is_deferred =
-            is_quiet && self.admission == (0.0, 0.0) && self.now > self.last_active.0 && self.all_wait_for_repairs();
+            self.load.next.is_some() && self.view.cluster.running() == 0 && self.census.next_arrival == Time::NEVER;
+        self.load.is_deferred = is_quiet
+            && self.rules.admission == (0.0, 0.0)
+            && self.now > self.census.last_active.0
+            && self.all_wait_for_repairs();
         while let Some(change) =
-            self.next_load.filter(|_| !self.load_is_deferred).filter(|change| change.time <= self.now)
+            self.load.next.filter(|_| !self.load.is_deferred).filter(|change| change.time <= self.now)
         {
-            (self.next_load, self.loads_seen) = (self.load.next(), self.loads_seen + 1);
+            (self.load.next, self.load.seen) = (self.load.changes.next(), self.load.seen + 1);
             needs_pass |= self.change_load(change);
         }
         if had_jobs {
-            self.effort.disturbances += self.health.seen + self.loads_seen - seen_before;
+            self.effort.disturbances += self.health.seen + self.load.seen - seen_before;
         }
         if self.view.wake <= self.now {
             self.view.wake = Time::NEVER;
@@ -335,8 +283,8 @@ impl<'a> Engine<'a> {
         for decision in decisions.drain(..) {
             match decision {
                 Decision::Start(slot) => {
-                    if slot >= self.plain.len() {
-                        self.plain.resize(slot + 1, None);
+                    if slot >= self.running.plain.len() {
+                        self.running.plain.resize(slot + 1, None);
                     }
                     if !self.launch_plain(slot) {
                         self.launch(slot);
@@ -349,7 +297,7 @@ impl<'a> Engine<'a> {
 
     #[inline]
     fn note_activity(&mut self) {
-        self.last_active = (self.now, self.health.seen, self.loads_seen);
+        self.census.last_active = (self.now, self.health.seen, self.load.seen);
     }
 
     /// With nothing moving and no job still to arrive: whether there is no point in waiting.
@@ -358,15 +306,15 @@ impl<'a> Engine<'a> {
         let (outside, alarm) = (self.next_outside(), self.next_notice().min(self.next_request()));
         let times = if alarm < Time::HORIZON { CHOSEN_WAIT } else { 1 };
         let (Patience { until, span, outages, load_changes }, (since, outages_then, loads_then)) =
-            (self.patience, self.last_active);
+            (self.rules.patience, self.census.last_active);
         let next = self.health.next();
         let outages_over = next >= Time::HORIZON
             || (next > until
                 && next > since + span * times.into()
                 && self.health.seen - outages_then >= outages * u64::from(times));
-        let load_over = self.next_load.is_none()
-            || self.load_is_deferred
-            || (self.loads_seen - loads_then) / u64::from(times) >= load_changes;
+        let load_over = self.load.next.is_none()
+            || self.load.is_deferred
+            || (self.load.seen - loads_then) / u64::from(times) >= load_changes;
         self.census.open == 0
             || (outages_over && load_over && (alarm == Time::NEVER || outside < alarm.min(Time::HORIZON)))
     }

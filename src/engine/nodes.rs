@@ -91,10 +91,10 @@ impl Engine<'_> {
         if before.is_alive() && !after.is_alive() {
             after.silent = true;
             // Where it is noticed at this instant and no one asks which node it was, that is soon enough.
-            if !self.allows_plain || self.executors.heartbeat.is_some() {
+            if !self.rules.allows_plain || self.rules.executors.heartbeat.is_some() {
                 self.attempts_on(node).into_iter().for_each(|slot| self.strike(slot, node, cause));
             }
-            self.nodes.notices.set(node.index(), self.executors.noticed(self.now));
+            self.nodes.notices.set(node.index(), self.rules.executors.noticed(self.now));
         }
         self.set_state(node, after);
         // A node that leaves says so, and one that comes back reports that it has no work.
@@ -147,6 +147,6 @@ impl Engine<'_> {
             self.view.set_availability(node, cpu);
             self.attempts_on(node).into_iter().for_each(|slot| self.carry_on(slot));
         }
-        self.view.set_closed(node, Closure::Loaded, cpu < self.admission.0 || memory < self.admission.1)
+        self.view.set_closed(node, Closure::Loaded, cpu < self.rules.admission.0 || memory < self.rules.admission.1)
     }
 }

@@ -17,7 +17,7 @@ pub enum Pending {
 impl Engine<'_> {
     pub(super) fn set_event(&mut self, slot: Slot) {
         self.end_turn(slot, false);
-        let (access, attempt) = (self.next_access(slot), &mut self.attempts[slot]);
+        let (access, attempt) = (self.next_access(slot), &mut self.running.attempts[slot]);
         let commit = if attempt.watches { attempt.progress.next_commit(self.now) } else { None };
         attempt.watches = commit.is_some();
         // A review waits for the end of a read or a write.
@@ -31,7 +31,7 @@ impl Engine<'_> {
         });
         if let Some(access) = access.clone().filter(|access| access.span.start <= self.now) {
             attempt.pending = Pending::Pause;
-            self.events.cancel(slot);
+            self.running.events.cancel(slot);
             return self.begin_turn(slot, access);
         }
         // The first of equals is the minimum.
@@ -46,33 +46,33 @@ impl Engine<'_> {
             events.into_iter().filter_map(|(time, pending)| Some((time?, pending))).min_by_key(|&(time, _)| time);
         attempt.pending = next.map_or(Pending::Pause, |(_, pending)| pending);
         match next {
-            Some((time, _)) => self.events.set(slot, time),
-            None => self.events.cancel(slot),
+            Some((time, _)) => self.running.events.set(slot, time),
+            None => self.running.events.cancel(slot),
         }
     }
 
     /// Returns whether the event was an attempt's end.
     #[inline(never)]
     pub(super) fn attempt_event(&mut self, slot: Slot) -> bool {
-        if self.attempts[slot].pending == Pending::End {
+        if self.running.attempts[slot].pending == Pending::End {
             self.complete(slot);
             return true;
         }
         self.effort.checkpoint_events += 1;
         let has_written = self.end_turn(slot, true).is_some_and(|turn| turn.access.writes);
-        let has_committed = has_written || self.attempts[slot].pending == Pending::Commit;
+        let has_committed = has_written || self.running.attempts[slot].pending == Pending::Commit;
         let job = self.view.booking(slot).job;
         self.enter_commits(slot);
-        let is_reviewed = self.attempts[slot].review.is_some_and(|review| review <= self.now);
+        let is_reviewed = self.running.attempts[slot].review.is_some_and(|review| review <= self.now);
         if is_reviewed || (has_committed && self.workload.needs(job).points.is_some()) {
             self.carry_on(slot);
             return false;
         }
         if has_committed {
             // A commit behind the job's furthest stores nothing, so the next one may still add bytes.
-            let last = self.attempts[slot].progress.last_commit(self.now);
+            let last = self.running.attempts[slot].progress.last_commit(self.now);
             let is_behind = last.is_some_and(|commit| commit.work < self.view.knowledge.saved(job));
-            self.attempts[slot].watches = is_behind || self.watches_every_commit(job);
+            self.running.attempts[slot].watches = is_behind || self.watches_every_commit(job);
         }
         self.set_event(slot);
         false
@@ -80,17 +80,17 @@ impl Engine<'_> {
 
     /// Settles the attempt up to now, and plans the rest at its nodes' present pace.
     pub(super) fn carry_on(&mut self, slot: Slot) {
-        if self.attempts[slot].stop.is_some() {
+        if self.running.attempts[slot].stop.is_some() {
             return;
         }
         let (job, interval) = (self.view.booking(slot).job, self.review(slot));
         // A free checkpoint can fall due as the pace changes, and commits there and then.
         self.end_turn(slot, false);
-        let attempt = &mut self.attempts[slot];
-        attempt.paces.extend(self.foresees.then_some(attempt.progress));
+        let attempt = &mut self.running.attempts[slot];
+        attempt.paces.extend(self.rules.foresees.then_some(attempt.progress));
         loop {
             self.enter_commits(slot);
-            let progress = &mut self.attempts[slot].progress;
+            let progress = &mut self.running.attempts[slot].progress;
             progress.carry_on(
                 self.now,
                 self.view.knowledge.pace(self.view.booking(slot)),
@@ -101,7 +101,8 @@ impl Engine<'_> {
                 break;
             }
         }
-        self.attempts[slot].watches = self.view.knowledge.state_bytes(job) > 0 || self.watches_every_commit(job);
+        self.running.attempts[slot].watches =
+            self.view.knowledge.state_bytes(job) > 0 || self.watches_every_commit(job);
         self.set_event(slot);
         self.note_activity();
     }
@@ -109,7 +110,7 @@ impl Engine<'_> {
     /// The attempt's interval from now on. Risk changes ever more slowly with age, so a policy that
     /// weighs it is asked again whenever the attempt is twice as old.
     fn review(&mut self, slot: Slot) -> Time {
-        let attempt = &mut self.attempts[slot];
+        let attempt = &mut self.running.attempts[slot];
         if attempt.review.is_some_and(|review| review <= self.now) {
             self.view.knowledge.update_risks();
             self.view.revise_interval(slot);
@@ -122,16 +123,17 @@ impl Engine<'_> {
     pub(super) fn halt(&mut self, slot: Slot) {
         let is_over = self.turn_is_due(slot);
         let slowed = self.end_turn(slot, is_over).filter(|turn| turn.access.writes && !is_over);
-        self.attempts[slot].slowed += slowed.map_or(Time::ZERO, |turn| turn.delay);
+        self.running.attempts[slot].slowed += slowed.map_or(Time::ZERO, |turn| turn.delay);
         self.enter_commits(slot);
-        self.events.cancel(slot);
+        self.running.events.cancel(slot);
     }
 
     /// The attempt is about to be lost. Nothing else has depended on how it spent its last moments,
     /// so a policy that foresees can be given the checkpoint that it would have written in them.
     pub(super) fn foresee_loss(&mut self, slot: Slot) {
-        if self.foresees && self.attempts[slot].stop.is_none() {
-            let (costs, attempt) = (self.view.knowledge.costs(self.view.booking(slot).job), &mut self.attempts[slot]);
+        if self.rules.foresees && self.running.attempts[slot].stop.is_none() {
+            let (costs, attempt) =
+                (self.view.knowledge.costs(self.view.booking(slot).job), &mut self.running.attempts[slot]);
             // No checkpoint follows a job's last computing.
             let sending = attempt.progress.spent(self.now).sending;
             let start = self.now - if sending > Time::ZERO { costs.full.max(sending + Time::TICK) } else { costs.full };

@@ -24,24 +24,11 @@ pub struct Plain {
 }
 
 impl Engine<'_> {
-    /// Whether the scenario and the policies allow plain attempts at all.
-    pub(super) fn allows_plain(&self) -> bool {
-        let has_sizes = self.checkpointing.bytes_per_core > 0;
-        self.workload.is_plain()
-            && !(has_sizes
-                || self.keep_attempts
-                || self.learns
-                || self.reviews
-                || self.next_load.is_some()
-                || self.replication.is_some()
-                || self.executors.poll.is_some())
-    }
-
     /// Returns whether the attempt was plain.
     #[inline]
     pub(super) fn launch_plain(&mut self, slot: Slot) -> bool {
         let booking = self.view.booking(slot);
-        if !self.allows_plain
+        if !self.rules.allows_plain
             || self.view.knowledge.saved(booking.job) > Time::ZERO
             || self.nodes.has_silent()
             || !self.nodes.is_alive(NodeId::REPOSITORY)
@@ -55,8 +42,8 @@ impl Engine<'_> {
         let computing = self.workload.job(booking.job).runtime.at_speed(booking.speed);
         let commits = computing.breaks(booking.interval);
         let writing = if commits > 0 { self.view.knowledge.costs(booking.job).of_first(commits) } else { Time::ZERO };
-        self.plain[slot] = Some(Plain { start: self.now, computing, writing, commits, number });
-        self.events.set(slot, self.now + computing + writing);
+        self.running.plain[slot] = Some(Plain { start: self.now, computing, writing, commits, number });
+        self.running.events.set(slot, self.now + computing + writing);
         self.census.eligible -= 1;
         true
     }
@@ -64,7 +51,9 @@ impl Engine<'_> {
     /// Returns whether the attempt was plain.
     #[inline]
     pub(super) fn complete_plain(&mut self, slot: Slot) -> bool {
-        let Some(Plain { computing, writing, commits, number, .. }) = self.plain[slot].take() else { return false };
+        let Some(Plain { computing, writing, commits, number, .. }) = self.running.plain[slot].take() else {
+            return false;
+        };
         let job = self.view.booking(slot).job;
         self.charge(job, |ledger| &mut ledger.useful, computing);
         if commits > 0 {
@@ -85,11 +74,11 @@ impl Engine<'_> {
     pub(super) fn interrupt_plain(&mut self, slot: Slot) -> bool {
         let job = self.view.booking(slot).job;
         let is_simple =
-            |plain: &mut Plain| plain.commits == 0 && plain.number < MAX_FRUITLESS_ATTEMPTS && !self.foresees;
-        let Some(Plain { start, .. }) = self.plain[slot].take_if(is_simple) else { return false };
+            |plain: &mut Plain| plain.commits == 0 && plain.number < MAX_FRUITLESS_ATTEMPTS && !self.rules.foresees;
+        let Some(Plain { start, .. }) = self.running.plain[slot].take_if(is_simple) else { return false };
         self.charge(job, |ledger| &mut ledger.lost, self.now - start);
         self.count_interruption(job);
-        self.events.cancel(slot);
+        self.running.events.cancel(slot);
         self.view.release(slot);
         self.vacate(slot);
         self.enqueue(job);
@@ -100,9 +89,9 @@ impl Engine<'_> {
     /// `slot` did. What that memory leads to is asked for at the next call, when it has come.
     #[inline]
     pub(super) fn prefetch(&mut self, slot: Slot) {
-        if let Some(soon) = self.events.upcoming(slot) {
-            (soon..soon + 2).for_each(|slot| prefetch_index(&self.plain, slot));
-            let job = self.view.cluster.prefetch(soon, std::mem::replace(&mut self.prefetched, soon));
+        if let Some(soon) = self.running.events.upcoming(slot) {
+            (soon..soon + 2).for_each(|slot| prefetch_index(&self.running.plain, slot));
+            let job = self.view.cluster.prefetch(soon, std::mem::replace(&mut self.running.prefetched, soon));
             prefetch_index(&self.outcome.jobs, job.index());
         }
     }
@@ -122,7 +111,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn unfold(&mut self, slot: Slot) {
-        if let Some(Plain { start, number, .. }) = self.plain[slot].take() {
+        if let Some(Plain { start, number, .. }) = self.running.plain[slot].take() {
             self.begin(slot, number, start, self.task(slot));
         }
     }

@@ -52,8 +52,8 @@ impl FileSystem {
 impl Engine<'_> {
     /// The attempt's present or next use of a shared file system.
     pub(super) fn next_access(&self, slot: Slot) -> Option<Access> {
-        let shares = self.files.is_some() && self.view.knowledge.state_bytes(self.view.booking(slot).job) > 0;
-        shares.then(|| self.attempts[slot].progress.next_access(self.now))?
+        let shares = self.running.files.is_some() && self.view.knowledge.state_bytes(self.view.booking(slot).job) > 0;
+        shares.then(|| self.running.attempts[slot].progress.next_access(self.now))?
     }
 
     pub(super) fn begin_turn(&mut self, slot: Slot, access: Access) {
@@ -62,13 +62,13 @@ impl Engine<'_> {
             ends = files.clock + left;
             files.users.insert((ends.to_bits(), slot));
         });
-        self.attempts[slot].turn = Some(Turn { access, ends, delay: Time::ZERO });
+        self.running.attempts[slot].turn = Some(Turn { access, ends, delay: Time::ZERO });
     }
 
     /// Brings the attempt's progress up to now. Unless its turn `is_over`, something is left of it.
     pub(super) fn slow_down(&mut self, slot: Slot, is_over: bool) {
-        let attempt = &mut self.attempts[slot];
-        let (Some(files), Some(turn)) = (&self.files, &mut attempt.turn) else { return };
+        let attempt = &mut self.running.attempts[slot];
+        let (Some(files), Some(turn)) = (&self.running.files, &mut attempt.turn) else { return };
         let left = if is_over { 0 } else { files.left(turn, self.now).max(1) };
         let delay = self.now + Time::from_micros(left) - turn.access.span.end;
         attempt.progress.delay(delay, turn.access.writes);
@@ -78,15 +78,16 @@ impl Engine<'_> {
 
     /// Whether the attempt's turn ends at this instant, though its event has yet to come.
     pub(super) fn turn_is_due(&self, slot: Slot) -> bool {
-        self.files
+        self.running
+            .files
             .as_ref()
-            .zip(self.attempts[slot].turn.as_ref())
+            .zip(self.running.attempts[slot].turn.as_ref())
             .is_some_and(|(files, turn)| files.left(turn, self.now) <= 0)
     }
 
     pub(super) fn end_turn(&mut self, slot: Slot, is_over: bool) -> Option<Turn> {
         self.slow_down(slot, is_over);
-        let turn = self.attempts[slot].turn.take()?;
+        let turn = self.running.attempts[slot].turn.take()?;
         self.change_users(|files| {
             files.users.remove(&(turn.ends.to_bits(), slot));
             // Time is rounded, and those that end together must still do so.
@@ -96,13 +97,13 @@ impl Engine<'_> {
     }
 
     fn change_users(&mut self, change: impl FnOnce(&mut FileSystem)) {
-        let Some(files) = &mut self.files else { return };
-        files.users.first().into_iter().for_each(|&(_, slot)| self.events.cancel(slot));
+        let Some(files) = &mut self.running.files else { return };
+        files.users.first().into_iter().for_each(|&(_, slot)| self.running.events.cancel(slot));
         (files.clock, files.since) = (files.reading(self.now), self.now);
         change(files);
         if let Some(&(ends, slot)) = files.users.first() {
             let left = (f64::from_bits(ends) - files.clock).max(0.0) * files.slowdown();
-            self.events.set(slot, self.now + Time::from_micros(left.round() as i64));
+            self.running.events.set(slot, self.now + Time::from_micros(left.round() as i64));
         }
     }
 }

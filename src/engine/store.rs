@@ -55,7 +55,7 @@ impl Store {
 impl Engine<'_> {
     /// The furthest checkpoint of `job` that is in reach, and where it is read from.
     pub(super) fn recover(&self, job: JobId) -> Option<(NodeId, Checkpoint)> {
-        let history = self.histories.get(&job)?;
+        let history = self.census.histories.get(&job)?;
         let Store { repository, replica, holders, .. } = &history.store;
         let rate = |node| self.view.faults().rate(node);
         let safest = holders
@@ -69,7 +69,7 @@ impl Engine<'_> {
             safest.map(|node| (node, replica)).into_iter().chain(central).max_by_key(|(_, checkpoint)| checkpoint.work);
         let (source, checkpoint) = best.filter(|(_, checkpoint)| checkpoint.work > Time::ZERO)?;
         let mut checkpoint = checkpoint.clone();
-        let is_running = |number| history.copies.iter().any(|&slot| self.attempts[slot].number == number);
+        let is_running = |number| history.copies.iter().any(|&slot| self.running.attempts[slot].number == number);
         checkpoint
             .lineage
             .parts
@@ -80,7 +80,7 @@ impl Engine<'_> {
     /// Enters the attempt's commits up to now. They land wherever is up.
     pub(super) fn enter_commits(&mut self, slot: Slot) {
         self.slow_down(slot, false);
-        let attempt = &mut self.attempts[slot];
+        let attempt = &mut self.running.attempts[slot];
         let Some(commit) = attempt
             .progress
             .last_commit(self.now)
@@ -93,16 +93,16 @@ impl Engine<'_> {
         if !central && holders.is_empty() {
             return;
         }
-        let (job, attempt) = (self.view.booking(slot).job, &mut self.attempts[slot]);
+        let (job, attempt) = (self.view.booking(slot).job, &mut self.running.attempts[slot]);
         attempt.checkpoints += count;
-        let history = self.histories.entry(job).or_default();
+        let history = self.census.histories.entry(job).or_default();
         let mut lineage = attempt.lineage.clone();
         lineage.computing += commit.computing;
         lineage.parts.extend((!history.copies.is_empty()).then_some((attempt.number, commit.computing)));
         let checkpoint = Checkpoint {
             work: commit.work,
             lineage,
-            chain: self.checkpointing.chain(commit.number),
+            chain: self.rules.checkpointing.chain(commit.number),
             attempt: attempt.number,
         };
 
@@ -114,21 +114,21 @@ impl Engine<'_> {
             store.repository = checkpoint;
         }
         let state = self.view.knowledge.state_bytes(job) as f64;
-        let bytes = if self.storage.purge {
+        let bytes = if self.rules.storage.purge {
             (state * (store.repository.chain + store.replica.chain * store.holders.len() as f64)).round() as u128
         } else {
-            store.bytes + (state * self.checkpointing.size(commit.number) * places as f64).round() as u128
+            store.bytes + (state * self.rules.checkpointing.size(commit.number) * places as f64).round() as u128
         };
-        self.stored_bytes = self.stored_bytes + bytes - std::mem::replace(&mut store.bytes, bytes);
+        self.meter.stored_bytes = self.meter.stored_bytes + bytes - std::mem::replace(&mut store.bytes, bytes);
         self.view.knowledge.save(job, store.furthest());
     }
 
     /// Whether each of the job's commits needs an event, and not only the first after a change.
     #[inline]
     pub(super) fn watches_every_commit(&self, job: JobId) -> bool {
-        let grows = !self.storage.purge || self.checkpointing.incremental.is_some();
+        let grows = !self.rules.storage.purge || self.rules.checkpointing.incremental.is_some();
         // Each copy of a job has its own holders, and the replicas move to whichever copy leads.
-        let moves = self.replication.is_some() && self.storage.copies > 0;
+        let moves = self.replication.is_some() && self.rules.storage.copies > 0;
         self.workload.needs(job).points.is_some() || ((grows || moves) && self.view.knowledge.state_bytes(job) > 0)
     }
 
@@ -136,15 +136,17 @@ impl Engine<'_> {
     pub(super) fn settle_checkpoints(&mut self, slots: Slots) {
         for slot in slots {
             self.enter_commits(slot);
-            if self.attempts[slot].stop.is_none() && self.view.knowledge.state_bytes(self.view.booking(slot).job) > 0 {
-                self.attempts[slot].watches = true;
+            if self.running.attempts[slot].stop.is_none()
+                && self.view.knowledge.state_bytes(self.view.booking(slot).job) > 0
+            {
+                self.running.attempts[slot].watches = true;
                 self.set_event(slot);
             }
         }
     }
 
     pub(super) fn settle_replicas_on(&mut self, holder: NodeId) {
-        for node in self.storage.nodes_replicated_on(holder, self.platform.node_count()) {
+        for node in self.rules.storage.nodes_replicated_on(holder, self.platform.node_count()) {
             let attempts = self.attempts_on(node);
             self.settle_checkpoints(attempts);
         }
@@ -159,11 +161,11 @@ impl Engine<'_> {
     /// A bound's is never down, or it would have to foresee that too.
     #[inline]
     fn has_repository(&self) -> bool {
-        self.foresees || self.nodes.is_alive(NodeId::REPOSITORY)
+        self.rules.foresees || self.nodes.is_alive(NodeId::REPOSITORY)
     }
 
     fn holders(&self, slot: Slot) -> impl Iterator<Item = NodeId> {
         let last = self.platform.node_of(self.view.booking(slot).cores.last().map_or(0, |cores| cores.end - 1));
-        self.storage.holders(last, self.platform.node_count()).filter(|&node| self.nodes.is_alive(node))
+        self.rules.storage.holders(last, self.platform.node_count()).filter(|&node| self.nodes.is_alive(node))
     }
 }
