@@ -18,6 +18,8 @@ pub struct Running {
     pub plain: Vec<Option<Plain>>,
     /// Each has one pending.
     pub events: Timers,
+    /// When those with a time limit reach it.
+    pub time_limits: Timers,
     /// The slot that was last prefetched.
     pub prefetched: Slot,
     /// Those that have stopped, unknown to the manager.
@@ -32,6 +34,7 @@ impl Running {
             attempts: Vec::new(),
             plain: Vec::new(),
             events: Timers::new(),
+            time_limits: Timers::new(),
             prefetched: 0,
             stopped: BTreeSet::new(),
             files,
@@ -98,6 +101,10 @@ impl Engine<'_> {
             (attempt.resumed, attempt.lineage) = (Some((source, checkpoint.work)), checkpoint.lineage);
         }
         self.set_event(slot);
+        let limit = self.workload.needs(job).time_limit;
+        if limit < Time::NEVER {
+            self.running.time_limits.set(slot, self.now + limit);
+        }
 
         self.census.eligible -= u32::from(!is_extra);
         if self.replication.is_some() {
@@ -187,6 +194,18 @@ impl Engine<'_> {
         }
     }
 
+    /// The attempt has reached its time limit. Unless another copy runs on, its job has failed.
+    pub(super) fn time_out(&mut self, slot: Slot) {
+        if self.running.stopped.contains(&slot) {
+            return self.interrupt(slot, Ending::Failed);
+        }
+        self.view.release(slot);
+        let job = self.cut_short(slot, Ending::TimedOut);
+        if !self.promote_copy(job) {
+            self.fail(job);
+        }
+    }
+
     /// The scheduler has already freed its cores.
     pub(super) fn evict(&mut self, slot: Slot) {
         self.cut_short(slot, Ending::Evicted);
@@ -223,7 +242,7 @@ impl Engine<'_> {
             history.cancelled_attempts.push(attempt.number);
         } else {
             history.failed += spent.computing;
-            if ending != Ending::Stalled {
+            if !matches!(ending, Ending::Stalled | Ending::TimedOut) {
                 self.count_interruption(job);
             }
         }
@@ -233,6 +252,7 @@ impl Engine<'_> {
 
     /// Books all of an attempt's time but its computing, whose fate the caller knows.
     fn retire(&mut self, slot: Slot, spent: Spent, ending: Ending) {
+        self.running.time_limits.cancel(slot);
         let (job, transfer) = (self.view.booking(slot).job, spent.waiting + spent.sending);
         self.charge(job, |ledger| &mut ledger.transfer, transfer);
         self.charge(job, |ledger| &mut ledger.restart, spent.restarting);

@@ -115,6 +115,11 @@ impl Engine<'_> {
         if history.fruitless < MAX_FRUITLESS_ATTEMPTS {
             return self.enqueue(job);
         }
+        self.fail(job);
+    }
+
+    /// Gives up on a job that has no attempt running.
+    pub(super) fn fail(&mut self, job: JobId) {
         self.end_job(job, Status::Failed, &Lineage::default());
         self.doom_descendants(job);
     }

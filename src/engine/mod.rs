@@ -151,7 +151,7 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// At one instant: completions and commits, repairs, failures, changes of load, arrivals, a
+    /// At one instant: completions and commits, time limits, repairs, failures, changes of load, arrivals, a
     /// scheduling pass. An attempt that takes no time makes the instant repeat.
     fn run(&mut self) -> Result<(), ReplayError> {
         let (mut changes, mut decisions) = (Vec::new(), Vec::new());
@@ -221,10 +221,13 @@ impl<'a> Engine<'a> {
         self.nodes.notices.next().min(self.management.takeover)
     }
 
-    /// When a policy next wants a pass.
+    /// When a policy next wants a pass, or an attempt reaches its time limit.
     #[inline]
     fn next_request(&self) -> Time {
-        self.view.wake.min(self.replication.as_ref().map_or(Time::NEVER, Replication::next_reminder))
+        self.view
+            .wake
+            .min(self.running.time_limits.next())
+            .min(self.replication.as_ref().map_or(Time::NEVER, Replication::next_reminder))
     }
 
     /// Returns whether the manager has anything new to act on.
@@ -233,6 +236,10 @@ impl<'a> Engine<'a> {
         let mut needs_pass = false;
         let had_jobs = self.view.cluster.running() > 0;
         let seen_before = self.health.seen + self.load.seen;
+        while let Some(slot) = self.running.time_limits.pop(self.now) {
+            self.time_out(slot);
+            needs_pass = true;
+        }
         if self.health.next() <= self.now {
             self.health.changes(self.now, changes);
             for change in changes.drain(..) {

@@ -1,11 +1,11 @@
-//! `workload.estimates`: what policies are told of run times.
+//! `workload.estimates` and `workload.overrun`: what policies are told of run times, and whether jobs are held to it.
 
 use super::distribution::Of;
 use super::fields::{Cell, Fields, number};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, counted};
-use crate::scenario::Distribution;
-use crate::trace::JobsFile;
+use crate::scenario::{Base, Distribution, Jobs};
+use crate::trace::{JobsFile, Origin};
 
 const KEY: &str = "estimates";
 
@@ -19,6 +19,17 @@ pub fn read(fields: &mut Fields) -> Result<Option<Distribution>> {
         Some(Cell::Text(word)) if word == "exact" => Some(Distribution::Fixed(1.0)),
         _ => None,
     })
+}
+
+/// Whether jobs are killed at their estimates.
+pub fn kills_overruns(fields: &mut Fields, jobs: &Jobs, origin: Origin) -> Result<bool> {
+    let kills = fields.get("overrun", |text| units::word(text, &["continue", "kill"]))? == Some("kill");
+    let are_stated = origin.states_estimates && matches!(jobs.base, Base::Recorded(_));
+    if kills && !are_stated && jobs.estimate_factor.is_none() {
+        let fix = "give the jobs an `estimate` column, or set `estimates` under [workload] to a factor such as 2";
+        return Err(fields.blame("overrun", Error::new("the jobs state no time limits to be killed at", fix)));
+    }
+    Ok(kills)
 }
 
 fn word_or_factor(text: &str) -> Parsed<Cell> {

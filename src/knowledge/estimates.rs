@@ -13,7 +13,8 @@ impl Knowledge<'_> {
     pub fn estimate_later(&self, job: JobId, nodes: u32) -> Time {
         let parents = self.jobs.graph().parents(job).iter().map(|parent| self.platform.longest_transfer(parent.bytes));
         let speed = self.jobs.speeds(job, self.platform).0;
-        self.estimate(job, speed, Whereabouts::Count(nodes)).1 + self.staging(job, parents.max().unwrap_or_default())
+        let length = self.estimate(job, speed, Whereabouts::Count(nodes)).1;
+        self.within_limit(job, length + self.staging(job, parents.max().unwrap_or_default()))
     }
 
     /// The most computing that `job` would leave unsaved on that many `nodes`.
@@ -26,7 +27,13 @@ impl Knowledge<'_> {
     /// No estimate for a queue is shorter than this.
     #[inline]
     pub fn estimate_at_least(&self, job: JobId) -> Time {
-        self.work_left(job).at_speed(self.jobs.speeds(job, self.platform).1)
+        self.within_limit(job, self.work_left(job).at_speed(self.jobs.speeds(job, self.platform).1))
+    }
+
+    /// No attempt outlasts its time limit.
+    #[inline]
+    fn within_limit(&self, job: JobId, length: Time) -> Time {
+        length.min(self.jobs.needs(job).time_limit)
     }
 
     /// How long `job` would take on `node` under its present load, once its parents' data is there.
@@ -72,7 +79,10 @@ impl Knowledge<'_> {
         // Where risks are learnt, they will have changed before it ends.
         let nodes = if self.risks.is_some() { Whereabouts::Count(fewest_nodes()) } else { Whereabouts::Cores(cores) };
         let (interval, length) = self.estimate(job, speed, nodes);
-        (interval, if self.jobs.is_plain() { length } else { length + self.staging_on(job, cores) })
+        (
+            interval,
+            if self.jobs.is_plain() { length } else { self.within_limit(job, length + self.staging_on(job, cores)) },
+        )
     }
 
     #[inline(never)]

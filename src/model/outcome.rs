@@ -118,6 +118,8 @@ pub enum Ending {
     Cancelled,
     /// It was an extra copy, and a main copy needed its cores.
     Evicted,
+    /// It reached its time limit.
+    TimedOut,
     /// The run ended while local load held it still.
     Stalled,
 }
@@ -131,6 +133,7 @@ impl Ending {
             Ending::ManagerFailed => "manager-failed",
             Ending::Cancelled => "cancelled",
             Ending::Evicted => "evicted",
+            Ending::TimedOut => "timed-out",
             Ending::Stalled => "stalled",
         }
     }

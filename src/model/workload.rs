@@ -51,6 +51,8 @@ pub struct Needs {
     pub replicate: bool,
     /// On the workload's clock; [`Time::NEVER`] for none.
     pub deadline: Time,
+    /// An attempt that lasts this long is killed, and its job fails; [`Time::NEVER`] for no limit.
+    pub time_limit: Time,
     /// The amounts of work at which it can checkpoint, ascending; `None` for anywhere.
     pub points: Option<Arc<[Time]>>,
     /// Its own speed on some nodes, sorted by node.
@@ -65,6 +67,7 @@ static USUAL: Needs = Needs {
     state_bytes: 0,
     replicate: true,
     deadline: Time::NEVER,
+    time_limit: Time::NEVER,
     points: None,
     speeds: None,
     workflow: None,
@@ -265,6 +268,15 @@ impl Workload {
     pub(crate) fn with_times(mut self, mut change: impl FnMut(JobId, &mut Job)) -> Workload {
         self.ids().zip(&mut self.jobs).for_each(|(id, job)| change(id, job));
         self
+    }
+
+    /// The same jobs, in which those that have a limit are killed at their estimates.
+    pub(crate) fn with_time_limits(mut self, has_limit: impl Fn(JobId) -> bool) -> Workload {
+        self.needs.resize(self.jobs.len(), Needs::default());
+        for job in self.ids().filter(|&job| has_limit(job)) {
+            self.needs[job.index()].time_limit = self.jobs[job.index()].estimate;
+        }
+        Workload { is_plain: false, ..self }
     }
 
     /// By submit time, then file order.

@@ -16,6 +16,8 @@ pub struct Jobs {
     pub haste: f64,
     /// Makes each estimate the real run time times this. `None` keeps the stated ones.
     pub estimate_factor: Option<Distribution>,
+    /// Whether an estimate is also a time limit.
+    pub kills_overruns: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -61,7 +63,15 @@ struct Streams {
 
 impl Jobs {
     pub fn once(base: Base) -> Jobs {
-        Jobs { base, copies: 1, gap: Distribution::ZERO, jitter: 0.0, haste: 1.0, estimate_factor: None }
+        Jobs {
+            base,
+            copies: 1,
+            gap: Distribution::ZERO,
+            jitter: 0.0,
+            haste: 1.0,
+            estimate_factor: None,
+            kills_overruns: false,
+        }
     }
 
     pub fn is_random(&self) -> bool {
@@ -141,12 +151,14 @@ impl Jobs {
         let jitter = Distribution::Lognormal { mean: 1.0, sigma: self.jitter };
         let mut jitters = trial.stream(Purpose::Jitter, 0);
         let mut factors = trial.stream(Purpose::Estimate, 0);
-        Arc::new(Arc::unwrap_or_clone(workload).with_times(|_, job| {
+        let workload = Arc::unwrap_or_clone(workload).with_times(|_, job| {
             job.runtime = job.runtime.times(jitter.sample(&mut jitters));
             if let Some(factor) = &self.estimate_factor {
                 job.estimate = job.runtime.times(factor.sample(&mut factors)).min(Time::LIMIT);
             }
-        }))
+        });
+        let has_new_limits = self.kills_overruns && self.estimate_factor.is_some();
+        Arc::new(if has_new_limits { workload.with_time_limits(|_| true) } else { workload })
     }
 }
 

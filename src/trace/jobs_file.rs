@@ -53,6 +53,8 @@ pub struct Record {
     pub node_list: Arc<str>,
     /// Whether it stated no estimate. The workload then has the log's [`longest`] time in its place.
     pub lacks_estimate: bool,
+    /// Outside a log, such a job is work of known length, and has no time limit.
+    pub has_blank_estimate: bool,
     /// For how long from its start it certainly held its first attempt's nodes, where that is not its run time.
     pub held: Option<Time>,
 }
@@ -91,6 +93,14 @@ impl JobsFile {
 
     pub(crate) fn without_estimates(&self) -> impl Iterator<Item = JobId> {
         self.workload.ids().filter(|&job| self.stated_estimate(job).is_none())
+    }
+
+    /// Whether the job or its partition states how long it may run.
+    pub(crate) fn has_time_limit(&self, job: JobId, limits: &TimeLimits) -> bool {
+        self.record(job).is_none_or(|record| match record.lacks_estimate {
+            true => limits.contains_key(&*record.partition),
+            false => !record.has_blank_estimate,
+        })
     }
 
     /// How many jobs ran longer than they stated.
@@ -196,7 +206,9 @@ impl JobsFile {
             let problem = format!("{first} and {odd} do not share a clock or a unit of work");
             return Err(Error::new(problem, "join files of one kind"));
         }
-        let (mut all, mut records, origin) = (Draft::default(), Vec::<Record>::new(), files[0].origin);
+        let states_estimates = files.iter().all(|file| file.origin.states_estimates);
+        let origin = Origin { states_estimates, ..files[0].origin };
+        let (mut all, mut records) = (Draft::default(), Vec::<Record>::new());
         for (number, file) in (1..).zip(&files) {
             let prefix = if file.workload.workflows().is_empty() { String::new() } else { format!("{number}/") };
             all.append(

@@ -61,6 +61,8 @@ pub struct Origin {
     /// The Unix time of the workload's time 0.
     pub epoch: Option<Time>,
     pub(crate) is_log: bool,
+    /// Whether its table has a column of estimates.
+    pub(crate) states_estimates: bool,
     /// Whether a second of run time stands for [`Origin::FLOP`] flop.
     pub in_flop: bool,
 }
@@ -137,6 +139,9 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
     fill(&mut jobs, table.optional("priority", priority)?, |job| &mut job.priority);
     let estimates = table.spans("estimate", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?;
     let unknown = unknown_estimates(&table, &origin, &estimates)?;
+    origin.states_estimates = estimates.iter().any(Option::is_some);
+    let blank: Vec<usize> =
+        (0..estimates.len()).filter(|&row| origin.states_estimates && estimates[row].is_none()).collect();
     fill(&mut jobs, estimates, |job| &mut job.estimate);
     let longest = longest(&jobs);
     unknown.iter().for_each(|&row| jobs[row].estimate = longest);
@@ -151,7 +156,7 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
         draft.edges = edges::edges(&edges, &draft)?;
         draft.name_workflow(&source.stem());
     }
-    let records = records::read(&mut table, &unknown)?;
+    let records = records::read(&mut table, &unknown, &blank)?;
     Ok(JobsFile {
         workload: Arc::new(edges::finish(draft, &source.stem(), &table.path)?),
         origin,

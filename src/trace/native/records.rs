@@ -9,9 +9,13 @@ use crate::trace::jobs_file::Record;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-/// One for each row, or none if the table records nothing. The rows `without_estimate` are in order.
-pub fn read(table: &mut Table, without_estimate: &[usize]) -> Result<Vec<Record>> {
-    if without_estimate.is_empty() && !["wait", "partition", "node_list"].iter().any(|name| table.has(name)) {
+/// One for each row, or none if the table records nothing. The rows `without_estimate` are in order,
+/// as are those that leave their cell `blank` where others state one.
+pub fn read(table: &mut Table, without_estimate: &[usize], blank: &[usize]) -> Result<Vec<Record>> {
+    if without_estimate.is_empty()
+        && blank.is_empty()
+        && !["wait", "partition", "node_list"].iter().any(|name| table.has(name))
+    {
         return Ok(Vec::new());
     }
     let waits = table.spans("wait", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?;
@@ -32,6 +36,7 @@ pub fn read(table: &mut Table, without_estimate: &[usize]) -> Result<Vec<Record>
             node_list: lists_seen.share(node_list),
             partition: partitions_seen.share(partition),
             lacks_estimate: without_estimate.binary_search(&row).is_ok(),
+            has_blank_estimate: blank.binary_search(&row).is_ok(),
             held: held.get(row).copied().flatten(),
         });
     }
