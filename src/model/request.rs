@@ -1,4 +1,4 @@
-//! What a job asks for beside its cores, and where it may run.
+//! What a job asks for beside its cores, where it may run, and for whom.
 
 use super::Platform;
 use std::collections::BTreeSet;
@@ -16,6 +16,12 @@ pub struct Request {
     pub partition: String,
     /// The features that its nodes must have, such as `intel&(a100|h100)`.
     pub constraint: String,
+    /// Who submitted it.
+    pub user: String,
+    /// What it is charged to.
+    pub account: String,
+    /// Its quality of service.
+    pub qos: String,
 }
 
 impl Request {

@@ -64,6 +64,9 @@ pub fn jobs(file: &JobsFile) -> Vec<Column> {
     columns.add("memory", requests().map(|request| Some(request?.memory).filter(|&bytes| bytes > 0)));
     columns.add("exclusive", requests().map(|request| request?.exclusive.then_some(true)));
     columns.add("constraint", requests().map(|request| text(&request?.constraint)));
+    columns.add("user", requests().map(|request| text(&request?.user)));
+    columns.add("account", requests().map(|request| text(&request?.account)));
+    columns.add("qos", requests().map(|request| text(&request?.qos)));
     columns.add("workflow", needs().map(|needs| Some(workload.workflows().name(needs.workflow? as usize))));
     columns.add("parents", workload.ids().map(|job| list(&mut parents(job).map(|parent| workload.name(parent.job)))));
     columns.add(

@@ -6,7 +6,7 @@ use super::attempts::{Ending, Record};
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::units;
-use crate::trace::native::jobs::{JobTables, Logged};
+use crate::trace::native::jobs::{Asks, JobTables, Logged};
 use crate::trace::{Account, Source};
 
 pub const FORMAT: Format<JobTables> = Format {
@@ -78,9 +78,14 @@ fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
     let runtime = if (end - start).is_nan() { used } else { end - start - suspended };
     let job = Logged {
         nodes: hosts.len() as f64,
-        gpus: units::number(value("Resource_List.ngpus")),
-        memory: bytes(value("Resource_List.mem")),
-        exclusive: value("Resource_List.place").split(':').any(|way| way.starts_with("excl")),
+        asks: Asks {
+            gpus: units::number(value("Resource_List.ngpus")),
+            memory: bytes(value("Resource_List.mem")),
+            exclusive: value("Resource_List.place").split(':').any(|way| way.starts_with("excl")),
+            user: value("user").into(),
+            account: value("account").trim_matches('"').into(),
+            ..Asks::default()
+        },
         estimate: units::secs(value("Resource_List.walltime")),
         wait: start - submit,
         partition: value("queue").into(),

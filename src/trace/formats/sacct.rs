@@ -8,7 +8,7 @@ use super::slurm_time::{Stamp, span};
 use super::{Evidence, Format, slurm_cells, slurm_resources, slurm_table};
 use crate::error::{Error, Result, quoted};
 use crate::model::{Time, units};
-use crate::trace::native::jobs::{JobTables, Logged};
+use crate::trace::native::jobs::{Asks, JobTables, Logged};
 use crate::trace::{Account, Source};
 use jiff::tz::TimeZone;
 
@@ -20,7 +20,7 @@ pub const FORMAT: Format<JobTables> = Format {
 };
 
 pub const COMMAND: &str = "run: SLURM_TIME_FORMAT=%s sacct --allusers --allocations --duplicates --parsable2 --noconvert \
-    --starttime=2025-01-01 --format=JobID,Partition,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,State,NNodes,NCPUS,AllocTRES,Constraints,Priority,NodeList";
+    --starttime=2025-01-01 --format=JobID,User,Account,QOS,Partition,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,State,NNodes,NCPUS,AllocTRES,Constraints,Priority,NodeList";
 
 /// What Open XDMoD asks for, with no header.
 const XDMOD: &str = "JobID JobIDRaw Cluster Partition QOS Account Group GID User UID Submit Eligible Start End Elapsed ExitCode State NNodes \
@@ -123,13 +123,20 @@ struct Columns {
     cores: Column,
     /// A list of trackable resources, for what has no column of its own.
     resources: Column,
-    /// For logs with no such list. GPUs are for each node.
-    generic_resources: Column,
-    requested_memory: Column,
-    constraint: Column,
+    asks: AskColumns,
     priority: Column,
     node_list: Column,
     free_text: Vec<usize>,
+}
+
+struct AskColumns {
+    /// These two are for logs with no list of trackable resources. GPUs are for each node.
+    generic_resources: Column,
+    requested_memory: Column,
+    constraint: Column,
+    user: Column,
+    account: Column,
+    qos: Column,
 }
 
 impl Columns {
@@ -153,9 +160,14 @@ impl Columns {
             nodes: column(&["nnodes", "allocnodes"]),
             cores: column(&["ncpus", "alloccpus"]).or(asked_cores),
             resources: column(&["alloctres", "reqtres"]),
-            generic_resources: column(&["reqgres"]),
-            requested_memory: column(&["reqmem"]),
-            constraint: column(&["constraints"]),
+            asks: AskColumns {
+                generic_resources: column(&["reqgres"]),
+                requested_memory: column(&["reqmem"]),
+                constraint: column(&["constraints"]),
+                user: column(&["user"]),
+                account: column(&["account"]),
+                qos: column(&["qos"]),
+            },
             priority: column(&["priority"]),
             node_list: column(&["nodelist"]),
             free_text: (0..)
@@ -195,15 +207,25 @@ impl Row<'_> {
     }
 
     /// Where Slurm does not count memory, a job's list of resources has none, whatever it asked for.
-    fn gpus_and_memory(&self, cores: f64, nodes: f64) -> (f64, f64) {
+    fn asks(&self, cores: f64, nodes: f64) -> Asks {
+        let columns = &self.columns.asks;
         let resources = self.whole_cell(self.columns.resources);
-        let generic_gpus = slurm_resources::generic_gpus(self.whole_cell(self.columns.generic_resources)) * nodes;
+        let generic_gpus = slurm_resources::generic_gpus(self.whole_cell(columns.generic_resources)) * nodes;
         let gpus = Some(slurm_resources::tracked_gpus(resources)).filter(|gpus| !gpus.is_nan()).unwrap_or(generic_gpus);
         let memory = match resources {
-            "" => slurm_resources::requested_memory(self.cell(self.columns.requested_memory), cores, nodes),
+            "" => slurm_resources::requested_memory(self.cell(columns.requested_memory), cores, nodes),
             _ => slurm_resources::tracked(resources, "mem").map_or(f64::NAN, slurm_resources::memory),
         };
-        (gpus, memory)
+        Asks {
+            gpus,
+            memory,
+            // The CPUs that a job was given are all those of its nodes, if it had them to itself.
+            exclusive: false,
+            constraint: self.whole_cell(columns.constraint).into(),
+            user: self.cell(columns.user).into(),
+            account: self.cell(columns.account).into(),
+            qos: self.cell(columns.qos).into(),
+        }
     }
 
     fn is_step(&self) -> Result<bool> {
@@ -241,7 +263,6 @@ impl Row<'_> {
         let is_in_doubt = times.is_ambiguous || (times.end - times.start - runtime).abs() > 1.0;
         let cores = self.count(columns.cores, "cpu")?;
         let nodes = self.count(columns.nodes, "node").unwrap_or(f64::NAN);
-        let (gpus, memory) = self.gpus_and_memory(cores, nodes.max(1.0));
         let job = Logged {
             line: self.line,
             id: self.id().into(),
@@ -249,11 +270,7 @@ impl Row<'_> {
             runtime,
             cores,
             nodes,
-            gpus,
-            memory,
-            // The CPUs that a job was given are all those of its nodes, if it had them to itself.
-            exclusive: false,
-            constraint: self.whole_cell(columns.constraint).into(),
+            asks: self.asks(cores, nodes.max(1.0)),
             estimate: if limit.is_nan() { units::number(self.cell(columns.limit_minutes)) * 60.0 } else { limit },
             priority: units::number(self.cell(columns.priority)),
             wait: times.start - times.eligible,

@@ -5,7 +5,7 @@ use super::attempts::{Ending, Record};
 use super::slurm_resources::MEBIBYTE;
 use super::{Evidence, Format, has_key, sacct};
 use crate::error::{Error, Result};
-use crate::trace::native::jobs::{JobTables, Logged};
+use crate::trace::native::jobs::{Asks, JobTables, Logged};
 use crate::trace::{Account, Source};
 use serde::Deserialize;
 
@@ -33,6 +33,9 @@ struct Job {
     partition: Option<String>,
     nodes: Option<String>,
     constraints: Option<String>,
+    user: Option<String>,
+    account: Option<String>,
+    qos: Option<String>,
     #[serde(default)]
     allocation_nodes: Number,
     #[serde(default)]
@@ -157,9 +160,15 @@ impl Job {
         let job = Logged {
             nodes: self.allocation_nodes.value().max(count("node")),
             estimate: time.limit.value() * 60.0,
-            gpus: self.tres.gpus(),
-            memory: count("mem") * MEBIBYTE,
-            constraint: self.constraints.clone().unwrap_or_default(),
+            asks: Asks {
+                gpus: self.tres.gpus(),
+                memory: count("mem") * MEBIBYTE,
+                constraint: self.constraints.clone().unwrap_or_default(),
+                exclusive: false,
+                user: self.user.clone().unwrap_or_default(),
+                account: self.account.clone().unwrap_or_default(),
+                qos: self.qos.clone().unwrap_or_default(),
+            },
             priority: self.priority.value(),
             wait: start - submit,
             held: ((end - start - runtime).abs() > 1.0).then_some(0.0),

@@ -19,16 +19,25 @@ pub struct Logged {
     pub estimate: f64,
     pub priority: f64,
     pub wait: f64,
-    pub gpus: f64,
-    /// Bytes.
-    pub memory: f64,
-    pub exclusive: bool,
-    pub constraint: String,
+    pub asks: Asks,
     pub partition: String,
     pub node_list: String,
     /// For how long from its start it certainly held those nodes, where that is not its run time.
     /// The list then has each attempt's nodes after a space, and this is about the first.
     pub held: Option<f64>,
+}
+
+/// What a job asked for beside its cores, and for whom.
+#[derive(Clone, Default)]
+pub struct Asks {
+    pub gpus: f64,
+    /// Bytes.
+    pub memory: f64,
+    pub exclusive: bool,
+    pub constraint: String,
+    pub user: String,
+    pub account: String,
+    pub qos: String,
 }
 
 impl Logged {
@@ -44,10 +53,7 @@ impl Logged {
             estimate: unknown,
             priority: unknown,
             wait: unknown,
-            gpus: unknown,
-            memory: unknown,
-            exclusive: false,
-            constraint: none(),
+            asks: Asks::default(),
             partition: none(),
             node_list: none(),
             held: None,
@@ -91,7 +97,7 @@ pub struct JobLog {
     pub account: Account,
     /// `None` if the log does not say how jobs ended.
     pub kills: Option<Vec<Kill>>,
-    rows: Rows<5, 10>,
+    rows: Rows<8, 10>,
 }
 
 impl JobLog {
@@ -100,7 +106,7 @@ impl JobLog {
             account,
             kills: None,
             rows: Rows::new(
-                ["id", "partition", "node_list", "constraint", "exclusive"],
+                ["id", "partition", "node_list", "constraint", "exclusive", "user", "account", "qos"],
                 ["submit", "runtime", "cores", "nodes", "estimate", "priority", "gpus", "memory", "wait", "log_held"],
             ),
         }
@@ -115,9 +121,19 @@ impl JobLog {
             if job.wait >= 0.0 { job.wait } else { f64::NAN },
         );
         let priority = if job.priority.is_nan() { 0.0 } else { job.priority };
+        let Asks { gpus, memory, exclusive, constraint, user, account, qos } = &job.asks;
         self.rows.push(
             job.line,
-            [&job.id, &job.partition, &job.node_list, &job.constraint, if job.exclusive { "true" } else { "" }],
+            [
+                &job.id,
+                &job.partition,
+                &job.node_list,
+                constraint,
+                if *exclusive { "true" } else { "" },
+                user,
+                account,
+                qos,
+            ],
             [
                 job.submit,
                 job.runtime,
@@ -125,8 +141,8 @@ impl JobLog {
                 nodes,
                 job.estimate,
                 priority,
-                job.gpus,
-                job.memory,
+                *gpus,
+                *memory,
                 wait,
                 job.held.unwrap_or(f64::NAN),
             ],

@@ -7,7 +7,7 @@ use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
 use crate::trace::jobs_file::{JobsFile, Kill, longest};
 use crate::trace::{Kind, Source, formats};
 
-pub use super::job_log::{ADDED_UP, JobLog, Logged};
+pub use super::job_log::{ADDED_UP, Asks, JobLog, Logged};
 use std::sync::Arc;
 
 pub const SCHEMA: Schema = Schema {
@@ -23,6 +23,9 @@ pub const SCHEMA: Schema = Schema {
         Field::number("gpus", &["ngpus", "num_gpus"]).unguarded(),
         Field::number("memory", &["mem"]).unguarded(),
         Field::text("exclusive", &[]).unguarded(),
+        Field::text("user", &[]).unguarded(),
+        Field::text("account", &[]).unguarded(),
+        Field::text("qos", &[]).unguarded(),
         Field::text("constraint", &["constraints"]).unguarded(),
         Field::text("parents", &["depends_on", "dependencies"]),
         Field::text("workflow", &["workflow_id"]),

@@ -7,34 +7,33 @@ use polars::prelude::StringChunked;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+const NUMBERS: [&str; 2] = ["gpus", "memory"];
+const TEXTS: [&str; 5] = ["partition", "constraint", "user", "account", "qos"];
+
 /// One for each row, or none if no job asks for anything. Rows that ask for the same share one.
 pub fn read(table: &mut Table) -> Result<Vec<Arc<Request>>> {
-    if !["gpus", "memory", "exclusive", "partition", "constraint"].iter().any(|name| table.has(name)) {
+    if !NUMBERS.iter().chain(&TEXTS).chain(&["exclusive"]).any(|name| table.has(name)) {
         return Ok(Vec::new());
     }
     let gpus = table.numbers("gpus", |gpus| units::count(gpus, 0, u32::MAX))?;
     let memory = table.quantities("memory", units::size, units::bytes)?;
-    table.discard_numbers(&["gpus", "memory"]);
+    table.discard_numbers(&NUMBERS);
     let exclusive = table.parsed("exclusive", units::flag)?;
-    let (partitions, constraints) = (table.text("partition")?, table.text("constraint")?);
+    let texts = TEXTS.iter().map(|name| table.text(name)).collect::<Result<Vec<_>>>()?;
     let mut known = HashMap::new();
     let request = |row: usize| {
-        let asked = (
-            cell(&gpus, row),
-            cell(&memory, row),
-            cell(&exclusive, row),
-            text(&partitions, row),
-            text(&constraints, row),
-        );
-        let new = |&(gpus, memory, exclusive, partition, constraint): &(u32, u64, bool, &str, &str)| {
-            Arc::new(Request { gpus, memory, exclusive, partition: partition.into(), constraint: constraint.into() })
+        let (gpus, memory, exclusive) = (cell(&gpus, row), cell(&memory, row), cell(&exclusive, row));
+        let texts: [&str; TEXTS.len()] = std::array::from_fn(|column| text(&texts[column], row));
+        let new = || {
+            let [partition, constraint, user, account, qos] = texts.map(String::from);
+            Arc::new(Request { gpus, memory, exclusive, partition, constraint, user, account, qos })
         };
-        known.entry(asked).or_insert_with_key(new).clone()
+        known.entry((gpus, memory, exclusive, texts)).or_insert_with(new).clone()
     };
     let requests = (0..table.rows()).map(request).collect();
     let asks_for_nothing = known.values().all(|request| **request == Request::default());
-    table.discard("exclusive");
-    table.discard("constraint");
+    // The partition is also part of what a log recorded.
+    TEXTS[1..].iter().chain(&["exclusive"]).for_each(|name| table.discard(name));
     Ok(if asks_for_nothing { Vec::new() } else { requests })
 }
 
