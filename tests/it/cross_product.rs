@@ -5,6 +5,7 @@ use gridreplay::engine;
 use gridreplay::model::*;
 use gridreplay::policy::{Flag, Policies, checkpoint, manager, replication, scheduler, storage};
 use proptest::prelude::*;
+use std::sync::Arc;
 
 /// Times are whole microseconds, and few, so that events often coincide.
 struct Case {
@@ -41,7 +42,11 @@ impl Recipe {
         if dice.one_in(2) {
             case.simplify();
         }
+        if dice.one_in(2) {
+            dice.add_resources(&mut case);
+        }
         let mut draft = case.workload.draft();
+        draft.requests.truncate(self.jobs);
         draft.jobs.truncate(self.jobs);
         draft.needs.truncate(self.jobs);
         draft.edges.retain(|edge| edge.parent.max(edge.child).index() < self.jobs);
@@ -144,6 +149,39 @@ impl Dice {
             }
         }
         draft.finish().unwrap()
+    }
+
+    /// GPUs, memory, partitions, features and time limits.
+    fn add_resources(&mut self, case: &mut Case) {
+        let sizes: Vec<_> = case.platform.node_ids().map(|_| (self.pick(&[0, 1, 4]), self.pick(&[0, 2, 5]))).collect();
+        let equipped = |id: NodeId, node| Node { gpus: sizes[id.index()].0, memory: sizes[id.index()].1 << 30, ..node };
+        let mut platform = case.platform.with_nodes(equipped).unwrap();
+        for node in platform.node_ids() {
+            for name in self.pick(&["a", "b", "a,b"]).split(',') {
+                Arc::make_mut(&mut platform.partitions).entry(name.into()).or_default().push(node);
+            }
+            Arc::make_mut(&mut platform.features).entry(self.pick(&["x", "y"]).into()).or_default().push(node);
+        }
+        let (mut draft, has_limits) = (case.workload.draft(), self.one_in(4));
+        for row in 0..draft.jobs.len() {
+            let request = Request {
+                gpus: self.pick(&[0, 0, 1, 3]),
+                memory: self.pick(&[0, 0, 1, 3]) << 30,
+                exclusive: self.one_in(6),
+                partition: self.pick(&["", "a", "b", "a,b"]).into(),
+                constraint: self.pick(&["", "", "x"]).into(),
+                ..Request::default()
+            };
+            draft.requests.push(Arc::new(request));
+            // An experiment skips such a scheduler where a job needs several nodes.
+            if case.policies.any(Flag::OneNode) {
+                draft.jobs[row].nodes = 1;
+            }
+            if has_limits {
+                draft.needs_mut(row).time_limit = self.time(60);
+            }
+        }
+        (case.platform, case.workload) = (platform, draft.finish().unwrap());
     }
 
     /// From `from` on.
@@ -276,6 +314,62 @@ impl Case {
         }
     }
 
+    /// The GPUs and the memory that `attempt` holds on each of its nodes.
+    fn holdings(&self, attempt: &AttemptRecord) -> Vec<(NodeId, u32, u64)> {
+        let request = self.workload.request(attempt.job).cloned().unwrap_or_default();
+        let gpus = if self.platform.gpu_count() > 0 { request.gpus } else { 0 };
+        let mut nodes = self.nodes(attempt);
+        nodes.dedup();
+        let count = nodes.len() as u32;
+        let holding = |(place, node)| (node, (gpus + count - 1 - place) / count, request.memory / u64::from(count));
+        (0..).zip(nodes).map(holding).collect()
+    }
+
+    fn check_resources(&self, outcome: &Outcome) {
+        for attempt in &outcome.attempts {
+            let Some(request) = self.workload.request(attempt.job) else { return };
+            assert!(attempt.end - attempt.start <= self.workload.needs(attempt.job).time_limit);
+            let partitions: Vec<_> =
+                request.partition.split(',').filter_map(|name| self.platform.partitions.get(name)).collect();
+            let running = outcome.attempts.iter().filter(|other| (other.start..other.end).contains(&attempt.start));
+            let held: Vec<_> = running.flat_map(|other| self.holdings(other)).collect();
+            for node in self.nodes(attempt) {
+                assert!(
+                    partitions.is_empty() || partitions.iter().any(|nodes| nodes.contains(&node)),
+                    "left its partition"
+                );
+                assert!(request.constraint.is_empty() || self.platform.features["x"].contains(&node));
+                let (here, has) = (|| held.iter().filter(|holding| holding.0 == node), self.platform.node(node));
+                assert!(here().map(|holding| holding.1).sum::<u32>() <= has.gpus, "too few GPUs");
+                assert!(
+                    has.memory == 0 || here().map(|holding| holding.2).sum::<u64>() <= has.memory,
+                    "too little memory"
+                );
+                let meets = |other: &&AttemptRecord| {
+                    other.start.max(attempt.start) < other.end.min(attempt.end) && self.nodes(other).contains(&node)
+                };
+                assert!(
+                    !request.exclusive || outcome.attempts.iter().filter(meets).count() <= 1,
+                    "shared a whole node"
+                );
+            }
+        }
+        let mut used = CoreTime::default();
+        for attempt in &outcome.attempts {
+            for (node, gpus, _) in self.holdings(attempt) {
+                let times = (attempt.start.micros()..attempt.end.micros()).map(Time::from_micros);
+                used += times.filter(|&time| !self.is_down(node, time)).map(|_| Time::TICK.on(gpus)).sum();
+            }
+        }
+        assert_eq!(outcome.gpu_ledger.usage(), used);
+        if !outcome.partitions.is_empty() {
+            assert_eq!(
+                outcome.partitions.iter().map(|partition| partition.ledger.usage()).sum::<CoreTime>(),
+                outcome.ledger.usage()
+            );
+        }
+    }
+
     /// From the attempts and the outages alone, a microsecond at a time.
     fn check_ledger(&self, outcome: &Outcome) {
         let (first, ledger) = (self.workload.first_submit(), outcome.ledger);
@@ -367,6 +461,7 @@ proptest! {
         let (case, _) = recipe.case();
         let outcome = case.replay(true);
         case.check_cores(&outcome);
+        case.check_resources(&outcome);
         case.check_ledger(&outcome);
         case.check_jobs(&outcome);
         prop_assert_eq!(case.replay(false), Outcome { attempts: Vec::new(), ..outcome });

@@ -378,3 +378,28 @@ fn workflows_give_their_totals_and_with_ample_cores_their_critical_path() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs the shared cases"]
+fn gpu_jobs_take_turns_on_their_partition_s_node() {
+    for jobs in ["jobs.psv", "gpu-jobs.psv"] {
+        let [jobs, nodes] = [jobs, "nodes.txt"].map(|name| shared(&format!("faults/answers/partitions/{name}")));
+        let lab = Lab::new(&[]);
+        lab.ok(&[
+            "run",
+            "--workload",
+            &jobs,
+            "--platform",
+            &nodes,
+            "--out",
+            "out",
+            "--detail",
+            "attempts",
+            "--no-report",
+        ]);
+        let attempts = lab.table("attempts");
+        let days = |row: &crate::support::Row| (row.number("start_s") - attempts[0].number("start_s")) / 86_400.0;
+        let found: Vec<_> = attempts[..4].iter().map(|row| (row.text("nodes"), days(row))).collect();
+        assert_eq!(found, [("g1", 0.0), ("g1", 1.0), ("g1", 2.0), ("c1", 2.0)]);
+    }
+}
