@@ -10,6 +10,7 @@ use gridreplay::trace::{Source, read_jobs};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use tempfile::TempDir;
 use timing::{Result, fastest, peak_bytes, per_job, plan, process, replay};
 
 const YEARLY_FAILURES: &str = "failures.uptime = { distribution = 'exponential', mean = '1y' }";
@@ -36,6 +37,7 @@ fn main() -> Result<()> {
     wants("bag").then(|| bench.bag()).transpose()?;
     wants("logs").then(|| bench.logs()).transpose()?;
     wants("sacct").then(|| bench.sacct()).transpose()?;
+    wants("site").then(|| bench.site()).transpose()?;
     wants("policies").then(|| bench.policies()).transpose()?;
     wants("scale").then(|| bench.scale()).transpose()?;
     wants("memory").then(|| bench.memory()).transpose()?;
@@ -45,6 +47,17 @@ fn main() -> Result<()> {
 fn shared() -> PathBuf {
     std::env::var_os("GRIDREPLAY_SHARED")
         .map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").into(), PathBuf::from)
+}
+
+/// A large, busy Slurm site with this many jobs.
+fn make_site(jobs: u32) -> Result<Option<TempDir>> {
+    let (script, site) = (shared().join("bench/make_site.py"), tempfile::tempdir()?);
+    if !script.exists() {
+        println!("The Slurm site is left out: set GRIDREPLAY_SHARED");
+        return Ok(None);
+    }
+    let status = Command::new("python3").arg(script).arg(jobs.to_string()).arg(site.path()).status()?;
+    if status.success() { Ok(Some(site)) } else { Err("make_site.py failed".into()) }
 }
 
 fn show(name: &str, figure: f64, unit: &str, target: &str) {
@@ -102,7 +115,7 @@ impl Bench<'_> {
             "Curie, easy and daly",
             per_job(&format!("{curie}\n{daly}"), &folder, 2)? / self.floor,
             "x floor",
-            40.0,
+            20.0,
         );
         let heft = process(&shared.join("cases/heft-10000/experiment.toml"), 1)?;
         at_most("heft on 10,000 tasks, whole process", heft / 1e4 / self.floor, "x floor", 200.0);
@@ -121,18 +134,24 @@ impl Bench<'_> {
     /// A year of a large site's accounting.
     fn sacct(&self) -> Result<()> {
         const ROWS: u32 = 2_000_000;
-        let (script, site) = (shared().join("bench/make_site.py"), tempfile::tempdir()?);
-        if !script.exists() {
-            println!("Reading sacct is left out: set GRIDREPLAY_SHARED");
-            return Ok(());
-        }
-        if !Command::new("python3").arg(script).arg(ROWS.to_string()).arg(site.path()).status()?.success() {
-            return Err("make_site.py failed".into());
-        }
+        let Some(site) = make_site(ROWS)? else { return Ok(()) };
         let read = || plan("platform.nodes = 4500\nworkload.file = 'jobs.psv'", site.path(), 1).map(drop);
         let (peak, ()) = peak_bytes(read)?;
         at_most("reading 2,000,000 rows of sacct", fastest(read)?.0 / f64::from(ROWS) / self.floor, "x floor", 50.0);
         at_most("  its peak memory", peak / f64::from(ROWS), "bytes a row", 400.0);
+        Ok(())
+    }
+
+    /// Jobs that state their nodes, GPUs and partitions.
+    fn site(&self) -> Result<()> {
+        const SITE: &str = "platform.file = 'sinfo.txt'\nworkload.file = 'jobs.psv'\nfailures.file = 'events.psv'\n\
+            policies = { scheduler = 'easy', checkpoint = 'daly' }";
+        let Some(site) = make_site(200_000)? else { return Ok(()) };
+        at_most("200,000 jobs of a site, easy and daly", per_job(SITE, site.path(), 1)? / self.floor, "x floor", 200.0);
+        let queued = |jobs: u32| {
+            per_job(&format!("workload.first = {jobs}\nworkload.load_scale = 1000\n{SITE}"), site.path(), 1)
+        };
+        at_most("  all queued at once", 10.0 * queued(200_000)? / queued(20_000)?, "x 20,000", 15.0);
         Ok(())
     }
 

@@ -5,6 +5,7 @@
 
 mod attempts;
 mod copies;
+mod events;
 mod health;
 mod jobs;
 mod ledgers;
@@ -21,11 +22,12 @@ mod store;
 mod timers;
 
 use crate::model::units::grouped;
-use crate::model::{JobRecord, LoadChange, NodeId, Outcome, Patience, Platform, Scenario, Status, Time, Workload};
+use crate::model::{JobRecord, LoadChange, Outcome, Patience, Platform, Scenario, Status, Time, Workload};
 use crate::policy::{Briefing, Decision, Flag, Policies, Refusal, Scheduler, View};
 use attempts::Running;
 use copies::Replication;
-use health::{Change, Health};
+use events::Event;
+use health::Health;
 use jobs::Census;
 use limits::Effort;
 use manager::Management;
@@ -151,13 +153,13 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// At one instant: completions and commits, time limits, repairs, failures, changes of load, arrivals, a
+    /// At one instant: completions and commits, each [`Event`] in its order, arrivals, and a
     /// scheduling pass. An attempt that takes no time makes the instant repeat.
     fn run(&mut self) -> Result<(), ReplayError> {
-        let (mut changes, mut decisions) = (Vec::new(), Vec::new());
-        // Outages, changes of load and notices of failure are rare, so the time of the next is kept in `steady`.
-        // `rare` is that, or the time of a pass that a policy has asked for if it comes sooner.
-        let (mut steady, mut rare) = (self.next_outside(), self.next_outside());
+        let mut decisions = Vec::new();
+        // When the next `Event` is due: of those that no pass can move, and of all.
+        let mut next_fixed = self.next_due(|event| !event.follows_passes());
+        let mut next_event = next_fixed;
         loop {
             self.view.knowledge.now = self.now;
             let (mut needs_pass, mut last) = (false, 0);
@@ -165,9 +167,9 @@ impl<'a> Engine<'a> {
                 last = slot;
                 needs_pass |= self.complete_plain(slot) || self.attempt_event(slot);
             }
-            if rare <= self.now {
-                needs_pass |= self.other_events(&mut changes);
-                steady = self.next_outside().min(self.next_notice());
+            if next_event <= self.now {
+                needs_pass |= self.handle_events();
+                next_fixed = self.next_due(|event| !event.follows_passes());
             }
             if self.census.next_arrival <= self.now {
                 while self.census.next_arrival <= self.now {
@@ -189,8 +191,8 @@ impl<'a> Engine<'a> {
             if next == Time::NEVER && self.running.stopped.is_empty() && self.is_over() {
                 return Ok(());
             }
-            rare = steady.min(self.next_request());
-            let next = next.min(rare);
+            next_event = next_fixed.min(self.next_due(Event::follows_passes));
+            let next = next.min(next_event);
             if next >= self.rules.until.min(Time::HORIZON) {
                 return if self.rules.until < Time::HORIZON { Ok(()) } else { Err(ReplayError::TooLong) };
             }
@@ -207,70 +209,6 @@ impl<'a> Engine<'a> {
         let is_known = job.index() < self.workload.jobs().len();
         let job = if is_known { self.workload.name(job) } else { format!("number {}", job.0) };
         ReplayError::ImpossibleStart { job, time: self.now, reason }
-    }
-
-    /// The next outage, repair or change of load.
-    fn next_outside(&self) -> Time {
-        self.health
-            .next()
-            .min(self.load.next.filter(|_| !self.load.is_deferred).map_or(Time::NEVER, |change| change.time))
-    }
-
-    /// When the manager next finds that a node, or the other manager, is dead.
-    fn next_notice(&self) -> Time {
-        self.nodes.notices.next().min(self.management.takeover)
-    }
-
-    /// When a policy next wants a pass, or an attempt reaches its time limit.
-    #[inline]
-    fn next_request(&self) -> Time {
-        self.view
-            .wake
-            .min(self.running.time_limits.next())
-            .min(self.replication.as_ref().map_or(Time::NEVER, Replication::next_reminder))
-    }
-
-    /// Returns whether the manager has anything new to act on.
-    #[inline(never)]
-    fn other_events(&mut self, changes: &mut Vec<Change>) -> bool {
-        let mut needs_pass = false;
-        let had_jobs = self.view.cluster.running() > 0;
-        let seen_before = self.health.seen + self.load.seen;
-        while let Some(slot) = self.running.time_limits.pop(self.now) {
-            self.time_out(slot);
-            needs_pass = true;
-        }
-        if self.health.next() <= self.now {
-            self.health.changes(self.now, changes);
-            for change in changes.drain(..) {
-                needs_pass |= self.apply(change);
-            }
-        }
-        while let Some(node) = self.nodes.notices.pop(self.now) {
-            self.notice_failure(NodeId(node as u32));
-            needs_pass = true;
-        }
-        // Waiting out the patience can take a century, whose load would matter to no job.
-        let is_quiet =
-            self.load.next.is_some() && self.view.cluster.running() == 0 && self.census.next_arrival == Time::NEVER;
-        self.load.is_deferred = is_quiet
-            && self.rules.admission == (0.0, 0.0)
-            && self.now > self.census.last_active.0
-            && self.all_wait_for_repairs();
-        while let Some(change) =
-            self.load.next.filter(|_| !self.load.is_deferred).filter(|change| change.time <= self.now)
-        {
-            (self.load.next, self.load.seen) = (self.load.changes.next(), self.load.seen + 1);
-            needs_pass |= self.change_load(change);
-        }
-        if had_jobs {
-            self.effort.disturbances += self.health.seen + self.load.seen - seen_before;
-        }
-        if self.view.wake <= self.now {
-            self.view.wake = Time::NEVER;
-            needs_pass = true;
-        }
-        needs_pass | self.management.take_over(self.now) | self.remind()
     }
 
     #[inline]
@@ -310,7 +248,8 @@ impl<'a> Engine<'a> {
     /// With nothing moving and no job still to arrive: whether there is no point in waiting.
     #[cold]
     fn is_over(&self) -> bool {
-        let (outside, alarm) = (self.next_outside(), self.next_notice().min(self.next_request()));
+        let outside = self.next_due(Event::is_from_outside);
+        let alarm = self.next_due(|event| !event.is_from_outside());
         let times = if alarm < Time::HORIZON { CHOSEN_WAIT } else { 1 };
         let (Patience { until, span, outages, load_changes }, (since, outages_then, loads_then)) =
             (self.rules.patience, self.census.last_active);

@@ -41,6 +41,8 @@ pub struct Nodes {
     pub winding_down: Vec<NodeId>,
     /// When each silent node will be declared dead.
     pub notices: Timers,
+    /// Room for one instant's changes, kept to save allocating it.
+    pub changes: Vec<Change>,
 }
 
 impl Nodes {
@@ -53,6 +55,7 @@ impl Nodes {
             gone_gpus: 0,
             winding_down: Vec::new(),
             notices: Timers::new(),
+            changes: Vec::new(),
         }
     }
 
