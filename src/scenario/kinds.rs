@@ -82,9 +82,10 @@ impl Kinds {
         groups.into_iter().map(|(kind, nodes)| Addition { nodes, models: watched[&kind].clone() }).collect()
     }
 
+    /// Names count before GPUs, as a node that no job used has none inferred.
     fn distance(&self, first: u32, second: u32) -> impl Ord + use<> {
         let (a, b) = (&self.kinds[first as usize], &self.kinds[second as usize]);
-        ((a.gpus > 0) != (b.gpus > 0), a.gpus.abs_diff(b.gpus), a.family != b.family, a.cores.abs_diff(b.cores))
+        (a.gpus > 0 && b.gpus == 0, a.family != b.family, a.gpus.abs_diff(b.gpus), a.cores.abs_diff(b.cores))
     }
 
     /// By kind: failures in a second of a node's time up, from each watched node's failures and seconds up.

@@ -20,9 +20,7 @@ pub fn platform(file: &JobsFile) -> Result<Option<Platform>> {
         return Ok(None);
     }
     let used = UsedNodes::of(file)?;
-    // A log does not say how a job was spread over several nodes, so such a job proves one core on each.
-    let cores = |job, nodes| if nodes == 1 { file.workload.job(job).cores.into() } else { 1 };
-    let mut of_node = most_on_each_node(file, &used, cores);
+    let mut of_node = most_on_each_node(file, &used, proven_cores(file));
     let of_list = most_cores_on_each_list(file, &used);
     // The densest lists go first, so that a large node is known before it is set beside a small one.
     let mut lists: Vec<_> = used.lists.iter().zip(of_list).filter(|(list, _)| list.count > 0).collect();
@@ -56,13 +54,23 @@ fn partitions(file: &JobsFile, used: &UsedNodes, ids: &[NodeId]) -> NodeGroups {
 }
 
 /// By `platform`'s nodes: the most that the jobs had on each at once of what they `asked` for, spread evenly.
+/// Jobs that overfill a node's cores took turns on it, so there only the largest one counts.
 pub fn most_used(file: &JobsFile, platform: &Platform, asked: impl Fn(&Request) -> u64) -> Result<Vec<u64>> {
     let used = UsedNodes::of(file)?;
     let on_each =
         |job, nodes: i64| file.workload.request(job).map_or(0, |request| asked(request).div_ceil(nodes as u64) as i64);
-    let most = most_on_each_node(file, &used, on_each);
-    let of = |node: NodeId| Some(most[*used.numbers.get(platform.names.get(node.index())?)?] as u64);
+    let (together, alone) = (most_on_each_node(file, &used, on_each), largest_on_each_node(&used, on_each));
+    let cores = most_on_each_node(file, &used, proven_cores(file));
+    let of = |node: NodeId| {
+        let number = *used.numbers.get(platform.names.get(node.index())?)?;
+        Some(if cores[number] > platform.node(node).cores.into() { alone[number] } else { together[number] } as u64)
+    };
     Ok(platform.node_ids().map(|node| of(node).unwrap_or(0)).collect())
+}
+
+/// A log does not say how a job was spread over several nodes, so such a job proves one core on each.
+fn proven_cores(file: &JobsFile) -> impl Fn(JobId, i64) -> i64 {
+    |job, nodes| if nodes == 1 { file.workload.job(job).cores.into() } else { 1 }
 }
 
 /// When a job certainly took the nodes of a list, or gave them back.
@@ -88,12 +96,18 @@ fn changes(file: &JobsFile, used: &UsedNodes) -> Vec<Change> {
 }
 
 /// By number. `on_each` gives what a job has on each of a number of nodes.
-fn most_on_each_node(file: &JobsFile, used: &UsedNodes, on_each: impl Fn(JobId, i64) -> i64) -> Vec<i64> {
+fn largest_on_each_node(used: &UsedNodes, on_each: impl Fn(JobId, i64) -> i64) -> Vec<i64> {
     let mut most = vec![0; used.numbers.len()];
     for Use { job, list } in used.uses.iter().filter(|each| used.lists[each.list].count > 0) {
         let amount = on_each(*job, used.lists[*list].count);
         used.lists[*list].nodes().for_each(|node| most[node] = amount.max(most[node]));
     }
+    most
+}
+
+/// The same for the jobs that ran at once.
+fn most_on_each_node(file: &JobsFile, used: &UsedNodes, on_each: impl Fn(JobId, i64) -> i64) -> Vec<i64> {
+    let mut most = largest_on_each_node(used, &on_each);
     let mut now = vec![0i64; most.len()];
     for change in changes(file, used) {
         let list = &used.lists[change.list];

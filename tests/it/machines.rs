@@ -179,3 +179,14 @@ fn a_converted_log_keeps_what_jobs_asked_for_and_whose_they_were() {
     lab.ok(&["convert", "once.csv", "-o", "twice.csv"]);
     rows(&lab.read("twice.csv"))[0].has("gpus=8 memory=2147483648 constraint=big&ib user=ada account=physics qos=high");
 }
+
+#[test]
+fn jobs_that_overfill_a_node_s_cores_prove_no_more_gpus_together() {
+    let job = |id| format!("{id}|gpu|1767225600|1767225600|1767229200|3600|02:00:00|COMPLETED|1|16|g1|gres/gpu=2\n");
+    let log = format!("{SACCT}|AllocTRES\n{}", (1..=3).map(job).collect::<String>());
+    for (cores, gpus) in [(48, "the 6 GPUs"), (32, "the 2 GPUs")] {
+        let lab = site(&format!("NODELIST CPUS PARTITION\ng1 {cores} gpu\n"), &log, "", "");
+        let output = lab.ok(&["run", "e.toml", "--dry-run"]);
+        says(&(output.stdout + &output.stderr), &[gpus]);
+    }
+}

@@ -210,12 +210,13 @@ impl Row<'_> {
     fn asks(&self, cores: f64, nodes: f64) -> Asks {
         let columns = &self.columns.asks;
         let resources = self.whole_cell(self.columns.resources);
-        let generic_gpus = slurm_resources::generic_gpus(self.whole_cell(columns.generic_resources)) * nodes;
-        let gpus = Some(slurm_resources::tracked_gpus(resources)).filter(|gpus| !gpus.is_nan()).unwrap_or(generic_gpus);
-        let memory = match resources {
-            "" => slurm_resources::requested_memory(self.cell(columns.requested_memory), cores, nodes),
-            _ => slurm_resources::tracked(resources, "mem").map_or(f64::NAN, slurm_resources::memory),
-        };
+        let (mut gpus, mut memory) = slurm_resources::tracked_gpus_and_memory(resources);
+        if gpus.is_nan() {
+            gpus = slurm_resources::generic_gpus(self.whole_cell(columns.generic_resources)) * nodes;
+        }
+        if resources.is_empty() {
+            memory = slurm_resources::requested_memory(self.cell(columns.requested_memory), cores, nodes);
+        }
         Asks {
             gpus,
             memory,

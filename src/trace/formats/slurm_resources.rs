@@ -4,16 +4,29 @@ use crate::model::units;
 
 pub const MEBIBYTE: f64 = 1_048_576.0;
 
-/// The value of `name` in a list of trackable resources, such as `cpu=4,gres/gpu=2,mem=8G`.
-pub fn tracked<'a>(list: &'a str, name: &str) -> Option<&'a str> {
-    list.split(',').find_map(|item| item.strip_prefix(name)?.strip_prefix('='))
+/// On text this short, splitting at one of several characters is quicker than searching for one.
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split_terminator([','])
 }
 
-/// The GPUs in such a list. It may have only those of each type, as `gres/gpu:a100=2`.
-pub fn tracked_gpus(list: &str) -> f64 {
-    let of_types = list.split(',').filter_map(|item| item.strip_prefix("gres/gpu:")?.rsplit_once('='));
-    let sum = || of_types.map(|(_, count)| units::number(count)).reduce(|a, b| a + b).unwrap_or(f64::NAN);
-    tracked(list, "gres/gpu").map_or_else(sum, units::number)
+/// The value of `name` in a list of trackable resources, such as `cpu=4,gres/gpu=2,mem=8G`.
+pub fn tracked<'a>(list: &'a str, name: &str) -> Option<&'a str> {
+    items(list).find_map(|item| item.strip_prefix(name)?.strip_prefix('='))
+}
+
+/// The GPUs and the bytes of memory in such a list. It may have only the GPUs of each type, as `gres/gpu:a100=2`.
+pub fn tracked_gpus_and_memory(list: &str) -> (f64, f64) {
+    let (mut gpus, mut of_types, mut bytes) = (None, None, f64::NAN);
+    for item in items(list) {
+        if let Some(size) = item.strip_prefix("mem=") {
+            bytes = memory(size);
+        } else if let Some(count) = item.strip_prefix("gres/gpu=") {
+            gpus = Some(units::number(count));
+        } else if let Some((_, count)) = item.strip_prefix("gres/gpu:").and_then(|typed| typed.rsplit_once('=')) {
+            *of_types.get_or_insert(0.0) += units::number(count);
+        }
+    }
+    (gpus.or(of_types).unwrap_or(f64::NAN), bytes)
 }
 
 /// The GPUs in a list of generic resources, such as `gpu:a100:4(S:0-1),gpu:2,nic:1`. With no count, there is one.
@@ -23,7 +36,7 @@ pub fn generic_gpus(list: &str) -> f64 {
         parts.next().filter(|&name| name == "gpu")?;
         Some(parts.next_back().map(units::number).filter(|count| !count.is_nan()).unwrap_or(1.0))
     };
-    list.split(',').filter_map(count).reduce(|a, b| a + b).unwrap_or(f64::NAN)
+    items(list).filter_map(count).reduce(|a, b| a + b).unwrap_or(f64::NAN)
 }
 
 /// The bytes of `4000M` or `1.5T`, whose units are powers of 1,024. A bare number is mebibytes.

@@ -38,10 +38,10 @@ impl Stamp {
 
 /// The seconds of `[D-]HH:MM:SS` or `MM:SS`; NaN for `UNLIMITED` and the like.
 pub fn span(cell: &str) -> f64 {
-    let (days, clock) = cell.split_once('-').unwrap_or(("0", cell));
-    if !clock.contains(':') {
+    if !cell.contains([':']) {
         return units::secs(cell);
     }
-    let seconds = clock.split(':').fold(0.0, |sum, part| sum * 60.0 + units::number(part));
+    let (days, clock) = cell.split_once(['-']).unwrap_or(("0", cell));
+    let seconds = clock.split([':']).fold(0.0, |sum, part| sum * 60.0 + units::number(part));
     units::number(days) * Time::DAY.secs() + seconds
 }
