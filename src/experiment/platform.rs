@@ -42,8 +42,12 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     let (mut platform, origin) = if let Some(path) = fields.file("file")? {
         let reading = reading::read(fields, Kind::Platform, None)?;
         let defaults = NodeDefaults { cores, speed: stated_speed, gpus, memory };
-        let file =
-            inputs.open(&path, &reading, |source| trace::read_nodes(source, defaults, demand.partition.as_deref()))?;
+        let mut read =
+            |partition| inputs.open(&path, &reading, |source| trace::read_nodes(source, defaults, partition));
+        let mut file = read(demand.partition.as_deref())?;
+        if demand.partition.is_some() {
+            file.platform.whole = Some(Arc::new(read(None)?.platform));
+        }
         limits = file.time_limits;
         inputs.notes.extend(Topic::Caution, lacking_nodes(demand, &file.platform, &file_name(&path))?);
         (file.platform, format!(", from {}", file_name(&path)))

@@ -272,13 +272,22 @@ fn mapping(
             fix,
         });
     }
-    let added = if trace.kind == TraceKind::Script { Vec::new() } else { added(&targets, size, platform, demand)? };
+    let added = match &platform.whole {
+        _ if trace.kind == TraceKind::Script => Vec::new(),
+        // A stated size is that of the whole machine.
+        Some(whole) if size.is_some() => {
+            let find = platform.finder();
+            added(trace, size, whole, demand)?.iter().filter_map(|node| find(&whole.names.name(node.index()))).collect()
+        }
+        _ => added(trace, size, platform, demand)?,
+    };
     Ok(Mapping::named(targets, &added, platform))
 }
 
 /// The nodes that the logged machine did not have. A failure log is as silent about them as about healthy ones, so
 /// it takes the machine's stated `size`, or a job log that shows nearly all of the machine, to tell them apart.
-fn added(targets: &[Option<NodeId>], size: Option<u32>, platform: &Platform, demand: &Demand) -> Result<Vec<NodeId>> {
+fn added(trace: &OutageTrace, size: Option<u32>, platform: &Platform, demand: &Demand) -> Result<Vec<NodeId>> {
+    let targets: Vec<_> = trace.names.iter().map(platform.finder()).collect();
     let mut is_known = vec![false; platform.node_count() as usize];
     if let Some(file) = &demand.file {
         file.nodes_used(platform)?.into_iter().for_each(|node| is_known[node.index()] = true);

@@ -97,6 +97,8 @@ pub struct Platform {
     pub features: NodeGroups,
     /// Empty unless the user named the nodes.
     pub(crate) names: Names,
+    /// All the nodes of its file, where it is only one partition of them.
+    pub(crate) whole: Option<Arc<Platform>>,
 }
 
 impl Platform {
@@ -139,6 +141,7 @@ impl Platform {
             partitions: NodeGroups::default(),
             features: NodeGroups::default(),
             names: Names::default(),
+            whole: None,
             groups,
         })
     }
@@ -147,7 +150,14 @@ impl Platform {
     pub fn with_nodes(&self, change: impl Fn(NodeId, Node) -> Node) -> Parsed<Platform> {
         let changed = Platform::new(self.node_ids().map(|id| (1, change(id, self.node(id)))))?;
         let (partitions, features) = (self.partitions.clone(), self.features.clone());
-        Ok(Platform { network: self.network, partitions, features, names: self.names.clone(), ..changed })
+        Ok(Platform {
+            network: self.network,
+            partitions,
+            features,
+            names: self.names.clone(),
+            whole: self.whole.clone(),
+            ..changed
+        })
     }
 
     /// Looks nodes up by name, or by number where they have no names.

@@ -190,3 +190,17 @@ fn jobs_that_overfill_a_node_s_cores_prove_no_more_gpus_together() {
         says(&(output.stdout + &output.stderr), &[gpus]);
     }
 }
+
+#[test]
+fn a_partition_replayed_alone_keeps_its_added_nodes() {
+    // Of the 9 logged nodes, c5 never failed. g5 is the one that was added.
+    let nodes = nodes(5).replace("g1,", "c5,1,0,cpu\ng1,");
+    let lab = site(
+        &nodes,
+        "runtime,partition\n1d,gpu\n",
+        &unlike_failures(),
+        "failures.nodes = 9\nworkload.partition = 'gpu'",
+    );
+    let output = lab.ok(&["run", "e.toml", "--dry-run"]);
+    says(&(output.stdout + &output.stderr), &["MTBF 5 d a node"]);
+}
