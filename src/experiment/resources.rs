@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// `platform`, with the GPUs that the log shows if it states none, and without memory that the log shows to be no limit.
 pub fn reconcile(mut platform: Platform, log: &JobsFile, notes: &mut Notes) -> Result<Platform> {
     if platform.gpu_count() == 0 && log.any_asks(|request| request.gpus > 0) {
-        let gpus = log.most_used(&platform, |request| request.gpus.into())?;
+        let gpus = log.most_used(&platform, |request| request.gpus.into(), true)?;
         let with_gpus =
             |id: NodeId, node| Node { gpus: gpus[id.index()].min(Platform::MAX_NODE_GPUS.into()) as u32, ..node };
         platform = platform.with_nodes(with_gpus).unwrap_or(platform);
@@ -23,7 +23,7 @@ pub fn reconcile(mut platform: Platform, log: &JobsFile, notes: &mut Notes) -> R
         }
     }
     if platform.has_memory() && log.any_asks(|request| request.memory > 0) {
-        let memory = log.most_used(&platform, |request| request.memory)?;
+        let memory = log.most_used(&platform, |request| request.memory, false)?;
         let is_overfull = |&id: &NodeId| (1..memory[id.index()]).contains(&platform.node(id).memory);
         let overfull = platform.node_ids().filter(is_overfull).count();
         // A few nodes may since have lost memory.
@@ -49,7 +49,7 @@ pub fn check(workload: &Workload, platform: &Platform, notes: &mut Notes) -> boo
         notes.add(Topic::Caution, caution.into());
     }
     if !platform.has_memory() && requests().any(|request| request.memory > 0) {
-        notes.add(Topic::Note, "the platform states no memory, so the jobs' is ignored".into());
+        notes.add(Topic::Note, "the platform sets no limit on memory, so the jobs' is ignored".into());
     }
     if platform.features.is_empty() && requests().any(|request| !request.constraint.is_empty()) {
         notes.add(Topic::Note, "the platform states no features, so the jobs' constraints are ignored".into());
@@ -58,7 +58,7 @@ pub fn check(workload: &Workload, platform: &Platform, notes: &mut Notes) -> boo
     let impossible = || workload.ids().filter(|&job| !shapes.is_possible(job));
     if let Some(example) = impossible().next() {
         let caution = format!(
-            "{} of the jobs will be rejected, such as {}, as the nodes that they may use lack the cores, GPUs or memory",
+            "{} of the jobs will be rejected, such as {}, as the nodes that they may use lack the cores, GPUs, memory or features",
             grouped(impossible().count()),
             quoted(&workload.name(example))
         );

@@ -267,8 +267,13 @@ impl JobsFile {
     }
 
     /// By `platform`'s nodes: the most that the jobs had on each at once of what they `asked` for.
-    pub(crate) fn most_used(&self, platform: &Platform, asked: impl Fn(&Request) -> u64) -> Result<Vec<u64>> {
-        used_nodes::most_used(self, platform, asked).map_err(|error| error.within(&self.path))
+    pub(crate) fn most_used(
+        &self,
+        platform: &Platform,
+        asked: impl Fn(&Request) -> u64,
+        needs_room: bool,
+    ) -> Result<Vec<u64>> {
+        used_nodes::most_used(self, platform, asked, needs_room).map_err(|error| error.within(&self.path))
     }
 
     /// Whether any job's request passes `test`.

@@ -53,17 +53,26 @@ fn partitions(file: &JobsFile, used: &UsedNodes, ids: &[NodeId]) -> NodeGroups {
     Arc::new(nodes.into_iter().map(|(name, nodes)| (name.into(), nodes.into_iter().collect())).collect())
 }
 
-/// By `platform`'s nodes: the most that the jobs had on each at once of what they `asked` for, spread evenly.
+/// By `platform`'s nodes: the most that the jobs had on each at once of what they `asked` for.
+///
+/// A job on several nodes adds to no other's, as it may be spread unevenly. If it `needs_room`, each of them has at least an even share.
 /// Jobs that overfill a node's cores took turns on it, so there only the largest one counts.
-pub fn most_used(file: &JobsFile, platform: &Platform, asked: impl Fn(&Request) -> u64) -> Result<Vec<u64>> {
+pub fn most_used(
+    file: &JobsFile,
+    platform: &Platform,
+    asked: impl Fn(&Request) -> u64,
+    needs_room: bool,
+) -> Result<Vec<u64>> {
     let used = UsedNodes::of(file)?;
-    let on_each =
+    let share =
         |job, nodes: i64| file.workload.request(job).map_or(0, |request| asked(request).div_ceil(nodes as u64) as i64);
-    let (together, alone) = (most_on_each_node(file, &used, on_each), largest_on_each_node(&used, on_each));
+    let together = most_on_each_node(file, &used, |job, nodes| if nodes == 1 { share(job, 1) } else { 0 });
+    let alone = largest_on_each_node(&used, |job, nodes| if nodes == 1 || needs_room { share(job, nodes) } else { 0 });
     let cores = most_on_each_node(file, &used, proven_cores(file));
     let of = |node: NodeId| {
         let number = *used.numbers.get(platform.names.get(node.index())?)?;
-        Some(if cores[number] > platform.node(node).cores.into() { alone[number] } else { together[number] } as u64)
+        let took_turns = cores[number] > platform.node(node).cores.into();
+        Some(alone[number].max(if took_turns { 0 } else { together[number] }) as u64)
     };
     Ok(platform.node_ids().map(|node| of(node).unwrap_or(0)).collect())
 }

@@ -204,3 +204,29 @@ fn a_partition_replayed_alone_keeps_its_added_nodes() {
     let output = lab.ok(&["run", "e.toml", "--dry-run"]);
     says(&(output.stdout + &output.stderr), &["MTBF 5 d a node"]);
 }
+
+#[test]
+fn a_job_that_may_be_spread_unevenly_does_not_show_memory_to_be_no_limit() {
+    // At 4 GiB a CPU, the second job has one CPU beside the first's seven. The last two cannot share a node.
+    let job = |id, start: i64, nodes, cores, list, memory| {
+        format!(
+            "{id}|p|1767225600|{}|{}|100|10:00|COMPLETED|{nodes}|{cores}|{list}|mem={memory}G\n",
+            1_767_225_600 + start,
+            1_767_225_700 + start
+        )
+    };
+    let jobs = [
+        job(1, 0, 1, 7, "c1", 28),
+        job(2, 0, 2, 8, "c[1-2]", 32),
+        job(3, 100, 1, 1, "c1", 30),
+        job(4, 100, 1, 1, "c2", 30),
+    ];
+    let lab = site(
+        "NODELIST CPUS MEMORY PARTITION\nc1 8 32768 p\nc2 8 32768 p\n",
+        &format!("{SACCT}|AllocTRES\n{}", jobs.concat()),
+        "",
+        "",
+    );
+    let output = lab.ok(&["run", "e.toml", "--dry-run"]);
+    assert!(!(output.stdout + &output.stderr).contains("memory"));
+}
