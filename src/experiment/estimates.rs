@@ -5,7 +5,7 @@ use super::fields::{Cell, Fields, number};
 use crate::error::{Error, Result};
 use crate::model::units::{self, Parsed, counted};
 use crate::scenario::{Base, Distribution, Jobs};
-use crate::trace::{JobsFile, Origin};
+use crate::trace::JobsFile;
 
 const KEY: &str = "estimates";
 
@@ -21,15 +21,18 @@ pub fn read(fields: &mut Fields) -> Result<Option<Distribution>> {
     })
 }
 
-/// Whether jobs are killed at their estimates.
-pub fn kills_overruns(fields: &mut Fields, jobs: &Jobs, origin: Origin) -> Result<bool> {
+/// Whether jobs are killed at their time limits.
+pub fn kills_overruns(fields: &mut Fields, jobs: &Jobs) -> Result<bool> {
     let kills = fields.get("overrun", |text| units::word(text, &["continue", "kill"]))? == Some("kill");
-    let are_stated = origin.states_estimates && matches!(jobs.base, Base::Recorded(_));
-    if kills && !are_stated && jobs.estimate_factor.is_none() {
-        let fix = "give the jobs an `estimate` column, or set `estimates` under [workload] to a factor such as 2";
-        return Err(fields.blame("overrun", Error::new("the jobs state no time limits to be killed at", fix)));
+    if kills && matches!(jobs.base, Base::Generated(_)) && jobs.estimate_factor.is_none() {
+        return Err(fields.blame("overrun", no_time_limits()));
     }
     Ok(kills)
+}
+
+pub fn no_time_limits() -> Error {
+    let fix = "give the jobs an `estimate` column, or set `estimates` under [workload] to a factor such as 2";
+    Error::new("the jobs state no time limits to be killed at", fix)
 }
 
 fn word_or_factor(text: &str) -> Parsed<Cell> {

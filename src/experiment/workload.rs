@@ -97,7 +97,7 @@ pub fn read(fields: &mut Fields, inputs: &mut Inputs) -> Result<Demand> {
     demand.submits.end = demand.submits.start + (demand.submits.end - demand.submits.start).at_speed(demand.jobs.haste);
     demand.jobs.jitter = fields.get("jitter", number(0.0, 5.0))?.unwrap_or(0.0);
     demand.jobs.estimate_factor = estimates::read(fields)?;
-    demand.jobs.kills_overruns = estimates::kills_overruns(fields, &demand.jobs, demand.origin)?;
+    demand.jobs.kills_overruns = estimates::kills_overruns(fields, &demand.jobs)?;
     if let Some(file) = demand.file.as_ref().filter(|_| demand.jobs.estimate_factor.is_none()) {
         let notes = estimates::notes(file).into_iter().map(|note| format!("{}: {note}", files_name(&paths)));
         inputs.notes.extend(Topic::Note, notes);
@@ -255,9 +255,13 @@ impl Demand {
                 inputs.open(path, &Reading::default(), |source| trace::read_costs(source, &workload, platform))?;
             workload = Arc::new(costed);
         }
-        if let Some(file) = self.file.as_ref().filter(|_| self.jobs.kills_overruns) {
-            workload =
-                Arc::new(Arc::unwrap_or_clone(workload).with_time_limits(|job| file.has_time_limit(job, limits)));
+        if let Some(file) =
+            self.file.as_ref().filter(|_| self.jobs.kills_overruns && self.jobs.estimate_factor.is_none())
+        {
+            if !file.origin.states_estimates && workload.ids().all(|job| file.time_limit(job, limits).is_none()) {
+                return Err(estimates::no_time_limits().within(&file.path));
+            }
+            workload = Arc::new(Arc::unwrap_or_clone(workload).with_time_limits(|job, _| file.time_limit(job, limits)));
         }
         Ok(Jobs { base: Base::Recorded(workload), ..self.jobs.clone() })
     }

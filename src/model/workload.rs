@@ -270,11 +270,11 @@ impl Workload {
         self
     }
 
-    /// The same jobs, in which those that have a limit are killed at their estimates.
-    pub(crate) fn with_time_limits(mut self, has_limit: impl Fn(JobId) -> bool) -> Workload {
+    /// The same jobs, each with the time limit that `limit` gives it.
+    pub(crate) fn with_time_limits(mut self, limit: impl Fn(JobId, &Job) -> Option<Time>) -> Workload {
         self.needs.resize(self.jobs.len(), Needs::default());
-        for job in self.ids().filter(|&job| has_limit(job)) {
-            self.needs[job.index()].time_limit = self.jobs[job.index()].estimate;
+        for (id, (job, needs)) in self.ids().zip(self.jobs.iter().zip(&mut self.needs)) {
+            needs.time_limit = limit(id, job).unwrap_or(Time::NEVER);
         }
         Workload { is_plain: false, ..self }
     }

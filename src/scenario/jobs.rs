@@ -158,7 +158,7 @@ impl Jobs {
             }
         });
         let has_new_limits = self.kills_overruns && self.estimate_factor.is_some();
-        Arc::new(if has_new_limits { workload.with_time_limits(|_| true) } else { workload })
+        Arc::new(if has_new_limits { workload.with_time_limits(|_, job| Some(job.estimate)) } else { workload })
     }
 }
 

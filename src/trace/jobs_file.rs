@@ -95,12 +95,14 @@ impl JobsFile {
         self.workload.ids().filter(|&job| self.stated_estimate(job).is_none())
     }
 
-    /// Whether the job or its partition states how long it may run.
-    pub(crate) fn has_time_limit(&self, job: JobId, limits: &TimeLimits) -> bool {
-        self.record(job).is_none_or(|record| match record.lacks_estimate {
-            true => limits.contains_key(&*record.partition),
-            false => !record.has_blank_estimate,
-        })
+    /// How long the job or its partition says that it may run. A logged job that is several attempts in one kept to that in each.
+    pub(crate) fn time_limit(&self, id: JobId, limits: &TimeLimits) -> Option<Time> {
+        let (job, record) = (self.workload.job(id), self.record(id));
+        let is_stated = self.origin.states_estimates
+            && record.is_none_or(|record| !record.lacks_estimate && !record.has_blank_estimate);
+        let limit = if is_stated { job.estimate } else { *limits.get(&*record?.partition)? };
+        let is_joined = record.is_some_and(|record| record.held.is_some()) && job.runtime > limit;
+        (!is_joined).then_some(limit)
     }
 
     /// How many jobs ran longer than they stated.

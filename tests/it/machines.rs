@@ -230,3 +230,19 @@ fn a_job_that_may_be_spread_unevenly_does_not_show_memory_to_be_no_limit() {
     let output = lab.ok(&["run", "e.toml", "--dry-run"]);
     assert!(!(output.stdout + &output.stderr).contains("memory"));
 }
+
+#[test]
+fn a_partition_s_limit_binds_jobs_that_state_none_and_no_limit_binds_joined_attempts() {
+    let lab = site(
+        "name,cores,partition,time_limit\na,1,p,30\n",
+        "runtime,partition\n90,p\n",
+        "",
+        "workload.overrun = 'kill'",
+    );
+    lab.run()[0].has("jobs_failed=1 makespan_s=30");
+
+    let attempts = "1|p|1767225600|1767225600|1767228600|3000|01:00:00|REQUEUED|1|1|a\n\
+        1|p|1767228600|1767228600|1767230600|2000|01:00:00|COMPLETED|1|1|a\n";
+    let lab = site("name,cores\na,1\n", &format!("{SACCT}\n{attempts}"), "", "workload.overrun = 'kill'");
+    lab.run()[0].has("jobs_completed=1 makespan_s=5000");
+}
