@@ -87,6 +87,7 @@ fn slurm_s_ways_of_stating_gpus_and_memory_all_bind() {
         ("AllocTRES", "cpu=16,mem=5G,node=1", sinfo),
         ("ReqTRES", "cpu=16,gres/gpu=5,node=1", sinfo),
         ("ReqGRES", "gpu:a100:5", sinfo),
+        ("ReqGRES", "PER_NODE:gpu:5", sinfo),
         ("ReqMem", "257Mc", sinfo),
         ("ReqMem", "5Gn", sinfo),
     ] {
@@ -245,4 +246,28 @@ fn a_partition_s_limit_binds_jobs_that_state_none_and_no_limit_binds_joined_atte
         1|p|1767228600|1767228600|1767230600|2000|01:00:00|COMPLETED|1|1|a\n";
     let lab = site("name,cores\na,1\n", &format!("{SACCT}\n{attempts}"), "", "workload.overrun = 'kill'");
     lab.run()[0].has("jobs_completed=1 makespan_s=5000");
+}
+
+#[test]
+fn pbs_s_ways_of_stating_gpus_and_memory_agree() {
+    for asked in [
+        "Resource_List.ngpus=4 Resource_List.mem=8gb",
+        "Resource_List.ngpus=4 Resource_List.mem=1024mw",
+        "Resource_List.select=2:ncpus=2:ngpus=2:mem=4gb",
+        "Resource_List.select=ncpus=2:ngpus=3:mem=6gb+1:ncpus=2:ngpus=1:mem=2gb",
+        "exec_gpus=a-gpu/0+a-gpu/1+b-gpu/0-1 Resource_List.pmem=2gb",
+    ] {
+        let times = "ctime=1767225600 start=1767225600 end=1767225700";
+        let record =
+            format!("01/01/2026 00:01:40;E;1.pbs;queue=q {times} exec_host=a/0*2+b/0*2 {asked} Exit_status=0\n");
+        let lab = Lab::new(&[("pbs.log", &record)]);
+        lab.ok(&["convert", "pbs.log", "-o", "jobs.csv"]);
+        rows(&lab.read("jobs.csv"))[0].has("gpus=4 memory=8589934592");
+    }
+}
+
+#[test]
+fn a_list_of_gpus_that_was_cut_before_its_count_is_refused() {
+    site("NODELIST CPUS GRES PARTITION\ng1 8 gpu:tesla_ gpu\n", "runtime\n1\n", "", "")
+        .refuses(&["nodes.csv:2", "cut short"]);
 }

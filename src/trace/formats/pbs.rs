@@ -76,11 +76,23 @@ fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
     let slots: f64 = chunks().map(|(_, slots)| count(slots)).sum();
     let cores = if slots > 0.0 { slots } else { units::number(value("Resource_List.ncpus")) };
     let runtime = if (end - start).is_nan() { used } else { end - start - suspended };
+    let first_known = |figures: [f64; 3]| figures.into_iter().find(|&figure| figure > 0.0).unwrap_or(f64::NAN);
+    let select = value("Resource_List.select");
+    // Torque lists GPUs as it does cores.
+    let listed_gpus = value("exec_gpus").split('+').filter_map(|chunk| Some(count(chunk.split_once('/')?.1))).sum();
     let job = Logged {
         nodes: hosts.len() as f64,
         asks: Asks {
-            gpus: units::number(value("Resource_List.ngpus")),
-            memory: bytes(value("Resource_List.mem")),
+            gpus: first_known([
+                units::number(value("Resource_List.ngpus")),
+                selected(select, "ngpus=", units::number),
+                listed_gpus,
+            ]),
+            memory: first_known([
+                bytes(value("Resource_List.mem")),
+                selected(select, "mem=", bytes),
+                cores * bytes(value("Resource_List.pmem")),
+            ]),
             exclusive: value("Resource_List.place").split(':').any(|way| way.starts_with("excl")),
             user: value("user").into(),
             account: value("account").trim_matches('"').into(),
@@ -111,12 +123,23 @@ fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
     }
 }
 
-/// From `4gb` or `512kb`, whose units are powers of 1,024.
+/// The total of one resource in chunks such as `2:ncpus=4:ngpus=1+ncpus=8`.
+fn selected(chunks: &str, resource: &str, parse: fn(&str) -> f64) -> f64 {
+    let total = |chunk: &str| {
+        let copies = chunk.split(':').next().map(units::number).filter(|copies| !copies.is_nan()).unwrap_or(1.0);
+        Some(copies * parse(chunk.split(':').find_map(|item| item.strip_prefix(resource))?))
+    };
+    chunks.split('+').filter_map(total).sum()
+}
+
+/// From `4gb` or `512kw`, whose units are powers of 1,024. A word is taken to be 8 bytes.
 fn bytes(size: &str) -> f64 {
     let size = size.to_lowercase();
     let number = size.trim_end_matches(char::is_alphabetic);
-    let power = ["b", "kb", "mb", "gb", "tb", "pb"].iter().position(|&unit| unit == &size[number.len()..]);
-    units::number(number) * (1u64 << (10 * power.unwrap_or(0))) as f64
+    let prefix = size[number.len()..].trim_end_matches(['b', 'w']);
+    let power = ["", "k", "m", "g", "t", "p"].iter().position(|&known| known == prefix);
+    let unit = power.map_or(f64::NAN, |power| (1u64 << (10 * power)) as f64);
+    units::number(number) * unit * if size.ends_with('w') { 8.0 } else { 1.0 }
 }
 
 /// `0`, `0*13`, or `0-3,8`.

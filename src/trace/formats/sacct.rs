@@ -212,7 +212,7 @@ impl Row<'_> {
         let resources = self.whole_cell(self.columns.resources);
         let (mut gpus, mut memory) = slurm_resources::tracked_gpus_and_memory(resources);
         if gpus.is_nan() {
-            gpus = slurm_resources::generic_gpus(self.whole_cell(columns.generic_resources)) * nodes;
+            gpus = slurm_resources::generic_gpus(self.whole_cell(columns.generic_resources), nodes);
         }
         if resources.is_empty() {
             memory = slurm_resources::requested_memory(self.cell(columns.requested_memory), cores, nodes);

@@ -66,7 +66,7 @@ fn read(source: &Source) -> Result<Table> {
         } else if !seen.insert(format!("{list} {partition}")) {
             account.skip("listed twice");
         } else {
-            let gpus = if gres.is_some() { slurm_resources::generic_gpus(cell(gres)).max(0.0) } else { f64::NAN };
+            let gpus = if gres.is_some() { gpus_of_each(cell(gres))? } else { f64::NAN };
             // `32000+` is only the least of several nodes', and Slurm gives 1 to a node that states none.
             let memory = Some(units::number(cell(memory))).filter(|&mebibytes| mebibytes > 1.0).unwrap_or(f64::NAN);
             let figures = [cores_of_each(cell(Some(cpus)), names.count())?, span(cell(limit)), gpus, memory * MEBIBYTE];
@@ -85,6 +85,21 @@ fn cores_of_each(cell: &str, nodes: u64) -> Result<f64> {
         return Ok(each);
     }
     Err(Error::new(format!("{} does not give each node's CPUs", quoted(cell)), COMMAND))
+}
+
+/// A column of fixed width may end before the count.
+fn gpus_of_each(cell: &str) -> Result<f64> {
+    let last = cell.rsplit(',').next().unwrap_or_default();
+    if last.starts_with("gpu:")
+        && !last.contains('(')
+        && last.rsplit(':').next().is_some_and(|count| units::number(count).is_nan())
+    {
+        return Err(Error::new(
+            format!("{} does not give the number of GPUs; it may be cut short", quoted(cell)),
+            COMMAND,
+        ));
+    }
+    Ok(slurm_resources::generic_gpus(cell, 1.0).max(0.0))
 }
 
 fn too_many_listed() -> Error {

@@ -29,12 +29,16 @@ pub fn tracked_gpus_and_memory(list: &str) -> (f64, f64) {
     (gpus.or(of_types).unwrap_or(f64::NAN), bytes)
 }
 
-/// The GPUs in a list of generic resources, such as `gpu:a100:4(S:0-1),gpu:2,nic:1`. With no count, there is one.
-pub fn generic_gpus(list: &str) -> f64 {
+/// The GPUs on so many `nodes` by a list of generic resources, such as `gpu:a100:4(S:0-1),gpu:2,nic:1`.
+/// With no count, there is one. A count is for each node, unless it says `PER_JOB:`.
+pub fn generic_gpus(list: &str, nodes: f64) -> f64 {
     let count = |item: &str| {
-        let mut parts = item.split('(').next()?.trim_start_matches("gres:").trim_start_matches("gres/").split(':');
+        let (item, times) = item.strip_prefix("PER_JOB:").map_or((item, nodes), |item| (item, 1.0));
+        let item =
+            ["PER_NODE:", "gres:", "gres/"].into_iter().fold(item, |item, prefix| item.trim_start_matches(prefix));
+        let mut parts = item.split('(').next()?.split(':');
         parts.next().filter(|&name| name == "gpu")?;
-        Some(parts.next_back().map(units::number).filter(|count| !count.is_nan()).unwrap_or(1.0))
+        Some(times * parts.next_back().map(units::number).filter(|count| !count.is_nan()).unwrap_or(1.0))
     };
     items(list).filter_map(count).reduce(|a, b| a + b).unwrap_or(f64::NAN)
 }
