@@ -36,6 +36,13 @@ impl Output {
                 "SWF has no place for node counts, priorities or jobs of no length; a native table keeps them.\n",
             );
         }
+        if file.any_asks(|request| {
+            request.gpus > 0 || request.memory > 0 || request.exclusive || !request.constraint.is_empty()
+        }) {
+            super::note(
+                "GPUs, memory, whole nodes and constraints are not written to SWF; a native table keeps them.\n",
+            );
+        }
         if file.partitions().iter().any(|name| name.parse::<i64>().is_err()) {
             super::note(
                 "SWF numbers its partitions, so they no longer match a platform file's; a native table keeps their names.\n",

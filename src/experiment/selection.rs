@@ -39,8 +39,9 @@ pub fn read(
     let (window, mut room) =
         (from.unwrap_or(Time::ZERO - Time::LIMIT)..to.unwrap_or(Time::NEVER), 0..first.unwrap_or(u32::MAX));
     let chosen = file.select(|job| {
-        let is_in_partition =
-            partition.as_deref().is_none_or(|name| file.record(job).is_some_and(|record| *record.partition == *name));
+        let is_in_partition = partition.as_deref().is_none_or(|name| {
+            file.record(job).is_some_and(|record| record.partition.split(',').any(|own| own.trim() == name))
+        });
         is_in_partition && window.contains(&file.workload.job(job).submit) && room.next().is_some()
     });
     if chosen.workload.jobs().is_empty() {

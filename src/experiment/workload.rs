@@ -7,7 +7,7 @@ use super::notes::Topic;
 use super::{estimates, generator, reading, selection};
 use crate::error::{Error, Result};
 use crate::model::units::{counted, grouped, rounded};
-use crate::model::{Platform, Time, Trial, Workload};
+use crate::model::{CoreTime, Platform, Time, Trial, Workload};
 use crate::scenario::{Base, Distribution, Generator, Jobs, Shape};
 use crate::trace::{self, JobsFile, Kind, Machine, Origin, Reading, Requeued, TimeLimits};
 use std::ops::Range;
@@ -214,6 +214,17 @@ impl Demand {
         (self.submits.end - self.submits.start).secs() + longest.max(self.core_seconds / platform.capacity())
     }
 
+    /// The load on the GPUs from the jobs that come in the `span` after the `lead_in`.
+    fn offered_to_gpus(&self, platform: &Platform, span: Time, lead_in: Time) -> Option<String> {
+        let workload = self.jobs.with_requests().filter(|_| platform.gpu_count() > 0 && span > Time::ZERO)?;
+        let counted = workload.ids().filter(|&job| workload.job(job).submit >= workload.first_submit() + lead_in);
+        let work: CoreTime =
+            counted.filter_map(|job| Some(workload.job(job).runtime.on(workload.request(job)?.gpus))).sum();
+        let busy =
+            work.secs() * f64::from(self.jobs.copies) * platform.mean_slowness() / f64::from(platform.gpu_count());
+        (busy > 0.0).then(|| format!("{}% of its GPUs", rounded(100.0 * busy / span.secs())))
+    }
+
     /// The jobs, with their costs on `platform`'s nodes, and its time `limits` for the estimates that they lack.
     pub fn on(&self, platform: &Platform, limits: &TimeLimits, inputs: &mut Inputs) -> Result<Jobs> {
         let lead_in = self.file.as_ref().map(|file| file.lead_in()).unwrap_or_default();
@@ -225,6 +236,7 @@ impl Demand {
             format!("work for the whole platform for {}, all at once", Time::from_secs(busy))
         };
         inputs.notes.add(Topic::Offered, load);
+        inputs.notes.extend(Topic::Offered, self.offered_to_gpus(platform, span, lead_in.span));
         let (cores, widest) = (platform.core_count(), self.widest(u32::MAX));
         if widest > cores {
             inputs.notes.add(

@@ -149,8 +149,13 @@ impl JobsFile {
 
     /// In order.
     pub(crate) fn partitions(&self) -> Vec<&str> {
-        let names: BTreeSet<&str> =
-            self.records.iter().map(|record| &*record.partition).filter(|name| !name.is_empty()).collect();
+        let names: BTreeSet<&str> = self
+            .records
+            .iter()
+            .flat_map(|record| record.partition.split(','))
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .collect();
         names.into_iter().collect()
     }
 

@@ -271,3 +271,12 @@ fn a_list_of_gpus_that_was_cut_before_its_count_is_refused() {
     site("NODELIST CPUS GRES PARTITION\ng1 8 gpu:tesla_ gpu\n", "runtime\n1\n", "", "")
         .refuses(&["nodes.csv:2", "cut short"]);
 }
+
+#[test]
+fn the_load_on_gpus_is_given_beside_that_on_cores() {
+    // Three jobs of 100 s on all four GPUs arrive within 100 s.
+    let lab =
+        site("name,cores,gpus\nn,32,4\n", "submit,runtime,cores,gpus\n0,100,1,4\n50,100,1,4\n100,100,1,4\n", "", "");
+    let output = lab.ok(&["run", "e.toml", "--dry-run"]);
+    says(&(output.stdout + &output.stderr), &["300% of its GPUs"]);
+}

@@ -152,8 +152,11 @@ pub fn build(
     sections.push(section("What was read and assumed", vec![line], vec![], notes));
 
     files.push((PAGE.into(), page(&format!("gridreplay: {}", findings.about.experiment.name), sections)?.into_bytes()));
-    let workbook =
-        workbook::build(&summary, &runs, folder).map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
+    let has_partitions = folder.join(format.file("partitions")).exists();
+    let partitions = has_partitions.then(|| reader::read(folder, "partitions", format)).transpose()?;
+    let mut tables = vec![("summary", &summary), ("runs", &runs)];
+    tables.extend(partitions.iter().map(|table| ("partitions", table)));
+    let workbook = workbook::build(&tables, folder).map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
     files.push((WORKBOOK.into(), workbook));
     Ok(files)
 }

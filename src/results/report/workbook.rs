@@ -12,24 +12,23 @@ use std::path::Path;
 const SHEET_ROWS: usize = (1 << 20) - 1;
 
 /// The sheets wait in nameless files in `scratch`. They can be large, and a cluster's temporary folder is often small.
-pub fn build(summary: &DataFrame, runs: &DataFrame, scratch: &Path) -> Result<Vec<u8>, String> {
+pub fn build(tables: &[(&str, &DataFrame)], scratch: &Path) -> Result<Vec<u8>, String> {
     // The library panics when it cannot write to those files.
-    match catch_unwind(AssertUnwindSafe(|| assemble(summary, runs, scratch))) {
+    match catch_unwind(AssertUnwindSafe(|| assemble(tables, scratch))) {
         Ok(workbook) => workbook.map_err(|cause| cause.to_string()),
         Err(_) => Err("there is no room for its sheets".into()),
     }
 }
 
-fn assemble(summary: &DataFrame, runs: &DataFrame, scratch: &Path) -> Result<Vec<u8>, XlsxError> {
+fn assemble(tables: &[(&str, &DataFrame)], scratch: &Path) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     workbook.set_tempdir(scratch)?;
     // A fixed date keeps the bytes the same.
     workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
     let mut seen = HashSet::new();
-    let names: Vec<_> = summary
-        .columns()
+    let names: Vec<_> = tables
         .iter()
-        .chain(runs.columns())
+        .flat_map(|(_, table)| table.columns())
         .map(|column| column.name().as_str())
         .filter(|name| seen.insert(*name))
         .collect();
@@ -38,7 +37,9 @@ fn assemble(summary: &DataFrame, runs: &DataFrame, scratch: &Path) -> Result<Vec
         Column::new("unit".into(), names.iter().map(|name| unit(name)).collect::<Vec<_>>()),
         Column::new("meaning".into(), names.iter().map(|name| meaning(name)).collect::<Vec<_>>()),
     ];
-    for (name, columns) in [("summary", summary.columns()), ("runs", runs.columns()), ("columns", &definitions)] {
+    for (name, columns) in
+        tables.iter().map(|(name, table)| (*name, table.columns())).chain([("columns", &definitions[..])])
+    {
         add(&mut workbook, name, columns, SHEET_ROWS)?;
     }
     workbook.save_to_buffer()
@@ -107,6 +108,7 @@ fn meaning(column: &str) -> String {
     match column {
         "run" => "The run's number, from 0, as `gridreplay explain` takes it",
         "trial" => "From 0; all policies meet the same jobs and failures in one trial",
+        "partition" => "The row's figures are of this partition's jobs alone",
         "trials" => "How many runs the row's means are of",
         "rank" => {
             "From 1, among rows with the same settings; completing clearly fewer jobs ranks lower; empty for a bound"
