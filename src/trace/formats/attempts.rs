@@ -237,7 +237,7 @@ impl Requeues {
             if let Some((last, earlier @ [_, ..])) = attempts(records, &mut unused).split_last()
                 && last.completed()
             {
-                let tally = partitions.entry(last.job.partition.clone()).or_default();
+                let tally = partitions.entry(last.job.request.partition.clone()).or_default();
                 tally.jobs += 1;
                 tally.showing += usize::from(shows_resuming(earlier, last));
             }
@@ -246,7 +246,7 @@ impl Requeues {
     }
 
     fn decide(&mut self, earlier: &[Attempt], last: &Attempt) -> Requeued {
-        let is_usual = self.partitions.get(&last.job.partition).is_some_and(Tally::mostly_resumes);
+        let is_usual = self.partitions.get(&last.job.request.partition).is_some_and(Tally::mostly_resumes);
         let inferred = if is_usual || shows_resuming(earlier, last) { Requeued::Resumed } else { Requeued::Restarted };
         let decision = self.stated.unwrap_or(inferred);
         *if decision == Requeued::Resumed { &mut self.resumed } else { &mut self.restarted } += 1;

@@ -2,7 +2,7 @@
 
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
-use crate::model::{Time, units};
+use crate::model::{Request, Time, units};
 use crate::trace::frame::{self, Field, Schema, Table};
 use crate::trace::native::jobs::{JobLog, JobTables, Logged, Origin};
 use crate::trace::{Account, Source};
@@ -65,7 +65,10 @@ fn read(source: &Source) -> Result<JobTables> {
         let job = Logged {
             estimate: figure(&limits).unwrap_or(f64::NAN),
             wait: wait.unwrap_or(f64::NAN),
-            partition: queues.get(row).cloned().flatten().unwrap_or_default(),
+            request: Request {
+                partition: queues.get(row).cloned().flatten().unwrap_or_default(),
+                ..Request::default()
+            },
             ..Logged::new(
                 table.line(row),
                 id,

@@ -5,8 +5,9 @@ use super::accounting::{self, Wanted};
 use super::attempts::{Ending, Record};
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
+use crate::model::Request;
 use crate::model::units;
-use crate::trace::native::jobs::{Asks, JobTables, Logged};
+use crate::trace::native::jobs::{JobTables, Logged};
 use crate::trace::{Account, Source};
 
 pub const FORMAT: Format<JobTables> = Format {
@@ -82,25 +83,25 @@ fn record(line: usize, kind: &str, id: &str, pairs: &str) -> Record {
     let listed_gpus = value("exec_gpus").split('+').filter_map(|chunk| Some(count(chunk.split_once('/')?.1))).sum();
     let job = Logged {
         nodes: hosts.len() as f64,
-        asks: Asks {
+        request: Request {
             gpus: first_known([
                 units::number(value("Resource_List.ngpus")),
                 selected(select, "ngpus=", units::number),
                 listed_gpus,
-            ]),
+            ]) as u32,
             memory: first_known([
                 bytes(value("Resource_List.mem")),
                 selected(select, "mem=", bytes),
                 cores * bytes(value("Resource_List.pmem")),
-            ]),
+            ]) as u64,
             exclusive: value("Resource_List.place").split(':').any(|way| way.starts_with("excl")),
+            partition: value("queue").into(),
             user: value("user").into(),
             account: value("account").trim_matches('"').into(),
-            ..Asks::default()
+            ..Request::default()
         },
         estimate: units::secs(value("Resource_List.walltime")),
         wait: start - submit,
-        partition: value("queue").into(),
         node_list: hosts.join(","),
         held: (suspended > 0.0).then_some(0.0),
         ..Logged::new(line, id, submit, runtime, cores)

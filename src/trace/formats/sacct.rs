@@ -7,8 +7,8 @@ use super::slurm_header::Header;
 use super::slurm_time::{Stamp, span};
 use super::{Evidence, Format, slurm_cells, slurm_resources, slurm_table};
 use crate::error::{Error, Result, quoted};
-use crate::model::{Time, units};
-use crate::trace::native::jobs::{Asks, JobTables, Logged};
+use crate::model::{Request, Time, units};
+use crate::trace::native::jobs::{JobTables, Logged};
 use crate::trace::{Account, Source};
 use jiff::tz::TimeZone;
 
@@ -207,7 +207,7 @@ impl Row<'_> {
     }
 
     /// Where Slurm does not count memory, a job's list of resources has none, whatever it asked for.
-    fn asks(&self, cores: f64, nodes: f64) -> Asks {
+    fn request(&self, cores: f64, nodes: f64) -> Request {
         let columns = &self.columns.asks;
         let resources = self.whole_cell(self.columns.resources);
         let (mut gpus, mut memory) = slurm_resources::tracked_gpus_and_memory(resources);
@@ -217,9 +217,10 @@ impl Row<'_> {
         if resources.is_empty() {
             memory = slurm_resources::requested_memory(self.cell(columns.requested_memory), cores, nodes);
         }
-        Asks {
-            gpus,
-            memory,
+        Request {
+            gpus: gpus as u32,
+            memory: memory as u64,
+            partition: self.cell(self.columns.partition).into(),
             // The CPUs that a job was given are all those of its nodes, if it had them to itself.
             exclusive: false,
             constraint: self.whole_cell(columns.constraint).into(),
@@ -271,11 +272,10 @@ impl Row<'_> {
             runtime,
             cores,
             nodes,
-            asks: self.asks(cores, nodes.max(1.0)),
+            request: self.request(cores, nodes.max(1.0)),
             estimate: if limit.is_nan() { units::number(self.cell(columns.limit_minutes)) * 60.0 } else { limit },
             priority: units::number(self.cell(columns.priority)),
             wait: times.start - times.eligible,
-            partition: self.cell(columns.partition).into(),
             node_list: node_list.unwrap_or_default().into(),
             held: is_in_doubt.then_some(0.0),
         };

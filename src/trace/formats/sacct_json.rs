@@ -5,7 +5,8 @@ use super::attempts::{Ending, Record};
 use super::slurm_resources::MEBIBYTE;
 use super::{Evidence, Format, has_key, sacct};
 use crate::error::{Error, Result};
-use crate::trace::native::jobs::{Asks, JobTables, Logged};
+use crate::model::Request;
+use crate::trace::native::jobs::{JobTables, Logged};
 use crate::trace::{Account, Source};
 use serde::Deserialize;
 
@@ -160,11 +161,12 @@ impl Job {
         let job = Logged {
             nodes: self.allocation_nodes.value().max(count("node")),
             estimate: time.limit.value() * 60.0,
-            asks: Asks {
-                gpus: self.tres.gpus(),
-                memory: count("mem") * MEBIBYTE,
+            request: Request {
+                gpus: self.tres.gpus() as u32,
+                memory: (count("mem") * MEBIBYTE) as u64,
                 constraint: self.constraints.clone().unwrap_or_default(),
                 exclusive: false,
+                partition: self.partition.clone().unwrap_or_default(),
                 user: self.user.clone().unwrap_or_default(),
                 account: self.account.clone().unwrap_or_default(),
                 qos: self.qos.clone().unwrap_or_default(),
@@ -172,7 +174,6 @@ impl Job {
             priority: self.priority.value(),
             wait: start - submit,
             held: ((end - start - runtime).abs() > 1.0).then_some(0.0),
-            partition: self.partition.clone().unwrap_or_default(),
             node_list: self.nodes.clone().filter(|list| list != "None assigned").unwrap_or_default(),
             ..Logged::new(0, &self.id(), submit, runtime, count("cpu"))
         };

@@ -3,7 +3,7 @@
 
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
-use crate::model::{Time, Workload, units};
+use crate::model::{Request, Time, Workload, units};
 use crate::trace::native::jobs::{ADDED_UP, JobLog, JobTables, Logged, Machine, Origin};
 use crate::trace::{Account, JobsFile, Source};
 use std::collections::BTreeMap;
@@ -73,7 +73,10 @@ fn read(source: &Source) -> Result<JobTables> {
         let job = Logged {
             estimate: field(9)?,
             wait: field(3)?,
-            partition: if fields[15] == "-1" { "" } else { fields[15] }.into(),
+            request: Request {
+                partition: if fields[15] == "-1" { "" } else { fields[15] }.into(),
+                ..Request::default()
+            },
             ..job
         };
         if is_part(fields[10]) {

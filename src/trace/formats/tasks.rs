@@ -30,6 +30,7 @@ pub fn read(source: &Source, frame: &DataFrame) -> Result<Option<JobTables>> {
     // OpenDC's tasks are a machine's log, in Unix time.
     let is_log = format == "OpenDC";
     Ok(Some(JobTables {
+        requests: Vec::new(),
         jobs,
         edges: None,
         kills: None,

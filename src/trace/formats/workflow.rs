@@ -34,6 +34,7 @@ impl Workflow {
     pub fn finish(self, source: &Source) -> Result<JobTables> {
         let edges = Some(self.edges.finish(source, &edges::SCHEMA, Account::default())?);
         Ok(JobTables {
+            requests: Vec::new(),
             jobs: self.tasks.finish(source, &jobs::SCHEMA, self.account)?,
             edges,
             kills: None,

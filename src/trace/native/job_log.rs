@@ -2,10 +2,13 @@
 
 use super::jobs::{JobTables, Origin, SCHEMA};
 use crate::error::Result;
+use crate::model::Request;
 use crate::trace::export_window::Stay;
 use crate::trace::frame::Rows;
 use crate::trace::{Account, Kill, Source};
+use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Times are seconds, and NaN or less than zero is unknown.
 #[derive(Clone)]
@@ -19,30 +22,16 @@ pub struct Logged {
     pub estimate: f64,
     pub priority: f64,
     pub wait: f64,
-    pub asks: Asks,
-    pub partition: String,
+    pub request: Request,
     pub node_list: String,
     /// For how long from its start it certainly held those nodes, where that is not its run time.
     /// The list then has each attempt's nodes after a space, and this is about the first.
     pub held: Option<f64>,
 }
 
-/// What a job asked for beside its cores, and for whom.
-#[derive(Clone, Default)]
-pub struct Asks {
-    pub gpus: f64,
-    /// Bytes.
-    pub memory: f64,
-    pub exclusive: bool,
-    pub constraint: String,
-    pub user: String,
-    pub account: String,
-    pub qos: String,
-}
-
 impl Logged {
     pub fn new(line: usize, id: &str, submit: f64, runtime: f64, cores: f64) -> Logged {
-        let (unknown, none) = (f64::NAN, String::new);
+        let unknown = f64::NAN;
         Logged {
             line,
             id: id.into(),
@@ -53,9 +42,8 @@ impl Logged {
             estimate: unknown,
             priority: unknown,
             wait: unknown,
-            asks: Asks::default(),
-            partition: none(),
-            node_list: none(),
+            request: Request::default(),
+            node_list: String::new(),
             held: None,
         }
     }
@@ -97,7 +85,10 @@ pub struct JobLog {
     pub account: Account,
     /// `None` if the log does not say how jobs ended.
     pub kills: Option<Vec<Kill>>,
-    rows: Rows<8, 10>,
+    rows: Rows<3, 8>,
+    /// By row. Jobs make few different ones, so they are shared, and kept out of the frame.
+    requests: Vec<Arc<Request>>,
+    known_requests: HashSet<Arc<Request>>,
 }
 
 impl JobLog {
@@ -106,9 +97,11 @@ impl JobLog {
             account,
             kills: None,
             rows: Rows::new(
-                ["id", "partition", "node_list", "constraint", "exclusive", "user", "account", "qos"],
-                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "gpus", "memory", "wait", "log_held"],
+                ["id", "partition", "node_list"],
+                ["submit", "runtime", "cores", "nodes", "estimate", "priority", "wait", "log_held"],
             ),
+            requests: Vec::new(),
+            known_requests: HashSet::new(),
         }
     }
 
@@ -121,32 +114,22 @@ impl JobLog {
             if job.wait >= 0.0 { job.wait } else { f64::NAN },
         );
         let priority = if job.priority.is_nan() { 0.0 } else { job.priority };
-        let Asks { gpus, memory, exclusive, constraint, user, account, qos } = &job.asks;
         self.rows.push(
             job.line,
-            [
-                &job.id,
-                &job.partition,
-                &job.node_list,
-                constraint,
-                if *exclusive { "true" } else { "" },
-                user,
-                account,
-                qos,
-            ],
-            [
-                job.submit,
-                job.runtime,
-                job.cores,
-                nodes,
-                job.estimate,
-                priority,
-                *gpus,
-                *memory,
-                wait,
-                job.held.unwrap_or(f64::NAN),
-            ],
+            [&job.id, &job.request.partition, &job.node_list],
+            [job.submit, job.runtime, job.cores, nodes, job.estimate, priority, wait, job.held.unwrap_or(f64::NAN)],
         );
+        let request = self.share(job.request);
+        self.requests.push(request);
+    }
+
+    fn share(&mut self, request: Request) -> Arc<Request> {
+        let last = self.requests.last().filter(|last| ***last == request);
+        last.or_else(|| self.known_requests.get(&request)).cloned().unwrap_or_else(|| {
+            let new = Arc::new(request);
+            self.known_requests.insert(new.clone());
+            new
+        })
     }
 
     /// Leaves out a record, with any core time that it shows.
@@ -186,7 +169,9 @@ impl JobLog {
     }
 
     pub fn finish(self, source: &Source, origin: Origin) -> Result<JobTables> {
+        let asks = self.known_requests.iter().any(|request| **request != Request::default());
         Ok(JobTables {
+            requests: if asks { self.requests } else { Vec::new() },
             jobs: self.rows.finish(source, &SCHEMA, self.account)?,
             edges: None,
             kills: self.kills,

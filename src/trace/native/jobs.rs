@@ -2,12 +2,12 @@
 
 use super::{edges, needs, records, requests};
 use crate::error::{Error, Result};
-use crate::model::{Draft, Job, Names, Time, Workload, units};
+use crate::model::{Draft, Job, Names, Request, Time, Workload, units};
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
 use crate::trace::jobs_file::{JobsFile, Kill, longest};
 use crate::trace::{Kind, Source, formats};
 
-pub use super::job_log::{ADDED_UP, Asks, JobLog, Logged};
+pub use super::job_log::{ADDED_UP, JobLog, Logged};
 use std::sync::Arc;
 
 pub const SCHEMA: Schema = Schema {
@@ -52,6 +52,8 @@ pub const SCHEMA: Schema = Schema {
 pub struct JobTables {
     pub jobs: Table,
     pub edges: Option<Table>,
+    /// One for each row, in place of their columns; or empty.
+    pub requests: Vec<Arc<Request>>,
     /// `None` unless the format says which jobs a node's failure ended.
     pub kills: Option<Vec<Kill>>,
     pub origin: Origin,
@@ -107,7 +109,7 @@ pub fn read_parts(sources: &mut [Source]) -> Result<Vec<JobsFile>> {
 }
 
 fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
-    let JobTables { jobs: mut table, edges, kills, mut origin } = tables;
+    let JobTables { jobs: mut table, edges, requests, kills, mut origin } = tables;
     if !(1..=Workload::MAX_JOBS as usize).contains(&table.rows()) {
         let skipped = table.account.describe_skipped().map(|rows| format!(", after skipping {rows}"));
         let problem = format!("has {} to replay{}", units::counted(table.rows(), "job"), skipped.unwrap_or_default());
@@ -128,7 +130,7 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
     origin.epoch = origin.epoch.or(submits.dated.then_some(Time::ZERO));
     fill(&mut jobs, table.optional("cores", |cores| units::count(cores, 1, u32::MAX))?, |job| &mut job.cores);
     fill(&mut jobs, table.numbers("nodes", |nodes| units::count(nodes, 1, u32::MAX))?, |job| &mut job.nodes);
-    let requests = requests::read(&mut table)?;
+    let requests = if requests.is_empty() { requests::read(&mut table)? } else { requests };
     if !table.has("cores") {
         let gpus = |row: usize| requests.get(row).map_or(0, |request| request.gpus);
         jobs.iter_mut().enumerate().for_each(|(row, job)| job.cores = job.nodes.max(gpus(row)).max(1));
@@ -200,7 +202,7 @@ fn describe_origin(table: &Table, origin: &mut Origin) -> Result<()> {
 }
 
 fn tables(source: &Source) -> Result<JobTables> {
-    let native = |jobs| JobTables { jobs, edges: None, kills: None, origin: Origin::default() };
+    let native = |jobs| JobTables { jobs, edges: None, requests: Vec::new(), kills: None, origin: Origin::default() };
     match columnar::read(source)? {
         Some((format, frame)) if source.reading.format.is_some() || !source.reading.columns.is_empty() => {
             columnar::table(source, format, &frame, &SCHEMA).map(native)
