@@ -59,8 +59,8 @@ pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static 
         };
         account.records += 1;
         let is_last =
-            || body[start + raw.len()..].trim_matches(['\r', '\n', ' ', char::from(header.separator)]).is_empty();
-        may_end_in_totals = totals::is_label(first) && is_last();
+            body[start + raw.len()..].bytes().all(|byte| b"\r\n ".contains(&byte) || byte == header.separator);
+        may_end_in_totals = is_last && totals::is_label(first);
         if row.len() < width || row.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
             let fix = "give each row a cell for each column, and put quotes round a cell that holds the separator";
             let error = Error::new(format!("the row has {} cells and the header {width}", row.len()), fix);
