@@ -11,6 +11,10 @@ use std::sync::Arc;
 
 /// `platform`, with the GPUs that the log shows if it states none, and without memory that the log shows to be no limit.
 pub fn reconcile(mut platform: Platform, log: &JobsFile, notes: &mut Notes) -> Result<Platform> {
+    // A log speaks of nodes by name.
+    if platform.names.is_empty() {
+        return Ok(platform);
+    }
     if platform.gpu_count() == 0 && log.any_asks(|request| request.gpus > 0) {
         let gpus = log.most_used(&platform, |request| request.gpus.into(), true)?;
         let with_gpus =

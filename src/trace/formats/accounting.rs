@@ -30,18 +30,23 @@ pub fn read(files: &[(&Source, Scan)]) -> Result<Vec<JobTables>> {
     let mut logs = Vec::new();
     for (source, scan) in files {
         let mut log = JobLog::new(Account::default());
-        let account = scan(source, &mut |_| true, &mut |record| {
+        let account = scan(source, &mut |_| true, &mut |mut record| {
             clock_changes.look_at(&record);
             if clusters.len() < 2 && !clusters.contains(&record.cluster) {
                 clusters.push(record.cluster.clone());
             }
-            // The first record of a shared id stands for them all, and leaves none for the others.
-            let mut records = shared.get_mut(&hash(&record.job.id)).map_or_else(|| vec![record], std::mem::take);
             // Another cluster may have nodes of the same names.
-            records
-                .iter_mut()
-                .filter(|record| record.cluster != clusters[0])
-                .for_each(|record| record.job.held = Some(0.0));
+            let doubt_strangers = |record: &mut Record| {
+                if record.cluster != clusters[0] {
+                    record.job.held = Some(0.0);
+                }
+            };
+            // The first record of a shared id stands for them all, and leaves none for the others.
+            let Some(mut records) = shared.get_mut(&hash(&record.job.id)).map(std::mem::take) else {
+                doubt_strangers(&mut record);
+                return attempts::enter_alone(record, &mut requeues, &mut log);
+            };
+            records.iter_mut().for_each(doubt_strangers);
             attempts::jobs(&records).for_each(|job| attempts::enter(job, &mut requeues, &mut log));
         })?;
         log.account = Account::sum([&account, &log.account]);

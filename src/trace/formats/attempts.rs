@@ -150,6 +150,16 @@ fn note_kill(record: &Record, log: &mut JobLog) {
     }
 }
 
+/// The same as [`enter`] for a job of one record, as most are, with no copy made of it.
+pub fn enter_alone(record: Record, requeues: &mut Requeues, log: &mut JobLog) {
+    if record.ending == Ending::Unfinished || record.job.fault().is_some() {
+        return enter(&[record], requeues, log);
+    }
+    note_kill(&record, log);
+    log.account.leave_out("suspended", record.suspended, record.job.cores);
+    log.push(Logged { wait: record.start - record.job.submit, ..record.job });
+}
+
 /// Adds the job of `records` to `log`, as submitted when it first became eligible.
 pub fn enter(records: &[Record], requeues: &mut Requeues, log: &mut JobLog) {
     let mut attempts = attempts(records, log);
