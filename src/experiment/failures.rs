@@ -9,7 +9,7 @@ use super::workload::Demand;
 use crate::error::{Error, Result};
 use crate::model::units::{self, counted, rounded};
 use crate::model::{NodeId, Platform, Time};
-use crate::scenario::{Injection, Outages, PRESETS, RateGroup, Reliability, Renewal, Victims, preset};
+use crate::scenario::{Injection, Outages, PRESETS, Playback, RateGroup, Reliability, Renewal, Victims, preset};
 use std::sync::Arc;
 
 pub const KEYS: &[&str] = &[
@@ -97,6 +97,7 @@ pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &
             && playback.stand_ins.is_some()
             && let Some(own_rates) = playback.rates_by_node(platform)
         {
+            inputs.notes.extend(Topic::Caution, thin_evidence(playback, &own_rates, platform));
             let of_racks: f64 = rates.iter().filter_map(|rate| rate.mtbf).map(|mtbf| 1.0 / mtbf.secs()).sum();
             let mean = own_rates.iter().sum::<f64>() / own_rates.len() as f64;
             reliability.mtbf = Some(Time::from_secs(1.0 / mean).max(Time::TICK));
@@ -131,6 +132,20 @@ pub fn read(fields: &mut Fields, platform: &Platform, demand: &Demand, inputs: &
         inputs.notes.add(Topic::Failures, "no node fails".into());
     }
     Ok(Risk { outages, mtbf, relative_rates })
+}
+
+/// A log with enough failures in all may have too few on some kind of node.
+fn thin_evidence(playback: &Playback, rates: &[f64], platform: &Platform) -> Vec<String> {
+    let caution = |RateGroup { name, relative_rate, .. }| {
+        let failures = playback.failures_on(|node| rates[node.index()] == relative_rate);
+        (failures < Reliability::ENOUGH).then(|| {
+            format!(
+                "the failure log has only {} on {name}, too few to support a conclusion about checkpoints there",
+                counted(failures, "failure")
+            )
+        })
+    };
+    RateGroup::all(rates, platform).into_iter().filter_map(caution).collect()
 }
 
 /// `keys` name the time up and the time down.

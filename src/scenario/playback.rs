@@ -107,7 +107,7 @@ pub struct Reliability {
 
 impl Reliability {
     /// Fewer failures leave a rate uncertain by over a third.
-    const ENOUGH: usize = 30;
+    pub const ENOUGH: usize = 30;
 
     /// Of `nodes` that had these merged `outages` in `window`.
     pub fn of<'a>(outages: impl Iterator<Item = &'a Outage> + Clone, window: &Range<Time>, nodes: u32) -> Reliability {
@@ -161,6 +161,13 @@ impl Playback {
             addition.nodes.iter().for_each(|node| rates[node.index()] = rate);
         }
         Some(rates)
+    }
+
+    /// How many failures a trace that is matched by name has on the platform's nodes that `count`.
+    pub fn failures_on(&self, counts: impl Fn(NodeId) -> bool) -> usize {
+        let Mapping::Named { targets, .. } = &self.mapping else { return 0 };
+        let failures = self.recording.outages.iter().filter(|outage| outage.cause == Cause::Failure);
+        failures.filter_map(|outage| *targets.get(outage.node.index())?).filter(|&node| counts(node)).count()
     }
 
     /// `None` unless trials resample the trace.

@@ -133,7 +133,11 @@ fn each_kind_of_node_gets_the_interval_of_its_own_failure_rate() {
     assert_eq!(numbers(&lab.table("attempts"), "checkpoints"), [0.0, 3.0, 7.0]);
     says(
         &(output.stdout + &output.stderr),
-        &["MTBF 20 d on the 4 nodes like `c1`", "MTBF 5 d on the 4 nodes like `g1`"],
+        &[
+            "MTBF 20 d on the 4 nodes like `c1`",
+            "MTBF 5 d on the 4 nodes like `g1`",
+            "only 20 failures on the 4 nodes like `c1`",
+        ],
     );
 }
 
