@@ -31,6 +31,16 @@ pub type Slot = usize;
 /// An attempt's cores. On a large platform, following a pointer to them would miss the cache.
 pub type Held = SmallVec<[Cores; 2]>;
 
+/// The first `needed` cores of `runs`.
+pub fn first_cores(mut runs: impl Iterator<Item = Cores>, mut needed: u32) -> impl Iterator<Item = Cores> {
+    std::iter::from_fn(move || {
+        let run = if needed > 0 { runs.next()? } else { return None };
+        let taken = needed.min(run.end - run.start);
+        needed -= taken;
+        Some(run.start..run.start + taken)
+    })
+}
+
 /// As many as one node usually has, with no allocation.
 pub type Slots = SmallVec<[Slot; 8]>;
 
@@ -137,15 +147,8 @@ impl<'a> Cluster<'a> {
     /// The lowest idle cores of each share's node, in order.
     pub fn idle_cores_of(&self, shares: &[Share]) -> Held {
         let mut cores = Held::new();
-        for &(node, mut needed) in shares {
-            for run in self.cores.idle.runs(self.platform.cores_of(node)) {
-                let taken = needed.min(run.end - run.start);
-                cores.push(run.start..run.start + taken);
-                needed -= taken;
-                if needed == 0 {
-                    break;
-                }
-            }
+        for &(node, needed) in shares {
+            cores.extend(first_cores(self.cores.idle.runs(self.platform.cores_of(node)), needed));
         }
         cores.sort_unstable_by_key(|range| range.start);
         cores.dedup_by(|later, earlier| (later.start == earlier.end).then(|| earlier.end = later.end).is_some());

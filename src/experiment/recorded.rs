@@ -292,17 +292,17 @@ fn added(trace: &OutageTrace, size: Option<u32>, platform: &Platform, demand: &D
     if let Some(file) = &demand.file {
         file.nodes_used(platform)?.into_iter().for_each(|node| is_known[node.index()] = true);
     }
-    let failed = || targets.iter().flatten();
-    let shows_machine =
-        failed().count() > 0 && 10 * failed().filter(|node| is_known[node.index()]).count() >= 9 * failed().count();
-    failed().for_each(|node| is_known[node.index()] = true);
+    let failed: Vec<NodeId> = targets.iter().copied().flatten().collect();
+    let failed_and_used = failed.iter().filter(|node| is_known[node.index()]).count();
+    let jobs_show_machine = failed.len() >= ENOUGH_NODES && 10 * failed_and_used >= 9 * failed.len();
+    failed.iter().for_each(|node| is_known[node.index()] = true);
     let mut unknown: Vec<NodeId> = platform.node_ids().filter(|node| !is_known[node.index()]).collect();
     let count = match size {
         Some(size) => {
-            let strangers = targets.len() - failed().count();
+            let strangers = targets.len() - failed.len();
             (is_known.len() + strangers).saturating_sub(size as usize)
         }
-        None if shows_machine && failed().count() >= ENOUGH_NODES => unknown.len(),
+        None if jobs_show_machine => unknown.len(),
         None => 0,
     };
     Ok(unknown.split_off(unknown.len().saturating_sub(count)))

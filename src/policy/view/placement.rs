@@ -1,7 +1,7 @@
 //! Which idle cores a job takes: the lowest, or under `placement = "reliable"` those that suit its stake.
 
 use super::View;
-use crate::cluster::{Among, BitSet, ByNode, Shares};
+use crate::cluster::{Among, BitSet, ByNode, Shares, first_cores};
 use crate::knowledge::Stakes;
 use crate::model::{Cores, JobId, NodeId, Time};
 use crate::policy::{Kind, Param};
@@ -45,15 +45,7 @@ impl View<'_> {
     }
 
     fn safest_cores(&self, job: JobId, chosen: &mut Vec<Cores>) {
-        let mut needed = self.width(job);
-        for run in self.idle_by_risk(job) {
-            let taken = needed.min(run.end - run.start);
-            chosen.push(run.start..run.start + taken);
-            needed -= taken;
-            if needed == 0 {
-                break;
-            }
-        }
+        chosen.extend(first_cores(self.idle_by_risk(job), self.width(job)));
         chosen.sort_unstable_by_key(|range| range.start);
         chosen.dedup_by(|later, earlier| (later.start == earlier.end).then(|| earlier.end = later.end).is_some());
     }

@@ -12,7 +12,7 @@ mod workbook;
 
 pub use rows::Rows;
 pub use schema::{Field, Schema};
-pub use table::{Cells, Table};
+pub use table::{Cells, Table, cell};
 
 use super::Source;
 use crate::error::Result;

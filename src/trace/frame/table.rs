@@ -30,6 +30,11 @@ pub struct Table {
 /// A column's cells, `None` where empty. An absent column has no cells.
 pub type Cells<T> = Vec<Option<T>>;
 
+/// `None` if the cell is empty, or the table lacks the column.
+pub fn cell<T: Copy>(cells: &Cells<T>, row: usize) -> Option<T> {
+    cells.get(row).copied().flatten()
+}
+
 pub struct Instants {
     pub cells: Cells<Time>,
     /// Whether they were dates, and so are now Unix time.

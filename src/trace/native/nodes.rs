@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::model::{Node, NodeGroups, NodeId, Platform, Time, units};
-use crate::trace::frame::{Cells, Field, Schema, Table};
+use crate::trace::frame::{Cells, Field, Schema, Table, cell};
 use crate::trace::{Account, Kind, Source, formats};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -92,10 +92,6 @@ pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&st
     platform.features = groups(&ids, &features, false);
     let time_limits = time_limits(&table)?;
     Ok((table.account, NodesFile { platform, time_limits }))
-}
-
-fn cell<T: Copy>(cells: &Cells<T>, row: usize) -> Option<T> {
-    cells.get(row).copied().flatten()
 }
 
 /// The names in each cell of a column, which commas or semicolons separate.

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::model::{Request, units};
-use crate::trace::frame::Table;
+use crate::trace::frame::{Table, cell};
 use polars::prelude::StringChunked;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -22,7 +22,9 @@ pub fn read(table: &mut Table) -> Result<Vec<Arc<Request>>> {
     let texts = TEXTS.iter().map(|name| table.text(name)).collect::<Result<Vec<_>>>()?;
     let mut known = HashMap::new();
     let request = |row: usize| {
-        let (gpus, memory, exclusive) = (cell(&gpus, row), cell(&memory, row), cell(&exclusive, row));
+        let gpus = cell(&gpus, row).unwrap_or(0);
+        let memory = cell(&memory, row).unwrap_or(0);
+        let exclusive = cell(&exclusive, row).unwrap_or(false);
         let texts: [&str; TEXTS.len()] = std::array::from_fn(|column| text(&texts[column], row));
         let new = || {
             let [partition, constraint, user, account, qos] = texts.map(String::from);
@@ -35,10 +37,6 @@ pub fn read(table: &mut Table) -> Result<Vec<Arc<Request>>> {
     // The partition is also part of what a log recorded.
     TEXTS[1..].iter().chain(&["exclusive"]).for_each(|name| table.discard(name));
     Ok(if asks_for_nothing { Vec::new() } else { requests })
-}
-
-fn cell<T: Copy + Default>(cells: &[Option<T>], row: usize) -> T {
-    cells.get(row).copied().flatten().unwrap_or_default()
 }
 
 fn text(column: &Option<StringChunked>, row: usize) -> &str {
