@@ -46,7 +46,7 @@ const MAX_EVENTS: f64 = 1e9;
 pub struct Risk {
     pub outages: Vec<Outages>,
     pub mtbf: Option<Time>,
-    /// By node: how many times as often it fails as that says. Empty where all are alike.
+    /// By node: its failure rate over the rate that `mtbf` gives. Empty where all are alike.
     pub relative_rates: Arc<[f64]>,
 }
 

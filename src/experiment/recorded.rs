@@ -16,7 +16,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// The fewest failed nodes that can show how much of a machine its jobs used.
+/// If jobs ran on nearly all the nodes that failed, they ran on nearly all nodes. It takes this many failed nodes to tell.
 const ENOUGH_NODES: usize = 3;
 
 pub fn read(

@@ -17,7 +17,7 @@ pub struct Scenario<'a> {
     pub patience: Patience,
     /// What checkpoints cost.
     pub checkpointing: Checkpointing,
-    /// By node: how many times as often policies are told that it fails as the MTBF says. Empty where all are alike.
+    /// By node: its failure rate over the rate that `checkpointing.mtbf` gives, as policies are told it. Empty where all are alike.
     pub relative_rates: &'a [f64],
     /// How soon failures are noticed, and work is fetched.
     pub executors: Executors,

@@ -95,7 +95,8 @@ impl JobsFile {
         self.workload.ids().filter(|&job| self.stated_estimate(job).is_none())
     }
 
-    /// How long the job or its partition says that it may run. A logged job that is several attempts in one kept to that in each.
+    /// How long the job or its partition says that it may run.
+    /// `None` too for a logged job that outlasts the limit only because its attempts were joined into one.
     pub(crate) fn time_limit(&self, id: JobId, limits: &TimeLimits) -> Option<Time> {
         let (job, record) = (self.workload.job(id), self.record(id));
         let is_stated = self.origin.states_estimates

@@ -55,7 +55,8 @@ fn partitions(file: &JobsFile, used: &UsedNodes, ids: &[NodeId]) -> NodeGroups {
 
 /// By `platform`'s nodes: the most that the jobs had on each at once of what they `asked` for.
 ///
-/// A job on several nodes adds to no other's, as it may be spread unevenly. If it `needs_room`, each of them has at least an even share.
+/// Only jobs on one node are added up, as a job on several may be spread unevenly. With `needs_room`, each node of
+/// such a job still gets at least an even share, so that the job fits in a replay.
 /// Jobs that overfill a node's cores took turns on it, so there only the largest one counts.
 pub fn most_used(
     file: &JobsFile,

@@ -86,7 +86,7 @@ pub struct JobLog {
     /// `None` if the log does not say how jobs ended.
     pub kills: Option<Vec<Kill>>,
     rows: Rows<3, 8>,
-    /// By row. Jobs make few different ones, so they are shared, and kept out of the frame.
+    /// By row. Many jobs ask for the same, so sharing one request takes less memory than columns would.
     requests: Vec<Arc<Request>>,
     known_requests: HashSet<Arc<Request>>,
 }

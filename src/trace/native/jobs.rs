@@ -66,7 +66,7 @@ pub struct Origin {
     /// The Unix time of the workload's time 0.
     pub epoch: Option<Time>,
     pub(crate) is_log: bool,
-    /// Whether its table has a column of estimates.
+    /// Whether any job has a value under `estimate`.
     pub(crate) states_estimates: bool,
     /// Whether a second of run time stands for [`Origin::FLOP`] flop.
     pub in_flop: bool,
