@@ -1,6 +1,6 @@
 //! What a user reads when something is wrong: where, what, and the fix.
 
-use crate::model::{Platform, units};
+use crate::model::Platform;
 use std::fmt;
 use std::path::Path;
 
@@ -31,13 +31,14 @@ impl Error {
 
     /// `name` is no `kind` of thing that is `known` there.
     pub(crate) fn unknown(kind: &str, name: &str, within: &str, known: &[&str]) -> Error {
-        let guess = units::nearest(name, known.iter().copied()).map(|nearest| format!("did you mean `{nearest}`? "));
+        let guess =
+            crate::text::nearest(name, known.iter().copied()).map(|nearest| format!("did you mean `{nearest}`? "));
         let fix = format!("{}choose from {}", guess.unwrap_or_default(), known.join(", "));
         Error::new(format!("unknown {kind} {} {within}", quoted(name)), fix)
     }
 
     pub(crate) fn no_node(name: &str, platform: &Platform) -> Error {
-        let fix = match units::nearest(name, platform.names.iter()) {
+        let fix = match crate::text::nearest(name, platform.names.iter()) {
             Some(nearest) => format!("correct the name (did you mean {}?)", quoted(nearest)),
             None if platform.names.is_empty() => format!("name a node from 0 to {}", platform.node_count() - 1),
             None => "use a name from the nodes table".into(),

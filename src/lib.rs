@@ -40,6 +40,7 @@ pub mod policy;
 pub mod results;
 pub mod scenario;
 pub mod sweep;
+mod text;
 pub mod trace;
 
 pub use cli::main;

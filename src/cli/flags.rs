@@ -3,6 +3,7 @@
 use super::values::{cause, count, requeued, span, timezone};
 use crate::experiment::Experiment;
 use crate::model::{Cause, Platform, Time};
+use crate::text::Named;
 use crate::trace::{Requeued, Source};
 use std::path::Path;
 use toml::Value;

@@ -3,9 +3,9 @@
 use super::output::Output;
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Overrides, Plan};
-use crate::model::units::{Parsed, grouped};
 use crate::model::{Time, TraceKind, Trial};
 use crate::scenario::{Outages, PRESETS, Victims};
+use crate::text::{Parsed, grouped};
 use crate::trace::{Account, JobsFile, Machine, Origin, OutageRow, OutagesFile, export};
 use clap::builder::PossibleValuesParser;
 use std::sync::Arc;

@@ -2,8 +2,8 @@
 
 use super::values::{advised, cause, requeued, timezone};
 use crate::error::{Error, Result};
-use crate::model::units::{self, Parsed};
 use crate::model::{Cause, NodeId};
+use crate::text::{Parsed, nearest, word};
 use crate::trace::{
     self, Account, JobsFile, Kind, LoadFile, Mapped, NodeDefaults, NodesFile, OutagesFile, Reading, Requeued,
     Selection, Source, Unit,
@@ -103,17 +103,14 @@ fn each<T>(sources: &[Source], read: fn(&Source) -> Result<T>) -> Result<Vec<Arc
 fn format(text: &str) -> Parsed<&'static str> {
     let mut names: Vec<_> = Kind::ALL.into_iter().flat_map(Kind::formats).filter(|&name| name != "table").collect();
     names.push("table");
-    advised(units::word(text, &names))
+    advised(word(text, &names))
 }
 
 fn column(text: &str) -> Parsed<Mapped> {
     let (field, rest) = text.split_once('=').ok_or("write FIELD=NAME, such as runtime=Wall or runtime=Wall:min")?;
     let known: Vec<_> = Kind::ALL.into_iter().flat_map(Kind::columns).collect();
-    let field = units::word(field, &known).map_err(|_| {
-        format!(
-            "start with a native column, such as {}",
-            units::nearest(field, known.iter().copied()).unwrap_or("runtime")
-        )
+    let field = word(field, &known).map_err(|_| {
+        format!("start with a native column, such as {}", nearest(field, known.iter().copied()).unwrap_or("runtime"))
     })?;
     let (name, unit) = rest.rsplit_once(':').map_or((rest, None), |(name, unit)| (name, Some(unit)));
     advised(unit.map(|unit| Unit::check(field, unit)).transpose())?;

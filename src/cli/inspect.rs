@@ -3,9 +3,9 @@
 use super::input::{Input, Trace};
 use super::layout::{histogram, paragraph};
 use crate::error::Result;
-use crate::model::units::{counted, grouped, rounded};
 use crate::model::{Cause, CoreTime, Platform, Time, TraceKind};
 use crate::scenario::Reliability;
+use crate::text::{counted, grouped, rounded};
 use crate::trace::{Account, JobsFile, LoadFile, Machine, Origin, OutagesFile};
 use serde_json::{Map, Value, json};
 use std::cmp::Reverse;
@@ -181,7 +181,11 @@ impl Findings {
             ),
             facts,
         );
-        let clock = ["a script, on the workload's clock", "a log", "a log with no dates"][trace.kind as usize];
+        let clock = match trace.kind {
+            TraceKind::Script => "a script, on the workload's clock",
+            TraceKind::DatedLog => "a log",
+            TraceKind::UndatedLog => "a log with no dates",
+        };
         let facts = json!({ "first_time": window.start.secs(), "last_time": window.end.secs(), "span_s": (window.end - window.start).secs(), "is_log": trace.kind != TraceKind::Script });
         self.add(
             "Window",

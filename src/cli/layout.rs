@@ -1,6 +1,6 @@
 //! Plain-text tables and paragraphs.
 
-use crate::model::units::{grouped, printable};
+use crate::text::{grouped, printable};
 
 const WIDTH: usize = 100;
 

@@ -28,7 +28,7 @@ mod values;
 mod verify;
 
 use crate::error::Result;
-use crate::model::units::printable;
+use crate::text::printable;
 use clap::Parser;
 use std::process::ExitCode;
 use terminal::{note, print, print_data};

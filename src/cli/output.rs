@@ -1,7 +1,7 @@
 //! What `convert` and `generate` share: writing one trace.
 
 use crate::error::{Error, Result};
-use crate::model::units::counted;
+use crate::text::counted;
 use crate::trace::{self, JobsFile, export};
 use polars::prelude::Column;
 use std::path::{Path, PathBuf};

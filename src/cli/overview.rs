@@ -2,8 +2,8 @@
 
 use super::layout::{hanging, paragraph};
 use crate::experiment::{Plan, Topic};
-use crate::model::units::{counted, grouped};
 use crate::policy::Policies;
+use crate::text::{counted, grouped};
 use std::collections::HashSet;
 
 /// Lines of one topic, or items of one list, beyond which a sweep is only counted.

@@ -2,7 +2,7 @@
 
 use super::note;
 use crate::model::Time;
-use crate::model::units::{counted, grouped};
+use crate::text::{counted, grouped};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
 

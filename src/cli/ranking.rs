@@ -2,10 +2,10 @@
 
 use super::layout::{self, Align, paragraph};
 use crate::experiment::{Plan, Setting};
-use crate::model::units::counted;
 use crate::model::{Metric, Time};
 use crate::policy::Policies;
 use crate::results::{self, Estimate, Row};
+use crate::text::counted;
 use std::cmp::Ordering;
 use std::ops::Range;
 

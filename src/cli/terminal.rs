@@ -1,7 +1,7 @@
 //! Standard output and standard error. Names from users' files pass through here, and must not steer a terminal.
 
 use crate::error::{Error, Result};
-use crate::model::units::printable;
+use crate::text::printable;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! Parsers of flags' values. They take what the experiment file takes.
 
-use crate::model::units::{self, Parsed};
 use crate::model::{Cause, Time};
+use crate::text::{Named, Parsed, units};
 use crate::trace::{self, Requeued};
 
 /// An error that says what was expected, as advice.

@@ -1,7 +1,7 @@
 //! One chart: axes, marks in the data's own units, and a legend below.
 
 use super::Scale;
-use crate::model::units::printable;
+use crate::text::printable;
 use quick_xml::escape::escape;
 use std::ops::Range;
 

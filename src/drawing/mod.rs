@@ -7,7 +7,7 @@ pub use chart::{COLOURS, Chart, GREY, INK};
 pub use scale::Scale;
 
 use crate::error::{Error, Result};
-use crate::model::units::printable;
+use crate::text::printable;
 use minijinja::{Environment, Value, context};
 
 /// Part of a page, shown in the order of its fields.

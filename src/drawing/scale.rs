@@ -1,6 +1,6 @@
 //! An axis's range and its round ticks.
 
-use crate::model::units::grouped;
+use crate::text::grouped;
 
 #[derive(Clone, Copy)]
 pub struct Scale {

@@ -21,9 +21,9 @@ mod sharing;
 mod store;
 mod timers;
 
-use crate::model::units::grouped;
 use crate::model::{JobRecord, LoadChange, Outcome, Patience, Platform, Scenario, Status, Time, Workload};
 use crate::policy::{Briefing, Decision, Flag, Policies, Refusal, Scheduler, View};
+use crate::text::grouped;
 use attempts::Running;
 use copies::Replication;
 use events::Event;

@@ -2,8 +2,9 @@
 
 use super::fields::{Fields, count, share};
 use crate::error::{Error, Result};
-use crate::model::{Checkpointing, Incremental, Platform, Time, units};
+use crate::model::{Checkpointing, Incremental, Platform, Time};
 use crate::scenario::Jobs;
+use crate::text::units;
 
 pub const KEYS: &[&str] =
     &["cost", "restart", "mtbf", "bandwidth", "shared_bandwidth", "bytes_per_core", "incremental", "full_every"];

@@ -3,8 +3,8 @@
 use super::document::JOINER;
 use super::fields::{Cell, Fields, number, share};
 use crate::error::{Error, Result};
-use crate::model::units::{self, Parsed};
 use crate::scenario::Distribution;
+use crate::text::{Parsed, grouped, units, word};
 
 pub const KEYS: &[&str] = &["distribution", "mean", "shape", "scale", "sigma", "median", "min", "max", "values"];
 pub const NAMES: &[&str] = &["exponential", "weibull", "lognormal", "fixed", "uniform", "empirical"];
@@ -44,7 +44,7 @@ impl Of {
             return Ok(self.get(parent, key)?.map(Distribution::Fixed));
         };
         let fields = &mut fields;
-        let name = fields.require("distribution", |text| units::word(text, NAMES), "\"exponential\"")?;
+        let name = fields.require("distribution", |text| word(text, NAMES), "\"exponential\"")?;
         let distribution = match name {
             "exponential" => Distribution::Exponential { mean: self.require(fields, "mean")? },
             "weibull" => {
@@ -86,7 +86,7 @@ impl Of {
             Err(expected) => Err(fields.blame("values", Error::value("one of the `values`", item.trim(), &expected))),
         };
         if text.split(';').count() > MAX_VALUES {
-            let problem = format!("there are more `values` than the limit of {}", units::grouped(MAX_VALUES));
+            let problem = format!("there are more `values` than the limit of {}", grouped(MAX_VALUES));
             return Err(fields.blame("values", Error::new(problem, "sort them, and give the mean of each equal part")));
         }
         text.split(';').map(value).collect()

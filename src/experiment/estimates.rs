@@ -3,8 +3,8 @@
 use super::distribution::Of;
 use super::fields::{Cell, Fields, number};
 use crate::error::{Error, Result};
-use crate::model::units::{self, Parsed, counted};
 use crate::scenario::{Base, Distribution, Jobs};
+use crate::text::{Parsed, counted};
 use crate::trace::JobsFile;
 
 const KEY: &str = "estimates";
@@ -23,7 +23,7 @@ pub fn read(fields: &mut Fields) -> Result<Option<Distribution>> {
 
 /// Whether jobs are killed at their time limits.
 pub fn kills_overruns(fields: &mut Fields, jobs: &Jobs) -> Result<bool> {
-    let kills = fields.get("overrun", |text| units::word(text, &["continue", "kill"]))? == Some("kill");
+    let kills = fields.get("overrun", |text| crate::text::word(text, &["continue", "kill"]))? == Some("kill");
     if kills && matches!(jobs.base, Base::Generated(_)) && jobs.estimate_factor.is_none() {
         return Err(fields.blame("overrun", no_time_limits()));
     }
@@ -36,7 +36,7 @@ pub fn no_time_limits() -> Error {
 }
 
 fn word_or_factor(text: &str) -> Parsed<Cell> {
-    let word = units::word(text, &["stated", "exact"]).map(Cell::from);
+    let word = crate::text::word(text, &["stated", "exact"]).map(Cell::from);
     word.or_else(|_| number(0.0, 1e6)(text).map(Cell::from))
         .map_err(|_| "\"stated\", \"exact\", or a factor on the run time: 2, or a distribution".into())
 }

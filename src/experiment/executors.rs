@@ -7,9 +7,9 @@ use super::notes::Topic;
 use super::workload::Demand;
 use super::{failures, reading};
 use crate::error::{Error, Result};
-use crate::model::units::{self, counted, rounded};
 use crate::model::{Executors, Heartbeat, LoadChange, NodeId, Platform, Time};
 use crate::scenario::{Distribution, Load, LoadModel, Outages, Victims};
+use crate::text::{counted, rounded, same_name, units};
 use crate::trace::{self, Kind};
 use std::path::PathBuf;
 
@@ -127,7 +127,7 @@ fn recorded_load(
         let origin = if file.dated { demand.origin.epoch.ok_or_else(undated)? } else { Time::ZERO };
         let node = |(name, place): (&String, &String)| {
             find(name)
-                .or(units::same_name(name, "network").then_some(NodeId::NETWORK))
+                .or(same_name(name, "network").then_some(NodeId::NETWORK))
                 .ok_or_else(|| Error { place: place.clone(), ..Error::no_node(name, platform) })
         };
         let nodes = file.names.iter().zip(&file.places).map(node).collect::<Result<Vec<_>>>()?;

@@ -7,9 +7,9 @@ use super::notes::Topic;
 use super::recorded;
 use super::workload::Demand;
 use crate::error::{Error, Result};
-use crate::model::units::{self, counted, rounded};
 use crate::model::{NodeId, Platform, Time};
 use crate::scenario::{Injection, Outages, PRESETS, Playback, RateGroup, Reliability, Renewal, Victims, preset};
+use crate::text::{counted, rounded, units, word};
 use std::sync::Arc;
 
 pub const KEYS: &[&str] = &[
@@ -207,13 +207,13 @@ fn renewing(
     inputs: &mut Inputs,
 ) -> Result<(Outages, Reliability)> {
     let victims = Victims::Share(fields.get("share", share)?.unwrap_or(1.0));
-    let (uptime, downtime) = match fields.get("preset", |text| units::word(text, PRESETS))?.and_then(preset) {
+    let (uptime, downtime) = match fields.get("preset", |text| word(text, PRESETS))?.and_then(preset) {
         Some((uptime, Some(downtime))) if !fields.has("downtime") => (uptime, downtime),
         Some((uptime, _)) => (uptime, Of::Spans.or(fields, "downtime", "0")?),
         None => renewal(fields, ["uptime", "downtime"], victims, platform, demand)
             .map(|renewal| (renewal.uptime, renewal.downtime))?,
     };
-    let starts_steady = fields.get("start", |text| units::word(text, &["up", "steady"]))? == Some("steady");
+    let starts_steady = fields.get("start", |text| word(text, &["up", "steady"]))? == Some("steady");
     let renewal = Renewal { victims, uptime: uptime.scaled(1.0 / rate_scale(fields)?), downtime, starts_steady };
     check_events(
         fields,

@@ -4,7 +4,7 @@ use super::document::{Experiment, JOINER, Node, Value};
 use super::inputs::relative;
 use crate::error::{Error, Result};
 use crate::model::Time;
-use crate::model::units::{self, Parsed};
+use crate::text::{Parsed, units};
 use std::fmt;
 use std::path::{Path, PathBuf};
 

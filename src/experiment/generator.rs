@@ -3,9 +3,9 @@
 use super::distribution::Of;
 use super::fields::{Fields, count};
 use crate::error::{Error, Result};
-use crate::model::units::{self, grouped};
 use crate::model::{Platform, Request, Workload};
 use crate::scenario::{Distribution, Generator, Shape, Sizes};
+use crate::text::{grouped, units, word};
 use crate::trace::split_expression;
 
 const NAMES: &[&str] = &["bag", "layered", "fork-join", "reduction-tree", "mesh", "butterfly", "lublin"];
@@ -73,7 +73,7 @@ fn shape(fields: &mut Fields, given: Option<&Workload>) -> Result<Shape> {
         return Ok(Shape::Given { jobs, edges: edges.into() });
     }
     let names = if given.is_some() { &NAMES[1..2] } else { NAMES };
-    let name = fields.or("generator", |text| units::word(text, names), "bag")?;
+    let name = fields.or("generator", |text| word(text, names), "bag")?;
     let size = || count(1, Workload::MAX_JOBS);
     let jobs = |fields: &mut Fields| {
         given.map_or_else(|| fields.require("jobs", size(), "1000"), |given| Ok(given.jobs().len() as u32))

@@ -3,11 +3,11 @@
 use super::notes::{Notes, Topic};
 use crate::error::{Result, quoted};
 use crate::model::OutageTrace;
-use crate::model::units::{counted, grouped};
 use crate::scenario::Recording;
+use crate::text::{counted, grouped};
 use crate::trace::{self, Account, JobsFile, OutagesFile, Reading, Source};
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A file that was read.
@@ -112,10 +112,7 @@ pub fn file_name(path: &Path) -> String {
 /// The way from the folder `base` to `path`, with `/` between its parts.
 pub fn relative(path: &Path, base: &Path) -> String {
     let whole = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.into());
-    let (path, base) = (whole(path), whole(base));
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    let up = base.components().skip(shared).map(|_| Component::ParentDir);
-    let parts: Vec<_> =
-        up.chain(path.components().skip(shared)).map(|part| part.as_os_str().to_string_lossy()).collect();
+    let way = pathdiff::diff_paths(whole(path), whole(base)).unwrap_or_else(|| path.into());
+    let parts: Vec<_> = way.iter().map(|part| part.to_string_lossy()).collect();
     if parts.is_empty() { ".".into() } else { parts.join("/") }
 }

@@ -7,9 +7,9 @@ use super::notes::{Notes, Topic};
 use super::policies::{self, Catalog};
 use super::settings::{self, Setting};
 use crate::error::{Error, Result};
-use crate::model::units::{self, Parsed, grouped};
 use crate::model::{METRICS, Metric, Trial};
 use crate::policy::{Flag, PLACEMENT, Policies};
+use crate::text::{Parsed, grouped, nearest, same_name};
 use std::collections::BTreeSet;
 
 pub const KEYS: &[&str] = &[
@@ -219,8 +219,8 @@ fn usual_metric(policies: &[Policies]) -> &'static Metric {
 
 fn metric_name(text: &str) -> Parsed<&'static str> {
     let names = || METRICS.iter().map(|metric| metric.name);
-    names().find(|name| units::same_name(name, text)).ok_or_else(|| {
-        format!("the name of a metric, such as `{}`", units::nearest(text, names()).unwrap_or(Metric::MAKESPAN.name))
+    names().find(|name| same_name(name, text)).ok_or_else(|| {
+        format!("the name of a metric, such as `{}`", nearest(text, names()).unwrap_or(Metric::MAKESPAN.name))
     })
 }
 

@@ -6,8 +6,8 @@ use super::notes::Topic;
 use super::workload::Demand;
 use super::{reading, resources};
 use crate::error::{Error, Result, quoted};
-use crate::model::units::{self, Parsed, counted, rounded};
 use crate::model::{CoreTime, Network, Node, NodeId, Platform, Time};
+use crate::text::{Parsed, counted, rounded, units};
 use crate::trace::{self, Kind, Machine, NodeDefaults, Origin, TimeLimits};
 use std::sync::Arc;
 

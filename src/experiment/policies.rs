@@ -3,11 +3,11 @@
 use super::document::{Experiment, Node, Value};
 use super::settings::pairs;
 use crate::error::{Error, Result};
-use crate::model::units::same_name;
 use crate::policy::{
     Axis, Checkpointer, Choice, Policies, Replicator, Scheduler, Spec, checkpoint, manager, replication, scheduler,
     storage,
 };
+use crate::text::same_name;
 use std::collections::HashSet;
 
 /// A program's own policies, which its experiments may name beside the built-in ones.

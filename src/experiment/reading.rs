@@ -3,12 +3,12 @@
 use super::fields::Fields;
 use crate::error::Result;
 use crate::model::Time;
-use crate::model::units::{self, Parsed};
+use crate::text::{Parsed, units, word};
 use crate::trace::{self, Kind, Mapped, Reading, Unit};
 
 /// `timezone` is what holds where the section states none.
 pub fn read(fields: &mut Fields, kind: Kind, timezone: Option<&String>) -> Result<Reading> {
-    let format = fields.get("format", |text| units::word(text, &kind.formats()))?;
+    let format = fields.get("format", |text| word(text, &kind.formats()))?;
     let timezone = fields.get("timezone", |name| trace::zone(name).map(|_| name.to_owned()))?.or(timezone.cloned());
     let (mut columns, text) = (Vec::new(), |text: &str| Ok(text.to_owned()));
     if let Some(mut mapping) = fields.table("columns", &kind.columns())? {

@@ -7,9 +7,9 @@ use super::notes::Topic;
 use super::reading;
 use super::workload::Demand;
 use crate::error::{Error, Result, quoted};
-use crate::model::units::{self, counted, grouped};
 use crate::model::{Cause, NodeId, OutageTrace, Platform, Time, TraceKind};
 use crate::scenario::{Mapping, Outages, Playback, Recording, Reliability};
+use crate::text::{Named, counted, grouped, units, word};
 use crate::trace::node_events::{self, JobEvidence};
 use crate::trace::{Kind, OutagesFile, Reading, Selection};
 use std::ops::Range;
@@ -248,7 +248,7 @@ fn mapping(
     demand: &Demand,
 ) -> Result<Mapping> {
     let targets: Vec<_> = trace.names.iter().map(platform.finder()).collect();
-    let stated = fields.get("map", |text| units::word(text, &["name", "draw"]))?;
+    let stated = fields.get("map", |text| word(text, &["name", "draw"]))?;
     let by_name = trace.kind == TraceKind::Script
         || targets.is_empty()
         || (!platform.names.is_empty() && targets.iter().any(Option::is_some));

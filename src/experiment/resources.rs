@@ -3,8 +3,8 @@
 use super::notes::{Notes, Topic};
 use crate::cluster::Shapes;
 use crate::error::{Result, quoted};
-use crate::model::units::{counted, grouped};
 use crate::model::{Node, NodeId, Platform, Workload};
+use crate::text::{counted, grouped};
 use crate::trace::JobsFile;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;

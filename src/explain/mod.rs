@@ -8,10 +8,10 @@ mod story;
 use crate::drawing::{Scale, Section, TIMELINE, page};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Run};
-use crate::model::units::{counted, grouped};
 use crate::model::{AttemptRecord, Ending, Figures, Metric, Metrics, Outage, Outcome, Platform, Time, Workload};
 use crate::policy::Policies;
 use crate::sweep::{Detail, sweep_some};
+use crate::text::{counted, grouped};
 use std::ops::Range;
 use std::sync::Arc;
 

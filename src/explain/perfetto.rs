@@ -2,6 +2,7 @@
 
 use super::{Timeline, lost};
 use crate::model::Time;
+use crate::text::Named;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::io::{self, Write};

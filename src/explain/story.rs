@@ -2,8 +2,8 @@
 
 use super::{Timeline, lost};
 use crate::error::{Error, Result, quoted};
-use crate::model::units::counted;
 use crate::model::{AttemptRecord, Cause, Ending, JobId, Status, Time};
+use crate::text::counted;
 
 impl Timeline<'_> {
     /// `name` is an id, or `workflow/id` where ids repeat. Times count from the first submit.

@@ -13,8 +13,6 @@ mod random;
 mod request;
 mod scenario;
 mod time;
-pub(crate) mod units;
-mod wording;
 mod workload;
 
 pub use checkpointing::{Checkpointing, Costs, Incremental};
@@ -33,5 +31,4 @@ pub use request::Request;
 pub use scenario::Patience;
 pub use scenario::{Executors, Heartbeat, LoadChange, Scenario};
 pub use time::{CoreTime, Time};
-pub(crate) use wording::Unit;
 pub use workload::{Draft, Job, JobId, Needs, Workload};

@@ -1,6 +1,5 @@
 //! When nodes are down.
 
-use super::units::{self, Parsed};
 use super::{Names, NodeId, Time};
 use std::ops::Range;
 
@@ -18,7 +17,8 @@ pub struct Outage {
 }
 
 /// Why a node is out of service.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Cause {
     /// Its jobs are interrupted, and the manager has to notice.
     Failure,
@@ -31,17 +31,6 @@ pub enum Cause {
 impl Cause {
     /// In the order of their numbers.
     pub const ALL: [Cause; 3] = [Cause::Failure, Cause::Leave, Cause::Drain];
-
-    pub(crate) fn name(self) -> &'static str {
-        ["failure", "leave", "drain"][self as usize]
-    }
-
-    pub(crate) fn parse(text: &str) -> Parsed<Cause> {
-        Cause::ALL
-            .into_iter()
-            .find(|cause| units::same_name(cause.name(), text))
-            .ok_or_else(|| "failure, leave or drain".into())
-    }
 }
 
 impl Outage {

@@ -3,7 +3,8 @@
 use super::{CoreTime, Cores, FaultIndex, JobId, NodeId, Time};
 
 /// How a job ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Status {
     /// It ran to its end.
     Completed,
@@ -14,17 +15,6 @@ pub enum Status {
     /// It was still waiting when the run ended.
     #[default]
     Unfinished,
-}
-
-impl Status {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Status::Completed => "completed",
-            Status::Failed => "failed",
-            Status::Rejected => "rejected",
-            Status::Unfinished => "unfinished",
-        }
-    }
 }
 
 /// What became of one job.
@@ -104,13 +94,15 @@ impl Ledger {
 }
 
 /// How an attempt ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Ending {
     /// Its job is done.
     Completed,
     /// One of its nodes failed.
     Failed,
     /// One of its nodes left.
+    #[strum(serialize = "node-left")]
     Left,
     /// No manager was left.
     ManagerFailed,
@@ -122,21 +114,6 @@ pub enum Ending {
     TimedOut,
     /// The run ended while local load held it still.
     Stalled,
-}
-
-impl Ending {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Ending::Completed => "completed",
-            Ending::Failed => "failed",
-            Ending::Left => "node-left",
-            Ending::ManagerFailed => "manager-failed",
-            Ending::Cancelled => "cancelled",
-            Ending::Evicted => "evicted",
-            Ending::TimedOut => "timed-out",
-            Ending::Stalled => "stalled",
-        }
-    }
 }
 
 /// One try at a job.

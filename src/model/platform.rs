@@ -1,7 +1,7 @@
 //! The machine: nodes, their cores and their speeds.
 
-use super::units::{self, Parsed, grouped};
 use super::{Names, Time};
+use crate::text::{Parsed, grouped, units};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,6 +1,5 @@
 //! Whole microseconds, so that replays are exact.
 
-use std::fmt;
 use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
 
 /// An instant or a span, in microseconds. Arithmetic saturates.
@@ -122,24 +121,6 @@ impl SubAssign for Time {
     #[inline]
     fn sub_assign(&mut self, other: Time) {
         *self = *self - other;
-    }
-}
-
-/// A span for people, rounded, in a unit that suits it: `90 s`, `4.25 h`.
-impl fmt::Display for Time {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (unit, name) = self.unit();
-        write!(f, "{} {name}", super::units::rounded(self.secs() / unit.secs()))
-    }
-}
-
-impl Time {
-    /// The unit in which people would state this span, and its symbol.
-    pub(crate) fn unit(self) -> (Time, &'static str) {
-        [(Time::YEAR, "y"), (Time::DAY, "d"), (Time::HOUR, "h"), (Time::MINUTE, "min")]
-            .into_iter()
-            .find(|&(unit, _)| self >= unit * 2)
-            .unwrap_or((Time::SECOND, "s"))
     }
 }
 

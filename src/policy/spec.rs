@@ -2,7 +2,7 @@
 
 use super::Briefing;
 use crate::model::Time;
-use crate::model::units::{self, Parsed};
+use crate::text::{Parsed, same_name, units};
 use std::sync::Arc;
 
 /// A question that policies answer, such as when to checkpoint.
@@ -20,7 +20,7 @@ pub struct Axis<P: ?Sized + 'static> {
 impl<P: ?Sized> Axis<P> {
     /// By name, in any letter case.
     pub fn find(&self, name: &str) -> Option<&'static Spec<P>> {
-        self.policies.iter().copied().find(|spec| units::same_name(spec.name, name))
+        self.policies.iter().copied().find(|spec| same_name(spec.name, name))
     }
 
     /// What an experiment gets that names none.
@@ -124,7 +124,7 @@ impl Kind {
             Kind::Count(low, high) => Value { count: units::count(units::number(text), low, high)?, ..none },
             Kind::Number(low, high) => Value { number: units::within(units::fraction(text), low, high)?, ..none },
             Kind::Flag => Value { flag: units::flag(text)?, ..none },
-            Kind::Word(words) => Value { word: units::word(text, words)?, ..none },
+            Kind::Word(words) => Value { word: crate::text::word(text, words)?, ..none },
         })
     }
 }

@@ -5,7 +5,7 @@ use super::reader::read;
 use super::{Format, Output, Results, Stored, TABLES};
 use crate::error::{Error, Result, quoted};
 use crate::experiment::Catalog;
-use crate::model::units::{counted, grouped};
+use crate::text::{counted, grouped};
 use polars::prelude::{Column, DataFrame, DataType, PolarsResult};
 use std::path::Path;
 

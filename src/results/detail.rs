@@ -4,6 +4,7 @@ use super::frames::{numbers, whole};
 use crate::experiment::Plan;
 use crate::model::{AttemptRecord, NodeId, Outcome, Platform, Time, WorkflowRecord, Workload};
 use crate::sweep::Detail;
+use crate::text::Named;
 use polars::prelude::{Column, DataFrame, IpcReader, IpcWriter, PolarsResult, SerReader, SerWriter};
 use std::io::Cursor;
 use std::ops::Range;

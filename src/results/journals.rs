@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::sweep::Shard;
 use crate::sweep::journal::Writer;
+use crate::text::Named;
 use crate::trace::save;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

@@ -4,6 +4,7 @@ use super::Output;
 use super::statistics::Chance;
 use crate::experiment::{Cell, Combination, Input, Plan, Setting, relative};
 use crate::policy::Policies;
+use crate::text::Named;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;

@@ -1,6 +1,7 @@
 //! One table, in each format, a batch at a time.
 
 use crate::error::{Error, Result};
+use crate::text::Named;
 use crate::trace::{end_parquet, for_spreadsheets};
 use polars::io::{csv, ipc, parquet};
 use polars::prelude::{Column, CompatLevel, CsvWriter, DataFrame, IpcWriter, ParquetWriter, PolarsResult, SerWriter};
@@ -12,8 +13,22 @@ use std::path::{Path, PathBuf};
 pub const BATCH: usize = 1 << 17;
 
 /// Those that keep types come first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    Serialize,
+    clap::ValueEnum,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Format {
     /// Apache Parquet
     Parquet,
@@ -26,10 +41,6 @@ pub enum Format {
 }
 
 impl Format {
-    pub(crate) fn name(self) -> &'static str {
-        ["parquet", "arrow", "csv", "csv2"][self as usize]
-    }
-
     fn extension(self) -> &'static str {
         if self == Format::Csv2 { "semicolon.csv" } else { self.name() }
     }

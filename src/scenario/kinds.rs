@@ -1,8 +1,8 @@
 //! Kinds of node. A log's nodes fail at their kind's rate, and a node that was added since fails as its kind did.
 
 use crate::error::quoted;
-use crate::model::units::counted;
 use crate::model::{NodeId, Platform};
+use crate::text::counted;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 

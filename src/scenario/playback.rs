@@ -4,7 +4,8 @@ use super::kinds::Kinds;
 use super::resampling::{BLOCKS, BlockTotals, LogBlocks, block_span, draw_blocks, play_order, spell_variance};
 use super::stand_ins::{Moves, StandIns};
 use super::{Mapping, merge};
-use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Platform, Purpose, Time, TraceKind, Trial, units};
+use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Platform, Purpose, Time, TraceKind, Trial};
+use crate::text::counted;
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
@@ -126,7 +127,7 @@ impl Reliability {
         let failures = self.evidence.filter(|&failures| failures < Self::ENOUGH)?;
         Some(format!(
             "the failure log has only {}, too few to support a conclusion about checkpoints",
-            units::counted(failures, "failure")
+            counted(failures, "failure")
         ))
     }
 }

@@ -16,8 +16,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 /// How much of each run is kept.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Detail {
     /// Only its metrics.
     #[default]
@@ -26,12 +39,6 @@ pub enum Detail {
     Jobs,
     /// And each attempt.
     Attempts,
-}
-
-impl Detail {
-    pub(crate) fn name(self) -> &'static str {
-        ["runs", "jobs", "attempts"][self as usize]
-    }
 }
 
 /// A run that has ended.

@@ -1,7 +1,7 @@
 //! What was read from a file, what was left out, and what had to be inferred.
 
 use crate::model::CoreTime;
-use crate::model::units::{self, grouped, rounded};
+use crate::text::{grouped, rounded, units};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

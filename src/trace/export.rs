@@ -2,6 +2,7 @@
 
 use super::{JobsFile, LoadFile, NodesFile, OutagesFile};
 use crate::model::{Job, JobId, Node, NodeId, Time, TraceKind};
+use crate::text::Named;
 use polars::prelude::{Column, Int64Chunked, IntoColumn, NamedFrom, Series, TimeUnit};
 use std::collections::HashMap;
 

@@ -4,7 +4,7 @@
 //! It lacks all the others of their time, so that time is not part of the workload.
 
 use crate::model::Time;
-use crate::model::units::counted;
+use crate::text::counted;
 
 /// A job's time in the system, in seconds.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@
 use super::formats::hostlist::HostList;
 use super::outages_file::Row;
 use super::{Kill, OutagesFile, reasons};
-use crate::model::units::{self, Parsed, counted, grouped};
 use crate::model::{Cause, Time};
+use crate::text::{counted, grouped};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -15,7 +15,8 @@ use std::ops::Range;
 const TOGETHER: Time = Time::from_micros(600_000_000);
 
 /// What Slurm logged of a node, where the rest of the logs may decide what it means. The likeliest to kill a job is first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum NodeState {
     Down,
     /// Drained and not responding, and perhaps down too.
@@ -24,24 +25,6 @@ pub enum NodeState {
     Planned,
     /// Drained, and perhaps down too.
     Drained,
-}
-
-impl NodeState {
-    pub fn name(self) -> &'static str {
-        match self {
-            NodeState::Down => "down",
-            NodeState::Planned => "planned",
-            NodeState::Drained => "drained",
-            NodeState::Silent => "silent",
-        }
-    }
-
-    pub fn parse(text: &str) -> Parsed<NodeState> {
-        let all = [NodeState::Down, NodeState::Planned, NodeState::Drained, NodeState::Silent];
-        all.into_iter()
-            .find(|state| units::same_name(state.name(), text))
-            .ok_or_else(|| "down, planned, drained or silent".into())
-    }
 }
 
 /// What a log of jobs shows of the same machine.

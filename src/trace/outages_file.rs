@@ -3,7 +3,8 @@
 use super::Account;
 use super::node_events::NodeState;
 use crate::error::{Error, Result, quoted};
-use crate::model::{Cause, NodeId, Outage, OutageTrace, Time, TraceKind, units};
+use crate::model::{Cause, NodeId, Outage, OutageTrace, Time, TraceKind};
+use crate::text::same_name;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
@@ -149,8 +150,7 @@ impl OutagesFile {
     /// With several systems, a node's name starts with its system's.
     pub fn trace(&self) -> OutageTrace {
         let systems = self.systems();
-        let service =
-            |row: &Row| SERVICES.iter().find(|(service, _)| units::same_name(service, &row.node)).map(|&(_, id)| id);
+        let service = |row: &Row| SERVICES.iter().find(|(service, _)| same_name(service, &row.node)).map(|&(_, id)| id);
         // Numbered by name, so that the order of the rows changes nothing.
         let mut ids: BTreeMap<(&str, &str), u32> =
             self.rows.iter().filter(|row| service(row).is_none()).map(|row| ((&*row.system, &*row.node), 0)).collect();

@@ -1,6 +1,6 @@
 //! What a user may say about how to read a file.
 
-use crate::model::units::{self, Parsed};
+use crate::text::{Parsed, units};
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -14,26 +14,13 @@ pub struct Reading {
     pub requeued: Option<Requeued>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Requeued {
     /// From a checkpoint, so that a job's work is that of all its attempts.
     Resumed,
     /// From the beginning, so that it is the work of one.
     Restarted,
-}
-
-impl Requeued {
-    pub fn name(self) -> &'static str {
-        match self {
-            Requeued::Resumed => "resumed",
-            Requeued::Restarted => "restarted",
-        }
-    }
-
-    pub fn parse(text: &str) -> Parsed<Requeued> {
-        let found = [Requeued::Resumed, Requeued::Restarted].into_iter().find(|way| units::same_name(way.name(), text));
-        found.ok_or_else(|| "resumed or restarted".into())
-    }
 }
 
 /// A native column that a file calls something else, or holds in another unit.

@@ -4,7 +4,7 @@ use super::formats::{self, Evidence, Format, foreign};
 use super::frame::{self, Table};
 use super::{Kind, Source};
 use crate::error::{Error, Result};
-use crate::model::units;
+use crate::text::word;
 
 struct Claim {
     kind: Kind,
@@ -72,7 +72,7 @@ pub fn kind(source: &Source) -> Result<Kind> {
 /// Whether a table that passes for one of nodes has times that only jobs have.
 fn is_of_jobs(table: &Table) -> bool {
     let times = ["runtime", "run_time", "submit", "submit_time"];
-    table.account.ignored_columns.iter().any(|column| units::word(column, &times).is_ok())
+    table.account.ignored_columns.iter().any(|column| word(column, &times).is_ok())
 }
 
 fn is_of_nodes(table: &Table) -> bool {

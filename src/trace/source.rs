@@ -2,7 +2,7 @@
 
 use super::Reading;
 use crate::error::{Error, Result};
-use crate::model::units::grouped;
+use crate::text::grouped;
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};

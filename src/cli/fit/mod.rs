@@ -5,9 +5,9 @@ mod offer;
 use super::input::{Input, Trace};
 use super::layout::{self, Align, paragraph};
 use crate::error::{Error, Result};
-use crate::model::units::{counted, grouped};
 use crate::model::{Cause, Platform, Time};
 use crate::scenario::{Distribution, FailureLog, Fit, Reliability, Sample};
+use crate::text::{counted, grouped};
 use offer::Offer;
 use serde_json::{Value, json};
 

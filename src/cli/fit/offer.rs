@@ -3,8 +3,8 @@
 use super::parts;
 use crate::cli::layout::{self, Align, hanging, paragraph};
 use crate::model::Time;
-use crate::model::units::{grouped, rounded};
 use crate::scenario::{Behaviour, Distribution, FailureLog, Fit, Imitation};
+use crate::text::{grouped, rounded};
 
 /// Bursts are worth a word from this share of the failures on.
 const NOTABLE_BURSTS: f64 = 0.1;

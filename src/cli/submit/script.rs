@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::results::Output;
 use crate::sweep::{Detail, Shard};
+use crate::text::Named;
 use std::path::Path;
 
 /// Follows each array. All later jobs go to its cluster, as a job can only wait for one on its own.

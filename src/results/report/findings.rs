@@ -1,11 +1,12 @@
 //! A stored summary, with what its manifest says about it.
 
-use crate::model::{Figures, METRICS, Metric, Unit};
+use crate::model::{Figures, METRICS, Metric};
 use crate::policy::Policies;
 use crate::results::Estimate;
 use crate::results::ranking::{Pareto, pareto};
 use crate::results::statistics::{Chance, LogLuck, Statistics, Student};
 use crate::scenario::LogBlocks;
+use crate::text::Unit;
 use polars::prelude::{Column, DataFrame, DataType};
 use serde::Deserialize;
 use std::collections::{HashMap, HashSet};

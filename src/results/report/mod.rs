@@ -7,8 +7,8 @@ mod workbook;
 use super::{Format, manifest, place, rank_text, reader};
 use crate::drawing::{Section, page};
 use crate::error::{Error, Result};
-use crate::model::units::{counted, grouped};
 use crate::model::{METRICS, Metric};
+use crate::text::{counted, grouped};
 use findings::{Entry, Findings};
 use std::path::Path;
 

@@ -3,12 +3,12 @@
 use super::{Verdict, list};
 use crate::error::Result;
 use crate::experiment::{Combination, Plan};
-use crate::model::units::counted;
 use crate::model::{Figures, Metric, Time, Trial};
 use crate::policy::{Briefing, Flag, Outlook, Policies, Whereabouts};
 use crate::results::{Row, summarise};
 use crate::scenario::RateGroup;
 use crate::sweep::{Detail, sweep};
+use crate::text::counted;
 
 /// The most trials for each of the other checkpoint costs.
 const SIDE_TRIALS: u32 = 10;

@@ -2,9 +2,9 @@
 
 use super::Verdict;
 use crate::model::Metric;
-use crate::model::units::counted;
 use crate::results::done;
 use crate::results::statistics::{interruptions, mean_of};
+use crate::text::counted;
 use std::ops::Range;
 
 /// A shortfall of this share of the jobs is worth a line, even if it may be chance.

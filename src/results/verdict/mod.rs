@@ -10,8 +10,8 @@ use super::statistics::{Standing, Statistics, Student, Trials, trials_of};
 use super::{Estimate, Row, place};
 use crate::error::{Result, quoted};
 use crate::experiment::{Plan, Topic};
-use crate::model::units::{counted, grouped, rounded};
 use crate::model::{Figures, Metric};
+use crate::text::{counted, grouped, rounded};
 use std::ops::Range;
 
 const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";

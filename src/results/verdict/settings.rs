@@ -1,10 +1,10 @@
 //! The verdict of a sweep over several settings.
 
 use super::{Verdict, list};
-use crate::model::units::counted;
 use crate::model::{Metric, Prefer};
 use crate::results::Row;
 use crate::results::statistics::Standing;
+use crate::text::counted;
 use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 use std::ops::Range;

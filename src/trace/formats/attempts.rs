@@ -1,7 +1,7 @@
 //! One job from the records of its attempts, and of the sizes that each attempt had.
 
-use crate::model::units::{counted, grouped};
-use crate::model::{Time, units};
+use crate::model::Time;
+use crate::text::{counted, grouped, units};
 use crate::trace::native::jobs::{ADDED_UP, JobLog, Logged};
 use crate::trace::{Kill, Requeued};
 use std::collections::{HashMap, HashSet};

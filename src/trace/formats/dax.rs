@@ -3,7 +3,7 @@
 use super::workflow::{Files, Workflow};
 use super::{Evidence, Format};
 use crate::error::{Error, Result, quoted};
-use crate::model::units;
+use crate::text::units;
 use crate::trace::Source;
 use crate::trace::native::jobs::JobTables;
 use quick_xml::events::{BytesStart, Event};

@@ -5,7 +5,7 @@ use super::dot_tokens::tokens;
 use super::workflow::Workflow;
 use super::{Evidence, Format};
 use crate::error::{Error, Result, quoted};
-use crate::model::units;
+use crate::text::units;
 use crate::trace::Source;
 use crate::trace::native::jobs::{JobTables, Origin};
 use std::collections::{BTreeSet, HashMap};

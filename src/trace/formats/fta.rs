@@ -2,7 +2,8 @@
 
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
-use crate::model::{TraceKind, units};
+use crate::model::TraceKind;
+use crate::text::units;
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
 use crate::trace::{Account, Source};
 use std::collections::{HashMap, HashSet};

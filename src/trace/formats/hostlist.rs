@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, quoted};
 use crate::model::Platform;
-use crate::model::units::grouped;
+use crate::text::grouped;
 
 /// As for any host name.
 const LONGEST_NAME: usize = 255;

@@ -2,7 +2,8 @@
 
 use super::{Evidence, Format};
 use crate::error::Result;
-use crate::model::{Platform, TraceKind, units};
+use crate::model::{Platform, TraceKind};
+use crate::text::units;
 use crate::trace::frame::{self, Field, Schema};
 use crate::trace::native::outages::{Entry, OutageLog, OutageTable};
 use crate::trace::{Account, Source};

@@ -2,7 +2,8 @@
 
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
-use crate::model::{Request, Time, units};
+use crate::model::{Request, Time};
+use crate::text::units;
 use crate::trace::frame::{self, Field, Schema, Table};
 use crate::trace::native::jobs::{JobLog, JobTables, Logged, Origin};
 use crate::trace::{Account, Source};

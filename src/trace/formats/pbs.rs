@@ -6,7 +6,7 @@ use super::attempts::{Ending, Record};
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::Request;
-use crate::model::units;
+use crate::text::units;
 use crate::trace::native::jobs::{JobTables, Logged};
 use crate::trace::{Account, Source};
 

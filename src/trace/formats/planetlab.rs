@@ -2,7 +2,8 @@
 
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
-use crate::model::{Time, units};
+use crate::model::Time;
+use crate::text::units;
 use crate::trace::Source;
 
 pub const FORMAT: Format<Vec<f64>> = Format { name: "planetlab", evidence: Evidence::Faint, recognises, read };

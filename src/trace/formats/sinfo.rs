@@ -6,7 +6,8 @@ use super::slurm_resources::{self, MEBIBYTE};
 use super::slurm_time::span;
 use super::{Evidence, Format, slurm_table};
 use crate::error::{Error, Result, quoted};
-use crate::model::{Platform, units};
+use crate::model::Platform;
+use crate::text::{grouped, units};
 use crate::trace::frame::{Rows, Table};
 use crate::trace::native::nodes;
 use crate::trace::{Account, Source};
@@ -103,7 +104,7 @@ fn gpus_of_each(cell: &str) -> Result<f64> {
 }
 
 fn too_many_listed() -> Error {
-    let limit = units::grouped(MAX_LISTED);
+    let limit = grouped(MAX_LISTED);
     let problem = format!("lists more than the limit of {limit} nodes, counting each once for each partition");
     Error::new(problem, "correct the lists of nodes, or ask sinfo for fewer partitions")
 }

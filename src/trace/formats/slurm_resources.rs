@@ -1,6 +1,6 @@
 //! GPUs and memory as Slurm writes them. Each function gives NaN where the text states none.
 
-use crate::model::units;
+use crate::text::units;
 
 pub const MEBIBYTE: f64 = 1_048_576.0;
 

@@ -2,7 +2,8 @@
 
 use super::slurm_cells::is_blank;
 use crate::error::{Error, Result};
-use crate::model::{Time, units};
+use crate::model::Time;
+use crate::text::units;
 use crate::trace::frame::dates;
 use jiff::tz::TimeZone;
 

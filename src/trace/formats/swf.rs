@@ -3,7 +3,8 @@
 
 use super::{Evidence, Format};
 use crate::error::{Error, Result};
-use crate::model::{Request, Time, Workload, units};
+use crate::model::{Request, Time, Workload};
+use crate::text::{grouped, units};
 use crate::trace::native::jobs::{ADDED_UP, JobLog, JobTables, Logged, Machine, Origin};
 use crate::trace::{Account, JobsFile, Source};
 use std::collections::BTreeMap;
@@ -31,7 +32,7 @@ fn read(source: &Source) -> Result<JobTables> {
     source.check_rows()?;
     let text = source.text();
     if text.lines().filter(|line| comment(line).is_none()).nth(Workload::MAX_JOBS as usize).is_some() {
-        let problem = format!("has more than the limit of {} jobs", units::grouped(Workload::MAX_JOBS));
+        let problem = format!("has more than the limit of {} jobs", grouped(Workload::MAX_JOBS));
         return Err(Error::new(problem, "use a part of the trace").within(&source.path));
     }
     let is_gwf = text

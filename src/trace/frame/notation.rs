@@ -1,6 +1,6 @@
 //! Numbers with a decimal comma or grouped digits.
 
-use crate::model::units;
+use crate::text::units;
 
 /// The character before a number's decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use super::notation::Mark;
 use super::schema::Schema;
 use crate::error::{Error, Result, quoted};
 use crate::model::Time;
-use crate::model::units::{self, Parsed};
+use crate::text::{Parsed, units};
 use crate::trace::{Account, Reading, Source};
 use polars::prelude::{Column, DataFrame, DataType, PolarsResult, Series, StringChunked, TimeUnit};
 use std::cell::OnceCell;

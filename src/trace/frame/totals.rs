@@ -1,13 +1,13 @@
 //! Tells a spreadsheet's last row of totals from a job or a node that is called `sum`.
 
 use super::{Schema, Table};
-use crate::model::units;
+use crate::text::{units, word};
 
 /// A total may have been rounded by this share.
 const ROUNDING: f64 = 0.01;
 
 pub fn is_label(text: &str) -> bool {
-    units::word(text.trim_end_matches(':'), &["total", "totals", "sum", "grand total"]).is_ok()
+    word(text.trim_end_matches(':'), &["total", "totals", "sum", "grand total"]).is_ok()
 }
 
 /// Whether the last row, which begins with such a label, holds totals. It does if it has no other text,

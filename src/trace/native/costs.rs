@@ -3,7 +3,8 @@
 use super::edges::{self, Index};
 use super::nodes;
 use crate::error::{Error, Result};
-use crate::model::{NodeId, Platform, Time, Workload, units};
+use crate::model::{NodeId, Platform, Time, Workload};
+use crate::text::units;
 use crate::trace::frame::{self, Field, Schema};
 use crate::trace::{Account, Source};
 

@@ -1,7 +1,8 @@
 //! The edges table, and finding jobs by their ids.
 
 use crate::error::{Error, Result, quoted};
-use crate::model::{Draft, Edge, JobId, Workload, units};
+use crate::model::{Draft, Edge, JobId, Workload};
+use crate::text::{grouped, units};
 use crate::trace::frame::{self, Field, Schema, Table};
 use crate::trace::{Account, Source};
 use std::collections::HashMap;
@@ -41,7 +42,7 @@ pub fn finish(mut draft: Draft, name: &str, path: &Path) -> Result<Workload> {
     draft.finish().map_err(|cycle| {
         const SHOWN: usize = 20;
         let mut names: Vec<String> = cycle.iter().take(SHOWN).map(|name| quoted(name)).collect();
-        names.extend((cycle.len() > SHOWN).then(|| format!("{} more", units::grouped(cycle.len() - SHOWN))));
+        names.extend((cycle.len() > SHOWN).then(|| format!("{} more", grouped(cycle.len() - SHOWN))));
         names.extend(names.first().cloned());
         Error::new(
             format!("the jobs wait for each other in a cycle: {}", names.join(" -> ")),
@@ -91,7 +92,7 @@ impl<'a> Index<'a> {
                 )
             }),
             None => {
-                let guess = units::nearest(id, self.draft.names.iter().take(100_000))
+                let guess = crate::text::nearest(id, self.draft.names.iter().take(100_000))
                     .map(|nearest| format!(" (did you mean {}?)", quoted(nearest)));
                 Err(Error::new(
                     format!("the {role} {} is not among the jobs", quoted(id)),

@@ -2,7 +2,8 @@
 
 use super::{edges, needs, records, requests};
 use crate::error::{Error, Result};
-use crate::model::{Draft, Job, Names, Request, Time, Workload, units};
+use crate::model::{Draft, Job, Names, Request, Time, Workload};
+use crate::text::{Parsed, counted, grouped, units};
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
 use crate::trace::jobs_file::{JobsFile, Kill, longest};
 use crate::trace::{Kind, Source, formats};
@@ -112,8 +113,8 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
     let JobTables { jobs: mut table, edges, requests, kills, mut origin } = tables;
     if !(1..=Workload::MAX_JOBS as usize).contains(&table.rows()) {
         let skipped = table.account.describe_skipped().map(|rows| format!(", after skipping {rows}"));
-        let problem = format!("has {} to replay{}", units::counted(table.rows(), "job"), skipped.unwrap_or_default());
-        let fix = format!("give it 1 to {} jobs, each with a run time", units::grouped(Workload::MAX_JOBS));
+        let problem = format!("has {} to replay{}", counted(table.rows(), "job"), skipped.unwrap_or_default());
+        let fix = format!("give it 1 to {} jobs, each with a run time", grouped(Workload::MAX_JOBS));
         return Err(Error::new(problem, fix).within(&table.path));
     }
     describe_origin(&table, &mut origin)?;
@@ -221,6 +222,6 @@ fn fill<T>(jobs: &mut [Job], cells: Cells<T>, field: impl Fn(&mut Job) -> &mut T
     }
 }
 
-fn priority(number: f64) -> units::Parsed<i64> {
+fn priority(number: f64) -> Parsed<i64> {
     Some(number as i64).filter(|&whole| whole as f64 == number).ok_or_else(|| "a whole number".into())
 }

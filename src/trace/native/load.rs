@@ -1,7 +1,8 @@
 //! The load table: what a node's local users leave of it.
 
 use crate::error::{Error, Result};
-use crate::model::{LoadChange, NodeId, Time, units};
+use crate::model::{LoadChange, NodeId, Time};
+use crate::text::units;
 use crate::trace::formats::{self, planetlab};
 use crate::trace::frame::{Field, Schema};
 use crate::trace::{Account, Kind, Source};

@@ -2,8 +2,8 @@
 
 use super::edges::Index;
 use crate::error::{Error, Result};
-use crate::model::units::{self, Parsed};
 use crate::model::{Draft, Edge, Job, JobId, Needs, Time};
+use crate::text::{Parsed, units};
 use crate::trace::frame::{Cells, Table};
 use std::collections::HashMap;
 

@@ -1,7 +1,8 @@
 //! The nodes table, as a platform; and finding nodes by their names.
 
 use crate::error::{Error, Result};
-use crate::model::{Node, NodeGroups, NodeId, Platform, Time, units};
+use crate::model::{Node, NodeGroups, NodeId, Platform, Time};
+use crate::text::{units, word};
 use crate::trace::frame::{Cells, Field, Schema, Table, cell};
 use crate::trace::{Account, Kind, Source, formats};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -131,7 +132,7 @@ fn time_limits(table: &Table) -> Result<TimeLimits> {
 }
 
 fn limit_secs(text: &str) -> f64 {
-    if units::word(text, &["infinite", "unlimited"]).is_ok() { f64::INFINITY } else { units::secs(text) }
+    if word(text, &["infinite", "unlimited"]).is_ok() { f64::INFINITY } else { units::secs(text) }
 }
 
 fn table(source: &Source) -> Result<Table> {

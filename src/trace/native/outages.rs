@@ -1,7 +1,8 @@
 //! The outages table.
 
 use crate::error::{Error, Result};
-use crate::model::{Cause, Platform, Time, TraceKind, units};
+use crate::model::{Cause, Platform, Time, TraceKind};
+use crate::text::{Named, units};
 use crate::trace::frame::{Field, Rows, Schema, Table};
 use crate::trace::node_events::NodeState;
 use crate::trace::outages_file::{OutagesFile, Row};

@@ -1,7 +1,7 @@
 //! The columns of a jobs table that tell what happened to each job on the real machine.
 
 use crate::error::Result;
-use crate::model::units::{self, Parsed};
+use crate::text::{Parsed, units};
 use crate::trace::Kill;
 use crate::trace::formats::hostlist::HostList;
 use crate::trace::frame::Table;

@@ -1,7 +1,8 @@
 //! The columns of a jobs table that say what a job asks for beside its cores, and where it may run.
 
 use crate::error::Result;
-use crate::model::{Request, units};
+use crate::model::Request;
+use crate::text::units;
 use crate::trace::frame::{Table, cell};
 use polars::prelude::StringChunked;
 use std::collections::HashMap;

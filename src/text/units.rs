@@ -1,8 +1,7 @@
-//! Quantities as people write and read them. A parser's error says what was expected.
+//! Quantities as people write them. A parser's error says what was expected.
 
-use super::Time;
-
-pub type Parsed<T> = Result<T, String>;
+use super::{Parsed, grouped};
+use crate::model::Time;
 
 const ANY_SPAN: &str = "seconds, or a span such as 10m, 1.5h, 2d or 1-02:00:00";
 
@@ -100,25 +99,6 @@ pub fn flag(text: &str) -> Parsed<bool> {
     }
 }
 
-/// One of `words`, in any letter case.
-pub fn word(text: &str, words: &[&'static str]) -> Parsed<&'static str> {
-    let found = words.iter().find(|word| same_name(word, text));
-    found.copied().ok_or_else(|| format!("one of {}", words.join(", ")))
-}
-
-/// Whether two names differ only in letter case or in what joins their words.
-pub fn same_name(a: &str, b: &str) -> bool {
-    let plain = |c: char| if matches!(c, '-' | ' ') { '_' } else { c.to_ascii_lowercase() };
-    a.trim().chars().map(plain).eq(b.trim().chars().map(plain))
-}
-
-/// The one of `names` that `typed` is most likely a slip for.
-pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed: String = typed.to_lowercase().chars().take(64).collect();
-    let scored = names.into_iter().map(|name| (strsim::jaro_winkler(&typed, name), name));
-    scored.filter(|&(score, _)| score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
-}
-
 /// A span of zero or more.
 pub fn span(text: &str) -> Parsed<Time> {
     seconds(secs(text)).map_err(|expected| advice(text, expected))
@@ -186,48 +166,6 @@ fn split_while(text: &str, keep: impl Fn(char) -> bool) -> (&str, &str) {
     text.split_at(text.find(|c| !keep(c)).unwrap_or(text.len()))
 }
 
-/// `text` with an escape such as `\u001b` for each character that would steer a terminal, reorder a line or break XML.
-/// Within a JSON string, the escape stands for the same character.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}') {
-            shown += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
-}
-
-/// `1234567` as `1,234,567`.
-pub fn grouped(count: impl ToString) -> String {
-    let mut digits = count.to_string();
-    for comma in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(comma, ',');
-    }
-    digits
-}
-
-/// `1 job`, `2,000 jobs`.
-pub fn counted(count: impl ToString, noun: &str) -> String {
-    let count = grouped(count);
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
-}
-
-/// The decimals that show `number` to three significant digits.
-pub fn decimals(number: f64) -> usize {
-    if number == 0.0 { 0 } else { (2.0 - libm::log10(number.abs()).floor()).clamp(0.0, 6.0) as usize }
-}
-
-/// A number of zero or more to three significant digits, or whole where it has more.
-pub fn rounded(number: f64) -> String {
-    match decimals(number) {
-        0 => grouped(format!("{number:.0}")),
-        places => format!("{number:.places$}").trim_end_matches('0').trim_end_matches('.').into(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -270,15 +208,5 @@ mod tests {
         assert_eq!(["512", "2 GB", "1.5KiB", "3k", "1e3 B"].map(size), [512.0, 2e9, 1536.0, 3000.0, 1000.0]);
         assert_eq!(["5000", "1 GB/s", "8 Gbit/s"].map(bandwidth), [Ok(5000.0), Ok(1e9), Ok(1e9)]);
         assert!(["10 Gb/s", "0", "fast", "1 XB/s"].into_iter().all(|text| bandwidth(text).is_err()));
-    }
-
-    #[test]
-    fn figures_for_people() {
-        assert_eq!([grouped(0), grouped(999), grouped(1000), grouped(1_234_567)], ["0", "999", "1,000", "1,234,567"]);
-        assert_eq!(
-            [0.0, 0.012345, 2.5, 10.0, 99.96, 12_345.6].map(rounded),
-            ["0", "0.0123", "2.5", "10", "100", "12,346"]
-        );
-        assert_eq!((Time::MINUTE * 255).to_string(), "4.25 h");
     }
 }

@@ -1,7 +1,7 @@
 //! A metric's values as people read them.
 
-use super::units::{decimals, grouped, rounded};
-use super::{Metric, Time};
+use super::{decimals, grouped, rounded};
+use crate::model::{Metric, Time};
 
 /// How a column of one metric's values is written: all in one unit, and to the same decimals.
 pub struct Unit {
