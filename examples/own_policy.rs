@@ -2,7 +2,7 @@
 
 use gridreplay::experiment::{Catalog, Experiment, Overrides, Plan};
 use gridreplay::model::{JobId, Metric, Time};
-use gridreplay::policy::{Checkpointer, Kind, Outlook, Param, Scheduler, Spec, View};
+use gridreplay::policy::{Checkpointer, Number, Outlook, Param, Scheduler, Spec, View};
 use gridreplay::results::{Output, Results};
 use std::collections::BTreeSet;
 
@@ -14,16 +14,16 @@ policies.scheduler = ["easy", "narrowest-first"]
 policies.checkpoint = ["none", "daly", { name = "share-of-mtbf", share = [0.01, 0.05, 0.25] }]
 "#;
 
-const SHARE: Param =
-    Param { name: "share", about: "Of the job's MTBF", kind: Kind::Number(0.001, 1.0), default: "0.1" };
+const SHARE: Param<Number> =
+    Param { name: "share", about: "Of the job's MTBF", kind: Number(0.001, 1.0), default: "0.1" };
 
 const SHARE_OF_MTBF: Spec<dyn Checkpointer> = Spec {
     name: "share-of-mtbf",
     about: "Saves after a fixed share of the job's mean time between failures.",
     source: "",
-    params: &[SHARE],
+    params: &[&SHARE],
     flags: &[],
-    build: |args, _| Box::new(ShareOfMtbf(args.get(&SHARE).number)),
+    build: |args, _| Box::new(ShareOfMtbf(args.get(&SHARE))),
 };
 
 struct ShareOfMtbf(f64);

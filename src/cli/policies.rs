@@ -1,7 +1,7 @@
 //! `gridreplay policies`
 
 use super::layout::paragraph;
-use crate::policy::{Axis, Kind, Param, checkpoint, manager, replication, scheduler, storage};
+use crate::policy::{Axis, Param, checkpoint, manager, replication, scheduler, storage};
 
 /// List every policy, with its parameters and source
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ fn describe<P: ?Sized>(axis: &Axis<P>, args: &Args) -> String {
 }
 
 /// A name, a rule, a source and parameters.
-type Entry<'a> = (&'a str, &'a str, &'a str, &'a [Param]);
+type Entry<'a> = (&'a str, &'a str, &'a str, &'a [&'a Param]);
 
 fn entry((name, about, source, params): Entry) -> String {
     let source = if source.is_empty() { String::new() } else { format!(" Source: {source}.") };
@@ -52,8 +52,8 @@ fn table_row((name, about, source, params): Entry) -> String {
 }
 
 fn meaning(param: &Param) -> String {
-    match param.kind {
-        Kind::Word(words) => format!("{} ({}).", param.about, words.join(", ")),
-        _ => format!("{}.", param.about),
+    match &param.kind.choices()[..] {
+        [] => format!("{}.", param.about),
+        words => format!("{} ({}).", param.about, words.join(", ")),
     }
 }

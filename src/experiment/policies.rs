@@ -105,6 +105,10 @@ fn choice<P: ?Sized>(
         }
         experiment.blame(named.line, error)
     })?;
+    for param in spec.params {
+        let what = format!("the default `{}` of the policy `{}`", param.name, spec.name);
+        param.kind.check(param.default).map_err(|expected| Error::value(&what, param.default, &expected))?;
+    }
     let keys: Vec<_> = axis.choose(spec).params().map(|param| param.name).chain(["name"]).collect();
     for (key, value) in node.entries().iter().filter(|(key, _)| !keys.contains(&key.as_str())) {
         let owners = axis.policies.iter().filter(|other| other.params.iter().any(|param| param.name == key));

@@ -2,7 +2,7 @@
 
 use super::{checkpointing, distribution, executors, failures, plan, platform, workload};
 use crate::model::METRICS;
-use crate::policy::{self, Axis, Kind, Param};
+use crate::policy::{self, Axis, Param};
 use serde_json::{Map, Value, json};
 
 const MANUALS: [&str; 2] = [include_str!("../../docs/experiment.md"), include_str!("../../docs/workflows.md")];
@@ -91,17 +91,16 @@ fn meaning(heading: &str, key: &str) -> Option<&'static str> {
 
 fn axis<P: ?Sized>(axis: &Axis<P>) -> (String, Value) {
     let param = |param: &Param| {
-        let mut value = or_list(match param.kind {
-            Kind::Word(words) => json!({ "enum": words }),
-            Kind::Flag => json!({ "type": "boolean" }),
-            _ => json!({ "type": ["string", "number"] }),
+        let mut value = or_list(match &param.kind.choices()[..] {
+            [] => json!({ "type": ["string", "number", "boolean"] }),
+            words => json!({ "enum": words }),
         });
         value["description"] = format!("{} (default {})", param.about, param.default).into();
         (param.name.to_owned(), value)
     };
     let forms = axis.policies.iter().flat_map(|spec| {
         let name = json!({ "const": spec.name, "description": spec.about });
-        let params = spec.params.iter().chain(axis.shared).map(param);
+        let params = spec.params.iter().chain(axis.shared).copied().map(param);
         let mut table = object(params.chain([("name".into(), or_list(name.clone()))]).collect());
         table["required"] = json!(["name"]);
         [name, table]

@@ -1,8 +1,7 @@
 //! What a policy says about itself. The parser, the labels and the docs all read it here.
 
-use super::Briefing;
-use crate::model::Time;
-use crate::text::{Parsed, same_name, units};
+use super::{Args, Briefing, Kind, Param};
+use crate::text::{Parsed, same_name};
 use std::sync::Arc;
 
 /// A question that policies answer, such as when to checkpoint.
@@ -14,7 +13,7 @@ pub struct Axis<P: ?Sized + 'static> {
     /// The first is the default.
     pub policies: &'static [&'static Spec<P>],
     /// Parameters that every one of them takes.
-    pub shared: &'static [Param],
+    pub shared: &'static [&'static Param],
 }
 
 impl<P: ?Sized> Axis<P> {
@@ -43,7 +42,7 @@ pub struct Spec<P: ?Sized> {
     /// Where it comes from; may be empty.
     pub source: &'static str,
     /// What users may set.
-    pub params: &'static [Param],
+    pub params: &'static [&'static Param],
     /// What it needs of the engine.
     pub flags: &'static [Flag],
     /// Makes the policy afresh for one run.
@@ -73,81 +72,10 @@ pub enum Flag {
     NeverSaves,
 }
 
-/// A parameter of a policy.
-#[derive(Clone, Copy, Debug)]
-pub struct Param {
-    /// Its key.
-    pub name: &'static str,
-    /// Its meaning, with no full stop.
-    pub about: &'static str,
-    /// The values that it takes.
-    pub kind: Kind,
-    /// As a user would write it.
-    pub default: &'static str,
-}
-
-/// The type of a parameter.
-#[derive(Clone, Copy, Debug)]
-pub enum Kind {
-    /// A span above zero.
-    Span,
-    /// A whole number between two bounds.
-    Count(u32, u32),
-    /// A number between two bounds.
-    Number(f64, f64),
-    /// One of these.
-    Word(&'static [&'static str]),
-    /// True or false.
-    Flag,
-}
-
-/// A parameter's value. Each field is zero or empty unless the parameter is of that kind.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Value {
-    /// For [`Kind::Span`].
-    pub span: Time,
-    /// For [`Kind::Count`].
-    pub count: u32,
-    /// For [`Kind::Number`].
-    pub number: f64,
-    /// For [`Kind::Word`].
-    pub word: &'static str,
-    /// For [`Kind::Flag`].
-    pub flag: bool,
-}
-
-impl Kind {
-    pub(crate) fn parse(self, text: &str) -> Parsed<Value> {
-        let none = Value::default();
-        Ok(match self {
-            Kind::Span => Value { span: units::positive_span(text)?, ..none },
-            Kind::Count(low, high) => Value { count: units::count(units::number(text), low, high)?, ..none },
-            Kind::Number(low, high) => Value { number: units::within(units::fraction(text), low, high)?, ..none },
-            Kind::Flag => Value { flag: units::flag(text)?, ..none },
-            Kind::Word(words) => Value { word: crate::text::word(text, words)?, ..none },
-        })
-    }
-}
-
-/// The parameters that the user set, as written.
-#[derive(Clone, Debug, Default)]
-pub struct Args(Vec<(&'static str, String)>);
-
-impl Args {
-    /// What the user set, or else the default.
-    pub fn get(&self, param: &Param) -> Value {
-        param.kind.parse(self.text(param)).unwrap_or_default()
-    }
-
-    fn text(&self, param: &Param) -> &str {
-        self.0.iter().rfind(|(name, _)| *name == param.name).map_or(param.default, |(_, text)| text)
-    }
-}
-
 /// A policy with its parameters.
 pub struct Choice<P: ?Sized + 'static> {
     spec: &'static Spec<P>,
-    shared: &'static [Param],
+    shared: &'static [&'static Param],
     args: Arc<Args>,
     label: Arc<str>,
 }
@@ -155,12 +83,16 @@ pub struct Choice<P: ?Sized + 'static> {
 impl<P: ?Sized> Choice<P> {
     /// Its own, and those that its axis shares.
     pub fn params(&self) -> impl Iterator<Item = &'static Param> + use<P> {
-        self.spec.params.iter().chain(self.shared)
+        self.spec.params.iter().chain(self.shared).copied()
     }
 
     /// What the user set, or else the default.
-    pub fn get(&self, param: &Param) -> Value {
+    pub fn get<K: Kind>(&self, param: &Param<K>) -> K::Value {
         self.args.get(param)
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        self.spec.name
     }
 
     /// Whether its spec has `flag`.
@@ -172,10 +104,8 @@ impl<P: ?Sized> Choice<P> {
     pub fn with(mut self, name: &str, text: &str) -> Parsed<Self> {
         let param = self.params().find(|param| param.name == name);
         let param = param.ok_or_else(|| format!("a parameter of {}", self.spec.name))?;
-        let word = param.kind.parse(text)?.word;
-        let text = if word.is_empty() { text.trim() } else { word };
-        Arc::make_mut(&mut self.args).0.push((param.name, text.into()));
-        self.label = self.spelled(|param| self.args.0.iter().any(|(name, _)| *name == param.name)).into();
+        Arc::make_mut(&mut self.args).set(param, text)?;
+        self.label = self.spelled(|param| self.args.text(param.name).is_some()).into();
         Ok(self)
     }
 
@@ -199,7 +129,8 @@ impl<P: ?Sized> Choice<P> {
 
     fn spelled(&self, shown: impl Fn(&Param) -> bool) -> String {
         let params = self.params().filter(|param| shown(param));
-        let pairs: Vec<_> = params.map(|param| format!("{}={}", param.name, self.args.text(param))).collect();
+        let pair = |param: &Param| format!("{}={}", param.name, self.args.text(param.name).unwrap_or(param.default));
+        let pairs: Vec<_> = params.map(pair).collect();
         if pairs.is_empty() { self.spec.name.into() } else { format!("{}({})", self.spec.name, pairs.join(", ")) }
     }
 }

@@ -1,8 +1,9 @@
 //! Policies from outside the crate.
 
 use gridreplay::engine::{self, ReplayError};
+use gridreplay::experiment::{Catalog, Experiment, Overrides, Plan};
 use gridreplay::model::{Job, JobId, Node, NodeId, Outcome, Platform, Scenario, Time, Workload};
-use gridreplay::policy::{Policies, Scheduler, Spec, View, scheduler};
+use gridreplay::policy::{Count, Param, Policies, Scheduler, Spec, View, scheduler};
 
 /// Hands the newest waiting job to its function, for as long as `is_ready`.
 struct Newest {
@@ -67,4 +68,15 @@ fn an_impossible_start_is_an_error() {
         let error = result.unwrap_err();
         assert!(matches!(error, ReplayError::ImpossibleStart { .. }) && error.to_string().contains(reason), "{error}");
     }
+}
+
+#[test]
+fn a_default_that_its_own_kind_refuses_is_an_error() {
+    const DEPTH: Param<Count> = Param { name: "depth", about: "", default: "0", kind: Count(1, 9) };
+    const SPEC: Spec<dyn Scheduler> = Spec { name: "own", params: &[&DEPTH], ..*scheduler::AXIS.policies[0] };
+    let text = "platform.nodes = 1\nworkload = { jobs = 1, runtime = 1 }\npolicies.scheduler = 'own'";
+    let experiment = Experiment { name: "own".into(), text: text.into(), folder: ".".into(), file: None };
+    let catalog = Catalog { scheduler: vec![&SPEC], ..Catalog::default() };
+    let error = Plan::with_catalog(experiment, Overrides::default(), &catalog).err().unwrap();
+    assert_eq!(error.problem, "the default `depth` of the policy `own` is `0`");
 }

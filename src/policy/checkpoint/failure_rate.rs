@@ -1,11 +1,11 @@
 use super::Checkpointer;
 use crate::model::Time;
-use crate::policy::{Flag, Kind, Outlook, Param, Spec};
+use crate::policy::{Flag, Outlook, Param, Span, Spec};
 
-const UNIT: Param = Param {
+const UNIT: Param<Span> = Param {
     name: "unit",
     about: "The unit in which R is counted, and so the interval on a node that fails every job",
-    kind: Kind::Span,
+    kind: Span,
     default: "1m",
 };
 
@@ -13,9 +13,9 @@ pub const SPEC: Spec<dyn Checkpointer> = Spec {
     name: "failure-rate",
     about: "Cuts the job's expected time R into R x FR equal segments, FR being its node's failure rate. The count is rounded up on a node at or above the mean rate, and down on others.",
     source: "adaptive checkpointing",
-    params: &[UNIT],
+    params: &[&UNIT],
     flags: &[Flag::Learns],
-    build: |args, _| Box::new(FailureRate { unit: args.get(&UNIT).span }),
+    build: |args, _| Box::new(FailureRate { unit: args.get(&UNIT) }),
 };
 
 struct FailureRate {

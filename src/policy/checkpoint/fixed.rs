@@ -1,17 +1,17 @@
 use super::Checkpointer;
 use crate::model::Time;
-use crate::policy::{Flag, Kind, Outlook, Param, Spec};
+use crate::policy::{Choice, Flag, Outlook, Param, Span, Spec};
 
-const INTERVAL: Param =
-    Param { name: "interval", about: "Computing between checkpoints", kind: Kind::Span, default: "1h" };
+const INTERVAL: Param<Span> =
+    Param { name: "interval", about: "Computing between checkpoints", kind: Span, default: "1h" };
 
 pub const SPEC: Spec<dyn Checkpointer> = Spec {
     name: "fixed",
     about: "Saves at one interval, whatever the job.",
     source: "",
-    params: &[INTERVAL],
+    params: &[&INTERVAL],
     flags: &[Flag::IgnoresNodes],
-    build: |args, _| Box::new(Fixed(args.get(&INTERVAL).span)),
+    build: |args, _| Box::new(Fixed(args.get(&INTERVAL))),
 };
 
 struct Fixed(Time);
@@ -20,4 +20,9 @@ impl Checkpointer for Fixed {
     fn interval(&self, _: &Outlook) -> Option<Time> {
         Some(self.0)
     }
+}
+
+/// The interval of `choice`, if it is this policy.
+pub fn interval_of(choice: &Choice<dyn Checkpointer>) -> Option<Time> {
+    (choice.name() == SPEC.name).then(|| choice.get(&INTERVAL))
 }

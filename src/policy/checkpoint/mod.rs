@@ -9,6 +9,8 @@ mod none;
 mod optimal;
 mod young;
 
+pub(crate) use fixed::interval_of as fixed_interval;
+
 use super::{Axis, Outlook};
 use crate::model::Time;
 

@@ -1,11 +1,11 @@
 use super::{Copies, Replicator};
 use crate::model::Time;
-use crate::policy::{Flag, Kind, Outlook, Param, Spec};
+use crate::policy::{Flag, Number, Outlook, Param, Spec};
 
-const K: Param = Param {
+const K: Param<Number> = Param {
     name: "k",
     about: "The failure rate from which a second extra copy is made",
-    kind: Kind::Number(0.0, 1.0),
+    kind: Number(0.0, 1.0),
     default: "0.1",
 };
 
@@ -13,9 +13,9 @@ pub const SPEC: Spec<dyn Replicator> = Spec {
     name: "adaptive",
     about: "One extra copy if the failure rate of the main copy's node is below k, else two.",
     source: "Altameem",
-    params: &[K],
+    params: &[&K],
     flags: &[Flag::Replicates, Flag::Learns],
-    build: |args, _| Box::new(Adaptive { k: args.get(&K).number }),
+    build: |args, _| Box::new(Adaptive { k: args.get(&K) }),
 };
 
 struct Adaptive {

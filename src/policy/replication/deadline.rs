@@ -1,11 +1,11 @@
 use super::{COPIES, Copies, Replicator};
 use crate::model::Time;
-use crate::policy::{Flag, Kind, Outlook, Param, Spec};
+use crate::policy::{Flag, Number, Outlook, Param, Spec};
 
-const FACTOR: Param = Param {
+const FACTOR: Param<Number> = Param {
     name: "factor",
     about: "How many times its expected length an attempt gets",
-    kind: Kind::Number(0.01, 1000.0),
+    kind: Number(0.01, 1000.0),
     default: "1",
 };
 
@@ -13,9 +13,9 @@ pub const SPEC: Spec<dyn Replicator> = Spec {
     name: "deadline",
     about: "An extra copy only once the job overruns its stated estimate, and a further one each time that as long has passed again.",
     source: "Suresh and Poornaselvan",
-    params: &[FACTOR, COPIES],
+    params: &[&FACTOR, &COPIES],
     flags: &[Flag::Replicates],
-    build: |args, _| Box::new(Deadline { factor: args.get(&FACTOR).number, count: args.get(&COPIES).count }),
+    build: |args, _| Box::new(Deadline { factor: args.get(&FACTOR), count: args.get(&COPIES) }),
 };
 
 struct Deadline {

@@ -5,7 +5,7 @@ pub const SPEC: Spec<dyn Replicator> = Spec {
     name: "fixed",
     about: "The same number of extra copies for every job.",
     source: "",
-    params: &[COPIES],
+    params: &[&COPIES],
     flags: &[Flag::Replicates],
-    build: |args, _| Box::new(Copies::at_once(args.get(&COPIES).count)),
+    build: |args, _| Box::new(Copies::at_once(args.get(&COPIES))),
 };

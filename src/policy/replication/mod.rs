@@ -5,7 +5,7 @@ mod deadline;
 mod fixed;
 mod none;
 
-use super::{Axis, Kind, Outlook, Param};
+use super::{Axis, Count, Outlook, Param};
 use crate::model::Time;
 
 /// The built-in replication policies.
@@ -16,7 +16,8 @@ pub const AXIS: Axis<dyn Replicator> = Axis {
     shared: &[],
 };
 
-const COPIES: Param = Param { name: "copies", about: "How many extra copies", kind: Kind::Count(1, 100), default: "1" };
+const COPIES: Param<Count> =
+    Param { name: "copies", about: "How many extra copies", kind: Count(1, 100), default: "1" };
 
 /// A replication policy.
 pub trait Replicator {

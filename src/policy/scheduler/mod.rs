@@ -5,7 +5,7 @@ mod nodes;
 mod plans;
 mod queues;
 
-use super::{Axis, Choice, Kind, Param, View};
+use super::{Axis, Choice, Number, Param, View};
 use crate::model::{JobId, NodeId};
 use std::collections::BinaryHeap;
 
@@ -28,21 +28,21 @@ pub const AXIS: Axis<dyn Scheduler> = Axis {
         &plans::abifts::SPEC,
         &queues::icos::SPEC,
     ],
-    shared: &[MIN_CPU, MIN_MEMORY],
+    shared: &[&MIN_CPU, &MIN_MEMORY],
 };
 
-const MIN_CPU: Param = Param {
+const MIN_CPU: Param<Number> = Param {
     name: "min_cpu",
     about: "A node gets work only while local load leaves this share of its CPU",
-    kind: Kind::Number(0.0, 1.0),
+    kind: Number(0.0, 1.0),
     default: "0",
 };
 
-const MIN_MEMORY: Param = Param { name: "min_memory", about: "The same for its memory", ..MIN_CPU };
+const MIN_MEMORY: Param<Number> = Param { name: "min_memory", about: "The same for its memory", ..MIN_CPU };
 
 /// The least shares of CPU and memory with which `scheduler` admits a node.
 pub(crate) fn admission(scheduler: &Choice<dyn Scheduler>) -> (f64, f64) {
-    (scheduler.get(&MIN_CPU).number, scheduler.get(&MIN_MEMORY).number)
+    (scheduler.get(&MIN_CPU), scheduler.get(&MIN_MEMORY))
 }
 
 /// A scheduling policy. It keeps the waiting jobs, and starts them through the [`View`].

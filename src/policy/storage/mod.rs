@@ -3,7 +3,7 @@
 mod replicated;
 mod repository;
 
-use super::{Axis, Kind, Param};
+use super::{Axis, Param, Switch};
 use crate::model::NodeId;
 
 /// The built-in storage policies.
@@ -14,10 +14,10 @@ pub const AXIS: Axis<Storage> = Axis {
     shared: &[],
 };
 
-const PURGE: Param = Param {
+const PURGE: Param<Switch> = Param {
     name: "purge",
     about: "Whether a checkpoint replaces the one before; all go when the job ends",
-    kind: Kind::Flag,
+    kind: Switch,
     default: "true",
 };
 

@@ -267,7 +267,7 @@ impl View<'_> {
 impl<'a> View<'a> {
     pub(crate) fn new(scenario: &Scenario<'a>, policies: &Policies, storage: &Storage) -> View<'a> {
         let Scenario { platform, workload, .. } = *scenario;
-        let is_reliable = policies.scheduler.get(&PLACEMENT).word == "reliable";
+        let is_reliable = policies.scheduler.get(&PLACEMENT) == placement::Placement::Reliable;
         let checkpointer =
             (!policies.any(Flag::NeverSaves)).then(|| policies.checkpoint.build(&Briefing::of(scenario)));
         let shapes = Shapes::new(platform, workload);

@@ -4,14 +4,21 @@ use super::View;
 use crate::cluster::{Among, BitSet, ByNode, Shares, first_cores};
 use crate::knowledge::Stakes;
 use crate::model::{Cores, JobId, NodeId, Time};
-use crate::policy::{Kind, Param};
+use crate::policy::{Param, Word};
 
-pub const PLACEMENT: Param = Param {
+pub const PLACEMENT: Param<Word<Placement>> = Param {
     name: "placement",
     about: "Which nodes a job gets: by the scheduler's own rule, or the safest to the jobs with the most to lose",
-    kind: Kind::Word(&["usual", "reliable"]),
+    kind: Word(&[("usual", Placement::Usual), ("reliable", Placement::Reliable)]),
     default: "usual",
 };
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Placement {
+    #[default]
+    Usual,
+    Reliable,
+}
 
 impl View<'_> {
     /// Whether [`start`](Self::start) chooses nodes by their risk.

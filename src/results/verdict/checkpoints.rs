@@ -4,6 +4,7 @@ use super::{Verdict, list};
 use crate::error::Result;
 use crate::experiment::{Combination, Plan};
 use crate::model::{Figures, Metric, Time, Trial};
+use crate::policy::checkpoint::fixed_interval;
 use crate::policy::{Briefing, Flag, Outlook, Policies, Whereabouts};
 use crate::results::{Row, summarise};
 use crate::scenario::RateGroup;
@@ -85,8 +86,7 @@ impl Verdict<'_> {
     pub(super) fn near(&self, best: usize) -> Option<String> {
         let mean = |index: usize, metric| Some(self.summary[index].mean(metric)?.mean);
         let tried = |index: usize| {
-            let choice = &self.plan.combination(index).1.checkpoint;
-            let interval = choice.get(choice.params().find(|param| param.name == "interval")?).span;
+            let interval = fixed_interval(&self.plan.combination(index).1.checkpoint)?;
             let gap = (mean(index, self.plan.rank_by)? / mean(best, self.plan.rank_by)? - 1.0).abs();
             (gap.is_finite() && !self.summary[index].loses_jobs).then_some((interval, gap))
         };

@@ -1,19 +1,20 @@
 use super::{Backlog, Chooser, candidates};
 use crate::model::{JobId, NodeId, Purpose, Stream};
 use crate::policy::scheduler::rank_by_time;
-use crate::policy::{Flag, Kind, Param, Scheduler, Spec, View};
+use crate::policy::{Count, Flag, Number, Param, Scheduler, Spec, View};
 
-const ANTS: Param =
-    Param { name: "ants", about: "Nodes drawn in each iteration", kind: Kind::Count(1, 1000), default: "10" };
-const ITERATIONS: Param = Param { name: "iterations", about: "For each job", kind: Kind::Count(1, 1000), default: "3" };
-const ALPHA: Param =
-    Param { name: "alpha", about: "The weight of pheromone", kind: Kind::Number(0.0, 10.0), default: "1" };
-const BETA: Param =
-    Param { name: "beta", about: "The weight of speed over load", kind: Kind::Number(0.0, 10.0), default: "2" };
-const RHO: Param = Param {
+const ANTS: Param<Count> =
+    Param { name: "ants", about: "Nodes drawn in each iteration", kind: Count(1, 1000), default: "10" };
+const ITERATIONS: Param<Count> =
+    Param { name: "iterations", about: "For each job", kind: Count(1, 1000), default: "3" };
+const ALPHA: Param<Number> =
+    Param { name: "alpha", about: "The weight of pheromone", kind: Number(0.0, 10.0), default: "1" };
+const BETA: Param<Number> =
+    Param { name: "beta", about: "The weight of speed over load", kind: Number(0.0, 10.0), default: "2" };
+const RHO: Param<Number> = Param {
     name: "rho",
     about: "The share of pheromone that evaporates in an iteration",
-    kind: Kind::Number(0.0, 1.0),
+    kind: Number(0.0, 1.0),
     default: "0.5",
 };
 
@@ -21,15 +22,15 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "aco",
     about: "An ant colony picks each job's node by load and failure rate. A node above the mean failure rate is passed over unless every trusted node has twice its load.",
     source: "adaptive checkpointing, with the textbook Ant System",
-    params: &[ANTS, ITERATIONS, ALPHA, BETA, RHO],
+    params: &[&ANTS, &ITERATIONS, &ALPHA, &BETA, &RHO],
     flags: &[Flag::OneNode, Flag::FollowsNodes, Flag::Random, Flag::Learns],
     build: |args, briefing| {
         let colony = Colony {
-            ants: args.get(&ANTS).count,
-            iterations: args.get(&ITERATIONS).count,
-            alpha: args.get(&ALPHA).number,
-            beta: args.get(&BETA).number,
-            rho: args.get(&RHO).number,
+            ants: args.get(&ANTS),
+            iterations: args.get(&ITERATIONS),
+            alpha: args.get(&ALPHA),
+            beta: args.get(&BETA),
+            rho: args.get(&RHO),
             stream: briefing.trial.stream(Purpose::Policy, 0),
             nodes: vec![Appeal::default(); briefing.platform.node_count() as usize],
             wheel: Vec::new(),

@@ -2,32 +2,39 @@ use super::plan::Plan;
 use super::search::{Problem, Schedule};
 use super::{Planner, list};
 use crate::model::{JobId, NodeId, Purpose, Stream, Time};
-use crate::policy::{Flag, Kind, Param, Scheduler, Spec, View};
+use crate::policy::{Count, Flag, Param, Scheduler, Spec, View, Word};
 
-const ITERATIONS: Param = Param {
+const ITERATIONS: Param<Count> = Param {
     name: "iterations",
     about: "Rounds of the search, for each plan",
-    kind: Kind::Count(0, 1_000_000),
+    kind: Count(0, 1_000_000),
     default: "20",
 };
-const START: Param = Param {
+const START: Param<Word<Start>> = Param {
     name: "start",
     about: "The schedule that the search begins from",
-    kind: Kind::Word(&["random", "heft"]),
+    kind: Word(&[("random", Start::Random), ("heft", Start::Heft)]),
     default: "random",
 };
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Start {
+    #[default]
+    Random,
+    Heft,
+}
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "abifts",
     about: "Tries each job on each host, round after round, for the least makespan and then the least computing plus network time, and mutates after a round with no gain. Plans all waiting jobs again on a failure, or when a job finishes too late for the makespan to hold.",
     source: "Sridevi and Golda Jeyasheeli",
-    params: &[ITERATIONS, START],
+    params: &[&ITERATIONS, &START],
     flags: &[Flag::OneNode, Flag::FollowsNodes, Flag::Random],
     build: |args, briefing| {
         let b_levels = briefing.jobs.b_levels(briefing.platform);
         let abifts = Abifts {
-            iterations: args.get(&ITERATIONS).count,
-            from_heft: args.get(&START).word == "heft",
+            iterations: args.get(&ITERATIONS),
+            from_heft: args.get(&START) == Start::Heft,
             stream: briefing.trial.stream(Purpose::Policy, 0),
             latest_finishes: vec![None; b_levels.len()],
             b_levels,

@@ -1,4 +1,5 @@
 use super::in_order::InOrder;
+use super::order::OrderBy;
 use crate::model::{JobId, NodeId};
 use crate::policy::{Flag, PLACEMENT, Scheduler, Spec, View};
 use std::cmp::Reverse;
@@ -8,11 +9,11 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "available-cpu",
     about: "Highest priority first, then first come, on the free node with the most speed x available CPU.",
     source: "Vaghela 2012",
-    params: &[PLACEMENT],
+    params: &[&PLACEMENT],
     flags: &[Flag::FollowsNodes],
     build: |_, briefing| {
         let ranking = Ranking { keys: vec![Reverse(0); briefing.platform.node_count() as usize], ..Ranking::default() };
-        Box::new(AvailableCpu { queue: InOrder::new("priority", briefing), ranking })
+        Box::new(AvailableCpu { queue: InOrder::new(OrderBy::Priority, briefing), ranking })
     },
 };
 

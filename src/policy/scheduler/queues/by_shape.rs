@@ -4,7 +4,7 @@
 //! backfilling gets a reservation. Jobs of one shape fit or do not together, so a pass costs the shapes that
 //! wait and not the jobs.
 
-use super::order::{Order, Place};
+use super::order::{Order, OrderBy, Place};
 use super::totals::Totals;
 use crate::cluster::{Amounts, ByNode};
 use crate::model::{JobId, Time};
@@ -73,9 +73,9 @@ struct Further {
 }
 
 impl ShapeQueue {
-    pub fn new(order: &str, depth: u32, briefing: &Briefing) -> ShapeQueue {
+    pub fn new(order: OrderBy, depth: u32, briefing: &Briefing) -> ShapeQueue {
         ShapeQueue {
-            order: Order::named(order, briefing),
+            order: Order::new(order, briefing),
             depth,
             lines: Vec::new(),
             waiting_shapes: Vec::new(),

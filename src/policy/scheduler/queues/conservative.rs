@@ -4,12 +4,12 @@ use super::order::ORDER;
 use super::profile::Profile;
 use super::queue::Queue;
 use crate::model::{JobId, Time};
-use crate::policy::{Kind, PLACEMENT, Param, Scheduler, Spec, View};
+use crate::policy::{Count, PLACEMENT, Param, Scheduler, Spec, View};
 
-const DEPTH: Param = Param {
+const DEPTH: Param<Count> = Param {
     name: "depth",
     about: "How many waiting jobs get a reservation; 1 is easy",
-    kind: Kind::Count(1, 1_000_000),
+    kind: Count(1, 1_000_000),
     default: "50",
 };
 
@@ -17,14 +17,14 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "conservative",
     about: "As easy, with a reservation for each of the first waiting jobs. Each pass makes them anew, in queue order.",
     source: "Mu'alem and Feitelson 2001",
-    params: &[ORDER, DEPTH, PLACEMENT],
+    params: &[&ORDER, &DEPTH, &PLACEMENT],
     flags: &[],
     build: |args, briefing| {
         if briefing.goes_by_node {
-            return Box::new(ShapeQueue::new(args.get(&ORDER).word, args.get(&DEPTH).count, briefing));
+            return Box::new(ShapeQueue::new(args.get(&ORDER), args.get(&DEPTH), briefing));
         }
-        let queue = Queue::new(args.get(&ORDER).word, briefing);
-        Box::new(Conservative { queue, depth: args.get(&DEPTH).count, profile: Profile::default() })
+        let queue = Queue::new(args.get(&ORDER), briefing);
+        Box::new(Conservative { queue, depth: args.get(&DEPTH), profile: Profile::default() })
     },
 };
 

@@ -9,11 +9,11 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "easy",
     about: "As fcfs, then reserves the earliest start for the blocked job, and starts each later job that fits now and does not delay it.",
     source: "Lifka 1995",
-    params: &[ORDER, PLACEMENT],
+    params: &[&ORDER, &PLACEMENT],
     flags: &[],
     build: |args, briefing| match briefing.goes_by_node {
-        true => Box::new(ShapeQueue::new(args.get(&ORDER).word, 1, briefing)),
-        false => Box::new(Easy(Queue::new(args.get(&ORDER).word, briefing))),
+        true => Box::new(ShapeQueue::new(args.get(&ORDER), 1, briefing)),
+        false => Box::new(Easy(Queue::new(args.get(&ORDER), briefing))),
     },
 };
 

@@ -7,9 +7,9 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "fcfs",
     about: "Starts jobs from the head of the queue until one does not fit. A job wider than all the cores that are up is passed over and keeps its place.",
     source: "",
-    params: &[ORDER, PLACEMENT],
+    params: &[&ORDER, &PLACEMENT],
     flags: &[],
-    build: |args, briefing| Box::new(Fcfs(InOrder::new(args.get(&ORDER).word, briefing))),
+    build: |args, briefing| Box::new(Fcfs(InOrder::new(args.get(&ORDER), briefing))),
 };
 
 struct Fcfs(InOrder);

@@ -8,7 +8,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "icos",
     about: "Keeps the most jobs eligible: first the job that makes most others eligible, then the smallest set of eligible siblings. In trees, ties go to the level nearest the root and then leftmost; elsewhere first in, first out.",
     source: "Suresh and Poornaselvan",
-    params: &[PLACEMENT],
+    params: &[&PLACEMENT],
     flags: &[],
     build: |_, briefing| Box::new(Icos::new(briefing)),
 };

@@ -1,6 +1,7 @@
 //! A queue from which jobs start strictly in order, whether or not they need particular nodes.
 
 use super::by_shape::ShapeQueue;
+use super::order::OrderBy;
 use super::queue::Queue;
 use crate::model::JobId;
 use crate::policy::{Briefing, View};
@@ -11,7 +12,7 @@ pub enum InOrder {
 }
 
 impl InOrder {
-    pub fn new(order: &str, briefing: &Briefing) -> InOrder {
+    pub fn new(order: OrderBy, briefing: &Briefing) -> InOrder {
         match briefing.goes_by_node {
             true => InOrder::ByShape(ShapeQueue::new(order, 0, briefing)),
             false => InOrder::ByCount(Queue::new(order, briefing)),

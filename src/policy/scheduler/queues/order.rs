@@ -1,15 +1,33 @@
 //! The order of a queue. A job keeps one place for the whole run.
 
 use crate::model::JobId;
-use crate::policy::{Briefing, Kind, Param, StatedJobs};
+use crate::policy::{Briefing, Param, StatedJobs, Word};
 use std::cmp::Reverse;
 
-pub const ORDER: Param = Param {
+pub const ORDER: Param<Word<OrderBy>> = Param {
     name: "order",
     about: "The queue's order: by submit time; shortest estimate, highest priority or highest b-level first; level by level from a workflow's entries; or last ready first",
-    kind: Kind::Word(&["submit", "shortest", "priority", "b-level", "level", "stack"]),
+    kind: Word(&[
+        ("submit", OrderBy::Submit),
+        ("shortest", OrderBy::Shortest),
+        ("priority", OrderBy::Priority),
+        ("b-level", OrderBy::BLevel),
+        ("level", OrderBy::Level),
+        ("stack", OrderBy::Stack),
+    ]),
     default: "submit",
 };
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum OrderBy {
+    #[default]
+    Submit,
+    Shortest,
+    Priority,
+    BLevel,
+    Level,
+    Stack,
+}
 
 /// A job's position in a queue's order.
 pub type Place = usize;
@@ -26,22 +44,21 @@ pub struct Order {
 }
 
 impl Order {
-    /// One of [`ORDER`]'s.
-    pub fn named(name: &str, briefing: &Briefing) -> Order {
+    pub fn new(by: OrderBy, briefing: &Briefing) -> Order {
         let (stated, count) = (briefing.jobs, briefing.jobs.count());
-        match name {
-            "shortest" => Order::by(stated, |job| stated.estimate(job)),
-            "priority" => Order::by(stated, |job| Reverse(stated.priority(job))),
-            "b-level" => {
+        match by {
+            OrderBy::Shortest => Order::by(stated, |job| stated.estimate(job)),
+            OrderBy::Priority => Order::by(stated, |job| Reverse(stated.priority(job))),
+            OrderBy::BLevel => {
                 let levels = stated.b_levels(briefing.platform);
                 Order::by(stated, |job| Reverse(levels[job.index()]))
             }
-            "level" => {
+            OrderBy::Level => {
                 let depths = stated.graph().depths();
                 Order::by(stated, |job| depths[job.index()])
             }
-            "stack" => Order { jobs: vec![JobId(0); count], places: vec![UNPLACED; count], top: count as u32 },
-            _ => Order::default(),
+            OrderBy::Stack => Order { jobs: vec![JobId(0); count], places: vec![UNPLACED; count], top: count as u32 },
+            OrderBy::Submit => Order::default(),
         }
     }
 

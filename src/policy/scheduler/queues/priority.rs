@@ -1,3 +1,4 @@
+use super::order::OrderBy;
 use super::random::{FLAGS, Random};
 use crate::policy::{PLACEMENT, Scheduler, Spec};
 
@@ -5,7 +6,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "priority",
     about: "Highest priority first, then first come, on a free node drawn without regard to its load.",
     source: "Vaghela 2012",
-    params: &[PLACEMENT],
+    params: &[&PLACEMENT],
     flags: FLAGS,
-    build: |_, briefing| Box::new(Random::new("priority", briefing)),
+    build: |_, briefing| Box::new(Random::new(OrderBy::Priority, briefing)),
 };

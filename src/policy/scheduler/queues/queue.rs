@@ -2,7 +2,7 @@
 
 use super::front::Size;
 use super::index::Index;
-use super::order::{Order, Place};
+use super::order::{Order, OrderBy, Place};
 use crate::cluster::BitSet;
 use crate::model::JobId;
 use crate::policy::{Briefing, View};
@@ -18,10 +18,10 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(order: &str, briefing: &Briefing) -> Queue {
+    pub fn new(order: OrderBy, briefing: &Briefing) -> Queue {
         let places = briefing.jobs.count();
         Queue {
-            order: Order::named(order, briefing),
+            order: Order::new(order, briefing),
             places,
             waiting: BitSet::empty(places as u32),
             index: None,

@@ -1,5 +1,5 @@
 use super::in_order::InOrder;
-use super::order::ORDER;
+use super::order::{ORDER, OrderBy};
 use crate::model::{JobId, NodeId, Purpose, Stream};
 use crate::policy::{Briefing, Flag, PLACEMENT, Scheduler, Spec, View};
 
@@ -7,9 +7,9 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "random",
     about: "As fcfs, on nodes drawn from among those with a free core.",
     source: "",
-    params: &[ORDER, PLACEMENT],
+    params: &[&ORDER, &PLACEMENT],
     flags: FLAGS,
-    build: |args, briefing| Box::new(Random::new(args.get(&ORDER).word, briefing)),
+    build: |args, briefing| Box::new(Random::new(args.get(&ORDER), briefing)),
 };
 
 pub const FLAGS: &[Flag] = &[Flag::Random, Flag::FollowsNodes];
@@ -29,7 +29,7 @@ struct Urn {
 }
 
 impl Random {
-    pub fn new(order: &str, briefing: &Briefing) -> Random {
+    pub fn new(order: OrderBy, briefing: &Briefing) -> Random {
         let (positions, stream) =
             (vec![None; briefing.platform.node_count() as usize], briefing.trial.stream(Purpose::Policy, 0));
         Random {
