@@ -83,7 +83,7 @@ impl Input {
                 };
                 let mut whole = OutagesFile::join(&each(&sources, trace::read_outages)?);
                 trace::node_events::settle(&mut whole, None);
-                Trace::Failures(whole.select(&selection).map_err(|error| error.within(&self.files[0]))?)
+                Trace::Failures(whole.select(&selection).map_err(|cause| cause.error().within(&self.files[0]))?)
             }
             (Kind::Platform, [only]) => {
                 let (account, file) = trace::read_nodes(only, NodeDefaults::default(), None)?;

@@ -2,8 +2,8 @@
 
 use super::layout::{hanging, paragraph};
 use crate::experiment::{Plan, Topic};
-use crate::policy::Policies;
-use crate::text::{counted, grouped};
+use crate::policy::AxisId;
+use crate::text::{Named, counted, grouped};
 use std::collections::HashSet;
 
 /// Lines of one topic, or items of one list, beyond which a sweep is only counted.
@@ -35,8 +35,8 @@ pub fn describe(plan: &Plan) -> String {
             text += &list(std::mem::take(&mut heading), items.iter().map(String::as_str));
         }
     };
-    for (index, name) in Policies::AXES.into_iter().enumerate() {
-        axis(name, plan.policies.iter().map(|policies| policies.labels()[index].into()).collect());
+    for id in AxisId::all() {
+        axis(id.name(), plan.policies.iter().map(|policies| policies.label(id).into()).collect());
     }
     for key in plan.swept() {
         axis(key, plan.settings.iter().filter_map(|setting| Some(setting.value(key)?.to_string())).collect());

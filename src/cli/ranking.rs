@@ -3,9 +3,9 @@
 use super::layout::{self, Align, paragraph};
 use crate::experiment::{Plan, Setting};
 use crate::model::{Metric, Time};
-use crate::policy::Policies;
+use crate::policy::{AxisId, Policies};
 use crate::results::{self, Estimate, Row};
-use crate::text::counted;
+use crate::text::{Named, counted};
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -39,11 +39,8 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     if compares {
         columns.push(column(Align::Right, "rank", &|entry| results::rank_text(entry.row.rank)));
     }
-    let varied = Policies::varied(plan.policies.iter().map(Policies::labels));
-    for (axis, name) in Policies::AXES.into_iter().enumerate() {
-        if axis < 2 || varied[axis] {
-            columns.push(column(Align::Left, name, &|entry| entry.policies.labels()[axis].into()));
-        }
+    for axis in AxisId::main_and_varied(plan.policies.iter().map(Policies::labels)) {
+        columns.push(column(Align::Left, axis.name(), &|entry| entry.policies.label(axis).into()));
     }
     columns.push(figures(metric, &entries, true));
     if compares {

@@ -8,7 +8,7 @@ use super::policies::{self, Catalog};
 use super::settings::{self, Setting};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric, Trial};
-use crate::policy::{Flag, PLACEMENT, Policies};
+use crate::policy::{AxisId, Flag, PLACEMENT, Policies, combination_name};
 use crate::text::{Parsed, grouped, nearest, same_name};
 use std::collections::BTreeSet;
 
@@ -116,7 +116,7 @@ impl Plan {
         let trials =
             trials.unwrap_or_else(|| top.assume("trials", if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(&top, root.count(), trials)?;
-        let [_, compares_checkpoints, ..] = Policies::varied(policies.iter().map(Policies::labels));
+        let compares_checkpoints = varied(&policies).contains(&AxisId::Checkpoint);
         let usual = usual_metric(&policies).name;
         let rank_by = Metric::named(rank_by.unwrap_or_else(|| top.assume("rank_by", usual))).unwrap_or(&Metric::WASTE);
 
@@ -150,9 +150,7 @@ impl Plan {
 
     /// What tells one of its `policies` from the others.
     pub(crate) fn name(&self, policies: usize) -> String {
-        // In a cross product, the first and the last differ wherever any do.
-        let ends = [self.policies.first(), self.policies.last()].into_iter().flatten().map(Policies::labels);
-        Policies::name(self.policies[policies].labels(), Policies::varied(ends))
+        combination_name(self.policies[policies].labels(), &varied(&self.policies))
     }
 
     /// Combinations times trials.
@@ -204,6 +202,11 @@ impl Plan {
     }
 }
 
+/// In a cross product, the first and the last differ wherever any do.
+fn varied(policies: &[Policies]) -> Vec<AxisId> {
+    AxisId::varied([policies.first(), policies.last()].into_iter().flatten().map(Policies::labels))
+}
+
 fn is_random(settings: &[Setting], policies: &[Policies]) -> bool {
     settings.iter().any(|setting| setting.world.is_random()) || policies.iter().any(Policies::is_random)
 }
@@ -211,10 +214,10 @@ fn is_random(settings: &[Setting], policies: &[Policies]) -> bool {
 /// Schedulers, copies and managers are there to get jobs done sooner, and some spend core time on it.
 /// Placement, checkpoints and their storage are there to waste less.
 fn usual_metric(policies: &[Policies]) -> &'static Metric {
-    let [.., compares_replication, compares_managers] = Policies::varied(policies.iter().map(Policies::labels));
+    let compares_others = varied(policies).iter().any(|axis| matches!(axis, AxisId::Replication | AxisId::Manager));
     let scheduler = |policies: &Policies| policies.scheduler.in_full_without(&PLACEMENT);
     let compares_schedulers = policies.iter().any(|other| scheduler(other) != scheduler(&policies[0]));
-    if compares_schedulers || compares_replication || compares_managers { &Metric::TURNAROUND } else { &Metric::WASTE }
+    if compares_schedulers || compares_others { &Metric::TURNAROUND } else { &Metric::WASTE }
 }
 
 fn metric_name(text: &str) -> Parsed<&'static str> {

@@ -11,7 +11,7 @@ use crate::model::{Cause, NodeId, OutageTrace, Platform, Time, TraceKind};
 use crate::scenario::{Mapping, Outages, Playback, Recording, Reliability};
 use crate::text::{Named, counted, grouped, units, word};
 use crate::trace::node_events::{self, JobEvidence};
-use crate::trace::{Kind, OutagesFile, Reading, Selection};
+use crate::trace::{Kind, NoneSelected, OutagesFile, Reading, Selection};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -160,11 +160,14 @@ fn chosen(
     inputs
         .notes
         .extend(Topic::Note, whole.account.remarks.iter().map(|remark| format!("{}: {remark}", files_name(paths))));
-    let file = whole
-        .select(selection)
-        .map_err(|error| fields.blame(if error.problem.contains("system") { "system" } else { "reason" }, error))?;
+    let file = whole.select(selection).map_err(|cause| match cause {
+        NoneSelected::BySystem(error) => fields.blame("system", error),
+        NoneSelected::ByReason(error) => fields.blame("reason", error),
+    })?;
     if let Some(words) = &selection.except
-        && whole.select(&Selection { except: None, ..selection.clone() })?.rows.len() == file.rows.len()
+        && whole
+            .select(&Selection { except: None, ..selection.clone() })
+            .is_ok_and(|all| all.rows.len() == file.rows.len())
     {
         let caution =
             format!("`except` leaves nothing out, as no reason holds {}; `|` separates alternatives", quoted(words));

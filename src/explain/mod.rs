@@ -9,7 +9,7 @@ use crate::drawing::{Scale, Section, TIMELINE, page};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Run};
 use crate::model::{AttemptRecord, Ending, Figures, Metric, Metrics, Outage, Outcome, Platform, Time, Workload};
-use crate::policy::Policies;
+use crate::policy::{AxisId, Policies, combination_name};
 use crate::sweep::{Detail, sweep_some};
 use crate::text::{counted, grouped};
 use std::ops::Range;
@@ -68,8 +68,8 @@ impl<'a> Timeline<'a> {
 
     pub fn overview(&self) -> Vec<String> {
         let say = |metric: &Metric| metric.of(&self.metrics).map_or("none".into(), |value| metric.say(value));
-        let (labels, usual) = (self.run.policies.labels(), Policies::default());
-        let shown = std::array::from_fn(|axis| axis < 2 || labels[axis] != usual.labels()[axis]);
+        let labels = self.run.policies.labels();
+        let shown = AxisId::main_and_varied([labels, Policies::default().labels()].into_iter());
         let swept = self
             .run
             .setting
@@ -82,7 +82,7 @@ impl<'a> Timeline<'a> {
                 "Run {} is trial {} of {}{}.",
                 self.index,
                 self.run.trial.number,
-                Policies::name(self.run.policies.labels(), shown),
+                combination_name(labels, &shown),
                 swept.collect::<String>()
             ),
             format!(

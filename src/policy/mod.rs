@@ -1,5 +1,6 @@
 //! The policies under comparison: a folder per axis, a file per policy.
 
+mod axes;
 mod briefing;
 pub mod checkpoint;
 pub mod manager;
@@ -12,6 +13,7 @@ mod view;
 
 pub use crate::cluster::Booking;
 pub use crate::knowledge::{Outlook, Risks, StatedJobs, Whereabouts};
+pub(crate) use axes::{AxisId, Labels, combination_name};
 pub use briefing::Briefing;
 pub use checkpoint::Checkpointer;
 pub use manager::Manager;
@@ -66,22 +68,8 @@ impl Policies {
         each!(self, in_full())
     }
 
-    /// Which axes differ among `all` labels.
-    pub(crate) fn varied<'a>(mut all: impl Iterator<Item = [&'a str; 5]>) -> [bool; 5] {
-        let first = all.next().unwrap_or_default();
-        all.fold([false; 5], |varied, labels| std::array::from_fn(|axis| varied[axis] || labels[axis] != first[axis]))
-    }
-
-    /// The labels of the `varied` axes, or else of the first two: `easy + daly + no replication`.
-    pub(crate) fn name(labels: [&str; 5], varied: [bool; 5]) -> String {
-        let axes = (0..5).filter(|&axis| if varied.contains(&true) { varied[axis] } else { axis < 2 });
-        let label = |axis: usize| match labels[axis] {
-            "none" => format!("no {}", Self::AXES[axis]),
-            // Alone, these would read like checkpoint policies.
-            label if Self::AXES[axis] == replication::AXIS.name => format!("{label} replication"),
-            label => label.into(),
-        };
-        axes.map(label).collect::<Vec<String>>().join(" + ")
+    pub(crate) fn label(&self, axis: AxisId) -> &str {
+        axis.of(self.labels())
     }
 
     /// Whether it sees the future, and so shows only how much is left to win.

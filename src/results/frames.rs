@@ -6,7 +6,8 @@ use super::summary::Row;
 use super::writer::BATCH;
 use crate::experiment::{Cell, Plan};
 use crate::model::Figures;
-use crate::policy::Policies;
+use crate::policy::AxisId;
+use crate::text::Named;
 use polars::prelude::Column;
 use std::cmp::Ordering;
 
@@ -104,8 +105,8 @@ fn swept(plan: &Plan) -> Vec<(&str, &Cell)> {
 /// The policies and swept settings of `combinations`.
 fn labels(plan: &Plan, swept: &[(&str, &Cell)], combinations: &[usize]) -> Vec<Column> {
     let rows = || combinations.iter().map(|&index| plan.combination(index));
-    let policies = Policies::AXES.iter().enumerate().map(|(axis, &name)| {
-        Column::new(name.into(), rows().map(|(_, policies)| policies.labels()[axis]).collect::<Vec<_>>())
+    let policies = AxisId::all().map(|axis| {
+        Column::new(axis.name().into(), rows().map(|(_, policies)| policies.label(axis)).collect::<Vec<_>>())
     });
     let settings = swept.iter().map(|&(key, example)| {
         let cells = rows().map(|(setting, _)| setting.value(key));

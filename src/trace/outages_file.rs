@@ -2,7 +2,7 @@
 
 use super::Account;
 use super::node_events::NodeState;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, quoted};
 use crate::model::{Cause, NodeId, Outage, OutageTrace, Time, TraceKind};
 use crate::text::same_name;
 use std::collections::{BTreeMap, HashMap};
@@ -47,6 +47,19 @@ pub struct Selection {
     pub except: Option<String>,
 }
 
+/// Which part of a [`Selection`] no outage meets.
+pub enum NoneSelected {
+    BySystem(Error),
+    ByReason(Error),
+}
+
+impl NoneSelected {
+    pub fn error(self) -> Error {
+        let (NoneSelected::BySystem(error) | NoneSelected::ByReason(error)) = self;
+        error
+    }
+}
+
 impl OutagesFile {
     /// One trace from several. An outage that one file leaves open and another closes is closed.
     pub fn join(files: &[Arc<OutagesFile>]) -> OutagesFile {
@@ -84,7 +97,7 @@ impl OutagesFile {
     }
 
     /// The system's rows decide the window and the size, whichever of them are then chosen.
-    pub fn select(&self, selection: &Selection) -> Result<OutagesFile> {
+    pub fn select(&self, selection: &Selection) -> std::result::Result<OutagesFile, NoneSelected> {
         let mut file = OutagesFile {
             rows: Vec::new(),
             places: self.places.clone(),
@@ -99,10 +112,8 @@ impl OutagesFile {
                 .cloned(),
         );
         if let Some(system) = selection.system.as_ref().filter(|_| file.rows.is_empty()) {
-            return Err(Error::new(
-                format!("the log has no system {}", quoted(system)),
-                format!("choose from: {}", self.list_systems()),
-            ));
+            let fix = format!("choose from: {}", self.list_systems());
+            return Err(NoneSelected::BySystem(Error::new(format!("the log has no system {}", quoted(system)), fix)));
         }
         if file.kind != TraceKind::Script {
             file.watched = Some(file.span());
@@ -116,10 +127,11 @@ impl OutagesFile {
                 && selection.except.as_ref().is_none_or(|words| !holds(row, words))
         });
         if let Some(reason) = selection.reason.as_ref().filter(|_| file.rows.is_empty()) {
-            return Err(Error::new(
+            let fix = "`gridreplay inspect` lists the commonest reasons";
+            return Err(NoneSelected::ByReason(Error::new(
                 format!("no outage's reason holds {}", quoted(reason)),
-                "`gridreplay inspect` lists the commonest reasons",
-            ));
+                fix,
+            )));
         }
         Ok(file)
     }

@@ -3,9 +3,10 @@
 use super::findings::{Entry, Findings, Swept};
 use crate::drawing::{COLOURS, Chart, GREY, INK, Scale};
 use crate::model::Metric;
-use crate::policy::Policies;
+use crate::policy::AxisId;
 use crate::results::ranking::Pareto;
 use crate::results::{Estimate, place};
+use crate::text::Named;
 use std::collections::{BTreeMap, HashSet};
 
 /// The ledger's entries; the waste is the five in the middle.
@@ -113,10 +114,10 @@ pub fn pareto(findings: &Findings, entries: &[&Entry], places: &[Pareto]) -> Str
 
 /// `None` unless several axes vary.
 pub fn axes(findings: &Findings) -> Option<String> {
-    let spread = |axis: usize| {
+    let spread = |axis: AxisId| {
         let mut groups: BTreeMap<_, Vec<f64>> = BTreeMap::new();
         for entry in findings.entries.iter().filter(|entry| entry.rank.is_some()) {
-            let rest = (entry.setting, &entry.labels[..axis], &entry.labels[axis + 1..]);
+            let rest = (entry.setting, axis.left_out_of(entry.labels.each_ref().map(String::as_str)));
             groups.entry(rest).or_default().extend(findings.mean(findings.rank_by, entry));
         }
         let spread = |values: &Vec<f64>| {
@@ -125,9 +126,9 @@ pub fn axes(findings: &Findings) -> Option<String> {
             if most > 0.0 { 100.0 * (most - least) / most } else { 0.0 }
         };
         let spreads: Vec<_> = groups.values().filter(|values| values.len() > 1).map(spread).collect();
-        (!spreads.is_empty()).then(|| (Policies::AXES[axis], spreads.iter().sum::<f64>() / spreads.len() as f64))
+        (!spreads.is_empty()).then(|| (axis.name(), spreads.iter().sum::<f64>() / spreads.len() as f64))
     };
-    let mut spreads: Vec<_> = (0..Policies::AXES.len()).filter_map(spread).collect();
+    let mut spreads: Vec<_> = AxisId::all().filter_map(spread).collect();
     spreads.sort_by(|a, b| b.1.total_cmp(&a.1));
     let labels: Vec<_> = spreads.iter().map(|(axis, spread)| format!("{axis}: {spread:.1}%")).collect();
     let title = format!("What moves {}", findings.rank_by.title());

@@ -1,7 +1,7 @@
 //! A stored summary, with what its manifest says about it.
 
 use crate::model::{Figures, METRICS, Metric};
-use crate::policy::Policies;
+use crate::policy::{AxisId, Labels, Policies, combination_name};
 use crate::results::Estimate;
 use crate::results::ranking::{Pareto, pareto};
 use crate::results::statistics::{Chance, LogLuck, Statistics, Student};
@@ -87,7 +87,7 @@ impl Findings {
             })
         };
         let all: Vec<_> = (0..summary.height()).map(labels).collect();
-        let varied = Policies::varied(all.iter().copied());
+        let varied = AxisId::varied(all.iter().copied());
 
         let (skipped, count) = (
             about.skipped.iter().map(|skipped| (skipped.setting, skipped.policies)).collect::<HashSet<_>>(),
@@ -95,7 +95,7 @@ impl Findings {
         );
         let pairs = (0..about.settings.len() * count).map(|index| (index / count, index % count));
         let settings: Vec<_> = pairs.filter(|pair| !skipped.contains(pair)).map(|(setting, _)| setting).collect();
-        let entry = |(row, labels): (usize, &[&str; 5])| {
+        let entry = |(row, labels): (usize, &Labels)| {
             let (setting, rank) = (*settings.get(row)?, numbers.get("rank")?[row].map(|rank| rank as usize));
             let is_baseline = row == 0 || settings[row - 1] != setting;
             Some(Entry {
@@ -103,7 +103,7 @@ impl Findings {
                 setting,
                 rank,
                 is_baseline,
-                name: Policies::name(*labels, varied) + if rank.is_some() { "" } else { " (bound)" },
+                name: combination_name(*labels, &varied) + if rank.is_some() { "" } else { " (bound)" },
                 labels: labels.map(Into::into),
             })
         };

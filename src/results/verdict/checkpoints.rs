@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::experiment::{Combination, Plan};
 use crate::model::{Figures, Metric, Time, Trial};
 use crate::policy::checkpoint::fixed_interval;
-use crate::policy::{Briefing, Flag, Outlook, Policies, Whereabouts};
+use crate::policy::{AxisId, Briefing, Flag, Outlook, Policies, Whereabouts};
 use crate::results::{Row, summarise};
 use crate::scenario::RateGroup;
 use crate::sweep::{Detail, sweep};
@@ -17,10 +17,7 @@ const SIDE_TRIALS: u32 = 10;
 impl Verdict<'_> {
     /// The combinations that differ from `best` only in their checkpoints, and itself.
     fn siblings(&self, best: usize) -> Vec<usize> {
-        let others = |index| {
-            let [scheduler, _, rest @ ..] = self.plan.combination(index).1.labels();
-            (scheduler, rest)
-        };
+        let others = |index| AxisId::Checkpoint.left_out_of(self.plan.combination(index).1.labels());
         (0..self.summary.len()).filter(|&index| others(index) == others(best)).collect()
     }
 
