@@ -111,14 +111,7 @@ struct Columns {
     id: Column,
     cluster: Column,
     partition: Column,
-    submit: Column,
-    eligible: Column,
-    start: Column,
-    end: Column,
-    elapsed: Column,
-    suspended: Column,
-    limit: Column,
-    limit_minutes: Column,
+    times: TimeColumns,
     state: Column,
     nodes: Column,
     cores: Column,
@@ -128,6 +121,17 @@ struct Columns {
     priority: Column,
     node_list: Column,
     free_text: Vec<usize>,
+}
+
+struct TimeColumns {
+    submit: Column,
+    eligible: Column,
+    start: Column,
+    end: Column,
+    elapsed: Column,
+    suspended: Column,
+    limit: Column,
+    limit_minutes: Column,
 }
 
 struct AskColumns {
@@ -149,14 +153,16 @@ impl Columns {
             id: column(IDS),
             cluster: column(&["cluster"]),
             partition: column(&["partition"]),
-            submit: column(&["submit"]),
-            eligible: column(&["eligible"]),
-            start: column(&["start"]),
-            end: column(&["end"]),
-            elapsed: column(&["elapsedraw", "elapsed"]),
-            suspended: column(&["suspended"]),
-            limit: column(&["timelimit"]),
-            limit_minutes: column(&["timelimitraw"]),
+            times: TimeColumns {
+                submit: column(&["submit"]),
+                eligible: column(&["eligible"]),
+                start: column(&["start"]),
+                end: column(&["end"]),
+                elapsed: column(&["elapsedraw", "elapsed"]),
+                suspended: column(&["suspended"]),
+                limit: column(&["timelimit"]),
+                limit_minutes: column(&["timelimitraw"]),
+            },
             state: column(&["state"]),
             nodes: column(&["nnodes", "allocnodes"]),
             cores: column(&["ncpus", "alloccpus"]).or(asked_cores),
@@ -178,8 +184,11 @@ impl Columns {
                 .collect(),
         };
         let needs = [
-            ("submit time (Submit)", columns.submit.or(columns.eligible)),
-            ("run time (Elapsed, or Start and End)", columns.elapsed.or(columns.start.and(columns.end))),
+            ("submit time (Submit)", columns.times.submit.or(columns.times.eligible)),
+            (
+                "run time (Elapsed, or Start and End)",
+                columns.times.elapsed.or(columns.times.start.and(columns.times.end)),
+            ),
             ("CPUs (NCPUS or AllocTRES)", columns.cores.or(columns.resources)),
         ];
         let lacking: Vec<_> = needs.iter().filter(|(_, column)| column.is_none()).map(|(what, _)| *what).collect();
@@ -237,7 +246,7 @@ impl Row<'_> {
             return Ok(id.contains('.'));
         }
         // The dot may have been cut off, but a step also has no partition and no limit of its own.
-        let of_jobs_only = self.columns.partition.or(self.columns.limit).ok_or_else(|| cut_short("JobID", id))?;
+        let of_jobs_only = self.columns.partition.or(self.columns.times.limit).ok_or_else(|| cut_short("JobID", id))?;
         Ok(self.cell(Some(of_jobs_only)).is_empty())
     }
 
@@ -249,17 +258,17 @@ impl Row<'_> {
 
     fn record(&self, zone: &TimeZone) -> Result<Record> {
         let columns = self.columns;
-        let suspended = span(self.cell(columns.suspended)).max(0.0);
-        let elapsed = span(self.cell(columns.elapsed));
+        let suspended = span(self.cell(columns.times.suspended)).max(0.0);
+        let elapsed = span(self.cell(columns.times.elapsed));
         let times = self.times(zone, elapsed + suspended)?;
         let runtime = if elapsed.is_nan() { times.end - times.start - suspended } else { elapsed };
         let (ending, lost_a_node) = ending(self.cell(columns.state));
-        let is_running = columns.end.is_some() && times.end.is_nan() && !times.start.is_nan();
+        let is_running = columns.times.end.is_some() && times.end.is_nan() && !times.start.is_nan();
         if elapsed.is_nan() && !is_running {
             self.check_runtime(&times)?;
         }
         // A column of fixed width has no room for the seconds of ten days or more.
-        let limit = self.cell(columns.limit);
+        let limit = self.cell(columns.times.limit);
         let limit = limit.strip_suffix(":+").map_or_else(|| span(limit), |minutes| span(&format!("{minutes}:00")));
         let node_list =
             Some(self.cell(columns.node_list)).filter(|list| !list.contains("None assigned") && *list != "None");
@@ -274,7 +283,7 @@ impl Row<'_> {
             cores,
             nodes,
             request: self.request(cores, nodes.max(1.0)),
-            estimate: if limit.is_nan() { units::number(self.cell(columns.limit_minutes)) * 60.0 } else { limit },
+            estimate: if limit.is_nan() { units::number(self.cell(columns.times.limit_minutes)) * 60.0 } else { limit },
             priority: units::number(self.cell(columns.priority)),
             wait: times.start - times.eligible,
             node_list: node_list.unwrap_or_default().into(),
@@ -285,7 +294,7 @@ impl Row<'_> {
             cluster: self.cell(columns.cluster).into(),
             queued: times.submit,
             start: times.start,
-            end: if columns.end.is_some() { times.end } else { times.start + runtime + suspended },
+            end: if columns.times.end.is_some() { times.end } else { times.start + runtime + suspended },
             suspended,
             ending: if is_running { Ending::Unfinished } else { ending },
             lost_a_node,
@@ -297,10 +306,10 @@ impl Row<'_> {
     /// `held` is how long the row says that it was from start to end.
     fn times(&self, zone: &TimeZone, held: f64) -> Result<Times> {
         let stamp = |name, column| Stamp::parse(name, self.cell(column), zone);
-        let submit = stamp("Submit", self.columns.submit)?.map(|stamp| stamp.earlier);
-        let eligible = stamp("Eligible", self.columns.eligible)?.map(|stamp| stamp.after(submit)).or(submit);
-        let start_stamp = stamp("Start", self.columns.start)?;
-        let end_stamp = stamp("End", self.columns.end)?;
+        let submit = stamp("Submit", self.columns.times.submit)?.map(|stamp| stamp.earlier);
+        let eligible = stamp("Eligible", self.columns.times.eligible)?.map(|stamp| stamp.after(submit)).or(submit);
+        let start_stamp = stamp("Start", self.columns.times.start)?;
+        let end_stamp = stamp("End", self.columns.times.end)?;
         let mut start = start_stamp.map(|stamp| stamp.after(eligible));
         let mut end = end_stamp.map(|stamp| stamp.after(start));
         // Where clocks went back, the time between them may tell which readings are meant.
@@ -322,7 +331,7 @@ impl Row<'_> {
 
     /// With no elapsed time to go by, a job that ran must not pass for one that did not.
     fn check_runtime(&self, times: &Times) -> Result<()> {
-        let elapsed = self.cell(self.columns.elapsed);
+        let elapsed = self.cell(self.columns.times.elapsed);
         if times.end < times.start {
             let fix =
                 "if clocks went back while it ran, name the site's zone with --timezone; or export ElapsedRaw too";
