@@ -1,6 +1,6 @@
 //! Puts results in a folder without losing anything that is there.
 
-use super::{drawings, manifest, previous};
+use super::{Manifest, drawings, manifest, previous};
 use crate::error::{Error, Result};
 use crate::trace::{inherit_access, is_taken};
 use std::fs::{self, File, TryLockError};
@@ -45,15 +45,15 @@ impl Folder {
 
     /// Adds the hashes of the staged `files` to the manifest, and moves everything into place. Earlier
     /// results that differ move to a folder of their own, which is returned.
-    pub fn publish(self, files: &[String], mut manifest: serde_json::Value) -> Result<Option<PathBuf>> {
+    pub fn publish(self, files: &[String], mut manifest: Manifest) -> Result<Option<PathBuf>> {
         // A long sweep leaves time for the user to put a file there.
         Folder::check(&self.path, files)?;
         let mut publish = || -> io::Result<_> {
             for name in files {
-                manifest["outputs"][name] = hash(&self.staging.join(name))?.into();
+                manifest.outputs.insert(name.clone(), hash(&self.staging.join(name))?);
             }
             let staged = self.staging.join(manifest::NAME);
-            fs::write(&staged, format!("{manifest:#}\n"))?;
+            fs::write(&staged, manifest.text())?;
             // The manifest goes first, so that a folder left half-filled is still known to be ours.
             let names = || [manifest::NAME].into_iter().chain(files.iter().map(String::as_str));
             // The journal is about to go, so these must outlast a power cut.
@@ -64,7 +64,7 @@ impl Folder {
                 manifest::files(&self.path).into_iter().filter(|name| self.path.join(name).exists()).collect();
             let unchanged = |name: &String| match name.as_str() {
                 manifest::NAME => manifest::agree(&self.path.join(name), &staged),
-                _ => hash(&self.path.join(name)).is_ok_and(|hash| manifest["outputs"][name] == hash),
+                _ => hash(&self.path.join(name)).is_ok_and(|hash| manifest.outputs.get(name) == Some(&hash)),
             };
             let is_same = earlier.iter().all(unchanged);
             let earlier = [drawings::all(&self.path)?, earlier].concat();

@@ -1,70 +1,209 @@
 //! `manifest.json`: what was run, on what, and what it wrote.
 
-use super::Output;
 use super::statistics::Chance;
-use crate::experiment::{Cell, Combination, Input, Plan, Setting, relative};
+use super::{Format, Output};
+use crate::error::{Error, Result};
+use crate::experiment::{Cell, Combination, Input, Plan, Setting, Topic, relative};
 use crate::policy::Policies;
-use crate::text::Named;
-use serde::Deserialize;
+use crate::scenario::LogBlocks;
+use crate::sweep::Detail;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub const NAME: &str = "manifest.json";
 
 /// Raised, with a migration, whenever a stored folder would no longer open.
-pub const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 
-/// Whether `version` is older than this program's.
-pub fn is_earlier(version: &str) -> bool {
-    let numbers = |version: &str| version.split('.').map(|part| part.parse::<u32>().ok()).collect::<Vec<_>>();
-    numbers(version) < numbers(env!("CARGO_PKG_VERSION"))
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct Manifest {
+    format_version: u32,
+    /// The version of the program.
+    pub gridreplay: String,
+    #[serde(flatten)]
+    pub recipe: Recipe,
+    #[serde(flatten)]
+    pub plan: Outline,
+    pub resumed_runs: usize,
+    pub verdict: Vec<String>,
+    /// Whether the folder has a report.
+    pub report: bool,
+    /// The hash of each file that was written.
+    pub outputs: BTreeMap<String, String>,
+    /// Keys that a user added, which must outlast a rewrite.
+    #[serde(flatten)]
+    others: Map<String, Value>,
 }
 
-/// With no `outputs` yet.
-pub fn new(plan: &Plan, output: &Output, resumed: usize, verdict: &[String]) -> Value {
-    let experiment = &plan.experiment;
-    let input = |input: &Input| {
-        json!({
-            "path": relative(&input.path, &experiment.folder),
-            "blake3": input.hash,
-            "format": input.account.format,
-            "records": input.account.records,
-            "skipped": input.account.skipped,
-        })
-    };
-    let policies = |policies: &Policies| Policies::AXES.into_iter().zip(policies.in_full()).collect::<BTreeMap<_, _>>();
-    let skipped = |(Combination { setting, policies }, reason): &(Combination, String)| json!({ "setting": setting, "policies": policies, "reason": reason });
-    // These two have keys of their own, however they were chosen.
-    let is_note = |(_, line): &&(_, &str)| !line.starts_with("seed = ") && !line.starts_with("trials = ");
-    let swept = |key: &str| {
-        let labels: Vec<_> =
-            plan.settings.iter().map(|setting| setting.value(key).map(Cell::to_string).unwrap_or_default()).collect();
-        labels.iter().any(|label| *label != labels[0]).then(|| json!({ "key": key, "labels": labels }))
-    };
-    json!({
-        "format_version": FORMAT_VERSION,
-        "gridreplay": env!("CARGO_PKG_VERSION"),
-        "experiment": { "name": experiment.name, "folder": relative(&experiment.folder, &output.folder), "text": experiment.text },
-        "seed": plan.seed,
-        "trials": plan.trials,
-        "runs": plan.runs(),
-        "resumed_runs": resumed,
-        "detail": output.detail.name(),
-        "formats": output.formats,
-        "rank_by": plan.rank_by.name,
-        "settings": plan.settings.iter().map(setting).collect::<Vec<_>>(),
-        "policies": plan.policies.iter().map(policies).collect::<Vec<_>>(),
-        "skipped": plan.skipped.iter().map(skipped).collect::<Vec<_>>(),
-        "inputs": plan.inputs.iter().map(input).collect::<Vec<_>>(),
-        "chance": plan.settings.iter().map(|setting| Chance::of(setting, &plan.policies)).collect::<Vec<_>>(),
-        "log_blocks": plan.settings.iter().map(|setting| setting.world.log_blocks()).collect::<Vec<_>>(),
-        "swept": plan.swept().into_iter().filter_map(swept).collect::<Vec<_>>(),
-        "notes": plan.notes.lines().iter().filter(is_note).map(|(topic, line)| json!([format!("{topic:?}"), line])).collect::<Vec<_>>(),
-        "verdict": verdict,
-        "report": output.report,
-        "outputs": {},
-    })
+/// All that it takes to make the same tables again.
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct Recipe {
+    pub experiment: StoredExperiment,
+    pub seed: u64,
+    pub trials: u32,
+    pub detail: Detail,
+    pub formats: Vec<Format>,
+    pub inputs: Vec<StoredInput>,
+}
+
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct StoredExperiment {
+    pub name: String,
+    /// The way to it from the result folder.
+    pub folder: PathBuf,
+    pub text: String,
+}
+
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct StoredInput {
+    /// The way to it from the experiment's folder.
+    pub path: PathBuf,
+    pub blake3: String,
+    format: String,
+    records: usize,
+    skipped: BTreeMap<String, usize>,
+}
+
+/// What the experiment expanded into, so that the tables can be understood without its inputs.
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct Outline {
+    runs: usize,
+    pub rank_by: String,
+    /// Each one's values, by key.
+    pub settings: Vec<Map<String, Value>>,
+    /// Each combination's policy, by axis.
+    pub policies: Vec<BTreeMap<String, String>>,
+    pub skipped: Vec<Skipped>,
+    /// Both by setting, and empty before 0.2.0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chance: Vec<Chance>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub log_blocks: Vec<Option<LogBlocks>>,
+    pub swept: Vec<Swept>,
+    /// Each is a topic and a line.
+    pub notes: Vec<[String; 2]>,
+}
+
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct Skipped {
+    pub setting: usize,
+    pub policies: usize,
+    reason: String,
+}
+
+/// A key whose value differs among the settings.
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct Swept {
+    pub key: String,
+    /// Its value in each setting, in words; empty where it has none.
+    labels: Vec<String>,
+}
+
+impl Swept {
+    pub fn label(&self, setting: usize) -> &str {
+        self.labels.get(setting).map_or("", String::as_str)
+    }
+}
+
+impl Manifest {
+    /// Of a sweep that has yet to run.
+    pub fn new(plan: &Plan, output: &Output) -> Manifest {
+        Manifest {
+            format_version: FORMAT_VERSION,
+            gridreplay: env!("CARGO_PKG_VERSION").into(),
+            recipe: Recipe::of(plan, output),
+            plan: Outline::of(plan),
+            resumed_runs: 0,
+            verdict: Vec::new(),
+            report: output.report,
+            outputs: BTreeMap::new(),
+            others: Map::new(),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Manifest> {
+        let damaged = |cause| {
+            Error::new(format!("is not a whole manifest: {cause}"), "restore it, or run the experiment again")
+                .within(path)
+        };
+        let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, cause))?;
+        let value: Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if value["format_version"].as_u64() > Some(FORMAT_VERSION.into()) {
+            return Err(Error::new("was written by a later gridreplay", "upgrade gridreplay").within(path));
+        }
+        serde_json::from_value(value).map_err(damaged)
+    }
+
+    /// With its keys in alphabetical order.
+    pub fn text(&self) -> String {
+        format!("{:#}\n", json!(self))
+    }
+
+    /// The version that wrote it, if that is older than this program.
+    pub fn earlier_release(&self) -> Option<&str> {
+        let numbers = |version: &str| version.split('.').map(|part| part.parse::<u32>().ok()).collect::<Vec<_>>();
+        (numbers(&self.gridreplay) < numbers(env!("CARGO_PKG_VERSION"))).then_some(&self.gridreplay)
+    }
+}
+
+impl Recipe {
+    fn of(plan: &Plan, output: &Output) -> Recipe {
+        let experiment = &plan.experiment;
+        let input = |input: &Input| StoredInput {
+            path: relative(&input.path, &experiment.folder).into(),
+            blake3: input.hash.clone(),
+            format: input.account.format.into(),
+            records: input.account.records,
+            skipped: input.account.skipped.iter().map(|(why, &count)| (why.to_string(), count)).collect(),
+        };
+        Recipe {
+            experiment: StoredExperiment {
+                name: experiment.name.clone(),
+                folder: relative(&experiment.folder, &output.folder).into(),
+                text: experiment.text.clone(),
+            },
+            seed: plan.seed,
+            trials: plan.trials,
+            detail: output.detail,
+            formats: output.formats.clone(),
+            inputs: plan.inputs.iter().map(input).collect(),
+        }
+    }
+}
+
+impl Outline {
+    fn of(plan: &Plan) -> Outline {
+        let policies =
+            |policies: &Policies| Policies::AXES.map(String::from).into_iter().zip(policies.in_full()).collect();
+        let skipped = |&(Combination { setting, policies }, ref reason): &(Combination, String)| Skipped {
+            setting,
+            policies,
+            reason: reason.clone(),
+        };
+        let swept = |key: &str| {
+            let label = |setting: &Setting| setting.value(key).map(Cell::to_string).unwrap_or_default();
+            let labels: Vec<_> = plan.settings.iter().map(label).collect();
+            labels.iter().any(|label| *label != labels[0]).then(|| Swept { key: key.into(), labels })
+        };
+        let note = |(topic, line): (Topic, &str)| {
+            // These two have keys of their own, however they were chosen.
+            let has_own_key = line.starts_with("seed = ") || line.starts_with("trials = ");
+            (!has_own_key).then(|| [format!("{topic:?}"), line.into()])
+        };
+        Outline {
+            runs: plan.runs(),
+            rank_by: plan.rank_by.name.into(),
+            settings: plan.settings.iter().map(setting).collect(),
+            policies: plan.policies.iter().map(policies).collect(),
+            skipped: plan.skipped.iter().map(skipped).collect(),
+            chance: plan.settings.iter().map(|setting| Chance::of(setting, &plan.policies)).collect(),
+            log_blocks: plan.settings.iter().map(|setting| setting.world.log_blocks()).collect(),
+            swept: plan.swept().into_iter().filter_map(swept).collect(),
+            notes: plan.notes.lines().into_iter().filter_map(note).collect(),
+        }
+    }
 }
 
 fn setting(setting: &Setting) -> Map<String, Value> {
@@ -105,10 +244,6 @@ pub fn is_plain(name: &str) -> bool {
 
 /// Whether two manifests describe the same results, however often their sweeps were resumed.
 pub fn agree(a: &Path, b: &Path) -> bool {
-    let read = |path: &Path| {
-        let mut manifest: Map<String, Value> = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
-        manifest.remove("resumed_runs");
-        Some(manifest)
-    };
+    let read = |path: &Path| Manifest::read(path).ok().map(|manifest| Manifest { resumed_runs: 0, ..manifest });
     read(a) == read(b)
 }

@@ -35,6 +35,7 @@ use crate::sweep::{Detail, Shard, sweep_some};
 use detail::{DetailTable, Replayed};
 use folder::Folder;
 use journals::Journals;
+use manifest::Manifest;
 use partitions::Partition;
 use std::path::{Path, PathBuf};
 use writer::TableWriter;
@@ -167,7 +168,7 @@ impl<'a> Results<'a> {
         let folder = &self.output.folder;
         // The manifest has the way from here to the experiment.
         std::fs::create_dir_all(folder).map_err(|cause| Error::writing(folder, cause))?;
-        self.journals.begin(&manifest::new(self.plan, self.output, 0, &[]).to_string())
+        self.journals.begin(&Manifest::new(self.plan, self.output).text())
     }
 
     /// The journals that other experiments, inputs or builds left in the folder. They are never read.
@@ -252,7 +253,10 @@ impl<'a> Results<'a> {
         let verdict = verdict::verdict(self.plan, &runs, &summary, &partitions, threads)?;
         drop(runs);
 
-        let (manifest, mut files) = (manifest::new(self.plan, self.output, resumed, &verdict), self.files());
+        let mut manifest = Manifest::new(self.plan, self.output);
+        manifest.resumed_runs = resumed;
+        manifest.verdict = verdict.clone();
+        let mut files = self.files();
         if let Some(&format) = self.output.formats.iter().min().filter(|_| self.output.report) {
             for (name, bytes) in report::build(&manifest, folder.staging(), format, 0)? {
                 crate::trace::save(&bytes, &folder.staging().join(&name), true)?;

@@ -45,7 +45,7 @@ fn starting_place(layer: u32) -> usize {
 }
 
 /// What statistics need to know of a resampled log.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct LogBlocks {
     pub length_us: i64,
     /// How many times over the log is laid on the platform.
@@ -68,7 +68,7 @@ impl LogBlocks {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Default, Deserialize, Serialize)]
 pub struct BlockTotals {
     /// Outages that interrupt jobs.
     pub failures: u64,

@@ -26,6 +26,7 @@ use std::sync::{Arc, mpsc};
     PartialOrd,
     Ord,
     serde::Deserialize,
+    serde::Serialize,
     strum::IntoStaticStr,
     strum::VariantArray,
 )]

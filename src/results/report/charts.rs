@@ -1,9 +1,10 @@
 //! The report's charts.
 
-use super::findings::{Entry, Findings, Swept};
+use super::findings::{Entry, Findings};
 use crate::drawing::{COLOURS, Chart, GREY, INK, Scale};
 use crate::model::Metric;
 use crate::policy::AxisId;
+use crate::results::manifest::Swept;
 use crate::results::ranking::Pareto;
 use crate::results::{Estimate, place};
 use crate::text::Named;
@@ -143,9 +144,11 @@ pub fn axes(findings: &Findings) -> Option<String> {
 }
 
 pub fn sweep(findings: &Findings, axis: &Swept, metric: &Metric) -> String {
-    let (mut settings, mut seen) = (Vec::from_iter(0..findings.about.settings.len()), HashSet::new());
+    let (mut settings, mut seen) = (Vec::from_iter(0..findings.manifest.plan.settings.len()), HashSet::new());
     settings.retain(|&setting| !axis.label(setting).is_empty() && seen.insert(axis.label(setting)));
-    let number = |setting: usize| findings.about.settings[setting][&axis.key].as_f64().unwrap_or(0.0);
+    let number = |setting: usize| {
+        findings.manifest.plan.settings[setting].get(&axis.key).and_then(|value| value.as_f64()).unwrap_or(0.0)
+    };
     settings.sort_by(|&a, &b| number(a).total_cmp(&number(b)));
     let places: BTreeMap<_, _> =
         settings.iter().enumerate().map(|(place, &setting)| (axis.label(setting), place)).collect();

@@ -4,7 +4,7 @@ mod charts;
 mod findings;
 mod workbook;
 
-use super::{Format, manifest, place, rank_text, reader};
+use super::{Format, Manifest, place, rank_text, reader};
 use crate::drawing::{Section, page};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric};
@@ -26,12 +26,7 @@ const CHART_ROWS: usize = 24;
 const TABLE_ROWS: usize = 2000;
 
 /// Each file's name and bytes. `setting` is the one that is shown in full.
-pub fn build(
-    manifest: &serde_json::Value,
-    folder: &Path,
-    format: Format,
-    setting: usize,
-) -> Result<Vec<(String, Vec<u8>)>> {
+pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize) -> Result<Vec<(String, Vec<u8>)>> {
     let (summary, runs) = (reader::read(folder, "summary", format)?, reader::read(folder, "runs", format)?);
     let mismatch = || {
         Error::new("the manifest and the tables do not belong together", "check them with `gridreplay verify`")
@@ -60,12 +55,11 @@ pub fn build(
         files.extend(charts.iter().map(|(name, svg)| (format!("{CHARTS}/{name}.svg"), svg.clone().into_bytes())));
         Section { charts: charts.into_iter().map(|(_, svg)| svg).collect(), table, ..Section::new(heading, lines) }
     };
-    let (metric, trials) = (findings.rank_by, findings.about.trials);
-    let version = &findings.about.gridreplay;
-    let earlier = manifest::is_earlier(version).then(|| {
+    let (metric, trials) = (findings.rank_by, findings.manifest.recipe.trials);
+    let earlier = manifest.earlier_release().map(|version| {
         format!("This verdict, the ranks and the intervals follow the rules of an earlier release, gridreplay {version}. Run the experiment again for today's.")
     });
-    let mut sections = vec![Section::new("Verdict", findings.about.verdict.iter().chain(&earlier))];
+    let mut sections = vec![Section::new("Verdict", findings.manifest.verdict.iter().chain(&earlier))];
     let mut lines = vec![match trials {
         1 => "From one trial, so there are no intervals.".into(),
         _ => format!(
@@ -75,7 +69,7 @@ pub fn build(
     }];
     if groups.len() > 1 {
         let best = groups.iter().filter_map(|group| group.iter().min_by_key(|entry| place(entry.rank)));
-        let swept = &findings.about.swept;
+        let swept = &findings.manifest.plan.swept;
         let mut table = rows(&findings, &best.take(TABLE_ROWS).collect::<Vec<_>>(), false);
         for (index, row) in table.iter_mut().enumerate() {
             let Some(at) = index.checked_sub(1) else {
@@ -130,28 +124,34 @@ pub fn build(
         );
         sections.push(section("How much each policy axis matters", vec![line], vec![("axes".into(), chart)], vec![]));
     }
-    for axis in &findings.about.swept {
+    for axis in &findings.manifest.plan.swept {
         let metrics =
             METRICS.iter().filter(|other| (other.compared && !other.is_of_gpus()) || other.name == metric.name);
         let charts =
             metrics.map(|metric| (format!("{}-by-{}", metric.name, axis.key), charts::sweep(&findings, axis, metric)));
-        let averaged =
-            if findings.about.swept.len() > 1 { " Points are averaged over the other swept settings." } else { "" };
+        let averaged = if findings.manifest.plan.swept.len() > 1 {
+            " Points are averaged over the other swept settings."
+        } else {
+            ""
+        };
         let line = format!("The baseline, and up to five combinations with the best mean rank.{averaged}");
         sections.push(section(&format!("As {} changes", axis.key), vec![line], charts.collect(), vec![]));
     }
     let notes = [["Topic".into(), "What".into()]]
         .into_iter()
-        .chain(findings.about.notes.iter().take(TABLE_ROWS).cloned())
+        .chain(findings.manifest.plan.notes.iter().take(TABLE_ROWS).cloned())
         .map(Vec::from)
         .collect();
     let line = format!(
         "Seed {}, by gridreplay {}. manifest.json has the experiment and the hash of every input.",
-        findings.about.seed, findings.about.gridreplay
+        findings.manifest.recipe.seed, findings.manifest.gridreplay
     );
     sections.push(section("What was read and assumed", vec![line], vec![], notes));
 
-    files.push((PAGE.into(), page(&format!("gridreplay: {}", findings.about.experiment.name), sections)?.into_bytes()));
+    files.push((
+        PAGE.into(),
+        page(&format!("gridreplay: {}", findings.manifest.recipe.experiment.name), sections)?.into_bytes(),
+    ));
     let has_partitions = folder.join(format.file("partitions")).exists();
     let partitions = has_partitions.then(|| reader::read(folder, "partitions", format)).transpose()?;
     let mut tables = vec![("summary", &summary), ("runs", &runs)];
