@@ -29,18 +29,18 @@
 
 mod cli;
 mod cluster;
-mod drawing;
 pub mod engine;
 pub mod error;
 pub mod experiment;
-mod explain;
 mod knowledge;
 pub mod model;
 pub mod policy;
+mod report;
 pub mod results;
 pub mod scenario;
-pub mod sweep;
+mod study;
 mod text;
 pub mod trace;
 
 pub use cli::main;
+pub use study::sweep;

@@ -3,7 +3,8 @@
 use super::Answer;
 use super::values::share;
 use crate::error::Result;
-use crate::results::{Stored, differences};
+use crate::results::Stored;
+use crate::results::compare::differences;
 use std::path::PathBuf;
 
 /// Compare the tables of two result folders; exit 1 on a difference

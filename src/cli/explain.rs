@@ -4,12 +4,11 @@ use super::layout::paragraph;
 use super::note;
 use super::options::Inputs;
 use super::values::span;
-use crate::drawing::TIMELINE;
 use crate::error::{Error, Result};
 use crate::experiment::Catalog;
-use crate::explain::Timeline;
 use crate::model::Time;
-use crate::results::{Drawing, Stored};
+use crate::report::explain::Timeline;
+use crate::results::{Drawing, Stored, TIMELINE};
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
@@ -46,7 +45,7 @@ pub fn run(args: &Args) -> Result<String> {
     let plan = stored.plan(&Catalog::default())?.map_err(|changes| {
         Error::new(changes.join("; "), "restore the inputs, or say where they are with --inputs").within(&args.folder)
     })?;
-    let timeline = Timeline::replay(&plan, args.run)?;
+    let timeline = Timeline::new(&plan, crate::sweep::in_detail(&plan, args.run)?)?;
     if !stored.has_run(args.run, &timeline.figures())? {
         let differs = || Error::new("the replay differs from the stored run", "see `gridreplay verify`");
         return Err(stored.earlier_rules().unwrap_or_else(differs).within(&args.folder));

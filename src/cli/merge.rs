@@ -1,10 +1,11 @@
 //! `gridreplay merge`
 
-use super::options::{Inputs, Threads};
+use super::options::Inputs;
 use super::run::conclude;
 use crate::error::{Error, Result};
 use crate::experiment::Catalog;
 use crate::results::{Results, Stored};
+use crate::study;
 use std::path::PathBuf;
 
 /// Join the shards of a sweep into its tables, or name those that are missing
@@ -16,12 +17,14 @@ pub struct Args {
 
     #[command(flatten)]
     inputs: Inputs,
-    #[command(flatten)]
-    threads: Threads,
+
+    /// Has no effect, as nothing is replayed
+    #[arg(long = "threads", value_name = "N", hide = true)]
+    _threads: Option<u16>,
 }
 
-pub fn run(Args { folder, inputs, threads }: &Args) -> Result<String> {
-    let Some(stored) = Stored::unfinished(folder)?.map(|stored| inputs.of(stored)) else {
+pub fn run(Args { folder, inputs, .. }: &Args) -> Result<String> {
+    let Some(stored) = study::unfinished(folder)?.map(|stored| inputs.of(stored)) else {
         return Stored::open(folder)
             .map(|_| format!("Nothing to merge: the results in {} are whole\n", folder.display()));
     };
@@ -34,5 +37,5 @@ pub fn run(Args { folder, inputs, threads }: &Args) -> Result<String> {
     })?;
     let output = stored.output();
     let results = Results::new(&plan, &output)?;
-    Ok(conclude(&plan, &output, &results, &results.merge(threads.count())?))
+    Ok(conclude(&plan, &output, &results.merge()?))
 }

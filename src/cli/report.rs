@@ -18,7 +18,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<String> {
-    if let Some(aside) = Stored::open(&args.folder)?.rebuild_report(args.setting)? {
+    let stored = Stored::open(&args.folder)?;
+    let files = crate::report::build(stored.manifest(), stored.folder(), stored.format(), args.setting)?;
+    if let Some(aside) = stored.replace_report(files)? {
         note(&format!("The files that were edited are now in {}\n", aside.display()));
     }
     Ok(format!("Wrote report.html, charts and results.xlsx in {}\n", args.folder.display()))

@@ -8,7 +8,7 @@ use super::{note, overview, print_data, ranking};
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Plan};
 use crate::results::{Format, Output, Results, TABLES, Written};
-use crate::sweep::Shard;
+use crate::study::Shard;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<String> {
     }
     let (output, threads) = (args.options.output(&plan), args.threads.count());
     let results = Results::new(&plan, &output)?;
-    if let Some(table) = args.stdout.as_deref().filter(|table| !results.tables().contains(table)) {
+    if let Some(table) = args.stdout.as_deref().filter(|table| !output.tables(&plan).contains(table)) {
         return Err(Error::new(
             format!("this run writes no `{table}` table"),
             "add --detail attempts, or name another table",
@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Result<String> {
             super::shell::word(&output.folder.to_string_lossy())
         ));
     }
-    let text = conclude(&plan, &output, &results, &results.run(threads, advance)?);
+    let text = conclude(&plan, &output, &results.run(threads, advance)?);
     let Some(table) = &args.stdout else { return Ok(text) };
     note(&text);
     let format = output.formats.iter().min_by_key(|&&format| format != Format::Csv).unwrap_or(&Format::Csv);
@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> Result<String> {
 }
 
 /// What ends a sweep: its ranking, where its tables are, and the verdict.
-pub fn conclude(plan: &Plan, output: &Output, results: &Results, written: &Written) -> String {
+pub fn conclude(plan: &Plan, output: &Output, written: &Written) -> String {
     if let Some(aside) = &written.moved_aside {
         note(&format!("The folder's earlier results are now in {}\n", aside.display()));
     }
@@ -91,7 +91,7 @@ pub fn conclude(plan: &Plan, output: &Output, results: &Results, written: &Writt
         ranking::describe(plan, &written.summary),
         output.folder.display(),
         if output.report { "report.html, results.xlsx, " } else { "" },
-        results.tables().join(", "),
+        output.tables(plan).join(", "),
         formats.join(", "),
         written.verdict.iter().map(|line| paragraph("", line)).collect::<String>()
     )

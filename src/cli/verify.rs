@@ -5,7 +5,8 @@ use super::options::{Inputs, Threads};
 use super::progress::Progress;
 use crate::error::Result;
 use crate::experiment::Catalog;
-use crate::results::{Stored, verify};
+use crate::results::Stored;
+use crate::study::verify;
 use std::path::PathBuf;
 
 /// Check stored results against their hashes and a fresh replay; exit 1 on any difference

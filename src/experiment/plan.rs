@@ -172,6 +172,14 @@ impl Plan {
         })
     }
 
+    /// The combinations that differ from the one at `index` only in their checkpoints, and itself.
+    pub(crate) fn siblings(&self, index: usize) -> Vec<usize> {
+        let all_else = |index: usize| {
+            (self.combinations[index].setting, AxisId::Checkpoint.left_out_of(self.combination(index).1.labels()))
+        };
+        (0..self.combinations.len()).filter(|&other| all_else(other) == all_else(index)).collect()
+    }
+
     /// What row `index` of the `runs` table is of.
     pub fn run(&self, index: usize) -> Run<'_> {
         let (setting, policies) = self.combination(index / self.trials as usize);

@@ -29,6 +29,11 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// Whether `key` took its default.
+    pub(crate) fn assumes(&self, key: &str) -> bool {
+        self.values.iter().any(|value| value.key == key && value.assumed)
+    }
+
     pub(crate) fn value(&self, key: &str) -> Option<&Cell> {
         self.values.iter().find(|value| value.key == key).map(|value| &value.value)
     }

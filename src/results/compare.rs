@@ -1,10 +1,9 @@
-//! Where two result folders differ, and whether one can be replayed.
+//! Where two result folders differ.
 
 use super::folder::hash;
 use super::reader::read;
-use super::{Format, Output, Results, Stored, TABLES};
+use super::{Format, Stored, TABLES};
 use crate::error::{Error, Result, quoted};
-use crate::experiment::Catalog;
 use crate::text::{counted, grouped};
 use polars::prelude::{Column, DataFrame, DataType, PolarsResult};
 use std::path::Path;
@@ -31,44 +30,8 @@ pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>
     Ok(lines)
 }
 
-/// Checks the stored files against their hashes and against a fresh replay. A line for each fault.
-pub fn verify(
-    stored: &Stored,
-    catalog: &Catalog,
-    threads: usize,
-    progress: impl FnMut(usize, usize),
-) -> Result<Vec<String>> {
-    let mut lines: Vec<_> =
-        stored.altered().iter().map(|name| format!("{name} is missing, or has changed since it was written")).collect();
-    let plan = match stored.plan(catalog)? {
-        Ok(plan) => plan,
-        Err(changes) if changes.is_empty() => return Ok([lines, vec!["the inputs have changed".into()]].concat()),
-        Err(changes) => return Ok([lines, changes].concat()),
-    };
-    let scratch = tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
-    let (old, new) = (stored.output(), Output { folder: scratch.path().into(), report: false, ..stored.output() });
-    let results = Results::new(&plan, &new)?;
-    results.run(threads, progress)?;
-    // A summary follows from the runs by the statistics of the release that wrote it.
-    let replayed = results
-        .tables()
-        .into_iter()
-        .filter(|&table| !["summary", "partitions"].contains(&table) || stored.earlier_release().is_none());
-    let is_unaltered = lines.is_empty();
-    for table in replayed {
-        for &format in &old.formats {
-            let difference = tables(table, (&old.folder, format), (&new.folder, format), 0.0);
-            let difference = difference.unwrap_or_else(|error| Some(error.problem));
-            lines.extend(difference.map(|what| format!("{} against the replay: {what}", format.file(table))));
-        }
-    }
-    if is_unaltered && !lines.is_empty() {
-        lines.extend(stored.earlier_rules().map(|rules| rules.to_string()));
-    }
-    Ok(lines)
-}
-
-fn tables(table: &str, a: (&Path, Format), b: (&Path, Format), tolerance: f64) -> Result<Option<String>> {
+/// Where one table first differs between two folders, each read in the format beside it.
+pub fn tables(table: &str, a: (&Path, Format), b: (&Path, Format), tolerance: f64) -> Result<Option<String>> {
     let [first, second] = [a, b].map(|(folder, format)| hash(&folder.join(format.file(table))).ok());
     if first.is_some() && first == second {
         return Ok(None);

@@ -1,13 +1,14 @@
 //! The folders `run-N`, into which `explain` draws. Each has a record of what was drawn, which tells it from the user's files.
 
 use super::folder::{hash, move_aside, transfer};
-use crate::drawing::TIMELINE;
 use crate::error::{Error, Result};
 use crate::trace::{inherit_access, is_taken};
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// What `explain` writes of a run: the page, its three charts, and the trace.
+pub const TIMELINE: [&str; 5] = ["timeline.html", "gantt.svg", "cores.svg", "queue.svg", "trace.json"];
 
 /// Holds each file's hash, as JSON.
 const RECORD: &str = ".gridreplay-drawn";

@@ -8,6 +8,18 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 const STAGING: &str = ".gridreplay-partial";
+/// Holds a folder for each unfinished sweep.
+pub const JOURNALS: &str = ".gridreplay-journal";
+
+/// The report's two files, and the folder of its charts.
+pub const PAGE: &str = "report.html";
+pub const WORKBOOK: &str = "results.xlsx";
+pub const CHARTS: &str = "charts";
+
+/// Whether the file `name` is one of the report's.
+pub fn is_of_report(name: &str) -> bool {
+    [PAGE, WORKBOOK].contains(&name) || Path::new(name).starts_with(CHARTS)
+}
 
 pub struct Folder {
     path: PathBuf,

@@ -1,9 +1,8 @@
 //! A manifest read back, and the plan made again from it.
 
-use super::folder::{hash, move_aside};
-use super::journals::Journals;
+use super::folder::{JOURNALS, hash, is_of_report, move_aside};
 use super::manifest::{Recipe, StoredInput};
-use super::{Format, Manifest, Output, manifest, reader, report};
+use super::{Format, Manifest, Output, manifest, reader};
 use crate::error::{Error, Result};
 use crate::experiment::{Catalog, Experiment, Overrides, Plan};
 use crate::model::{Figures, METRICS};
@@ -22,7 +21,7 @@ impl Stored {
     pub fn open(folder: &Path) -> Result<Stored> {
         let path = folder.join(manifest::NAME);
         if !path.exists() {
-            let fix = if Journals::all(folder).is_empty() {
+            let fix = if !folder.join(JOURNALS).exists() {
                 "give a folder that `gridreplay run` wrote"
             } else {
                 "finish the sweep with the command that began it, or `gridreplay merge` its shards"
@@ -32,13 +31,8 @@ impl Stored {
         Stored::read(&path, folder)
     }
 
-    /// The sweep last begun in `folder`, unless its tables have been written.
-    pub fn unfinished(folder: &Path) -> Result<Option<Stored>> {
-        let latest = Journals::all(folder).into_iter().rfind(|journals| !journals.is_superseded());
-        latest.map(|journals| Stored::read(&journals.path.join(manifest::NAME), folder)).transpose()
-    }
-
-    fn read(path: &Path, folder: &Path) -> Result<Stored> {
+    /// The results in `folder` that the manifest at `path` is of.
+    pub fn read(path: &Path, folder: &Path) -> Result<Stored> {
         let manifest = Manifest::read(path)?;
         Ok(Stored { folder: folder.into(), inputs_folder: folder.join(&manifest.recipe.experiment.folder), manifest })
     }
@@ -100,7 +94,7 @@ impl Stored {
         Ok(Err(changes))
     }
 
-    pub(super) fn is_of(&self, plan: &Plan, output: &Output) -> bool {
+    pub fn is_of(&self, plan: &Plan, output: &Output) -> bool {
         let Recipe { experiment, seed, trials, detail, formats, .. } = &self.manifest.recipe;
         (&experiment.text, *seed, *trials) == (&plan.experiment.text, plan.seed, plan.trials)
             && (*detail, formats) == (output.detail, &output.formats)
@@ -113,21 +107,25 @@ impl Stored {
     }
 
     /// The tables that are gone, or no longer have the hash that was recorded.
-    pub(super) fn altered(&self) -> Vec<&str> {
+    pub fn altered(&self) -> Vec<&str> {
         let is_altered = |name: &&str| hash(&self.folder.join(name)).ok().as_ref() != self.manifest.outputs.get(*name);
-        self.files().filter(|name| !report::owns(name)).filter(is_altered).collect()
+        self.files().filter(|name| !is_of_report(name)).filter(is_altered).collect()
     }
 
-    pub(super) fn folder(&self) -> &Path {
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub fn folder(&self) -> &Path {
         &self.folder
     }
 
     /// The best of its formats to read.
-    pub(super) fn format(&self) -> Format {
+    pub fn format(&self) -> Format {
         self.manifest.recipe.formats.iter().copied().min().unwrap_or(Format::Parquet)
     }
 
-    pub(super) fn has(&self, table: &str) -> bool {
+    pub fn has(&self, table: &str) -> bool {
         self.manifest.outputs.contains_key(&self.format().file(table))
     }
 
@@ -141,9 +139,9 @@ impl Stored {
             .all(|(at, metric)| stored(metric.name).is_none_or(|value| value == figures.get(at))))
     }
 
-    /// Writes the report and records it in the manifest. Gives the folder to which any edited files went.
-    pub fn rebuild_report(mut self, setting: usize) -> Result<Option<PathBuf>> {
-        let files = report::build(&self.manifest, &self.folder, self.format(), setting)?;
+    /// Puts the report's `files` in place, each a name and its bytes, and records them in the manifest.
+    /// Gives the folder to which any edited files went.
+    pub fn replace_report(mut self, files: Vec<(String, Vec<u8>)>) -> Result<Option<PathBuf>> {
         let is_edited = |name: &String| {
             let path = self.folder.join(name);
             is_taken(&path) && hash(&path).ok().is_none_or(|hash| self.manifest.outputs.get(name) != Some(&hash))

@@ -5,6 +5,7 @@ use super::statistics::{Estimate, Statistics, Student, Trials, trials_of};
 use crate::experiment::Plan;
 use crate::model::{Figures, METRICS, Metric};
 use std::cmp::Ordering;
+use std::ops::Range;
 
 /// One combination. Its baseline and rank hold among those that share its setting.
 #[derive(Clone, Debug)]
@@ -61,6 +62,11 @@ pub fn summarise_by(rank_by: &Metric, plan: &Plan, runs: &[Figures]) -> Vec<Row>
         }
     }
     rows
+}
+
+/// The first of the rows in `group` that has the best rank.
+pub fn best(summary: &[Row], group: Range<usize>) -> usize {
+    group.clone().min_by_key(|&index| place(summary[index].rank)).unwrap_or(group.start)
 }
 
 /// Sorts by rank, with bounds last.

@@ -218,3 +218,17 @@ fn rebuilding_an_older_report_does_not_hide_the_shards() {
     lab.ok(&["merge", "out", "--inputs", "moved"]);
     lab.table("runs")[0].has("makespan_s=6");
 }
+
+#[test]
+fn the_shards_try_the_other_checkpoint_costs_and_merge_replays_nothing() {
+    let lab = Lab::new(&[("e.toml", &format!("{SWEEP}\npolicies.scheduler = ['fcfs', 'easy']"))]);
+    run(&lab, "whole", &[]);
+    assert!(manifest(&lab, "whole")["verdict"].to_string().contains("was assumed"));
+    run(&lab, "out", &["--shard", "0/2"]);
+    run(&lab, "out", &["--shard", "1/2"]);
+    fs::remove_file(journal(&lab, "out").unwrap().with_file_name("other-costs/1-of-2.arrows")).unwrap();
+    assert!(lab.call(&["merge", "out"]).stderr.contains("missing or unfinished: 1\n"));
+    assert!(run(&lab, "out", &["--shard", "1/2"]).contains("Replayed 0 runs"));
+    lab.ok(&["merge", "out"]);
+    equals_whole(&lab, "out");
+}

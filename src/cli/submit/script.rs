@@ -7,7 +7,8 @@ use crate::cli::slurm::{self, Job};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::results::Output;
-use crate::sweep::{Detail, Shard};
+use crate::study::Shard;
+use crate::sweep::Detail;
 use crate::text::Named;
 use std::path::Path;
 

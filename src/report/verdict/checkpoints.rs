@@ -1,26 +1,22 @@
 //! What the verdict says of checkpoints: the intervals to follow, and how firm that advice is.
 
 use super::{Verdict, list};
-use crate::error::Result;
-use crate::experiment::{Combination, Plan};
-use crate::model::{Figures, Metric, Time, Trial};
+use crate::model::{Metric, Time, Trial};
 use crate::policy::checkpoint::fixed_interval;
-use crate::policy::{AxisId, Briefing, Flag, Outlook, Policies, Whereabouts};
-use crate::results::{Row, summarise};
+use crate::policy::{Briefing, Flag, Outlook, Policies, Whereabouts};
+use crate::results::Row;
 use crate::scenario::RateGroup;
-use crate::sweep::{Detail, sweep};
 use crate::text::counted;
 
-/// The most trials for each of the other checkpoint costs.
-const SIDE_TRIALS: u32 = 10;
+/// How the checkpoint policies fare at a cost other than the one that was assumed.
+pub struct AtOtherCost {
+    pub cost: Time,
+    pub trials: u32,
+    /// Each with its combination's place in the plan.
+    pub rows: Vec<(usize, Row)>,
+}
 
 impl Verdict<'_> {
-    /// The combinations that differ from `best` only in their checkpoints, and itself.
-    fn siblings(&self, best: usize) -> Vec<usize> {
-        let others = |index| AxisId::Checkpoint.left_out_of(self.plan.combination(index).1.labels());
-        (0..self.summary.len()).filter(|&index| others(index) == others(best)).collect()
-    }
-
     /// What a combination's checkpoint policy comes to for a job on `nodes` nodes, which fail at that relative rate.
     fn interval(&self, index: usize) -> impl Fn(u32, f64) -> Option<Time> {
         let (setting, policies): (_, &Policies) = self.plan.combination(index);
@@ -87,7 +83,7 @@ impl Verdict<'_> {
             let gap = (mean(index, self.plan.rank_by)? / mean(best, self.plan.rank_by)? - 1.0).abs();
             (gap.is_finite() && !self.summary[index].loses_jobs).then_some((interval, gap))
         };
-        let tried: Vec<_> = self.siblings(best).into_iter().filter_map(tried).collect();
+        let tried: Vec<_> = self.plan.siblings(best).into_iter().filter_map(tried).collect();
         let &(nearest, gap) = tried.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
         let near = || tried.iter().filter(|(_, gap)| *gap <= 0.05).map(|&(interval, _)| interval);
         let best = format!("the best {}", self.plan.rank_by.title());
@@ -109,49 +105,28 @@ impl Verdict<'_> {
         })
     }
 
-    pub(super) fn other_costs(&self, best: usize, threads: usize) -> Result<Option<String>> {
-        let (setting, mut siblings) = (self.plan.combination(best).0, self.siblings(best));
-        siblings.retain(|&index| self.summary[index].rank.is_some());
-        let is_assumed = |key: &str| setting.values.iter().any(|value| value.key == key && value.assumed);
-        let costs = setting.world.checkpointing;
-        if siblings.len() < 2 || !is_assumed("checkpointing.cost") || costs.bandwidth.is_some() || costs.mtbf.is_none()
-        {
-            return Ok(None);
-        }
-        let combination = |&index: &usize| Combination { setting: 0, ..self.plan.combinations[index] };
-        let (combinations, trials) = (siblings.iter().map(combination).collect(), self.plan.trials.min(SIDE_TRIALS));
-        let mut plan = Plan { settings: vec![setting.clone()], combinations, trials, ..self.plan.clone() };
-        let mut parts = Vec::new();
-        for cost in [costs.cost.divided(3), costs.cost * 3] {
-            let changed = &mut plan.settings[0].world.checkpointing;
-            (changed.cost, changed.restart) = (cost, costs.restart.filter(|_| !is_assumed("checkpointing.restart")));
-            let mut runs = Vec::new();
-            sweep(&plan, threads, Detail::Runs, |run| {
-                runs.push(Figures::of(&run.metrics));
-                Ok(())
-            })?;
-            let rows: Vec<_> = siblings.iter().zip(summarise(&plan, &runs)).collect();
+    pub(super) fn other_costs(&self, best: usize, others: &[AtOtherCost]) -> Option<String> {
+        let trials = others.first()?.trials;
+        let answer = |AtOtherCost { cost, rows, .. }: &AtOtherCost| {
             // After one random trial, everything is a rival.
             let is_ahead = |row: &Row| if trials == 1 { row.is_first() } else { row.rivals_best };
-            let holds = rows.iter().any(|(index, row)| **index == best && is_ahead(row));
-            let winner = rows.iter().find(|(_, row)| row.is_first()).map_or(best, |(index, _)| **index);
-            parts.push(if holds {
-                format!("holds at {cost}")
-            } else {
-                format!("changes to {} at {cost}", self.name(winner))
-            });
-        }
-        Ok(Some(format!(
+            if rows.iter().any(|(index, row)| *index == best && is_ahead(row)) {
+                return format!("holds at {cost}");
+            }
+            let winner = rows.iter().find(|(_, row)| row.is_first()).map_or(best, |&(index, _)| index);
+            format!("changes to {} at {cost}", self.name(winner))
+        };
+        Some(format!(
             "The checkpoint cost of {} was assumed. The answer {} ({} each).",
-            costs.cost,
-            parts.join(", and "),
+            self.plan.combination(best).0.world.checkpointing.cost,
+            others.iter().map(answer).collect::<Vec<_>>().join(", and "),
             counted(trials, "trial")
-        )))
+        ))
     }
 
     /// How much of the best's waste no checkpoint policy could avoid.
     pub(super) fn bound(&self, best: usize) -> Option<String> {
-        let bound = self.siblings(best).into_iter().find(|&index| self.summary[index].rank.is_none())?;
+        let bound = self.plan.siblings(best).into_iter().find(|&index| self.summary[index].rank.is_none())?;
         let [least, ours] = [bound, best].map(|index| Some(self.summary[index].mean(&Metric::WASTE)?.mean));
         let (least, ours) = least.zip(ours).filter(|(least, ours)| least < ours)?;
         Some(format!(

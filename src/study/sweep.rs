@@ -1,11 +1,6 @@
 //! Runs a plan, or part of one, on rayon.
 
-pub(crate) mod journal;
-mod shard;
-mod warmup;
-
-pub(crate) use shard::Shard;
-
+use super::warmup;
 use crate::engine::{self, ReplayError};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Run};
@@ -67,6 +62,14 @@ pub(crate) fn sweep_some(
     each: impl FnMut(Finished) -> Result<()>,
 ) -> Result<()> {
     dispatch(plan, runs, threads, detail, false, each)
+}
+
+/// Replays the plan's run `index` again, and keeps every attempt.
+pub(crate) fn in_detail(plan: &Plan, index: usize) -> Result<Finished> {
+    if index >= plan.runs() {
+        return Err(Error::new(format!("there is no run {index}"), format!("give one from 0 to {}", plan.runs() - 1)));
+    }
+    replay(index, plan.run(index), Detail::Attempts).map_err(|cause| failed(index, plan.run(index), cause))
 }
 
 fn dispatch(

@@ -5,12 +5,13 @@ mod doubts;
 mod settings;
 mod trades;
 
-use super::partitions::Partition;
-use super::statistics::{Standing, Statistics, Student, Trials, trials_of};
-use super::{Estimate, Row, place};
-use crate::error::{Result, quoted};
+pub use checkpoints::AtOtherCost;
+
+use crate::error::quoted;
 use crate::experiment::{Plan, Topic};
 use crate::model::{Figures, Metric};
+use crate::results::statistics::{Standing, Statistics, Student, Trials, trials_of};
+use crate::results::{Estimate, Partition, Row, Summaries, best};
 use crate::text::{counted, grouped, rounded};
 use std::ops::Range;
 
@@ -21,14 +22,9 @@ const NAMED: usize = 4;
 /// How many partitions get a line.
 const PARTITIONS: usize = 12;
 
-/// `threads` replay the checkpoint policies at other costs, where the cost was assumed.
-pub fn verdict(
-    plan: &Plan,
-    runs: &[Figures],
-    summary: &[Row],
-    partitions: &[Partition],
-    threads: usize,
-) -> Result<Vec<String>> {
+/// A sentence or two to a line. `other_costs` is empty unless the checkpoint cost was assumed.
+pub fn verdict(plan: &Plan, summaries: &Summaries, other_costs: &[AtOtherCost]) -> Vec<String> {
+    let Summaries { runs, whole: summary, partitions } = summaries;
     let verdict = Verdict { plan, rank_by: plan.rank_by, runs, summary, student: Student::default() };
     let mut lines = Vec::new();
     if summary.iter().all(|row| row.rank.is_none()) {
@@ -58,7 +54,7 @@ pub fn verdict(
         lines.extend(verdict.intervals(best));
         lines.extend(verdict.near(best));
         lines.extend(verdict.bound(best));
-        lines.extend(verdict.other_costs(best, threads)?);
+        lines.extend(verdict.other_costs(best, other_costs));
     }
     lines.push(verdict.losses());
     lines.extend(
@@ -66,7 +62,7 @@ pub fn verdict(
     );
     let cautions = plan.notes.lines().into_iter().filter(|(topic, _)| *topic == Topic::Caution);
     lines.extend(cautions.take(NAMED).map(|(_, caution)| format!("Caution: {caution}.")));
-    Ok(lines)
+    lines
 }
 
 fn of_partition(plan: &Plan, Partition { name, rank_by, runs, summary }: &Partition) -> String {
@@ -95,7 +91,7 @@ impl Verdict<'_> {
     }
 
     fn best(&self, group: Range<usize>) -> usize {
-        group.clone().min_by_key(|&index| place(self.summary[index].rank)).unwrap_or(group.start)
+        best(self.summary, group)
     }
 
     fn name(&self, index: usize) -> String {

@@ -1,8 +1,8 @@
 //! Who held which cores when.
 
 use super::{Timeline, Window, lost, slices};
-use crate::drawing::{COLOURS, Chart, INK, Scale};
 use crate::model::{AttemptRecord, Cause, Cores, Time};
+use crate::report::drawing::{COLOURS, Chart, INK, Scale};
 use std::ops::Range;
 
 /// Beyond this many bars, the chart is a grid of cells.

@@ -1,25 +1,14 @@
 //! `report.html`, its charts and `results.xlsx`. They are made from the stored tables and manifest alone.
 
-mod charts;
-mod findings;
-mod workbook;
-
-use super::{Format, Manifest, place, rank_text, reader};
-use crate::drawing::{Section, page};
+use super::drawing::{Section, page};
+use super::findings::{Entry, Findings};
+use super::{charts, workbook};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric};
+use crate::results::folder::{CHARTS, PAGE, WORKBOOK};
+use crate::results::{Format, Manifest, done, place, rank_text, reader};
 use crate::text::{counted, grouped};
-use findings::{Entry, Findings};
 use std::path::Path;
-
-pub const PAGE: &str = "report.html";
-pub const WORKBOOK: &str = "results.xlsx";
-const CHARTS: &str = "charts";
-
-/// Whether the file `name` is one of the report's.
-pub fn owns(name: &str) -> bool {
-    [PAGE, WORKBOOK].contains(&name) || Path::new(name).starts_with(CHARTS)
-}
 
 /// The most rows of a chart, and of a table.
 const CHART_ROWS: usize = 24;
@@ -198,8 +187,6 @@ fn rows(findings: &Findings, entries: &[&Entry], in_full: bool) -> Vec<Vec<Strin
             });
         }
     }
-    add("jobs done", &|entry| {
-        super::summary::done(findings.mean(&Metric::COMPLETED, entry), findings.mean(&Metric::TOTAL, entry))
-    });
+    add("jobs done", &|entry| done(findings.mean(&Metric::COMPLETED, entry), findings.mean(&Metric::TOTAL, entry)));
     table
 }

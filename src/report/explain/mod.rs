@@ -1,16 +1,17 @@
-//! One run, replayed with every attempt kept, and then drawn or told.
+//! One run, drawn or told from its attempts.
 
 mod gantt;
 mod perfetto;
 mod series;
 mod story;
 
-use crate::drawing::{Scale, Section, TIMELINE, page};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Run};
 use crate::model::{AttemptRecord, Ending, Figures, Metric, Metrics, Outage, Outcome, Platform, Time, Workload};
 use crate::policy::{AxisId, Policies, combination_name};
-use crate::sweep::{Detail, sweep_some};
+use crate::report::drawing::{Scale, Section, page};
+use crate::results::TIMELINE;
+use crate::sweep::Finished;
 use crate::text::{counted, grouped};
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,15 +32,10 @@ pub struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn replay(plan: &'a Plan, index: usize) -> Result<Self> {
-        let mut finished = None;
-        sweep_some(plan, &Vec::from_iter((index < plan.runs()).then_some(index)), 1, Detail::Attempts, |run| {
-            finished = run.detail.map(|detail| (run.metrics, detail));
-            Ok(())
-        })?;
-        let (metrics, (workload, outcome)) = finished.ok_or_else(|| {
-            Error::new(format!("there is no run {index}"), format!("give one from 0 to {}", plan.runs() - 1))
-        })?;
+    /// `finished` is one of the plan's runs, with every attempt.
+    pub fn new(plan: &'a Plan, finished: Finished) -> Result<Self> {
+        let Finished { index, metrics, detail } = finished;
+        let (workload, outcome) = detail.unwrap_or_default();
         let (run, span) = (plan.run(index), workload.first_submit()..workload.first_submit() + outcome.makespan);
         let met = run.setting.world.outages(span.start, run.trial).take_while(|outage| outage.start < span.end);
         let outages: Vec<_> =

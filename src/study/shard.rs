@@ -19,8 +19,8 @@ impl Shard {
     }
 
     /// Its part of a plan of `runs` runs.
-    pub fn runs(self, runs: usize) -> impl Iterator<Item = usize> {
-        (self.index as usize..runs).step_by(self.count as usize)
+    pub fn runs(self, runs: usize) -> Vec<usize> {
+        (self.index as usize..runs).step_by(self.count as usize).collect()
     }
 
     /// The indexes of the shards, out of `count`, that hold any of `runs`.

@@ -1,9 +1,9 @@
 //! The report's charts.
 
 use super::findings::{Entry, Findings};
-use crate::drawing::{COLOURS, Chart, GREY, INK, Scale};
 use crate::model::Metric;
 use crate::policy::AxisId;
+use crate::report::drawing::{COLOURS, Chart, GREY, INK, Scale};
 use crate::results::manifest::Swept;
 use crate::results::ranking::Pareto;
 use crate::results::{Estimate, place};

@@ -1,17 +1,15 @@
 //! The journals of one unfinished sweep: a hidden folder, named by all that the sweep's results depend on.
 
-use super::folder::{hash, lock};
-use super::{Output, manifest};
+use super::Shard;
+use super::journal::Writer;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
-use crate::sweep::Shard;
-use crate::sweep::journal::Writer;
+use crate::results::folder::{JOURNALS, hash, lock};
+use crate::results::{Output, Stored, manifest};
 use crate::text::Named;
 use crate::trace::save;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-
-const FOLDER: &str = ".gridreplay-journal";
 
 /// Marks the journals of a sweep after whose beginning another one's tables were written.
 const SUPERSEDED: &str = "superseded";
@@ -29,13 +27,18 @@ impl Journals {
         let sweep =
             serde_json::json!([build, plan.experiment.text, plan.seed, plan.trials, output.detail.name(), inputs]);
         let name = blake3::hash(sweep.to_string().as_bytes()).to_hex();
-        Ok(Journals { path: output.folder.join(FOLDER).join(&name[..24]) })
+        Ok(Journals { path: output.folder.join(JOURNALS).join(&name[..24]) })
+    }
+
+    /// Those of a further sweep that belongs to this one.
+    pub fn within(&self, name: &str) -> Journals {
+        Journals { path: self.path.join(name) }
     }
 
     /// Those of every sweep begun in `folder`, the latest last.
     pub fn all(folder: &Path) -> Vec<Journals> {
         let begun = |path: PathBuf| Some((path.join(manifest::NAME).metadata().ok()?.modified().ok()?, path));
-        let mut all: Vec<_> = entries(&folder.join(FOLDER)).filter_map(begun).collect();
+        let mut all: Vec<_> = entries(&folder.join(JOURNALS)).filter_map(begun).collect();
         all.sort();
         all.into_iter().map(|(_, path)| Journals { path }).collect()
     }
@@ -57,11 +60,12 @@ impl Journals {
     }
 
     pub fn writer(&self, shard: Shard) -> Result<Writer> {
+        fs::create_dir_all(&self.path).map_err(|cause| Error::writing(&self.path, cause))?;
         let path = self.file(shard);
         Writer::resume(lock(&path)?).map_err(|cause| Error::writing(&path, cause))
     }
 
-    pub fn is_superseded(&self) -> bool {
+    fn is_superseded(&self) -> bool {
         self.path.join(SUPERSEDED).exists()
     }
 
@@ -71,6 +75,12 @@ impl Journals {
         self.path.parent().into_iter().flat_map(entries).for_each(|other| _ = File::create(other.join(SUPERSEDED)));
         _ = self.path.parent().map(fs::remove_dir);
     }
+}
+
+/// The sweep last begun in `folder`, unless its tables have been written.
+pub fn unfinished(folder: &Path) -> Result<Option<Stored>> {
+    let latest = Journals::all(folder).into_iter().rfind(|journals| !journals.is_superseded());
+    latest.map(|journals| Stored::read(&journals.path.join(manifest::NAME), folder)).transpose()
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

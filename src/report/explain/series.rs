@@ -1,8 +1,8 @@
 //! Busy cores, waiting jobs and eligible jobs over time.
 
 use super::{Timeline, Window, slices};
-use crate::drawing::{COLOURS, Chart, Scale};
 use crate::model::{Status, Time};
+use crate::report::drawing::{COLOURS, Chart, Scale};
 use std::collections::BTreeMap;
 use std::ops::Range;
 

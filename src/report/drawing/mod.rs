@@ -41,6 +41,3 @@ pub fn page(title: &str, sections: Vec<Section>) -> Result<String> {
         .render_named_str("page.html", include_str!("page.html"), values)
         .map_err(|cause| Error::new(format!("the page cannot be made: {cause}"), "please report this"))
 }
-
-/// What `explain` writes of a run: the page, its three charts, and the trace.
-pub const TIMELINE: [&str; 5] = ["timeline.html", "gantt.svg", "cores.svg", "queue.svg", "trace.json"];

@@ -1,0 +1,12 @@
+//! Results for people: the verdict, the page with its charts, the workbook, and one run explained. Nothing here replays.
+
+mod charts;
+mod drawing;
+pub mod explain;
+mod findings;
+mod page;
+mod verdict;
+mod workbook;
+
+pub use page::build;
+pub use verdict::{AtOtherCost, verdict};

@@ -1,0 +1,111 @@
+//! A sweep whose runs go to journals as they end, so that none is replayed twice.
+
+use super::Shard;
+use super::journal::{Entry, Reader};
+use super::journals::Journals;
+use super::sweep::{Detail, Finished, sweep_some};
+use crate::error::{Error, Result};
+use crate::experiment::Plan;
+use crate::model::Figures;
+use crate::results::detail::{self, DetailTable, Replayed};
+use crate::results::{Format, TableWriter};
+use std::path::Path;
+
+pub struct Journalled<'a> {
+    pub plan: &'a Plan,
+    pub detail: Detail,
+    pub journals: Journals,
+}
+
+/// A run in a journal.
+pub struct Kept {
+    pub figures: Figures,
+    shard: Shard,
+    offset: u64,
+}
+
+impl Journalled<'_> {
+    /// Replays those of `runs` that no journal has yet, into the journal of `shard`. Gives how many there were
+    /// already. `progress` hears how many are done, of how many.
+    pub fn replay(
+        &self,
+        runs: &[usize],
+        shard: Shard,
+        threads: usize,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<usize> {
+        let mut journal = self.journals.writer(shard)?;
+        // A shard goes by its own journal, as the others may be being written.
+        let kept = self.kept_by(if shard == Shard::WHOLE { self.journals.shards() } else { vec![shard] })?;
+        let missing: Vec<_> = runs.iter().copied().filter(|&run| kept[run].is_none()).collect();
+        drop(kept);
+
+        let path = self.journals.file(shard);
+        let tables = DetailTable::wanted(self.detail, self.plan);
+        let partitions = self.plan.partitions();
+        let mut done = runs.len() - missing.len();
+        progress(done, runs.len());
+        sweep_some(self.plan, &missing, threads, self.detail, |Finished { index, metrics, detail }| {
+            let mut details = Vec::new();
+            if let Some((workload, outcome)) = &detail {
+                let replayed = Replayed::new(index, &self.plan.run(index).setting.world.platform, workload, outcome);
+                for table in &tables {
+                    details.push(table.encode(&replayed).map_err(|cause| Error::writing(&path, cause))?);
+                }
+            }
+            let entry = Entry { run: index, figures: Figures::with_partitions(&metrics, &partitions), details };
+            journal.append(&entry).map_err(|cause| Error::writing(&path, cause))?;
+            done += 1;
+            progress(done, runs.len());
+            Ok(())
+        })?;
+        Ok(runs.len() - missing.len())
+    }
+
+    /// Each of the plan's runs, if any journal has it.
+    pub fn kept(&self) -> Result<Vec<Option<Kept>>> {
+        self.kept_by(self.journals.shards())
+    }
+
+    /// The runs that none has.
+    pub fn missing(&self) -> Result<impl Iterator<Item = usize> + use<>> {
+        Ok(self.kept()?.into_iter().enumerate().filter(|(_, kept)| kept.is_none()).map(|(run, _)| run))
+    }
+
+    /// Writes the tables of jobs and attempts, from the rows of the `kept` runs.
+    pub fn write_details(&self, kept: &[Kept], folder: &Path, formats: &[Format]) -> Result<()> {
+        let tables = DetailTable::wanted(self.detail, self.plan);
+        if tables.is_empty() {
+            return Ok(());
+        }
+        let mut writers: Vec<_> = tables.iter().map(|table| TableWriter::new(folder, table.name, formats)).collect();
+        for runs in kept.chunk_by(|a, b| a.shard == b.shard) {
+            let path = self.journals.file(runs[0].shard);
+            let mut reader = self.reader(runs[0].shard)?;
+            for run in runs {
+                let entry = reader.at(run.offset).ok_or_else(|| Error::reading(&path, "it changed while in use"))?;
+                for (writer, rows) in writers.iter_mut().zip(entry.details) {
+                    writer.add(detail::decode(rows).map_err(|cause| Error::reading(&path, cause))?)?;
+                }
+            }
+        }
+        writers.into_iter().try_for_each(TableWriter::finish)
+    }
+
+    fn kept_by(&self, shards: Vec<Shard>) -> Result<Vec<Option<Kept>>> {
+        let mut kept: Vec<_> = (0..self.plan.runs()).map(|_| None).collect();
+        for shard in shards {
+            for (offset, Entry { run, figures, .. }) in self.reader(shard)? {
+                if let Some(slot) = kept.get_mut(run) {
+                    *slot = Some(Kept { figures, shard, offset });
+                }
+            }
+        }
+        Ok(kept)
+    }
+
+    fn reader(&self, shard: Shard) -> Result<Reader> {
+        let path = self.journals.file(shard);
+        Reader::open(&path).map_err(|cause| Error::reading(&path, cause))
+    }
+}

@@ -1,0 +1,16 @@
+//! Evaluating a plan's combinations: sweeps, their journals and shards, and the way from those to a result folder.
+
+mod journal;
+mod journalled;
+mod journals;
+mod other_costs;
+mod results;
+mod shard;
+pub mod sweep;
+mod verify;
+mod warmup;
+
+pub use journals::unfinished;
+pub use results::{Results, Written};
+pub use shard::Shard;
+pub use verify::verify;

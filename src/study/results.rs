@@ -1,0 +1,171 @@
+//! From a plan to a result folder.
+
+use super::Shard;
+use super::journalled::Journalled;
+use super::journals::Journals;
+use super::other_costs::OtherCosts;
+use super::sweep::Detail;
+use crate::error::{Error, Result};
+use crate::experiment::Plan;
+use crate::report::{self, AtOtherCost};
+use crate::results::folder::{Folder, PAGE, WORKBOOK};
+use crate::results::{Manifest, Output, Row, Stored, Summaries, best};
+use crate::trace::save;
+use std::path::{Path, PathBuf};
+
+/// A sweep on its way to a folder. Runs go to a journal as they end, and the tables are made from
+/// the journals, so a sweep that was broken off or split up gives the same bytes as any other.
+pub struct Results<'a> {
+    plan: &'a Plan,
+    output: &'a Output,
+    main: Journalled<'a>,
+    other_costs: Option<OtherCosts>,
+}
+
+/// What a finished sweep found.
+pub struct Written {
+    /// A row for each combination, in plan order.
+    pub summary: Vec<Row>,
+    /// The answer, a sentence or two to a line.
+    pub verdict: Vec<String>,
+    /// Where the folder's earlier results went, if it had different ones.
+    pub moved_aside: Option<PathBuf>,
+}
+
+impl<'a> Results<'a> {
+    /// Writes nothing, but fails now if the results would overwrite a file of the user's.
+    pub fn new(plan: &'a Plan, output: &'a Output) -> Result<Self> {
+        let mut files = output.table_files(plan);
+        if output.report {
+            files.extend([PAGE, WORKBOOK].map(String::from));
+        }
+        Folder::check(&output.folder, &files)?;
+        let main = Journalled { plan, detail: output.detail, journals: Journals::of(plan, output)? };
+        Ok(Results { plan, output, main, other_costs: OtherCosts::of(plan) })
+    }
+
+    /// Replays what the journals lack, and writes the tables. `progress` hears how many runs are done, of how many.
+    pub fn run(&self, threads: usize, progress: impl FnMut(usize, usize)) -> Result<Written> {
+        let folder = Folder::claim(&self.output.folder)?;
+        self.begin()?;
+        let resumed = self.main.replay(&Vec::from_iter(0..self.plan.runs()), Shard::WHOLE, threads, progress)?;
+        let summaries = self.write_tables(&folder)?;
+        if let Some((other_costs, sweep)) = self.other_costs() {
+            sweep.replay(&other_costs.runs(&self.contenders(&summaries)), Shard::WHOLE, threads, |_, _| {})?;
+        }
+        self.publish(folder, summaries, resumed)
+    }
+
+    /// Replays what the shard's journals lack.
+    pub(crate) fn run_shard(&self, shard: Shard, threads: usize, progress: impl FnMut(usize, usize)) -> Result<()> {
+        self.begin()?;
+        self.main.replay(&shard.runs(self.plan.runs()), shard, threads, progress)?;
+        // A shard cannot know which combination will come first, so it tries other costs for all.
+        if let Some((_, sweep)) = self.other_costs() {
+            sweep.replay(&shard.runs(sweep.plan.runs()), shard, threads, |_, _| {})?;
+        }
+        Ok(())
+    }
+
+    /// Writes the tables from the shards' journals, and replays nothing.
+    pub(crate) fn merge(&self) -> Result<Written> {
+        let folder = Folder::claim(&self.output.folder)?;
+        let summaries = self.write_tables(&folder)?;
+        self.publish(folder, summaries, 0)
+    }
+
+    /// The shards, out of `count`, that have runs left.
+    pub(crate) fn missing(&self, count: u32) -> Result<Vec<u32>> {
+        let at_other_costs = self.other_costs().map(|(_, sweep)| sweep.missing()).transpose()?;
+        Ok(Shard::holding(self.main.missing()?.chain(at_other_costs.into_iter().flatten()), count))
+    }
+
+    /// Whether the folder already holds these very results, unchanged.
+    pub(crate) fn is_published(&self) -> bool {
+        Stored::open(&self.output.folder)
+            .is_ok_and(|stored| stored.is_of(self.plan, self.output) && stored.altered().is_empty())
+    }
+
+    /// The sweep's own folder, which lasts from [`begin`](Self::begin) until its tables are written.
+    pub(crate) fn journal_folder(&self) -> &Path {
+        &self.main.journals.path
+    }
+
+    pub(crate) fn begin(&self) -> Result<()> {
+        let folder = &self.output.folder;
+        // The manifest has the way from here to the experiment.
+        std::fs::create_dir_all(folder).map_err(|cause| Error::writing(folder, cause))?;
+        self.main.journals.begin(&Manifest::new(self.plan, self.output).text())
+    }
+
+    /// The journals that other experiments, inputs or builds left in the folder. They are never read.
+    pub(crate) fn strangers(&self) -> Vec<PathBuf> {
+        let all = Journals::all(&self.output.folder).into_iter().map(|journals| journals.path);
+        all.filter(|path| *path != self.main.journals.path).collect()
+    }
+
+    fn other_costs(&self) -> Option<(&OtherCosts, Journalled<'_>)> {
+        let other_costs = self.other_costs.as_ref()?;
+        let journals = self.main.journals.within("other-costs");
+        Some((other_costs, Journalled { plan: &other_costs.plan, detail: Detail::Runs, journals }))
+    }
+
+    /// The best combination, and those that differ from it only in their checkpoints.
+    fn contenders(&self, summaries: &Summaries) -> Vec<usize> {
+        self.plan.siblings(best(&summaries.whole, 0..summaries.whole.len()))
+    }
+
+    fn write_tables(&self, folder: &Folder) -> Result<Summaries> {
+        let Some(kept) = self.main.kept()?.into_iter().collect::<Option<Vec<_>>>() else { return self.unfinished() };
+        self.main.write_details(&kept, folder.staging(), &self.output.formats)?;
+        let summaries = Summaries::new(self.plan, kept.into_iter().map(|run| run.figures).collect());
+        summaries.write(self.plan, folder.staging(), &self.output.formats)?;
+        Ok(summaries)
+    }
+
+    fn at_other_costs(&self, summaries: &Summaries) -> Result<Vec<AtOtherCost>> {
+        let Some((other_costs, sweep)) = self.other_costs() else { return Ok(Vec::new()) };
+        let contenders = self.contenders(summaries);
+        let mut kept = sweep.kept()?;
+        let figures = other_costs.runs(&contenders).into_iter().map(|run| Some(kept[run].take()?.figures));
+        let Some(figures) = figures.collect::<Option<Vec<_>>>() else { return self.unfinished() };
+        Ok(other_costs.compare(&contenders, &figures))
+    }
+
+    /// The error that names what has yet to run.
+    fn unfinished<T>(&self) -> Result<T> {
+        let mut problem = match self.main.journals.shards().iter().map(|shard| shard.count()).max() {
+            Some(1) => "the sweep is unfinished".into(),
+            Some(count) => format!(
+                "of {count} shards, those with these numbers are missing or unfinished: {}",
+                Shard::list(&self.missing(count)?)
+            ),
+            None => "no shard has run".into(),
+        };
+        if !self.strangers().is_empty() {
+            problem += "; the folder has others that do not belong, from a different experiment, seed, input or build";
+        }
+        let fix = "run them with the same command and build, or call `submit` again";
+        Err(Error::new(problem, fix).within(&self.output.folder))
+    }
+
+    /// Adds the verdict and the report to the staged tables, and moves all into place.
+    fn publish(&self, folder: Folder, summaries: Summaries, resumed: usize) -> Result<Written> {
+        let verdict = report::verdict(self.plan, &summaries, &self.at_other_costs(&summaries)?);
+        let summary = summaries.into_whole();
+        let mut manifest = Manifest::new(self.plan, self.output);
+        manifest.resumed_runs = resumed;
+        manifest.verdict = verdict.clone();
+
+        let mut files = self.output.table_files(self.plan);
+        if let Some(&format) = self.output.formats.iter().min().filter(|_| self.output.report) {
+            for (name, bytes) in report::build(&manifest, folder.staging(), format, 0)? {
+                save(&bytes, &folder.staging().join(&name), true)?;
+                files.push(name);
+            }
+        }
+        let moved_aside = folder.publish(&files, manifest)?;
+        self.main.journals.remove();
+        Ok(Written { summary, verdict, moved_aside })
+    }
+}
