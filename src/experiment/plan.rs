@@ -61,6 +61,8 @@ pub struct Plan {
     pub(crate) skipped: Vec<(Combination, String)>,
     pub(crate) inputs: Vec<Input>,
     pub(crate) notes: Notes,
+    /// Whether it was made with a [`Catalog`] that is not empty.
+    pub(crate) has_own_policies: bool,
 }
 
 /// One combination in one trial.
@@ -135,7 +137,19 @@ impl Plan {
                 notes.add(Topic::Assumed, format!("{axis} = {policy}"));
             }
         }
-        Ok(Plan { experiment, seed, trials, rank_by, settings, policies, combinations, skipped, inputs: read, notes })
+        Ok(Plan {
+            experiment,
+            seed,
+            trials,
+            rank_by,
+            settings,
+            policies,
+            combinations,
+            skipped,
+            inputs: read,
+            notes,
+            has_own_policies: !catalog.is_empty(),
+        })
     }
 
     /// Whether trials differ.

@@ -21,6 +21,12 @@ pub struct Catalog {
     pub replication: Vec<&'static Spec<dyn Replicator>>,
 }
 
+impl Catalog {
+    pub(super) fn is_empty(&self) -> bool {
+        self.scheduler.is_empty() && self.checkpoint.is_empty() && self.replication.is_empty()
+    }
+}
+
 /// In plan order, so that the first is the baseline.
 pub fn read(experiment: &Experiment, section: &Node, own: &Catalog) -> Result<Vec<Policies>> {
     if !matches!(section.value, Value::Table(_)) {

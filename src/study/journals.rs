@@ -21,9 +21,7 @@ pub struct Journals {
 impl Journals {
     pub fn of(plan: &Plan, output: &Output) -> Result<Journals> {
         let inputs: Vec<_> = plan.inputs.iter().map(|input| &input.hash).collect();
-        // The program itself, as a version number would miss a local change or a user's own policy.
-        let program = std::env::current_exe().map_err(|cause| Error::reading(Path::new("this program"), cause))?;
-        let build = hash(&program).map_err(|cause| Error::reading(&program, cause))?;
+        let build = build(plan)?;
         let sweep =
             serde_json::json!([build, plan.experiment.text, plan.seed, plan.trials, output.detail.name(), inputs]);
         let name = blake3::hash(sweep.to_string().as_bytes()).to_hex();
@@ -81,6 +79,16 @@ impl Journals {
 pub fn unfinished(folder: &Path) -> Result<Option<Stored>> {
     let latest = Journals::all(folder).into_iter().rfind(|journals| !journals.is_superseded());
     latest.map(|journals| Stored::read(&journals.path.join(manifest::NAME), folder)).transpose()
+}
+
+/// Tells this code from any other. A program's own policies are no part of the library's source, so there it takes
+/// the whole program.
+fn build(plan: &Plan) -> Result<String> {
+    if !plan.has_own_policies {
+        return Ok(env!("GRIDREPLAY_BUILD").into());
+    }
+    let program = std::env::current_exe().map_err(|cause| Error::reading(Path::new("this program"), cause))?;
+    hash(&program).map_err(|cause| Error::reading(&program, cause))
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -146,7 +146,7 @@ fn seven_shards_merge_to_the_same_bytes() {
 }
 
 #[test]
-fn a_journal_of_other_inputs_or_another_build_is_never_mixed_in() {
+fn a_journal_goes_by_its_inputs_and_the_source_and_not_by_the_program_s_bytes() {
     let lab = Lab::with("platform.nodes = 1", "id,runtime\na,5", "");
     run(&lab, "out", &["--shard", "0/1"]);
     lab.write("jobs.csv", "id,runtime\na,6");
@@ -166,8 +166,6 @@ fn a_journal_of_other_inputs_or_another_build_is_never_mixed_in() {
             .status
             .success()
     );
-    assert_eq!(manifest(&lab, "out")["resumed_runs"], 0);
-    run(&lab, "out", &[]);
     assert_eq!(manifest(&lab, "out")["resumed_runs"], 1);
 }
 
