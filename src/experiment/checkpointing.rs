@@ -1,37 +1,69 @@
 //! `[checkpointing]`: what checkpoints cost.
 
-use super::fields::{Fields, count, share};
+use super::fields::Fields;
+use super::keys::Key;
+use super::keys::scalars::{Bandwidth, Count, PositiveSpan, Share, Size, Span};
 use crate::error::{Error, Result};
 use crate::model::{Checkpointing, Incremental, Platform, Time};
 use crate::scenario::Jobs;
-use crate::text::units;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-pub const KEYS: &[&str] =
-    &["cost", "restart", "mtbf", "bandwidth", "shared_bandwidth", "bytes_per_core", "incremental", "full_every"];
+#[derive(Deserialize, JsonSchema)]
+pub struct CheckpointingKeys {
+    /// The time to write a checkpoint
+    cost: Key<Span>,
+    /// The time to load one
+    restart: Key<Span>,
+    /// The mean time between a node's failures, as policies are told it
+    mtbf: Key<PositiveSpan>,
+    /// A job that has a state size pays that over this, in place of `cost`
+    bandwidth: Key<Bandwidth>,
+    /// For all jobs together: checkpoints and restarts that overlap slow each other
+    shared_bandwidth: Key<Bandwidth>,
+    /// The state size of jobs that state none
+    bytes_per_core: Key<Size>,
+    /// The share of the state in an incremental checkpoint
+    incremental: Key<Share>,
+    /// How often an incremental checkpoint is a full one
+    full_every: Key<Count<1, 1_000_000>>,
+}
+
+pub struct Costs {
+    pub checkpointing: Checkpointing,
+    pub states_mtbf: bool,
+}
 
 /// `mtbf` is the failures' own.
-pub fn read(fields: &mut Fields, platform: &Platform, jobs: &Jobs, mtbf: Option<Time>) -> Result<Checkpointing> {
-    let (own, shared_bandwidth) =
-        (fields.get("bandwidth", units::bandwidth)?, fields.get("shared_bandwidth", units::bandwidth)?);
-    let per_core = fields.get("bytes_per_core", |text| units::bytes(units::size(text)))?;
-    let has_sizes = per_core.is_some() || jobs.has_state();
-    if let Some(key) = ["shared_bandwidth", "bandwidth"].into_iter().find(|key| fields.has(key) && !has_sizes) {
+pub fn read(
+    fields: &mut Fields,
+    keys: &CheckpointingKeys,
+    platform: &Platform,
+    jobs: &Jobs,
+    mtbf: Option<Time>,
+) -> Result<Costs> {
+    let own_bandwidth = fields.get(&keys.bandwidth);
+    let shared_bandwidth = fields.get(&keys.shared_bandwidth);
+    let bytes_per_core = fields.get(&keys.bytes_per_core);
+    let has_sizes = bytes_per_core.is_some() || jobs.has_state();
+    if let Some(key) = [&keys.shared_bandwidth, &keys.bandwidth].into_iter().find(|key| key.is_stated() && !has_sizes) {
         let fix = "add bytes_per_core = \"2 GB\" under [checkpointing], or give the jobs `state_bytes`";
         return Err(
             fields.blame(key, Error::new("no job's checkpoint has a size, so none would use the bandwidth", fix))
         );
     }
     // A cost that is stated is the cost, unless this section has a bandwidth too.
-    let own = own.or(platform.network.local.filter(|_| has_sizes && !fields.has("cost")));
-    let (bandwidth, bytes_per_core) = (own.into_iter().chain(shared_bandwidth).reduce(f64::min), per_core.unwrap_or(0));
-    let cost = fields.or("cost", units::span, Time::MINUTE)?;
-    let restart =
-        fields.get("restart", units::span)?.or_else(|| bandwidth.is_none().then(|| fields.assume("restart", cost)));
-    let incremental = match fields.get("incremental", share)? {
-        Some(share) => Some(Incremental { share, full_every: fields.or("full_every", count(1, 1_000_000), 10)? }),
-        None => None,
-    };
-    let mtbf = fields.get("mtbf", units::positive_span)?.or(mtbf);
+    let own_bandwidth = own_bandwidth.or(platform.network.local.filter(|_| has_sizes && !keys.cost.is_stated()));
+    let bandwidth = own_bandwidth.into_iter().chain(shared_bandwidth).reduce(f64::min);
+    let cost = fields.or(&keys.cost, Time::MINUTE);
+    let restart = if bandwidth.is_none() { Some(fields.or(&keys.restart, cost)) } else { fields.get(&keys.restart) };
+    let incremental =
+        fields.get(&keys.incremental).map(|share| Incremental { share, full_every: fields.or(&keys.full_every, 10) });
+    let mtbf = fields.get(&keys.mtbf).or(mtbf);
     fields.finish("without `incremental`")?;
-    Ok(Checkpointing { cost, restart, bandwidth, shared_bandwidth, bytes_per_core, incremental, mtbf })
+    let bytes_per_core = bytes_per_core.unwrap_or(0);
+    Ok(Costs {
+        checkpointing: Checkpointing { cost, restart, bandwidth, shared_bandwidth, bytes_per_core, incremental, mtbf },
+        states_mtbf: keys.mtbf.is_stated(),
+    })
 }

@@ -1,103 +1,155 @@
 //! A random quantity: `"5m"`, or `{ distribution = "weibull", shape = 0.7, mean = "30d" }`.
 
-use super::document::JOINER;
-use super::fields::{Cell, Fields, number, share};
+use super::fields::Fields;
+use super::keys::scalars::{Factor, Share, Sigma, Size, Span, WeibullShape, Word};
+use super::keys::{Form, Key, One, Scalar, Several, Slot};
 use crate::error::{Error, Result};
 use crate::scenario::Distribution;
-use crate::text::{Parsed, grouped, units, word};
-
-pub const KEYS: &[&str] = &["distribution", "mean", "shape", "scale", "sigma", "median", "min", "max", "values"];
-pub const NAMES: &[&str] = &["exponential", "weibull", "lognormal", "fixed", "uniform", "empirical"];
+use crate::text::{Named, grouped};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 const MAX_VALUES: usize = 1000;
 
-/// What is being drawn.
-#[derive(Clone, Copy)]
-pub enum Of {
-    Spans,
-    Bytes,
-    Shares,
-    Factors,
+/// A key that takes a fixed value of the kind `Q`, or a distribution of such values.
+pub type Drawn<Q> = Slot<Form<One<Q>, DistributionKeys<Q>>>;
+
+/// A kind of value that can be drawn at random.
+pub trait Quantity: Scalar {
+    /// As a user would write one.
+    const EXAMPLE: &str;
+
+    /// Spans are seconds.
+    fn number(value: Self::Value) -> f64 {
+        Self::cell(&value).number().unwrap_or_default()
+    }
 }
 
-impl Of {
-    fn parse(self, text: &str) -> Parsed<Cell> {
-        match self {
-            Of::Spans => units::span(text).map(Cell::from),
-            Of::Bytes => units::bytes(units::size(text)).map(Cell::from),
-            Of::Shares => share(text).map(Cell::from),
-            Of::Factors => number(0.0, 1e6)(text).map(Cell::from),
-        }
+impl Quantity for Span {
+    const EXAMPLE: &str = "\"1h\"";
+}
+
+impl Quantity for Size {
+    const EXAMPLE: &str = "\"10 MB\"";
+}
+
+impl Quantity for Share {
+    const EXAMPLE: &str = "0.5";
+}
+
+impl Quantity for Factor {
+    const EXAMPLE: &str = "2";
+}
+
+#[derive(Clone, Copy, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+enum Family {
+    Exponential,
+    Weibull,
+    Lognormal,
+    Fixed,
+    Uniform,
+    Empirical,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(bound = "")]
+#[schemars(bound = "Q: Scalar", rename = "Distribution")]
+pub struct DistributionKeys<Q: Scalar> {
+    distribution: Key<Word<Family>>,
+    mean: Key<Q>,
+    /// A Weibull's
+    shape: Key<WeibullShape>,
+    /// A Weibull's, in place of its mean
+    scale: Key<Q>,
+    /// The standard deviation of a lognormal's logarithm
+    sigma: Key<Sigma>,
+    /// A lognormal's, in place of its mean
+    median: Key<Q>,
+    /// A uniform distribution's least
+    min: Key<Q>,
+    /// And its greatest
+    max: Key<Q>,
+    /// An empirical distribution's, all equally likely
+    values: Slot<Several>,
+}
+
+impl Fields<'_> {
+    pub fn drawn<Q: Quantity>(&mut self, key: &Drawn<Q>) -> Result<Option<Distribution>> {
+        Ok(match self.table(key) {
+            None => None,
+            Some(Form::Short(value)) => Some(Distribution::Fixed(Q::number(self.take(key, value)))),
+            Some(Form::Table(keys)) => Some(keys.read(self, key)?),
+        })
     }
 
-    fn get(self, fields: &mut Fields, key: &'static str) -> Result<Option<f64>> {
-        Ok(fields.get(key, |text| self.parse(text))?.and_then(|cell| cell.number()))
+    /// The same, with a `default` that is said to be assumed.
+    pub fn drawn_or<Q: Quantity>(&mut self, key: &Drawn<Q>, default: Q::Value) -> Result<Distribution> {
+        Ok(self.drawn(key)?.unwrap_or_else(|| {
+            self.record_default(key, Q::cell(&default));
+            Distribution::Fixed(Q::number(default))
+        }))
     }
+}
 
-    fn require(self, fields: &mut Fields, key: &'static str) -> Result<f64> {
-        let example = ["\"1h\"", "\"10 MB\"", "0.5", "2"][self as usize];
-        self.get(fields, key)?.ok_or_else(|| fields.missing(key, example))
-    }
-
-    pub fn read(self, parent: &mut Fields, key: &'static str) -> Result<Option<Distribution>> {
-        let Some(mut fields) = parent.table(key, KEYS)? else {
-            return Ok(self.get(parent, key)?.map(Distribution::Fixed));
-        };
-        let fields = &mut fields;
-        let name = fields.require("distribution", |text| word(text, NAMES), "\"exponential\"")?;
-        let distribution = match name {
-            "exponential" => Distribution::Exponential { mean: self.require(fields, "mean")? },
-            "weibull" => {
-                let shape = fields.or("shape", number(0.05, 100.0), 0.7)?;
-                Distribution::Weibull {
-                    mean: self.mean_or(fields, "scale", Distribution::weibull_factor(shape))?,
-                    shape,
-                }
+impl<Q: Quantity> DistributionKeys<Q> {
+    /// They are the table under `key`.
+    pub fn read(&self, fields: &mut Fields, key: &dyn AsRef<str>) -> Result<Distribution> {
+        let family = fields.require(&self.distribution, "\"exponential\"")?;
+        let distribution = match family {
+            Family::Fixed => Distribution::Fixed(require(fields, &self.mean)?),
+            Family::Exponential => Distribution::Exponential { mean: require(fields, &self.mean)? },
+            Family::Weibull => {
+                let shape = fields.or(&self.shape, 0.7);
+                let mean = self.mean_or(fields, &self.scale, Distribution::weibull_factor(shape))?;
+                Distribution::Weibull { mean, shape }
             }
-            "lognormal" => {
-                let sigma = fields.or("sigma", number(0.0, 20.0), 1.0)?;
-                Distribution::Lognormal { mean: self.mean_or(fields, "median", libm::exp(sigma * sigma / 2.0))?, sigma }
+            Family::Lognormal => {
+                let sigma = fields.or(&self.sigma, 1.0);
+                let mean = self.mean_or(fields, &self.median, libm::exp(sigma * sigma / 2.0))?;
+                Distribution::Lognormal { mean, sigma }
             }
-            "uniform" => {
-                let (min, max) = (self.get(fields, "min")?.unwrap_or(0.0), self.require(fields, "max")?);
+            Family::Uniform => {
+                let min = fields.get(&self.min).map_or(0.0, Q::number);
+                let max = require(fields, &self.max)?;
                 if max < min {
-                    return Err(fields.blame("max", Error::new("`max` is below `min`", "swap them")));
+                    return Err(fields.blame(&self.max, Error::new("`max` is below `min`", "swap them")));
                 }
                 Distribution::Uniform { min, max }
             }
-            "empirical" => Distribution::Empirical(self.values(fields)?.into()),
-            _ => Distribution::Fixed(self.require(fields, "mean")?),
+            Family::Empirical => Distribution::Empirical(self.values(fields)?.into()),
         };
-        fields.finish(&format!("to this {name} distribution"))?;
-        Ok(Some(distribution))
+        fields.finish_table(key, &format!("to this {} distribution", family.name()))?;
+        Ok(distribution)
     }
 
-    /// As [`read`](Self::read), with a `default` that is said to be assumed.
-    pub fn or(self, parent: &mut Fields, key: &'static str, default: &str) -> Result<Distribution> {
-        let assumed = |parent: &mut Fields| self.parse(default).ok().and_then(|cell| parent.assume(key, cell).number());
-        Ok(self.read(parent, key)?.unwrap_or_else(|| Distribution::Fixed(assumed(parent).unwrap_or(0.0))))
-    }
-
-    /// A list that is one value and no axis. On the command line, `;` separates its items.
-    fn values(self, fields: &mut Fields) -> Result<Vec<f64>> {
-        let text = fields.require("values", |text| Ok(text.replace(JOINER, "; ")), "[1, 2, 5]")?;
-        let value = |item: &str| match self.parse(item) {
-            Ok(cell) => Ok(cell.number().unwrap_or_default()),
-            Err(expected) => Err(fields.blame("values", Error::value("one of the `values`", item.trim(), &expected))),
-        };
+    /// On the command line, `;` separates them.
+    fn values(&self, fields: &mut Fields) -> Result<Vec<f64>> {
+        let key = &self.values;
+        let Several(items) = key.stated().ok_or_else(|| fields.missing(key, "[1, 2, 5]"))?;
+        let text = items.join("; ");
+        fields.record(key, text.as_str().into());
         if text.split(';').count() > MAX_VALUES {
             let problem = format!("there are more `values` than the limit of {}", grouped(MAX_VALUES));
-            return Err(fields.blame("values", Error::new(problem, "sort them, and give the mean of each equal part")));
+            return Err(fields.blame(key, Error::new(problem, "sort them, and give the mean of each equal part")));
         }
+        let value = |item: &str| match Q::parse(item) {
+            Ok(value) => Ok(Q::number(value)),
+            Err(expected) => Err(fields.blame(key, Error::value("one of the `values`", item.trim(), &expected))),
+        };
         text.split(';').map(value).collect()
     }
 
     /// The mean, or else `other` times `factor`.
-    fn mean_or(self, fields: &mut Fields, other: &'static str, factor: f64) -> Result<f64> {
-        if fields.has(other) && !fields.has("mean") {
-            Ok(self.require(fields, other)? * factor)
+    fn mean_or(&self, fields: &mut Fields, other: &Key<Q>, factor: f64) -> Result<f64> {
+        if other.is_stated() && !self.mean.is_stated() {
+            Ok(require(fields, other)? * factor)
         } else {
-            self.require(fields, "mean")
+            require(fields, &self.mean)
         }
     }
+}
+
+fn require<Q: Quantity>(fields: &mut Fields, key: &Key<Q>) -> Result<f64> {
+    fields.require(key, Q::EXAMPLE).map(Q::number)
 }

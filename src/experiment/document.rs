@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 use toml::de::DeValue;
 
-/// Between the items of a list that is one value and no axis. No path holds it.
-pub const JOINER: &str = "\0";
+/// The keys whose lists are one value, and are not swept.
+const UNSWEPT: [&str; 2] = ["files", "values"];
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -36,6 +36,9 @@ pub struct Node {
 #[derive(Clone, Debug)]
 pub enum Value {
     Scalar(String),
+    /// A list that is one value.
+    Several(Vec<String>),
+    /// One that is swept.
     List(Vec<Node>),
     Table(Vec<(String, Node)>),
 }
@@ -51,7 +54,8 @@ impl Experiment {
         })
     }
 
-    /// The experiment that sets each dotted key that has a value, and goes on with `rest`.
+    /// The experiment that sets each dotted key that has a value, and goes on with `rest`. It is made as text, since
+    /// the manifest stores the text, and `verify` must replay just what ran.
     pub(crate) fn of_flags<'a>(
         name: &str,
         settings: impl IntoIterator<Item = (&'a str, Option<toml::Value>)>,
@@ -111,9 +115,9 @@ impl Experiment {
                 let mut entries: Vec<_> = table.iter().collect();
                 entries.sort_by_key(|(key, _)| key.span().start);
                 let entry = |(key, value): (&Spanned<toml::de::DeString>, _)| {
-                    let (key, node) =
-                        (key.get_ref().to_lowercase().replace('-', "_"), self.node(value, swept, line_of)?);
-                    let node = if ["files", "values"].contains(&key.as_str()) { node.joined() } else { node };
+                    let key = key.get_ref().to_lowercase().replace('-', "_");
+                    let node = self.node(value, swept, line_of)?;
+                    let node = if UNSWEPT.contains(&key.as_str()) { node.joined() } else { node };
                     Ok((key, node))
                 };
                 Value::Table(entries.into_iter().map(entry).collect::<Result<_>>()?)
@@ -127,16 +131,22 @@ impl Node {
     /// A list of scalars as one value. A list of such lists is still an axis.
     fn joined(self) -> Node {
         let Value::List(items) = self.value else { return self };
-        let texts: Option<Vec<&str>> = items
+        let texts: Option<Vec<String>> = items
             .iter()
-            .map(|item| if let Value::Scalar(text) = &item.value { Some(text.as_str()) } else { None })
+            .map(|item| if let Value::Scalar(text) = &item.value { Some(text.clone()) } else { None })
             .collect();
-        let value = texts.map(|texts| Value::Scalar(texts.join(JOINER)));
+        let value = texts.map(Value::Several);
         Node { value: value.unwrap_or_else(|| Value::List(items.into_iter().map(Node::joined).collect())), ..self }
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<&Node> {
         self.entries().iter().find(|(name, _)| name == key).map(|(_, node)| node)
+    }
+
+    /// The node under the dotted `name`, or else the innermost table on the way to it.
+    pub(crate) fn nearest(&self, name: &str) -> &Node {
+        let (key, rest) = name.split_once('.').unwrap_or((name, ""));
+        self.get(key).map_or(self, |node| if rest.is_empty() { node } else { node.nearest(rest) })
     }
 
     /// The table under `key`, or an empty one.
@@ -151,7 +161,7 @@ impl Node {
     /// How many [`variants`](Self::variants) there are, without making them.
     pub(crate) fn count(&self) -> u64 {
         match &self.value {
-            Value::Scalar(_) => 1,
+            Value::Scalar(_) | Value::Several(_) => 1,
             Value::List(items) => items.iter().map(Node::count).fold(0, u64::saturating_add),
             Value::Table(entries) => entries.iter().map(|(_, node)| node.count()).fold(1, u64::saturating_mul),
         }
@@ -160,7 +170,7 @@ impl Node {
     /// Every way to choose one item from each list. Earlier keys vary more slowly.
     pub(crate) fn variants(&self) -> Vec<Node> {
         match &self.value {
-            Value::Scalar(_) => vec![self.clone()],
+            Value::Scalar(_) | Value::Several(_) => vec![self.clone()],
             Value::List(items) => items.iter().flat_map(Node::variants).collect(),
             Value::Table(entries) => {
                 let tables = entries.iter().fold(vec![Vec::new()], |tables, (key, node)| {
@@ -195,4 +205,14 @@ impl Node {
         }
         Ok(())
     }
+}
+
+/// `platform.nodes`. Either part may be empty.
+pub fn dotted(table: &str, key: &str) -> String {
+    if table.is_empty() || key.is_empty() { format!("{table}{key}") } else { format!("{table}.{key}") }
+}
+
+/// Where the keys of the table at `path` are: `in [platform]`.
+pub fn heading(path: &str) -> String {
+    if path.is_empty() { "at the top level".into() } else { format!("in [{path}]") }
 }

@@ -1,44 +1,81 @@
 //! `workload.estimates` and `workload.overrun`: what policies are told of run times, and whether jobs are held to it.
 
-use super::distribution::Of;
-use super::fields::{Cell, Fields, number};
+use super::Cell;
+use super::distribution::DistributionKeys;
+use super::fields::Fields;
+use super::keys::scalars::{Factor, Word};
+use super::keys::{Form, Key, One, Scalar, Slot};
 use crate::error::{Error, Result};
 use crate::scenario::{Base, Distribution, Jobs};
-use crate::text::{Parsed, counted};
+use crate::text::{Parsed, counted, same_name};
 use crate::trace::JobsFile;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-const KEY: &str = "estimates";
-
-/// The factor on each run time that gives its estimate; `None` for the stated estimates.
-pub fn read(fields: &mut Fields) -> Result<Option<Distribution>> {
-    if fields.has_table(KEY) {
-        return Of::Factors.read(fields, KEY);
-    }
-    Ok(match fields.get(KEY, word_or_factor)? {
-        Some(Cell::Number(factor)) => Some(Distribution::Fixed(factor)),
-        Some(Cell::Text(word)) if word == "exact" => Some(Distribution::Fixed(1.0)),
-        _ => None,
-    })
+#[derive(Deserialize, JsonSchema)]
+pub struct EstimateKeys {
+    /// What policies are told: "stated", "exact", or a factor on the real run time
+    estimates: Slot<Form<One<Estimates>, DistributionKeys<Factor>>>,
+    /// "kill" makes each estimate a time limit
+    overrun: Key<Word<Overrun>>,
 }
 
-/// Whether jobs are killed at their time limits.
-pub fn kills_overruns(fields: &mut Fields, jobs: &Jobs) -> Result<bool> {
-    let kills = fields.get("overrun", |text| crate::text::word(text, &["continue", "kill"]))? == Some("kill");
-    if kills && matches!(jobs.base, Base::Generated(_)) && jobs.estimate_factor.is_none() {
-        return Err(fields.blame("overrun", no_time_limits()));
+#[derive(Clone, Copy)]
+enum Estimates {
+    Stated,
+    Exact,
+    Times(f64),
+}
+
+impl Scalar for Estimates {
+    type Value = Estimates;
+
+    fn parse(text: &str) -> Parsed<Estimates> {
+        match Factor::parse(text) {
+            Ok(factor) => Ok(Estimates::Times(factor)),
+            _ if same_name(text, "stated") => Ok(Estimates::Stated),
+            _ if same_name(text, "exact") => Ok(Estimates::Exact),
+            _ => Err("\"stated\", \"exact\", or a factor on the run time: 2, or a distribution".into()),
+        }
     }
-    Ok(kills)
+
+    fn cell(estimates: &Estimates) -> Cell {
+        match *estimates {
+            Estimates::Stated => "stated".into(),
+            Estimates::Exact => "exact".into(),
+            Estimates::Times(factor) => factor.into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+enum Overrun {
+    Continue,
+    Kill,
+}
+
+/// Sets what policies are told of `jobs`, and whether the jobs are held to it.
+pub fn read(fields: &mut Fields, keys: &EstimateKeys, jobs: &mut Jobs) -> Result<()> {
+    jobs.estimate_factor = match fields.table(&keys.estimates) {
+        None => None,
+        Some(Form::Table(factors)) => Some(factors.read(fields, &keys.estimates)?),
+        Some(Form::Short(estimates)) => match fields.take(&keys.estimates, estimates) {
+            Estimates::Stated => None,
+            Estimates::Exact => Some(Distribution::Fixed(1.0)),
+            Estimates::Times(factor) => Some(Distribution::Fixed(factor)),
+        },
+    };
+    jobs.kills_overruns = fields.get(&keys.overrun) == Some(Overrun::Kill);
+    if jobs.kills_overruns && matches!(jobs.base, Base::Generated(_)) && jobs.estimate_factor.is_none() {
+        return Err(fields.blame(&keys.overrun, no_time_limits()));
+    }
+    Ok(())
 }
 
 pub fn no_time_limits() -> Error {
     let fix = "give the jobs an `estimate` column, or set `estimates` under [workload] to a factor such as 2";
     Error::new("the jobs state no time limits to be killed at", fix)
-}
-
-fn word_or_factor(text: &str) -> Parsed<Cell> {
-    let word = crate::text::word(text, &["stated", "exact"]).map(Cell::from);
-    word.or_else(|_| number(0.0, 1e6)(text).map(Cell::from))
-        .map_err(|_| "\"stated\", \"exact\", or a factor on the run time: 2, or a distribution".into())
 }
 
 /// What a user should know of a file's stated estimates.

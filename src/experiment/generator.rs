@@ -1,23 +1,91 @@
 //! `[workload]` with a generator: a bag of jobs, or a workflow of some shape.
 
-use super::distribution::Of;
-use super::fields::{Fields, count};
+use super::distribution::Drawn;
+use super::fields::Fields;
+use super::keys::Key;
+use super::keys::scalars::{Cores, Count, JobCount, Size, Span, Text, Word};
 use crate::error::{Error, Result};
-use crate::model::{Platform, Request, Workload};
+use crate::model::{Platform, Request, Time, Workload};
 use crate::scenario::{Distribution, Generator, Shape, Sizes};
-use crate::text::{grouped, units, word};
+use crate::text::{Named, grouped};
 use crate::trace::split_expression;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-const NAMES: &[&str] = &["bag", "layered", "fork-join", "reduction-tree", "mesh", "butterfly", "lublin"];
+#[derive(Deserialize, JsonSchema)]
+pub struct GeneratorKeys {
+    /// Independent jobs, the model of Lublin and Feitelson, or a workflow's shape
+    pub generator: Key<Word<Pattern>>,
+    /// In place of a generator: arithmetic on the letters a to h, with a task for each operator
+    expression: Key<Text>,
+    /// How many
+    jobs: Key<JobCount>,
+    /// The jobs that a workflow has side by side
+    width: Key<JobCount>,
+    /// A fork-join's stages, or a mesh's rows
+    depth: Key<JobCount>,
+    /// The most parents of a job in a layered workflow
+    parents: Key<Count<1, 100>>,
+    /// The data on each edge
+    edge_bytes: Drawn<Size>,
+    /// The time between submits: of jobs, or of `workflows`
+    pub interarrival: Drawn<Span>,
+    /// How many times the whole workload arrives
+    pub workflows: Key<JobCount>,
+    #[schemars(flatten)]
+    job: JobKeys,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct JobKeys {
+    /// Each job's run time
+    runtime: Drawn<Span>,
+    /// The least width
+    cores: Key<Cores>,
+    /// Widths are `cores`, twice that, and so on up to this
+    max_cores: Key<Cores>,
+    /// For a job of `cores`
+    gpus: Key<Count<0, { Platform::MAX_CORES }>>,
+    /// For a job of `cores`
+    memory: Key<Size>,
+    /// What a job loads before it starts
+    input_bytes: Drawn<Size>,
+    /// What it sends back at its end
+    output_bytes: Drawn<Size>,
+    /// The size of its checkpoints
+    state_bytes: Drawn<Size>,
+    /// How long after its submit a job is due
+    deadline: Key<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Pattern {
+    Bag,
+    Layered,
+    ForkJoin,
+    ReductionTree,
+    Mesh,
+    Butterfly,
+    Lublin,
+}
+
+impl GeneratorKeys {
+    pub fn ask_for_jobs(&self) -> bool {
+        self.generator.is_stated() || self.jobs.is_stated() || self.expression.is_stated()
+    }
+}
 
 /// With `given` jobs, only the edges between them are drawn.
-pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> {
-    let shape = shape(fields, given)?;
+pub fn read(fields: &mut Fields, keys: &GeneratorKeys, given: Option<&Workload>) -> Result<Generator> {
+    let shape = match given {
+        Some(given) => edges_between(fields, keys, given)?,
+        None => shape(fields, keys)?,
+    };
     if shape.jobs() > Workload::MAX_JOBS.into() {
-        return Err(fields.blame("generator", too_many(shape.jobs())));
+        return Err(fields.blame(&keys.generator, too_many(shape.jobs())));
     }
-    let edge =
-        if !shape.is_workflow() { None } else { Of::Bytes.read(fields, "edge_bytes")? }.unwrap_or(Distribution::ZERO);
+    let edge = if shape.is_workflow() { size(fields, &keys.edge_bytes)? } else { Distribution::ZERO };
     let mut generator = Generator {
         given: given.map(Workload::draft),
         runtime: Distribution::ZERO,
@@ -32,30 +100,36 @@ pub fn read(fields: &mut Fields, given: Option<&Workload>) -> Result<Generator> 
     if given.is_some() {
         return Ok(generator);
     }
+    let job = &keys.job;
     if let Shape::Lublin { .. } = generator.shape {
-        return Ok(Generator { max_cores: fields.or("max_cores", count(1, Platform::MAX_NODES), 128)?, ..generator });
+        let max_cores = fields.within(&job.max_cores, 1, Platform::MAX_NODES)?;
+        return Ok(Generator {
+            max_cores: max_cores.unwrap_or_else(|| fields.assume(&job.max_cores, 128)),
+            ..generator
+        });
     }
-    generator.runtime = match generator.shape {
-        Shape::Bag { .. } => Of::Spans.read(fields, "runtime")?.ok_or_else(|| fields.missing("runtime", "\"1h\""))?,
-        _ => Of::Spans.or(fields, "runtime", "1")?,
-    };
-    if matches!(generator.shape, Shape::Bag { .. }) && !fields.has("workflows") {
-        generator.interarrival = Of::Spans.or(fields, "interarrival", "0")?;
+    let is_bag = matches!(generator.shape, Shape::Bag { .. });
+    if is_bag && !job.runtime.is_stated() {
+        return Err(fields.missing(&job.runtime, "\"1h\""));
     }
-    generator.request.gpus = fields.get("gpus", count(0, Platform::MAX_CORES))?.unwrap_or(0);
-    generator.request.memory = fields.get("memory", |text| units::bytes(units::size(text)))?.unwrap_or(0);
-    generator.cores = fields.or("cores", count(1, Platform::MAX_CORES), generator.request.gpus.max(1))?;
+    generator.runtime = fields.drawn_or(&job.runtime, Time::SECOND)?;
+    if is_bag && !keys.workflows.is_stated() {
+        generator.interarrival = fields.drawn_or(&keys.interarrival, Time::ZERO)?;
+    }
+    generator.request.gpus = fields.get(&job.gpus).unwrap_or(0);
+    generator.request.memory = fields.get(&job.memory).unwrap_or(0);
+    generator.cores = fields.or(&job.cores, generator.request.gpus.max(1));
     generator.max_cores =
-        fields.get("max_cores", count(generator.cores, Platform::MAX_CORES))?.unwrap_or(generator.cores);
-    let mut size = |key| Of::Bytes.read(fields, key).map(|size| size.unwrap_or(Distribution::ZERO));
-    generator.sizes = Sizes {
-        input: size("input_bytes")?,
-        output: size("output_bytes")?,
-        state: size("state_bytes")?,
-        ..generator.sizes
-    };
-    generator.deadline = fields.get("deadline", units::span)?;
+        fields.within(&job.max_cores, generator.cores, Platform::MAX_CORES)?.unwrap_or(generator.cores);
+    generator.sizes.input = size(fields, &job.input_bytes)?;
+    generator.sizes.output = size(fields, &job.output_bytes)?;
+    generator.sizes.state = size(fields, &job.state_bytes)?;
+    generator.deadline = fields.get(&job.deadline);
     Ok(generator)
+}
+
+fn size(fields: &mut Fields, key: &Drawn<Size>) -> Result<Distribution> {
+    Ok(fields.drawn(key)?.unwrap_or(Distribution::ZERO))
 }
 
 pub fn too_many(jobs: u64) -> Error {
@@ -65,42 +139,40 @@ pub fn too_many(jobs: u64) -> Error {
     )
 }
 
-fn shape(fields: &mut Fields, given: Option<&Workload>) -> Result<Shape> {
-    if given.is_none()
-        && let Some(text) = fields.get("expression", |text| Ok(text.to_owned()))?
-    {
-        let (jobs, edges) = split_expression(&text).map_err(|error| fields.blame("expression", error))?;
+fn shape(fields: &mut Fields, keys: &GeneratorKeys) -> Result<Shape> {
+    if let Some(text) = fields.get(&keys.expression) {
+        let (jobs, edges) = split_expression(&text).map_err(|error| fields.blame(&keys.expression, error))?;
         return Ok(Shape::Given { jobs, edges: edges.into() });
     }
-    let names = if given.is_some() { &NAMES[1..2] } else { NAMES };
-    let name = fields.or("generator", |text| word(text, names), "bag")?;
-    let size = || count(1, Workload::MAX_JOBS);
-    let jobs = |fields: &mut Fields| {
-        given.map_or_else(|| fields.require("jobs", size(), "1000"), |given| Ok(given.jobs().len() as u32))
-    };
-    Ok(match name {
-        "bag" => Shape::Bag { jobs: jobs(fields)? },
-        "lublin" => Shape::Lublin { jobs: jobs(fields)? },
-        "layered" => {
-            let jobs = jobs(fields)?;
-            Shape::Layered {
-                jobs,
-                width: fields.or("width", size(), jobs.isqrt())?,
-                parents: fields.or("parents", count(1, 100), 3)?,
-            }
+    let jobs = |fields: &mut Fields| fields.require(&keys.jobs, "1000");
+    let width = |fields: &mut Fields| fields.require(&keys.width, "16");
+    Ok(match fields.or(&keys.generator, Pattern::Bag) {
+        Pattern::Bag => Shape::Bag { jobs: jobs(fields)? },
+        Pattern::Lublin => Shape::Lublin { jobs: jobs(fields)? },
+        Pattern::Layered => layered(jobs(fields)?, fields, keys),
+        Pattern::ForkJoin => Shape::ForkJoin { width: width(fields)?, depth: fields.or(&keys.depth, 1) },
+        Pattern::ReductionTree => Shape::ReductionTree { width: width(fields)? },
+        Pattern::Mesh => {
+            let width = width(fields)?;
+            Shape::Mesh { width, depth: fields.or(&keys.depth, width) }
         }
-        _ => {
-            let width = fields.require("width", size(), "16")?;
-            match name {
-                "fork-join" => Shape::ForkJoin { width, depth: fields.or("depth", size(), 1)? },
-                "mesh" => Shape::Mesh { width, depth: fields.or("depth", size(), width)? },
-                "reduction-tree" => Shape::ReductionTree { width },
-                _ if width.is_power_of_two() => Shape::Butterfly { width },
-                _ => {
-                    return Err(fields
-                        .blame("width", Error::value("a butterfly's `width`", &width.to_string(), "a power of two")));
-                }
+        Pattern::Butterfly => match width(fields)? {
+            width if width.is_power_of_two() => Shape::Butterfly { width },
+            width => {
+                let error = Error::value("a butterfly's `width`", &width.to_string(), "a power of two");
+                return Err(fields.blame(&keys.width, error));
             }
-        }
+        },
     })
+}
+
+fn edges_between(fields: &mut Fields, keys: &GeneratorKeys, given: &Workload) -> Result<Shape> {
+    match fields.or(&keys.generator, Pattern::Layered) {
+        Pattern::Layered => Ok(layered(given.jobs().len() as u32, fields, keys)),
+        other => Err(fields.refuse(&keys.generator, other.name(), "`layered` beside a file, or remove it")),
+    }
+}
+
+fn layered(jobs: u32, fields: &mut Fields, keys: &GeneratorKeys) -> Shape {
+    Shape::Layered { jobs, width: fields.or(&keys.width, jobs.isqrt()), parents: fields.or(&keys.parents, 3) }
 }

@@ -1,8 +1,8 @@
 //! The files that an experiment names. A trace is read once, however many settings use it.
 
+use super::failure_log::{Cut, FailureLog, LogChoice};
 use super::notes::{Notes, Topic};
 use crate::error::{Result, quoted};
-use crate::model::OutageTrace;
 use crate::scenario::Recording;
 use crate::text::{counted, grouped};
 use crate::trace::{self, Account, JobsFile, OutagesFile, Reading, Source};
@@ -19,24 +19,30 @@ pub struct Input {
     pub account: Account,
 }
 
+/// The files of one trace, and how to read them.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Files {
+    pub paths: Vec<PathBuf>,
+    pub reading: Reading,
+}
+
 #[derive(Default)]
 pub struct Inputs {
     pub read: Vec<Input>,
     pub notes: Notes,
-    jobs: HashMap<(Vec<PathBuf>, Reading), Arc<JobsFile>>,
+    jobs: HashMap<Files, Arc<JobsFile>>,
     outages: HashMap<(PathBuf, Reading), Arc<OutagesFile>>,
-    /// By the settings that made them, as text.
-    pub traces: HashMap<String, Arc<(OutageTrace, OutagesFile)>>,
-    pub recordings: HashMap<String, Arc<Recording>>,
+    pub failure_logs: HashMap<LogChoice, Arc<FailureLog>>,
+    pub recordings: HashMap<Cut, Arc<Recording>>,
 }
 
 impl Inputs {
-    /// The one workload that `paths` make.
-    pub fn jobs(&mut self, paths: &[PathBuf], reading: &Reading) -> Result<Arc<JobsFile>> {
-        let key = (paths.to_vec(), reading.clone());
-        if let Some(file) = self.jobs.get(&key) {
+    /// The one workload that `files` make.
+    pub fn jobs(&mut self, files: &Files) -> Result<Arc<JobsFile>> {
+        if let Some(file) = self.jobs.get(files) {
             return Ok(file.clone());
         }
+        let Files { paths, reading } = files;
         let mut sources = paths.iter().map(|path| Source::open_as(path, reading)).collect::<Result<Vec<_>>>()?;
         let parts = trace::read_parts(&mut sources)?;
         for (source, part) in sources.into_iter().zip(&parts) {
@@ -47,7 +53,7 @@ impl Inputs {
         self.describe(&name, &file.account);
         let left_out = file.account.describe_left_out(file.workload.work());
         self.notes.extend(Topic::Note, left_out.map(|time| format!("{name}: left out {time}")));
-        self.jobs.insert(key, file.clone());
+        self.jobs.insert(files.clone(), file.clone());
         Ok(file)
     }
 

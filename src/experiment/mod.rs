@@ -1,28 +1,38 @@
 //! The experiment file, checked and expanded into an ordered plan of runs.
 
+mod cell;
 mod checkpointing;
+mod demand;
 mod distribution;
 mod document;
 mod estimates;
 mod executors;
+mod failure_log;
 mod failures;
 mod fields;
 mod generator;
 mod inputs;
+mod keys;
+mod load;
+mod node_mapping;
 mod notes;
 mod plan;
 mod platform;
 mod policies;
 mod reading;
 mod recorded;
+mod renewal;
 mod resources;
 mod schema;
+mod section;
 mod selection;
 mod settings;
+mod synthetic;
+mod top_level;
 mod workload;
 
+pub(crate) use cell::Cell;
 pub use document::Experiment;
-pub(crate) use fields::Cell;
 pub(crate) use inputs::{Input, relative};
 pub(crate) use notes::Topic;
 pub(crate) use plan::Combination;

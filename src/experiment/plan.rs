@@ -1,30 +1,18 @@
 //! Every run of an experiment, in order: by setting, then by policies, then by trial.
 
 use super::document::Experiment;
-use super::fields::{Fields, count};
+use super::fields::Fields;
 use super::inputs::{Input, Inputs};
+use super::keys::deserialize;
 use super::notes::{Notes, Topic};
 use super::policies::{self, Catalog};
 use super::settings::{self, Setting};
+use super::top_level::TopLevel;
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric, Trial};
 use crate::policy::{AxisId, Flag, PLACEMENT, Policies, combination_name};
-use crate::text::{Parsed, grouped, nearest, same_name};
+use crate::text::grouped;
 use std::collections::BTreeSet;
-
-pub const KEYS: &[&str] = &[
-    "seed",
-    "trials",
-    "rank_by",
-    "warmup",
-    "platform",
-    "workload",
-    "failures",
-    "load",
-    "executors",
-    "checkpointing",
-    "policies",
-];
 
 /// What the command line may change.
 #[derive(Clone, Copy, Debug, Default)]
@@ -88,17 +76,16 @@ impl Plan {
     /// The same, for an experiment that may name a program's own policies.
     pub fn with_catalog(experiment: Experiment, overrides: Overrides, catalog: &Catalog) -> Result<Plan> {
         let root = experiment.parse()?;
-        let mut resolved = Vec::new();
-        let mut top = Fields::new(&experiment, "", &root, KEYS, &mut resolved)?;
-        let seed = top.get("seed", |text| text.parse::<u64>().map_err(|_| "a whole number of 0 or more".into()))?;
-        let seed = overrides.seed.or(seed).unwrap_or_else(|| top.assume("seed", 1));
-        let trials = overrides.trials.or(top.get("trials", count(1, Self::MAX_RUNS))?);
-        let rank_by = top.get("rank_by", metric_name)?;
-        check_size(&top, root.count(), trials.unwrap_or(1))?;
+        let keys: TopLevel = deserialize(&experiment, "", &root)?;
+        let mut top = Fields::new(&experiment, "", &root);
+        let seed = overrides.seed.unwrap_or_else(|| top.or(&keys.seed, 1));
+        let trials = overrides.trials.or(top.get(&keys.trials));
+        check_size(root.count(), trials.unwrap_or(1)).map_err(|error| top.blame(&keys.trials, error))?;
 
-        let policies = policies::read(&experiment, &root.section("policies"), catalog)?;
+        let policy_section = root.section(keys.policies.as_ref());
+        let policies = policies::read(&experiment, &policy_section, catalog)?;
         let mut inputs = Inputs::default();
-        let settings = settings::read(&experiment, &root, &mut inputs)?;
+        let settings = settings::read(&experiment, &root, &keys, &mut inputs)?;
         let (mut combinations, mut skipped) = (Vec::new(), Vec::new());
         for index in 0..settings.len() * policies.len() {
             let combination = Combination { setting: index / policies.len(), policies: index % policies.len() };
@@ -109,18 +96,18 @@ impl Plan {
         }
         if let Some((_, reason)) = skipped.first().filter(|_| combinations.is_empty()) {
             return Err(top.blame(
-                "policies",
+                &keys.policies,
                 Error::new(format!("nothing can run: {reason}"), "add a scheduler that takes wide jobs, such as easy"),
             ));
         }
         skipped.iter().for_each(|(_, reason)| inputs.notes.add(Topic::Skipped, reason.clone()));
 
         let trials =
-            trials.unwrap_or_else(|| top.assume("trials", if is_random(&settings, &policies) { 20 } else { 1 }));
-        check_size(&top, root.count(), trials)?;
+            trials.unwrap_or_else(|| top.assume(&keys.trials, if is_random(&settings, &policies) { 20 } else { 1 }));
+        check_size(root.count(), trials).map_err(|error| top.blame(&keys.trials, error))?;
         let compares_checkpoints = varied(&policies).contains(&AxisId::Checkpoint);
-        let usual = usual_metric(&policies).name;
-        let rank_by = Metric::named(rank_by.unwrap_or_else(|| top.assume("rank_by", usual))).unwrap_or(&Metric::WASTE);
+        let rank_by = top.or(&keys.rank_by, usual_metric(&policies));
+        let resolved = top.into_resolved();
 
         let Inputs { read, mut notes, .. } = inputs;
         if compares_checkpoints && settings.iter().all(|setting| setting.world.outages.is_empty()) {
@@ -133,7 +120,7 @@ impl Plan {
             notes.add(Topic::Assumed, format!("{} = {}", value.key, value.value));
         }
         for (axis, policy) in Policies::AXES.into_iter().zip(policies[0].labels()) {
-            if root.section("policies").get(axis).is_none() {
+            if policy_section.get(axis).is_none() {
                 notes.add(Topic::Assumed, format!("{axis} = {policy}"));
             }
         }
@@ -242,14 +229,7 @@ fn usual_metric(policies: &[Policies]) -> &'static Metric {
     if compares_schedulers || compares_others { &Metric::TURNAROUND } else { &Metric::WASTE }
 }
 
-fn metric_name(text: &str) -> Parsed<&'static str> {
-    let names = || METRICS.iter().map(|metric| metric.name);
-    names().find(|name| same_name(name, text)).ok_or_else(|| {
-        format!("the name of a metric, such as `{}`", nearest(text, names()).unwrap_or(Metric::MAKESPAN.name))
-    })
-}
-
-fn check_size(top: &Fields, combinations: u64, trials: u32) -> Result<()> {
+fn check_size(combinations: u64, trials: u32) -> Result<()> {
     let runs = combinations.saturating_mul(trials.into());
     let (count, limit, noun) = if combinations > Plan::MAX_COMBINATIONS.into() {
         (combinations, Plan::MAX_COMBINATIONS, "combinations")
@@ -260,8 +240,7 @@ fn check_size(top: &Fields, combinations: u64, trials: u32) -> Result<()> {
         return Ok(());
     }
     let problem = format!("the plan has {} {noun}, and the limit is {}", grouped(count), grouped(limit));
-    Err(top
-        .blame("trials", Error::new(problem, "shorten some lists or lower `trials`: every list multiplies the plan")))
+    Err(Error::new(problem, "shorten some lists or lower `trials`: every list multiplies the plan"))
 }
 
 /// Why `policies` cannot run in `setting`, if they cannot.

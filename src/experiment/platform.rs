@@ -1,46 +1,70 @@
 //! `[platform]`: a count of nodes, a nodes table, or the machine in the workload's header.
 
-use super::fields::{Fields, count, share};
+use super::demand::Demand;
+use super::fields::Fields;
 use super::inputs::{Inputs, file_name};
+use super::keys::Key;
+use super::keys::scalars::{Bandwidth, Cores, Count, Nodes, Share, Size, Speed, Text};
 use super::notes::Topic;
-use super::workload::Demand;
-use super::{reading, resources};
+use super::reading::LayoutKeys;
+use super::resources;
 use crate::error::{Error, Result, quoted};
 use crate::model::{CoreTime, Network, Node, NodeId, Platform, Time};
-use crate::text::{Parsed, counted, rounded, units};
+use crate::text::{counted, rounded};
 use crate::trace::{self, Kind, Machine, NodeDefaults, Origin, TimeLimits};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use std::sync::Arc;
 
-pub const KEYS: &[&str] = &[
-    "nodes",
-    "cores",
-    "gpus",
-    "memory",
-    "speed",
-    "max_speed",
-    "sites",
-    "dedicated",
-    "file",
-    "format",
-    "columns",
-    "rack_size",
-    "bandwidth",
-    "wan_bandwidth",
-];
+#[derive(Deserialize, JsonSchema)]
+pub struct PlatformKeys {
+    /// How many
+    nodes: Key<Nodes>,
+    /// For each node
+    cores: Key<Cores>,
+    /// For each node
+    gpus: Key<Count<0, { Platform::MAX_NODE_GPUS }>>,
+    /// For each node
+    memory: Key<Size>,
+    /// A job's run time is divided by it
+    speed: Key<Speed>,
+    /// Speeds rise evenly from the first node to this at the last
+    max_speed: Key<Speed>,
+    /// Splits the nodes evenly into this many sites
+    sites: Key<Nodes>,
+    /// The share of nodes, from the first, that never poll, leave or carry synthetic load
+    dedicated: Key<Share>,
+    /// A nodes table or the output of sinfo, in place of `nodes`
+    file: Key<Text>,
+    #[schemars(flatten)]
+    layout: LayoutKeys,
+    /// Nodes to a rack
+    rack_size: Key<Nodes>,
+    /// Between the nodes of a site, and to the user
+    bandwidth: Key<Bandwidth>,
+    /// Between sites
+    wan_bandwidth: Key<Bandwidth>,
+}
 
 /// With the time limits of the partitions that its file states.
-pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result<(Arc<Platform>, TimeLimits)> {
+pub fn read(
+    fields: &mut Fields,
+    keys: &PlatformKeys,
+    demand: &Demand,
+    inputs: &mut Inputs,
+) -> Result<(Arc<Platform>, TimeLimits)> {
     let mut limits = TimeLimits::new();
-    let local = fields.get("bandwidth", units::bandwidth)?;
-    let network = Network { local, wide: fields.get("wan_bandwidth", units::bandwidth)?.or(local) };
-    let (cores, stated_speed) = (fields.get("cores", count(1, Platform::MAX_CORES))?, fields.get("speed", speed)?);
-    let gpus = fields.get("gpus", count(0, Platform::MAX_NODE_GPUS))?.unwrap_or(0);
-    let memory = fields.get("memory", |text| units::bytes(units::size(text)))?.unwrap_or(0);
+    let local = fields.get(&keys.bandwidth);
+    let network = Network { local, wide: fields.get(&keys.wan_bandwidth).or(local) };
+    let cores = fields.get(&keys.cores);
+    let stated_speed = fields.get(&keys.speed);
+    let gpus = fields.get(&keys.gpus).unwrap_or(0);
+    let memory = fields.get(&keys.memory).unwrap_or(0);
     let usual = Node { gpus, memory, ..Node::new(cores.unwrap_or(1), stated_speed.unwrap_or(1.0)) };
-    let is_unstated = !["nodes", "file"].iter().any(|key| fields.has(key)) && demand.origin.machine.is_none();
+    let is_unstated = !keys.nodes.is_stated() && !keys.file.is_stated() && demand.origin.machine.is_none();
     let used = demand.file.as_ref().filter(|_| is_unstated).map(|file| file.platform()).transpose()?.flatten();
-    let (mut platform, origin) = if let Some(path) = fields.file("file")? {
-        let reading = reading::read(fields, Kind::Platform, None)?;
+    let (mut platform, origin) = if let Some(path) = fields.file(&keys.file)? {
+        let reading = keys.layout.reading(fields, Kind::Platform)?;
         let defaults = NodeDefaults { cores, speed: stated_speed, gpus, memory };
         let mut read =
             |partition| inputs.open(&path, &reading, |source| trace::read_nodes(source, defaults, partition));
@@ -54,26 +78,25 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
     } else if let Some(used) = used {
         let platform = used
             .with_nodes(|_, node| Node { cores: cores.unwrap_or(node.cores), ..usual })
-            .map_err(|limits| too_large(fields, &limits))?;
+            .map_err(|limits| too_large(fields, keys, &limits))?;
         (platform, ", as far as the log's jobs used them; `sinfo --all --Node` gives the whole machine".into())
     } else if is_unstated && demand.file.as_ref().is_some_and(|file| file.has_cut_lists()) {
         let fix = "export the jobs again with --parsable2, or give the output of sinfo with --platform";
-        return Err(
-            fields.blame("nodes", Error::new("sacct cut lists of nodes short, so they do not show the machine", fix))
-        );
+        return Err(fields
+            .blame(&keys.nodes, Error::new("sacct cut lists of nodes short, so they do not show the machine", fix)));
     } else {
-        let speed = stated_speed.unwrap_or_else(|| fields.assume("speed", 1.0));
+        let speed = stated_speed.unwrap_or_else(|| fields.assume(&keys.speed, 1.0));
         (
-            counted_out(fields, cores, Node { speed, ..usual }, demand.origin.machine)?,
-            if fields.has("nodes") { "" } else { ", from the workload's header" }.into(),
+            counted_out(fields, keys, cores, Node { speed, ..usual }, demand.origin.machine)?,
+            if keys.nodes.is_stated() { "" } else { ", from the workload's header" }.into(),
         )
     };
-    if let Some(size) = fields.get("rack_size", count(1, Platform::MAX_NODES))? {
+    if let Some(size) = fields.get(&keys.rack_size) {
         platform = platform
             .with_nodes(|id, node| Node { rack: Some(id.0 / size), ..node })
-            .map_err(|limits| too_large(fields, &limits))?;
+            .map_err(|limits| too_large(fields, keys, &limits))?;
     }
-    fields.finish(if fields.has("file") { "beside `file`, which lists the nodes" } else { "to this platform" })?;
+    fields.finish(if keys.file.is_stated() { "beside `file`, which lists the nodes" } else { "to this platform" })?;
     platform.network = network;
     if let Some(log) = &demand.file {
         platform = resources::reconcile(platform, log, &mut inputs.notes)?;
@@ -87,12 +110,12 @@ pub fn read(fields: &mut Fields, demand: &Demand, inputs: &mut Inputs) -> Result
             "the workflow's sizes are flop, and the platform's speed is 1",
             "give it in flop a second, as in speed = 1e9 under [platform]",
         );
-        return Err(fields.blame("speed", error));
+        return Err(fields.blame(&keys.speed, error));
     }
     platform
         .with_nodes(|_, node| Node { speed: node.speed / Origin::FLOP, ..node })
         .map(|platform| (Arc::new(platform), limits))
-        .map_err(|limits| too_large(fields, &limits))
+        .map_err(|limits| too_large(fields, keys, &limits))
 }
 
 /// Jobs of a partition that `sinfo` hid would queue for the nodes that it showed.
@@ -109,27 +132,31 @@ fn lacking_nodes(demand: &Demand, platform: &Platform, name: &str) -> Result<Opt
     )))
 }
 
-fn counted_out(fields: &mut Fields, cores: Option<u32>, usual: Node, machine: Option<Machine>) -> Result<Platform> {
+fn counted_out(
+    fields: &mut Fields,
+    keys: &PlatformKeys,
+    cores: Option<u32>,
+    usual: Node,
+    machine: Option<Machine>,
+) -> Result<Platform> {
     let speed = usual.speed;
-    let groups = match (fields.get("nodes", count(1, Platform::MAX_NODES))?, cores, machine) {
-        (Some(nodes), _, _) => vec![(nodes, cores.unwrap_or_else(|| fields.assume("cores", 1)))],
-        (None, Some(cores), Some(machine)) => vec![(fields.assume("nodes", machine.cores.div_ceil(cores)), cores)],
+    let groups = match (fields.get(&keys.nodes), cores, machine) {
+        (Some(nodes), _, _) => vec![(nodes, cores.unwrap_or_else(|| fields.assume(&keys.cores, 1)))],
+        (None, Some(cores), Some(machine)) => vec![(fields.assume(&keys.nodes, machine.cores.div_ceil(cores)), cores)],
         (None, None, Some(Machine { nodes, cores })) => {
             vec![(cores % nodes, cores / nodes + 1), (nodes - cores % nodes, cores / nodes)]
         }
         (None, _, None) => {
             let fix = "state it: nodes = 100 and cores = 2 under [platform], or --nodes and --cores, or --platform, with --workload";
-            return Err(fields.blame("nodes", Error::new("the workload does not say what machine it ran on", fix)));
+            return Err(fields.blame(&keys.nodes, Error::new("the workload does not say what machine it ran on", fix)));
         }
     };
     let platform = Platform::new(groups.into_iter().map(|(count, cores)| (count, Node { cores, ..usual })))
-        .map_err(|limits| too_large(fields, &limits))?;
+        .map_err(|limits| too_large(fields, keys, &limits))?;
     let nodes = f64::from(platform.node_count());
-    let (fastest, sites, dedicated) = (
-        fields.get("max_speed", self::speed)?,
-        fields.get("sites", count(1, platform.node_count()))?,
-        fields.get("dedicated", share)?,
-    );
+    let fastest = fields.get(&keys.max_speed);
+    let sites = fields.within(&keys.sites, 1, platform.node_count())?;
+    let dedicated = fields.get(&keys.dedicated);
     if (fastest, sites, dedicated) == (None, None, None) {
         return Ok(platform);
     }
@@ -139,15 +166,11 @@ fn counted_out(fields: &mut Fields, cores: Option<u32>, usual: Node, machine: Op
         dedicated: f64::from(number) < (dedicated.unwrap_or(0.0) * nodes).round(),
         ..node
     };
-    platform.with_nodes(vary).map_err(|limits| too_large(fields, &limits))
+    platform.with_nodes(vary).map_err(|limits| too_large(fields, keys, &limits))
 }
 
-fn speed(text: &str) -> Parsed<f64> {
-    units::speed(units::number(text))
-}
-
-fn too_large(fields: &Fields, limits: &str) -> Error {
-    fields.blame("nodes", Error::new("the platform is too large", format!("give {limits}")))
+fn too_large(fields: &Fields, keys: &PlatformKeys, limits: &str) -> Error {
+    fields.blame(&keys.nodes, Error::new("the platform is too large", format!("give {limits}")))
 }
 
 fn describe(platform: &Platform) -> String {

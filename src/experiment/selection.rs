@@ -1,43 +1,66 @@
 //! `[workload]` from files: reading them, joining them, and choosing among their jobs.
 
-use super::fields::{Fields, count};
-use super::inputs::Inputs;
-use super::reading;
+use super::fields::Fields;
+use super::inputs::{Files, Inputs};
+use super::keys::Key;
+use super::keys::scalars::{JobCount, Text};
+use super::reading::{self, TraceKeys};
 use crate::error::{Error, Result};
-use crate::model::{Time, Workload};
+use crate::model::Time;
 use crate::trace::{self, JobsFile, Reading, Source};
-use std::path::PathBuf;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use std::sync::Arc;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SelectionKeys {
+    #[schemars(flatten)]
+    pub trace: TraceKeys,
+    /// A table of dependencies
+    edges: Key<Text>,
+    /// Only this partition's jobs, on its nodes
+    partition: Key<Text>,
+    /// Only the jobs submitted from this date, or after this span
+    from: Key<Text>,
+    /// Only those submitted before this
+    to: Key<Text>,
+    /// Only the first so many
+    first: Key<JobCount>,
+}
 
 /// With the partition that was chosen.
 pub fn read(
     fields: &mut Fields,
-    paths: &[PathBuf],
-    reading: &Reading,
+    keys: &SelectionKeys,
+    files: &Files,
     inputs: &mut Inputs,
 ) -> Result<(Arc<JobsFile>, Option<String>)> {
+    let Files { paths, reading } = files;
     // Files that are sound one by one may still not go together.
-    let blame = |error: Error| if error.place.is_empty() { fields.blame("files", error) } else { error };
-    let mut file = inputs.jobs(paths, reading).map_err(blame)?;
-    if let Some(path) = fields.file("edges")? {
+    let mut file = inputs.jobs(files).map_err(|error| fields.blame(&keys.trace, error))?;
+    if let Some(path) = fields.file(&keys.edges)? {
         let workload = inputs.open(&path, &Reading::default(), |source| {
             trace::read_edges(source, &file.workload, &Source::stem_of(&paths[0]))
         })?;
         file = Arc::new(JobsFile { workload: Arc::new(workload), ..file.select(|_| true) });
     }
 
-    let partition = fields.get("partition", |text| Ok(text.to_owned()))?;
+    let partition = fields.get(&keys.partition);
     if let Some(name) = partition.as_deref().filter(|name| !file.partitions().contains(name)) {
-        return Err(fields.blame("partition", Error::unknown("partition", name, "in the workload", &file.partitions())));
+        return Err(
+            fields.blame(&keys.partition, Error::unknown("partition", name, "in the workload", &file.partitions()))
+        );
     }
     let instant = |text: &str| reading::instant(text, file.origin.epoch, file.workload.first_submit(), reading);
-    let (from, to, first) =
-        (fields.get("from", instant)?, fields.get("to", instant)?, fields.get("first", count(1, Workload::MAX_JOBS))?);
-    let Some(key) = ["from", "to", "partition", "first"].into_iter().find(|key| fields.has(key)) else {
+    let from = fields.parse(&keys.from, instant)?;
+    let to = fields.parse(&keys.to, instant)?;
+    let first = fields.get(&keys.first);
+    let narrowing = [&keys.from, &keys.to, &keys.partition].into_iter().find(|key| key.is_stated());
+    if narrowing.is_none() && first.is_none() {
         return Ok((file, None));
-    };
-    let (window, mut room) =
-        (from.unwrap_or(Time::ZERO - Time::LIMIT)..to.unwrap_or(Time::NEVER), 0..first.unwrap_or(u32::MAX));
+    }
+    let window = from.unwrap_or(Time::ZERO - Time::LIMIT)..to.unwrap_or(Time::NEVER);
+    let mut room = 0..first.unwrap_or(u32::MAX);
     let chosen = file.select(|job| {
         let is_in_partition = partition.as_deref().is_none_or(|name| {
             file.record(job).is_some_and(|record| record.partition.split(',').any(|own| own.trim() == name))
@@ -46,7 +69,7 @@ pub fn read(
     });
     if chosen.workload.jobs().is_empty() {
         return Err(fields.blame(
-            key,
+            narrowing.unwrap_or(&keys.from),
             Error::new("the selection holds no job", "`gridreplay inspect` shows the workload's span and partitions"),
         ));
     }

@@ -1,9 +1,13 @@
 //! Every choice of one item from each list outside `[policies]`.
 
+use super::cell::{Cell, Resolved};
 use super::document::{Experiment, Node, Value};
-use super::fields::{Cell, Fields, Resolved};
 use super::inputs::Inputs;
-use super::{checkpointing, executors, failures, platform, resources, workload};
+use super::keys::Key;
+use super::keys::scalars::Span;
+use super::section::Section;
+use super::top_level::TopLevel;
+use super::{checkpointing, executors, failures, load, platform, resources, workload};
 use crate::error::Result;
 use crate::model::Time;
 use crate::scenario::World;
@@ -39,63 +43,71 @@ impl Setting {
     }
 }
 
+/// The one key of the top level that may be swept.
+#[derive(serde::Deserialize)]
+struct Warmup {
+    warmup: Key<Span>,
+}
+
 /// A section is read once for each choice of the sections that it depends on.
-pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result<Vec<Setting>> {
-    let section = |name, keys| Section::new(experiment, name, keys, &root.section(name));
-    let (workloads, platforms, failures) = (
-        section("workload", workload::KEYS)?,
-        section("platform", platform::KEYS)?,
-        section("failures", failures::KEYS)?,
-    );
-    let (loads, executors) = (section("load", executors::LOAD_KEYS)?, section("executors", executors::KEYS)?);
-    let checkpointing = section("checkpointing", checkpointing::KEYS)?;
-    let top = Node {
-        value: Value::Table(root.entries().iter().filter(|(key, _)| key == "warmup").cloned().collect()),
-        ..*root
-    };
-    let warmups = Section::new(experiment, "", &["warmup"], &top)?;
+pub fn read(experiment: &Experiment, root: &Node, top: &TopLevel, inputs: &mut Inputs) -> Result<Vec<Setting>> {
+    let workloads = Section::new(experiment, root, &top.workload)?;
+    let platforms = Section::new(experiment, root, &top.platform)?;
+    let failures = Section::new(experiment, root, &top.failures)?;
+    let loads = Section::new(experiment, root, &top.load)?;
+    let executors = Section::new(experiment, root, &top.executors)?;
+    let checkpointing = Section::new(experiment, root, &top.checkpointing)?;
+    let warmup = root.entries().iter().filter(|(key, _)| key == top.warmup.as_ref()).cloned().collect();
+    let warmups = Section::<Warmup>::of(experiment, "", &Node { value: Value::Table(warmup), ..*root })?;
 
     let mut settings = Vec::new();
-    for (demand, of_workload) in workloads.read(|fields| workload::read(fields, inputs))? {
-        for ((platform, limits), of_platform) in platforms.read(|fields| platform::read(fields, &demand, inputs))? {
-            let (jobs, widest_job) = (demand.on(&platform, &limits, inputs)?, demand.widest(platform.core_count()));
+    for workload in workloads.read(|fields, keys| workload::read(fields, keys, inputs))? {
+        let demand = &workload.made;
+        for machine in platforms.read(|fields, keys| platform::read(fields, keys, demand, inputs))? {
+            let (platform, limits) = &machine.made;
+            let jobs = demand.on(platform, limits, inputs)?;
             let asking = jobs.with_requests().unwrap_or_default();
-            let needs_several_nodes = resources::check(&asking, &platform, &mut inputs.notes);
-            let partitions = Arc::new(resources::partitions(&asking, &platform));
+            let needs_several_nodes = resources::check(&asking, platform, &mut inputs.notes);
+            let partitions = Arc::new(resources::partitions(&asking, platform));
             let recorded_wait = demand.file.as_ref().and_then(|file| file.mean_wait());
-            let loads = loads.read(|fields| executors::read_load(fields, &platform, &demand, inputs))?;
-            let executors = executors.read(|fields| executors::read(fields, &platform, &demand, inputs))?;
-            for (risk, of_failures) in failures.read(|fields| failures::read(fields, &platform, &demand, inputs))? {
-                let costs = checkpointing.read(|fields| checkpointing::read(fields, &platform, &jobs, risk.mtbf))?;
-                let warmups = warmups.read(|fields| failures::warmup(fields, &platform, &risk))?;
-                for ((load, of_load), ((executors, leaves), of_executors)) in pairs(&loads, &executors) {
-                    for ((checkpointing, of_checkpointing), (warmup, of_warmup)) in pairs(&costs, &warmups) {
-                        // A stated MTBF is for every node.
-                        let is_stated = of_checkpointing.iter().any(|value| value.key == "checkpointing.mtbf");
+            let loads = loads.read(|fields, keys| load::read(fields, keys, platform, demand, inputs))?;
+            let executors = executors.read(|fields, keys| executors::read(fields, keys, platform, demand, inputs))?;
+            for failing in failures.read(|fields, keys| failures::read(fields, keys, platform, demand, inputs))? {
+                let risk = &failing.made;
+                let costs =
+                    checkpointing.read(|fields, keys| checkpointing::read(fields, keys, platform, &jobs, risk.mtbf))?;
+                let warmups = warmups.read(|fields, keys| failures::warmup(fields, &keys.warmup, platform, risk))?;
+                for (load, contact) in pairs(&loads, &executors) {
+                    let (executors, leaves) = &contact.made;
+                    for (costs, warmup) in pairs(&costs, &warmups) {
                         let world = World {
                             platform: platform.clone(),
                             jobs: jobs.clone(),
                             outages: risk.outages.iter().chain(leaves).cloned().collect(),
-                            load: load.clone(),
-                            checkpointing: *checkpointing,
-                            relative_rates: if is_stated { Arc::default() } else { risk.relative_rates.clone() },
+                            load: load.made.clone(),
+                            checkpointing: costs.made.checkpointing,
+                            // A stated MTBF is for every node.
+                            relative_rates: if costs.made.states_mtbf {
+                                Arc::default()
+                            } else {
+                                risk.relative_rates.clone()
+                            },
                             executors: *executors,
-                            warmup: *warmup,
+                            warmup: warmup.made,
                         };
-                        let values = [
-                            &of_workload[..],
-                            &of_platform,
-                            &of_failures,
-                            of_load,
-                            of_executors,
-                            of_checkpointing,
-                            of_warmup,
-                        ]
-                        .concat();
+                        let sections = [
+                            &workload.values,
+                            &machine.values,
+                            &failing.values,
+                            &load.values,
+                            &contact.values,
+                            &costs.values,
+                            &warmup.values,
+                        ];
                         settings.push(Setting {
                             world,
-                            values,
-                            widest_job,
+                            values: sections.into_iter().flatten().cloned().collect(),
+                            widest_job: demand.widest(platform.core_count()),
                             most_nodes: demand.most_nodes,
                             needs_several_nodes,
                             partitions: partitions.clone(),
@@ -112,30 +124,4 @@ pub fn read(experiment: &Experiment, root: &Node, inputs: &mut Inputs) -> Result
 /// Each of `first` with each of `second`.
 pub fn pairs<'a, A, B>(first: &'a [A], second: &'a [B]) -> impl Iterator<Item = (&'a A, &'a B)> {
     first.iter().flat_map(move |a| second.iter().map(move |b| (a, b)))
-}
-
-struct Section<'a> {
-    experiment: &'a Experiment,
-    name: &'static str,
-    keys: &'static [&'static str],
-    variants: Vec<Node>,
-}
-
-impl<'a> Section<'a> {
-    /// Checks the keys now, so that a slip is reported before a large file is read.
-    fn new(experiment: &'a Experiment, name: &'static str, keys: &'static [&'static str], node: &Node) -> Result<Self> {
-        let section = Section { experiment, name, keys, variants: node.variants() };
-        section.read(|_| Ok(()))?;
-        Ok(section)
-    }
-
-    /// Reads each variant, and gives with it its settings as resolved.
-    fn read<T>(&self, mut read: impl FnMut(&mut Fields) -> Result<T>) -> Result<Vec<(T, Vec<Resolved>)>> {
-        let variant = |node| {
-            let mut values = Vec::new();
-            let value = read(&mut Fields::new(self.experiment, self.name, node, self.keys, &mut values)?)?;
-            Ok((value, values))
-        };
-        self.variants.iter().map(variant).collect()
-    }
 }

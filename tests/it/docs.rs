@@ -24,3 +24,15 @@ fn the_results_page_defines_every_metric() {
         assert!(page.contains(&row), "docs/results.md lacks: {row}");
     }
 }
+
+#[test]
+fn the_manual_names_every_key_of_the_schema() {
+    let schema: serde_json::Value = serde_json::from_str(&Lab::new(&[]).ok(&["schema"]).stdout).unwrap();
+    let manual = page("experiment.md") + &page("workflows.md");
+    let sections = schema["properties"].as_object().unwrap().values();
+    let keys: Vec<_> = sections.filter_map(|section| section["anyOf"][0]["properties"].as_object()).flatten().collect();
+    assert!(keys.len() > 80);
+    for (key, about) in keys {
+        assert!(manual.contains(&format!("`{key}")) && about["description"].is_string(), "{key}");
+    }
+}
