@@ -1,5 +1,4 @@
-use super::in_order::InOrder;
-use super::order::OrderBy;
+use super::parts::{OrderBy, Parts, Placer};
 use crate::model::{JobId, NodeId};
 use crate::policy::{Flag, PLACEMENT, Scheduler, Spec, View};
 use std::cmp::Reverse;
@@ -12,15 +11,10 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     params: &[&PLACEMENT],
     flags: &[Flag::FollowsNodes],
     build: |_, briefing| {
-        let ranking = Ranking { keys: vec![Reverse(0); briefing.platform.node_count() as usize], ..Ranking::default() };
-        Box::new(AvailableCpu { queue: InOrder::new(OrderBy::Priority, briefing), ranking })
+        let placer = Ranking { keys: vec![Reverse(0); briefing.platform.node_count() as usize], ..Ranking::default() };
+        Parts { order: OrderBy::Priority, depth: 0, placer }.build(briefing)
     },
 };
-
-struct AvailableCpu {
-    queue: InOrder,
-    ranking: Ranking,
-}
 
 /// The nodes that have an idle core, the best first.
 #[derive(Default)]
@@ -31,25 +25,7 @@ struct Ranking {
     chosen: Vec<NodeId>,
 }
 
-impl Scheduler for AvailableCpu {
-    fn enqueue(&mut self, job: JobId, view: &View) {
-        self.queue.push(job, view);
-    }
-
-    fn pass(&mut self, view: &mut View) {
-        self.queue.start_from_head(view, |view, job| self.ranking.start(job, view));
-    }
-
-    fn clear(&mut self, _: &View) {
-        self.queue.clear();
-    }
-
-    fn rank(&mut self, _: JobId, node: NodeId, view: &View) -> Option<f64> {
-        Some(-cycles(node, view))
-    }
-}
-
-impl Ranking {
+impl Placer for Ranking {
     fn start(&mut self, job: JobId, view: &mut View) {
         if view.places_by_risk() {
             return view.start(job);
@@ -72,6 +48,10 @@ impl Ranking {
         if !view.start_on(job, &self.chosen) {
             view.start(job);
         }
+    }
+
+    fn rank(&mut self, node: NodeId, view: &View) -> f64 {
+        -cycles(node, view)
     }
 }
 

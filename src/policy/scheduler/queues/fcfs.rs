@@ -1,7 +1,5 @@
-use super::in_order::InOrder;
-use super::order::ORDER;
-use crate::model::JobId;
-use crate::policy::{PLACEMENT, Scheduler, Spec, View};
+use super::parts::{ORDER, Parts, Usual};
+use crate::policy::{PLACEMENT, Scheduler, Spec};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
     name: "fcfs",
@@ -9,21 +7,5 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "",
     params: &[&ORDER, &PLACEMENT],
     flags: &[],
-    build: |args, briefing| Box::new(Fcfs(InOrder::new(args.get(&ORDER), briefing))),
+    build: |args, briefing| Parts { order: args.get(&ORDER), depth: 0, placer: Usual }.build(briefing),
 };
-
-struct Fcfs(InOrder);
-
-impl Scheduler for Fcfs {
-    fn enqueue(&mut self, job: JobId, view: &View) {
-        self.0.push(job, view);
-    }
-
-    fn clear(&mut self, _: &View) {
-        self.0.clear();
-    }
-
-    fn pass(&mut self, view: &mut View) {
-        self.0.start_from_head(view, View::start);
-    }
-}

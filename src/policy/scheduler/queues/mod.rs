@@ -8,11 +8,4 @@ pub mod icos;
 pub mod priority;
 pub mod random;
 
-mod by_shape;
-mod front;
-mod in_order;
-mod index;
-mod order;
-mod profile;
-mod queue;
-mod totals;
+mod parts;

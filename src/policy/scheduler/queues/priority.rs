@@ -1,5 +1,5 @@
-use super::order::OrderBy;
-use super::random::{FLAGS, Random};
+use super::parts::{OrderBy, Parts};
+use super::random::{FLAGS, RandomNodes};
 use crate::policy::{PLACEMENT, Scheduler, Spec};
 
 pub const SPEC: Spec<dyn Scheduler> = Spec {
@@ -8,5 +8,7 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "Vaghela 2012",
     params: &[&PLACEMENT],
     flags: FLAGS,
-    build: |_, briefing| Box::new(Random::new(OrderBy::Priority, briefing)),
+    build: |_, briefing| {
+        Parts { order: OrderBy::Priority, depth: 0, placer: RandomNodes::new(briefing) }.build(briefing)
+    },
 };

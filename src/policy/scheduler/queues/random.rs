@@ -1,5 +1,4 @@
-use super::in_order::InOrder;
-use super::order::{ORDER, OrderBy};
+use super::parts::{ORDER, Parts, Placer};
 use crate::model::{JobId, NodeId, Purpose, Stream};
 use crate::policy::{Briefing, Flag, PLACEMENT, Scheduler, Spec, View};
 
@@ -9,55 +8,23 @@ pub const SPEC: Spec<dyn Scheduler> = Spec {
     source: "",
     params: &[&ORDER, &PLACEMENT],
     flags: FLAGS,
-    build: |args, briefing| Box::new(Random::new(args.get(&ORDER), briefing)),
+    build: |args, briefing| {
+        Parts { order: args.get(&ORDER), depth: 0, placer: RandomNodes::new(briefing) }.build(briefing)
+    },
 };
 
 pub const FLAGS: &[Flag] = &[Flag::Random, Flag::FollowsNodes];
 
-pub struct Random {
-    queue: InOrder,
-    urn: Urn,
-}
-
-/// The nodes that have an idle core.
-struct Urn {
+pub struct RandomNodes {
+    /// Those that have an idle core.
     nodes: Vec<NodeId>,
-    /// By node.
+    /// By node: its place among those.
     positions: Vec<Option<u32>>,
     drawn: Vec<NodeId>,
     stream: Stream,
 }
 
-impl Random {
-    pub fn new(order: OrderBy, briefing: &Briefing) -> Random {
-        let (positions, stream) =
-            (vec![None; briefing.platform.node_count() as usize], briefing.trial.stream(Purpose::Policy, 0));
-        Random {
-            queue: InOrder::new(order, briefing),
-            urn: Urn { nodes: Vec::new(), positions, drawn: Vec::new(), stream },
-        }
-    }
-}
-
-impl Scheduler for Random {
-    fn enqueue(&mut self, job: JobId, view: &View) {
-        self.queue.push(job, view);
-    }
-
-    fn pass(&mut self, view: &mut View) {
-        self.queue.start_from_head(view, |view, job| self.urn.start(job, view));
-    }
-
-    fn clear(&mut self, _: &View) {
-        self.queue.clear();
-    }
-
-    fn rank(&mut self, _: JobId, _: NodeId, _: &View) -> Option<f64> {
-        Some(self.urn.stream.unit())
-    }
-}
-
-impl Urn {
+impl Placer for RandomNodes {
     fn start(&mut self, job: JobId, view: &mut View) {
         if view.places_by_risk() {
             return view.start(job);
@@ -81,6 +48,21 @@ impl Urn {
         }
         while let Some(node) = self.drawn.pop() {
             self.set(node, view.idle_on(node) > 0);
+        }
+    }
+
+    fn rank(&mut self, _: NodeId, _: &View) -> f64 {
+        self.stream.unit()
+    }
+}
+
+impl RandomNodes {
+    pub fn new(briefing: &Briefing) -> RandomNodes {
+        RandomNodes {
+            nodes: Vec::new(),
+            positions: vec![None; briefing.platform.node_count() as usize],
+            drawn: Vec::new(),
+            stream: briefing.trial.stream(Purpose::Policy, 0),
         }
     }
 

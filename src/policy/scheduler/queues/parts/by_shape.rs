@@ -6,15 +6,16 @@
 
 use super::order::{Order, OrderBy, Place};
 use super::totals::Totals;
+use super::{Placer, Waiting};
 use crate::cluster::{Amounts, ByNode};
 use crate::model::{JobId, Time};
-use crate::policy::{Briefing, Scheduler, View};
+use crate::policy::{Briefing, View};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 pub struct ShapeQueue {
     order: Order,
-    /// How many of each partition's waiting jobs get a reservation. With 0 there is no backfilling.
+    /// See [`Parts::depth`](super::Parts::depth).
     depth: u32,
     /// By shape.
     lines: Vec<Line>,
@@ -84,8 +85,10 @@ impl ShapeQueue {
             held_back: Vec::new(),
         }
     }
+}
 
-    pub fn push(&mut self, job: JobId, view: &View) {
+impl Waiting for ShapeQueue {
+    fn push(&mut self, job: JobId, view: &View) {
         let Some(shapes) = view.shapes() else { return };
         self.lines.resize_with(shapes.all.len(), Line::default);
         self.partitions.resize_with(shapes.queues(), Partition::default);
@@ -103,14 +106,13 @@ impl ShapeQueue {
         }
     }
 
-    pub fn empty(&mut self) {
+    fn clear(&mut self) {
         self.lines.clear();
         self.waiting_shapes.clear();
         self.partitions.clear();
     }
 
-    /// One pass, in which `start` starts each job that may.
-    pub fn start_jobs<'a>(&mut self, view: &mut View<'a>, mut start: impl FnMut(&mut View<'a>, JobId)) {
+    fn pass(&mut self, view: &mut View, placer: &mut impl Placer) {
         self.begin_pass();
         while view.free_cores() > 0
             && let Some(Reverse((place, shape))) = self.candidates.pop()
@@ -134,7 +136,7 @@ impl ShapeQueue {
                 self.held_back.push(shape);
             } else {
                 self.take(place, shape, view);
-                start(view, job);
+                placer.start(job, view);
                 // Other jobs would now get other nodes, which may be in nobody's way.
                 self.held_back.push(shape);
                 while let Some(shape) = self.held_back.pop() {
@@ -143,7 +145,9 @@ impl ShapeQueue {
             }
         }
     }
+}
 
+impl ShapeQueue {
     fn begin_pass(&mut self) {
         let mut candidates = std::mem::take(&mut self.candidates).into_vec();
         candidates.clear();
@@ -225,18 +229,4 @@ impl ShapeQueue {
 
 fn amounts(job: JobId, view: &View) -> Amounts {
     view.shapes().map(|shapes| shapes.of(job).amounts()).unwrap_or_default()
-}
-
-impl Scheduler for ShapeQueue {
-    fn enqueue(&mut self, job: JobId, view: &View) {
-        self.push(job, view);
-    }
-
-    fn pass(&mut self, view: &mut View) {
-        self.start_jobs(view, View::start);
-    }
-
-    fn clear(&mut self, _: &View) {
-        self.empty();
-    }
 }

@@ -3,34 +3,29 @@
 use super::front::Size;
 use super::index::Index;
 use super::order::{Order, OrderBy, Place};
+use super::profile::Profile;
+use super::{Placer, Waiting, backfill};
 use crate::cluster::BitSet;
 use crate::model::JobId;
 use crate::policy::{Briefing, View};
 
-pub struct Queue {
+pub struct CountQueue {
     order: Order,
+    /// See [`Parts::depth`](super::Parts::depth).
+    depth: u32,
     places: usize,
     waiting: BitSet,
     /// Kept from the first search by size.
     index: Option<Index>,
     /// No job waits before this place.
     head: Place,
+    /// Kept between passes only to save allocating it.
+    profile: Profile,
 }
 
-impl Queue {
-    pub fn new(order: OrderBy, briefing: &Briefing) -> Queue {
-        let places = briefing.jobs.count();
-        Queue {
-            order: Order::new(order, briefing),
-            places,
-            waiting: BitSet::empty(places as u32),
-            index: None,
-            head: 0,
-        }
-    }
-
+impl Waiting for CountQueue {
     #[inline]
-    pub fn push(&mut self, job: JobId, view: &View) {
+    fn push(&mut self, job: JobId, view: &View) {
         let place = self.order.place(job);
         self.waiting.add(place as u32);
         self.head = self.head.min(place);
@@ -39,9 +34,38 @@ impl Queue {
         }
     }
 
-    pub fn clear(&mut self) {
+    fn clear(&mut self) {
         while let Some(place) = self.first() {
             self.waiting.take(place as u32);
+        }
+    }
+
+    #[inline]
+    fn pass(&mut self, view: &mut View, placer: &mut impl Placer) {
+        let Some(blocked) = self.start_from_head(view, placer) else { return };
+        match self.depth {
+            0 => {}
+            1 => backfill::behind_one(self, blocked, view, placer),
+            depth => {
+                let mut profile = std::mem::take(&mut self.profile);
+                backfill::behind_several(self, blocked, depth, &mut profile, view, placer);
+                self.profile = profile;
+            }
+        }
+    }
+}
+
+impl CountQueue {
+    pub fn new(order: OrderBy, depth: u32, briefing: &Briefing) -> CountQueue {
+        let places = briefing.jobs.count();
+        CountQueue {
+            order: Order::new(order, briefing),
+            depth,
+            places,
+            waiting: BitSet::empty(places as u32),
+            index: None,
+            head: 0,
+            profile: Profile::default(),
         }
     }
 
@@ -50,19 +74,15 @@ impl Queue {
     }
 
     #[inline]
-    pub fn start(&mut self, place: Place, view: &mut View) {
+    pub fn start(&mut self, place: Place, view: &mut View, placer: &mut impl Placer) {
         self.waiting.take(place as u32);
-        view.start(self.job(place));
+        placer.start(self.job(place), view);
     }
 
     /// Starts jobs from the head until one does not fit, and returns that one's place. A job
     /// wider than all the cores that are up is passed over.
     #[inline]
-    pub fn start_from_head<'a>(
-        &mut self,
-        view: &mut View<'a>,
-        mut start: impl FnMut(&mut View<'a>, JobId),
-    ) -> Option<Place> {
+    fn start_from_head(&mut self, view: &mut View, placer: &mut impl Placer) -> Option<Place> {
         while view.free_cores() > 0 {
             let mut place = self.first()?;
             if !view.fits(self.job(place)) {
@@ -73,8 +93,7 @@ impl Queue {
                     return Some(place);
                 }
             }
-            self.waiting.take(place as u32);
-            start(view, self.job(place));
+            self.start(place, view, placer);
         }
         None
     }
