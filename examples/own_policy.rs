@@ -75,7 +75,8 @@ fn main() -> gridreplay::error::Result<()> {
     let output = Output::new("output/own-policy");
     let written = Results::new(&plan, &output)?.run(2, |_done, _total| {})?;
     for (index, row) in written.summary.iter().enumerate() {
-        let (policies, waste) = (plan.combination(index).1, row.mean(&Metric::WASTE));
+        let policies = plan.combination(index).1;
+        let waste = row.mean(&Metric::WASTE);
         let label = format!("{} with {}", policies.scheduler.label(), policies.checkpoint.label());
         println!(
             "{}  {label:50} {:6.0} core-hours wasted",

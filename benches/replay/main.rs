@@ -51,7 +51,8 @@ fn shared() -> PathBuf {
 
 /// A large, busy Slurm site with this many jobs.
 fn make_site(jobs: u32) -> Result<Option<TempDir>> {
-    let (script, site) = (shared().join("bench/make_site.py"), tempfile::tempdir()?);
+    let script = shared().join("bench/make_site.py");
+    let site = tempfile::tempdir()?;
     if !script.exists() {
         println!("The Slurm site is left out: set GRIDREPLAY_SHARED");
         return Ok(None);
@@ -234,7 +235,8 @@ impl Bench<'_> {
         for (name, text) in [("generated", cluster(100_000, "10000000")), ("read from CSV", read)] {
             let (reading, plan) = peak_bytes(|| plan(&text, self.folder, 2))?;
             let peak = |threads| peak_bytes(|| sweep(&plan, threads, Detail::Runs, |_| Ok(())).map_err(Into::into));
-            let (one, two) = (peak(1)?.0, peak(2)?.0);
+            let one = peak(1)?.0;
+            let two = peak(2)?.0;
             at_most(&format!("peak memory, 10,000,000 jobs {name}"), reading.max(one) / 1e7, "bytes a job", 150.0);
             at_most("  and for each further thread", (two - one) / 1e7, "bytes a job", 60.0);
         }

@@ -12,7 +12,8 @@ pub struct Answer {
 
 /// Builds `name`.cpp and runs it on the bag in `folder`. `None` if it does not build.
 pub fn run(name: &str, libraries: &[&str], folder: &Path) -> Result<Option<Answer>> {
-    let (source, program) = (format!("{}/benches/replay/{name}.cpp", env!("CARGO_MANIFEST_DIR")), folder.join(name));
+    let source = format!("{}/benches/replay/{name}.cpp", env!("CARGO_MANIFEST_DIR"));
+    let program = folder.join(name);
     let built = Command::new("c++").args(["-O2", "-std=c++17", &source, "-o"]).arg(&program).args(libraries).output();
     if !built.is_ok_and(|built| built.status.success()) {
         return Ok(None);

@@ -15,7 +15,8 @@ const PATIENCE: f64 = 3.0;
 
 /// Seconds, and the last result.
 pub fn fastest<T>(mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
-    let (first, mut times) = (Instant::now(), Vec::new());
+    let first = Instant::now();
+    let mut times = Vec::new();
     loop {
         let began = Instant::now();
         let result = std::hint::black_box(work()?);
@@ -53,7 +54,8 @@ pub fn per_job(text: &str, folder: &Path, trials: u32) -> Result<f64> {
 /// Seconds for the command line to run `experiment` on one thread, from its start to its report.
 pub fn process(experiment: &Path, trials: u32) -> Result<f64> {
     let run = || {
-        let (mut command, out) = (Command::new(env!("CARGO_BIN_EXE_gridreplay")), tempfile::tempdir()?);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gridreplay"));
+        let out = tempfile::tempdir()?;
         command.arg("run").arg(experiment).args(["--threads", "1", "--trials", &trials.to_string(), "--out"]);
         let output = command.arg(out.path()).output()?;
         if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
@@ -64,7 +66,8 @@ pub fn process(experiment: &Path, trials: u32) -> Result<f64> {
 /// The most memory that this process holds during `work`, as Linux counts it.
 pub fn peak_bytes<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
     std::fs::write("/proc/self/clear_refs", "5")?;
-    let (result, status) = (work()?, std::fs::read_to_string("/proc/self/status")?);
+    let result = work()?;
+    let status = std::fs::read_to_string("/proc/self/status")?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("the kernel gives no peak")?;
     Ok((peak.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0, result))
 }

@@ -47,7 +47,8 @@ pub fn compare(text: &str, folder: &Path) -> Result<Comparison> {
             let text = format!("trials = {TRIALS}\n{text}\n[policies]\n{policies}");
             let experiment = Experiment { name: "waste".into(), text, folder: folder.into(), file: None };
             let catalog = Catalog { checkpoint: vec![&by_width::SPEC], ..Catalog::default() };
-            let (plan, mut runs) = (Plan::with_catalog(experiment, Overrides::default(), &catalog)?, Vec::new());
+            let plan = Plan::with_catalog(experiment, Overrides::default(), &catalog)?;
+            let mut runs = Vec::new();
             sweep(&plan, std::thread::available_parallelism()?.into(), detail, |run| {
                 if run.index > 0 {
                     watch(&plan, &run);
@@ -84,9 +85,11 @@ pub fn compare(text: &str, folder: &Path) -> Result<Comparison> {
 fn least(start: f64, waste: impl Fn(f64) -> Result<f64>) -> Result<f64> {
     let first = waste(start)?;
     for step in [STEP, 1.0 / STEP] {
-        let (mut best, mut interval) = (first, start * step);
+        let mut best = first;
+        let mut interval = start * step;
         while let Some(less) = Some(waste(interval)?).filter(|&waste| waste < best) {
-            (best, interval) = (less, interval * step);
+            best = less;
+            interval *= step;
         }
         if best < first {
             return Ok(best);

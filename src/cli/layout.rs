@@ -28,7 +28,8 @@ pub fn table(columns: &[(Align, Vec<String>)]) -> String {
 
 /// `lead`, then `items` with a space between each two, wrapped and indented to match.
 pub fn hanging<S: AsRef<str>>(lead: &str, items: impl IntoIterator<Item = S>) -> String {
-    let (mut text, indent) = (lead.to_owned(), lead.chars().count());
+    let mut text = lead.to_owned();
+    let indent = lead.chars().count();
     let mut column = indent;
     for item in items {
         let item = printable(item.as_ref());

@@ -13,7 +13,8 @@ const ITEMS: usize = 24;
 pub fn describe(plan: &Plan) -> String {
     let mut text = String::new();
     for notes in plan.notes.lines().chunk_by(|a, b| a.0 == b.0) {
-        let (topic, lines) = (notes[0].0, notes.iter().map(|&(_, line)| line));
+        let topic = notes[0].0;
+        let lines = notes.iter().map(|&(_, line)| line);
         let heading = format!("{topic:?}");
         if topic == Topic::Assumed {
             text += &list(&heading, lines);

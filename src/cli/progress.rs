@@ -26,11 +26,13 @@ impl Progress {
 
     pub fn advance(&mut self, done: usize, total: usize) {
         let resumed = self.resumed.unwrap_or_else(|| self.begin(done, total));
-        let (fresh, elapsed) = (done - resumed, self.began.elapsed());
+        let fresh = done - resumed;
+        let elapsed = self.began.elapsed();
         self.bar.set_position(done as u64);
         if done == total {
             self.bar.finish_and_clear();
-            let (took, threads) = (Time::from_secs(elapsed.as_secs_f64()), self.threads.min(fresh).max(1));
+            let took = Time::from_secs(elapsed.as_secs_f64());
+            let threads = self.threads.min(fresh).max(1);
             note(&format!("Replayed {} in {took} on {}\n", counted(fresh, "run"), counted(threads, "thread")));
         } else if self.bar.is_hidden() && elapsed >= self.next_line && fresh > 0 {
             self.next_line = elapsed + elapsed.min(LONGEST_SILENCE);
@@ -45,7 +47,8 @@ impl Progress {
         }
         let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left");
         let bar = ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        (self.bar, self.began) = (bar.with_position(done as u64), Instant::now());
+        self.bar = bar.with_position(done as u64);
+        self.began = Instant::now();
         self.bar.reset_eta();
         self.bar.tick();
         *self.resumed.insert(done)

@@ -23,7 +23,8 @@ struct Entry<'a> {
 
 pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     let entries = entries(plan, summary);
-    let (metric, compares) = (plan.rank_by, plan.policies.len() > 1);
+    let metric = plan.rank_by;
+    let compares = plan.policies.len() > 1;
     let column = |align, heading: &str, cell: &dyn Fn(&Entry) -> String| {
         (align, [heading.into()].into_iter().chain(entries.iter().map(cell)).collect())
     };

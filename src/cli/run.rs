@@ -51,7 +51,8 @@ pub fn run(args: &Args) -> Result<String> {
     if args.dry_run {
         return Ok(overview::describe(&plan));
     }
-    let (output, threads) = (args.options.output(&plan), args.threads.count());
+    let output = args.options.output(&plan);
+    let threads = args.threads.count();
     let results = Results::new(&plan, &output)?;
     if let Some(table) = args.stdout.as_deref().filter(|table| !output.tables(&plan).contains(table)) {
         return Err(Error::new(

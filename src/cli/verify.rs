@@ -24,7 +24,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let (stored, threads) = (args.inputs.of(Stored::open(&args.folder)?), args.threads.count());
+    let stored = args.inputs.of(Stored::open(&args.folder)?);
+    let threads = args.threads.count();
     let mut progress = Progress::new(threads);
     let faults = verify(&stored, &Catalog::default(), threads, |done, total| progress.advance(done, total))?;
     let replay = match stored.earlier_release() {

@@ -105,7 +105,8 @@ impl BitSet {
     /// The first member at or after `number`.
     #[inline]
     pub fn next(&self, number: u32) -> Option<u32> {
-        let (word, bit) = (number as usize / 64, number % 64);
+        let word = number as usize / 64;
+        let bit = number % 64;
         let here = self.words[word] >> bit << bit;
         if here != 0 {
             return Some(word as u32 * 64 + here.trailing_zeros());
@@ -188,7 +189,8 @@ impl BitSet {
 fn bit_runs(word: usize, mut bits: u64) -> impl Iterator<Item = Range<u32>> {
     std::iter::from_fn(move || {
         let first = (bits != 0).then(|| bits.trailing_zeros())?;
-        let (start, count) = (word as u32 * 64 + first, (bits >> first).trailing_ones());
+        let start = word as u32 * 64 + first;
+        let count = (bits >> first).trailing_ones();
         bits &= bits.wrapping_add(1 << first);
         Some(start..start + count)
     })
@@ -224,7 +226,8 @@ mod tests {
     fn agrees_with_a_list_of_flags() {
         const SIZE: u32 = 9000;
         let mut stream = Trial::default().stream(Purpose::Width, 0);
-        let (mut set, mut flags) = (BitSet::empty(SIZE), vec![false; SIZE as usize]);
+        let mut set = BitSet::empty(SIZE);
+        let mut flags = vec![false; SIZE as usize];
         for _ in 0..2000 {
             let [start, length] = [SIZE, 700].map(|bound| stream.below(bound.into()) as u32);
             let member = flags[start as usize];

@@ -155,7 +155,8 @@ impl ByNode {
 
     /// Whether `job` could start if all the nodes that take work were empty.
     pub fn could_fit(&self, job: JobId) -> bool {
-        let (shape, known) = (self.shapes.of(job), &self.could_fit[self.shapes.number(job)]);
+        let shape = self.shapes.of(job);
+        let known = &self.could_fit[self.shapes.number(job)];
         if let Some((_, answer)) = known.get().filter(|&(openings, _)| openings == self.openings) {
             return answer;
         }
@@ -169,7 +170,8 @@ impl ByNode {
     pub fn lowest_shares(&self, shape: &Shape, among: Among) -> Option<Shares> {
         let pool = &self.shapes.pools[shape.pool];
         let [cores, gpus, memory] = &self.free;
-        let (gpus, memory) = (gpus.about(shape.gpus_each().into()), memory.about(shape.memory_each >> MEMORY_SHIFT));
+        let gpus = gpus.about(shape.gpus_each().into());
+        let memory = memory.about(shape.memory_each >> MEMORY_SHIFT);
         // `None` if too few nodes come near having `least` cores.
         let candidates = |least: u32| {
             let words = pool.nodes.within([cores.about(least.into()), gpus, memory]);
@@ -309,7 +311,8 @@ impl ByNode {
     /// What main copies leave, as it is searched.
     #[inline]
     fn free_on(&self, node: NodeId) -> Amounts {
-        let (capacity, held) = (&self.capacity[node.index()], &self.held_by_mains[node.index()]);
+        let capacity = &self.capacity[node.index()];
+        let held = &self.held_by_mains[node.index()];
         if capacity.cores <= held.cores || held.is_exclusive {
             return [0; 3];
         }
@@ -358,7 +361,8 @@ impl ByNode {
         let counts = |node: NodeId| nodes.contains(node) && self.capacity[node.index()].cores > 0;
         let add = |sum: Amounts, more: Amounts| std::array::from_fn(|index| sum[index].saturating_add(more[index]));
         let free = |node: NodeId| {
-            let (capacity, held) = (self.capacity[node.index()].amounts(), self.held_by_mains[node.index()].amounts());
+            let capacity = self.capacity[node.index()].amounts();
+            let held = self.held_by_mains[node.index()].amounts();
             [
                 capacity[0] - held[0],
                 capacity[1] - held[1],

@@ -64,8 +64,9 @@ mod tests {
 
     #[test]
     fn agrees_with_a_map() {
-        let (mut forecast, mut held, mut stream) =
-            (Forecast::default(), Vec::new(), Trial::default().stream(Purpose::Width, 0));
+        let mut forecast = Forecast::default();
+        let mut held = Vec::new();
+        let mut stream = Trial::default().stream(Purpose::Width, 0);
         for step in 0..6000 {
             // It grows to several chunks, and then empties.
             if held.is_empty() || stream.below(6000) > step {

@@ -115,7 +115,8 @@ impl<'a> Occupancy<'a> {
 
     /// Returns whether the node opened or closed.
     pub fn set(&mut self, node: NodeId, closure: Closure, applies: bool) -> bool {
-        let (was_open, closures) = (self.is_open(node), &mut self.closures[node.index()]);
+        let was_open = self.is_open(node);
+        let closures = &mut self.closures[node.index()];
         *closures = if applies { *closures | closure as u8 } else { *closures & !(closure as u8) };
         if was_open == self.is_open(node) {
             return false;

@@ -161,7 +161,8 @@ impl Reservation {
     #[inline]
     fn hold(&mut self, holding: &Holding, begins: bool, shapes: &Shapes, capacity: &[Load]) {
         for (node, part) in &holding.parts {
-            let (capacity, held) = (&capacity[node.index()], &mut self.held[node.index()]);
+            let capacity = &capacity[node.index()];
+            let held = &mut self.held[node.index()];
             match self.head.as_mut().filter(|head| shapes.pools[head.shape.pool].nodes.contains(*node)) {
                 Some(head) => {
                     head.count(capacity.usable(&head.shape, held), false);

@@ -110,7 +110,8 @@ impl Shapes {
         let usual = Arc::default();
         let mut known = HashMap::new();
         let shape = |id| {
-            let (job, request) = (workload.job(id), workload.request(id).unwrap_or(&usual));
+            let job = workload.job(id);
+            let request = workload.request(id).unwrap_or(&usual);
             *known
                 .entry((job.cores, job.nodes, Arc::as_ptr(request)))
                 .or_insert_with(|| sorter.shape(job.cores, job.nodes, request))

@@ -60,7 +60,7 @@ pub struct Attempt {
     pub pending: Pending,
     /// When its interval is next set anew.
     pub review: Option<Time>,
-    /// Its progress at each earlier pace, for a policy that foresees.
+    /// Its progress at each earlier pace, for a clairvoyant policy.
     pub paces: Vec<Progress>,
     pub turn: Option<Turn>,
     /// How much others slowed the checkpoint that it was writing when it stopped.
@@ -79,11 +79,14 @@ pub struct Stop {
 impl Engine<'_> {
     #[inline(never)]
     pub(super) fn launch(&mut self, slot: Slot) {
-        let (job, is_extra, mut task) = (self.view.booking(slot).job, self.view.booking(slot).extra, self.task(slot));
+        let job = self.view.booking(slot).job;
+        let is_extra = self.view.booking(slot).extra;
+        let mut task = self.task(slot);
         let number = self.outcome.jobs[job.index()].note_attempt(self.now);
         let recovered = if number > 1 { self.recover(job) } else { None };
         if let Some((_, checkpoint)) = &recovered {
-            (task.done, task.restart) = (checkpoint.work, task.costs.restart.times(checkpoint.chain));
+            task.done = checkpoint.work;
+            task.restart = task.costs.restart.times(checkpoint.chain);
         }
         if !self.workload.is_plain() {
             (task.wait, task.output) = self.view.knowledge.fetch(self.view.cluster.booking(slot));
@@ -98,7 +101,8 @@ impl Engine<'_> {
         attempt.watches = watches;
         attempt.review = self.rules.reviews.then(|| self.now + task.wait + task.restart + task.interval);
         if let Some((source, checkpoint)) = recovered {
-            (attempt.resumed, attempt.lineage) = (Some((source, checkpoint.work)), checkpoint.lineage);
+            attempt.resumed = Some((source, checkpoint.work));
+            attempt.lineage = checkpoint.lineage;
         }
         self.set_event(slot);
         let limit = self.workload.needs(job).time_limit;
@@ -171,7 +175,7 @@ impl Engine<'_> {
     /// `node` takes the attempt down, whether or not the manager knows.
     pub(super) fn strike(&mut self, slot: Slot, node: NodeId, cause: Cause) {
         if self.running.attempts[slot].stop.is_none() {
-            self.foresee_loss(slot);
+            self.save_before_loss(slot);
             self.halt(slot);
             self.running.attempts[slot].stop = Some(Stop { time: self.now, node, cause });
             self.running.stopped.insert(slot);
@@ -186,7 +190,7 @@ impl Engine<'_> {
         {
             self.view.learn(node, true);
         }
-        self.foresee_loss(slot);
+        self.save_before_loss(slot);
         self.view.release(slot);
         let job = self.cut_short(slot, ending);
         if !self.promote_copy(job) {
@@ -227,7 +231,8 @@ impl Engine<'_> {
     /// Ends an attempt whose cores are freed. One that a node had already taken down ends as that.
     fn cut_short(&mut self, slot: Slot, ending: Ending) -> JobId {
         self.halt(slot);
-        let (job, attempt) = (self.view.booking(slot).job, &self.running.attempts[slot]);
+        let job = self.view.booking(slot).job;
+        let attempt = &self.running.attempts[slot];
         let ending =
             attempt.stop.map_or(ending, |stop| if stop.cause == Cause::Leave { Ending::Left } else { Ending::Failed });
         let spent = attempt.progress.spent(attempt.stop.map_or(self.now, |stop| stop.time));
@@ -253,16 +258,21 @@ impl Engine<'_> {
     /// Books all of an attempt's time but its computing, whose fate the caller knows.
     fn retire(&mut self, slot: Slot, spent: Spent, ending: Ending) {
         self.running.time_limits.cancel(slot);
-        let (job, transfer) = (self.view.booking(slot).job, spent.waiting + spent.sending);
+        let job = self.view.booking(slot).job;
+        let transfer = spent.waiting + spent.sending;
         self.charge(job, |ledger| &mut ledger.transfer, transfer);
         self.charge(job, |ledger| &mut ledger.restart, spent.restarting);
         self.charge(job, |ledger| &mut ledger.checkpoint, spent.writing);
-        let (booking, attempt, outcome) = (self.view.booking(slot), &self.running.attempts[slot], &mut self.outcome);
+        let booking = self.view.booking(slot);
+        let attempt = &self.running.attempts[slot];
+        let outcome = &mut self.outcome;
         outcome.counts.checkpoints = outcome.counts.checkpoints.saturating_add(attempt.checkpoints);
         if self.rules.keep_attempts {
             let Attempt { number, copy, start, resumed, checkpoints, .. } = *attempt;
-            let (job, cores, end, stop) =
-                (booking.job, booking.cores.to_vec(), self.now, attempt.stop.map_or(self.now, |stop| stop.time));
+            let job = booking.job;
+            let cores = booking.cores.to_vec();
+            let end = self.now;
+            let stop = attempt.stop.map_or(self.now, |stop| stop.time);
             let began = start + spent.waiting + spent.restarting;
             let saved = (stop - spent.sending - attempt.slowed - attempt.progress.since_commit(stop)).max(began);
             outcome.attempts.push(AttemptRecord {

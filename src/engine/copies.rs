@@ -113,7 +113,8 @@ impl Engine<'_> {
         let width = Some(self.view.width(job)).filter(|&width| width <= self.view.idle_cores())?;
         let taken: BTreeSet<NodeId> =
             self.census.histories.get(&job)?.copies.iter().flat_map(|&slot| self.nodes_of(slot)).collect();
-        let (scheduler, view) = (&mut self.scheduler, &self.view);
+        let scheduler = &mut self.scheduler;
+        let view = &self.view;
         let enough = if self.rules.ranks_nodes || view.is_choosy(job) { usize::MAX } else { width as usize };
         let mut ranked: Vec<_> = view
             .idle_nodes()

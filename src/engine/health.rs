@@ -63,7 +63,8 @@ impl<'a> Health<'a> {
     }
 
     fn prolongs(&mut self, outage: Outage) -> bool {
-        let (ends, timer) = (&mut self.ends[outage.cause as usize], timer(outage.node));
+        let ends = &mut self.ends[outage.cause as usize];
+        let timer = timer(outage.node);
         ends.get(timer).map(|end| ends.set(timer, end.max(outage.end))).is_some()
     }
 

@@ -87,12 +87,13 @@ impl Engine<'_> {
         self.census.next_arrival = self.workload.jobs().get(self.census.arrived).map_or(Time::NEVER, |job| job.submit);
         if !self.view.is_possible(job) {
             self.outcome.jobs[job.index()].status = Status::Rejected;
-            self.doom_descendants(job);
+            self.fail_descendants(job);
         } else if !self.census.is_blocked(job) {
             self.census.open += 1;
             self.enqueue(job);
         } else if self.outcome.jobs[job.index()].status == Status::Unfinished {
-            (self.census.open, self.census.blocked) = (self.census.open + 1, self.census.blocked + 1);
+            self.census.open += 1;
+            self.census.blocked += 1;
             self.scheduler.announce(job, &self.view);
         }
     }
@@ -121,7 +122,7 @@ impl Engine<'_> {
     /// Gives up on a job that has no attempt running.
     pub(super) fn fail(&mut self, job: JobId) {
         self.end_job(job, Status::Failed, &Lineage::default());
-        self.doom_descendants(job);
+        self.fail_descendants(job);
     }
 
     /// `lineage` is the computing of earlier attempts that the job's result rests on.
@@ -162,7 +163,7 @@ impl Engine<'_> {
                     self.view.withdraw(job);
                 }
                 self.end_job(job, Status::Failed, &Lineage::default());
-                self.doom_descendants(job);
+                self.fail_descendants(job);
             }
         }
         self.scheduler.clear(&self.view);
@@ -195,9 +196,9 @@ impl Engine<'_> {
 
     /// Those that have yet to arrive are marked now, and passed by when they do.
     #[cold]
-    fn doom_descendants(&mut self, job: JobId) {
-        let mut doomed = vec![job];
-        while let Some(job) = doomed.pop() {
+    fn fail_descendants(&mut self, job: JobId) {
+        let mut failed = vec![job];
+        while let Some(job) = failed.pop() {
             for child in self.workload.graph().children(job).iter().map(|child| child.job) {
                 if self.outcome.jobs[child.index()].status != Status::Unfinished {
                     continue;
@@ -207,7 +208,7 @@ impl Engine<'_> {
                     self.end_job(child, Status::Failed, &Lineage::default());
                 }
                 self.outcome.jobs[child.index()].status = Status::Failed;
-                doomed.push(child);
+                failed.push(child);
             }
         }
     }

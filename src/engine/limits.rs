@@ -81,7 +81,8 @@ impl Engine<'_> {
             all += runtime.secs();
         }
         for slot in self.view.cluster.slots().into_iter().filter(|&slot| self.running.plain[slot].is_none()) {
-            let (booking, attempt) = (self.view.booking(slot), &self.running.attempts[slot]);
+            let booking = self.view.booking(slot);
+            let attempt = &self.running.attempts[slot];
             if !booking.extra && attempt.stop.is_none() {
                 done += (attempt.progress.work_done(self.now) - self.view.knowledge.saved(booking.job))
                     .max(Time::ZERO)

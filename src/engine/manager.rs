@@ -58,8 +58,8 @@ impl Engine<'_> {
 
     fn review_managers(&mut self, first_was_alive: bool) {
         let management = &mut self.management;
-        let (first, standby) =
-            (management.first_is_alive(), management.policy.standby.is_some_and(|node| self.nodes.is_alive(node)));
+        let first = management.first_is_alive();
+        let standby = management.policy.standby.is_some_and(|node| self.nodes.is_alive(node));
         let was_alive = std::mem::replace(&mut management.is_alive, first || standby);
         if first || !standby {
             management.takeover = Time::NEVER;

@@ -23,12 +23,15 @@ impl Engine<'_> {
     /// Books `span`, in which nothing changes.
     #[inline]
     pub(super) fn measure(&mut self, span: Time) {
-        let (mut idle, mut down, mut stalled) =
-            (self.view.cluster.unused_cores() - self.nodes.gone_cores, self.nodes.gone_cores, self.meter.stopped_cores);
+        let mut idle = self.view.cluster.unused_cores() - self.nodes.gone_cores;
+        let mut down = self.nodes.gone_cores;
+        let mut stalled = self.meter.stopped_cores;
         for &node in &self.nodes.winding_down {
             let unused = self.view.cluster.unused_on(node);
             let out = if self.nodes.is_alive(node) { unused } else { self.platform.node(node).cores };
-            (idle, down, stalled) = (idle - unused, down + out, stalled - (out - unused));
+            idle -= unused;
+            down += out;
+            stalled -= out - unused;
         }
         let meter = &mut self.meter;
         meter.idle += span.on(idle);
@@ -83,10 +86,14 @@ impl Engine<'_> {
 
     /// An attempt has ended, and no other runs: this may be the end of the makespan.
     pub(super) fn read_meter(&mut self) {
-        let (meter, outcome) = (&self.meter, &mut self.outcome);
-        (outcome.ledger.idle, outcome.ledger.down) = (meter.idle, meter.down);
-        (outcome.gpu_ledger.idle, outcome.gpu_ledger.down) = (meter.idle_gpus, meter.down_gpus);
-        (outcome.counts.eligible, outcome.counts.gridlock) = (meter.eligible, meter.gridlock);
+        let meter = &self.meter;
+        let outcome = &mut self.outcome;
+        outcome.ledger.idle = meter.idle;
+        outcome.ledger.down = meter.down;
+        outcome.gpu_ledger.idle = meter.idle_gpus;
+        outcome.gpu_ledger.down = meter.down_gpus;
+        outcome.counts.eligible = meter.eligible;
+        outcome.counts.gridlock = meter.gridlock;
         outcome.makespan = self.now - self.workload.first_submit();
     }
 }

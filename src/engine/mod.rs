@@ -162,7 +162,8 @@ impl<'a> Engine<'a> {
         let mut next_event = next_fixed;
         loop {
             self.view.knowledge.now = self.now;
-            let (mut needs_pass, mut last) = (false, 0);
+            let mut needs_pass = false;
+            let mut last = 0;
             while let Some(slot) = self.running.events.take(self.now) {
                 last = slot;
                 needs_pass |= self.complete_plain(slot) || self.attempt_event(slot);
@@ -251,8 +252,8 @@ impl<'a> Engine<'a> {
         let outside = self.next_due(Event::is_from_outside);
         let alarm = self.next_due(|event| !event.is_from_outside());
         let times = if alarm < Time::HORIZON { CHOSEN_WAIT } else { 1 };
-        let (Patience { until, span, outages, load_changes }, (since, outages_then, loads_then)) =
-            (self.rules.patience, self.census.last_active);
+        let Patience { until, span, outages, load_changes } = self.rules.patience;
+        let (since, outages_then, loads_then) = self.census.last_active;
         let next = self.health.next();
         let outages_over = next >= Time::HORIZON
             || (next > until

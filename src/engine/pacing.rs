@@ -17,7 +17,8 @@ pub enum Pending {
 impl Engine<'_> {
     pub(super) fn set_event(&mut self, slot: Slot) {
         self.end_turn(slot, false);
-        let (access, attempt) = (self.next_access(slot), &mut self.running.attempts[slot]);
+        let access = self.next_access(slot);
+        let attempt = &mut self.running.attempts[slot];
         let commit = if attempt.watches { attempt.progress.next_commit(self.now) } else { None };
         attempt.watches = commit.is_some();
         // A review waits for the end of a read or a write.
@@ -83,11 +84,12 @@ impl Engine<'_> {
         if self.running.attempts[slot].stop.is_some() {
             return;
         }
-        let (job, interval) = (self.view.booking(slot).job, self.review(slot));
+        let job = self.view.booking(slot).job;
+        let interval = self.review(slot);
         // A free checkpoint can fall due as the pace changes, and commits there and then.
         self.end_turn(slot, false);
         let attempt = &mut self.running.attempts[slot];
-        attempt.paces.extend(self.rules.foresees.then_some(attempt.progress));
+        attempt.paces.extend(self.rules.is_clairvoyant.then_some(attempt.progress));
         loop {
             self.enter_commits(slot);
             let progress = &mut self.running.attempts[slot].progress;
@@ -129,11 +131,11 @@ impl Engine<'_> {
     }
 
     /// The attempt is about to be lost. Nothing else has depended on how it spent its last moments,
-    /// so a policy that foresees can be given the checkpoint that it would have written in them.
-    pub(super) fn foresee_loss(&mut self, slot: Slot) {
-        if self.rules.foresees && self.running.attempts[slot].stop.is_none() {
-            let (costs, attempt) =
-                (self.view.knowledge.costs(self.view.booking(slot).job), &mut self.running.attempts[slot]);
+    /// so a clairvoyant policy can be given the checkpoint that it would have written in them.
+    pub(super) fn save_before_loss(&mut self, slot: Slot) {
+        if self.rules.is_clairvoyant && self.running.attempts[slot].stop.is_none() {
+            let costs = self.view.knowledge.costs(self.view.booking(slot).job);
+            let attempt = &mut self.running.attempts[slot];
             // No checkpoint follows a job's last computing.
             let sending = attempt.progress.spent(self.now).sending;
             let start = self.now - if sending > Time::ZERO { costs.full.max(sending + Time::TICK) } else { costs.full };

@@ -73,8 +73,9 @@ impl Engine<'_> {
     /// Returns whether the attempt was plain and would never have saved. All that it computed is then lost.
     pub(super) fn interrupt_plain(&mut self, slot: Slot) -> bool {
         let job = self.view.booking(slot).job;
-        let is_simple =
-            |plain: &mut Plain| plain.commits == 0 && plain.number < MAX_FRUITLESS_ATTEMPTS && !self.rules.foresees;
+        let is_simple = |plain: &mut Plain| {
+            plain.commits == 0 && plain.number < MAX_FRUITLESS_ATTEMPTS && !self.rules.is_clairvoyant
+        };
         let Some(Plain { start, .. }) = self.running.plain[slot].take_if(is_simple) else { return false };
         self.charge(job, |ledger| &mut ledger.lost, self.now - start);
         self.count_interruption(job);

@@ -88,10 +88,12 @@ impl Progress {
         } else {
             task.work.min(task.done + moved.times(self.speed))
         };
-        (task.wait, task.restart, task.output) =
-            (task.wait - spent.waiting, task.restart - spent.restarting, task.output - spent.sending);
+        task.wait -= spent.waiting;
+        task.restart -= spent.restarting;
+        task.output -= spent.sending;
         task.interval = interval;
-        (self.at, self.past) = (now, self.past.plus(spent));
+        self.at = now;
+        self.past = self.past.plus(spent);
         self.plan(speed, points);
     }
 
@@ -106,7 +108,8 @@ impl Progress {
     pub fn saving_at(mut self, start: Time) -> Option<Progress> {
         let is_first = self.past.restarting + self.task.restart == Time::ZERO;
         self.carry_on(start, f64::MIN_POSITIVE, Time::NEVER, None);
-        (self.first, self.count) = (Time::ZERO, 1);
+        self.first = Time::ZERO;
+        self.count = 1;
         (self.unsaved > if is_first { self.task.costs.restart } else { Time::ZERO }).then_some(self)
     }
 
@@ -155,7 +158,8 @@ impl Progress {
     #[inline]
     pub fn whole(&self) -> Spent {
         let Task { wait, restart, output, .. } = self.task;
-        let (computing, commits) = (self.computing, self.count);
+        let computing = self.computing;
+        let commits = self.count;
         self.past.plus(Spent {
             waiting: wait,
             restarting: restart,
@@ -218,11 +222,13 @@ impl Progress {
             left -= taken;
             taken
         };
-        let (waiting, restarting) = (take(self.task.wait), take(self.task.restart));
+        let waiting = take(self.task.wait);
+        let restarting = take(self.task.restart);
         let running = now - self.at - waiting - restarting;
         // A checkpoint that is due at once and costs nothing still waits for the restart.
         let has_begun = waiting == self.task.wait && restarting == self.task.restart;
-        let (mut commits, mut beyond) = (0, if has_begun { self.count + 1 } else { 1 });
+        let mut commits = 0;
+        let mut beyond = if has_begun { self.count + 1 } else { 1 };
         while beyond - commits > 1 {
             let middle = commits.midpoint(beyond);
             *(if self.until_commit(middle) <= running { &mut commits } else { &mut beyond }) = middle;
@@ -247,7 +253,8 @@ impl Progress {
     /// What is left to write of the next `count` checkpoints.
     #[inline]
     fn writing(&self, count: i64) -> Time {
-        let (costs, before) = (&self.task.costs, self.past.commits);
+        let costs = &self.task.costs;
+        let before = self.past.commits;
         if count == 0 { Time::ZERO } else { costs.of_first(before + count) - costs.of_first(before) - self.written }
     }
 }

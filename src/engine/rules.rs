@@ -17,7 +17,7 @@ pub struct Rules {
     /// Whether intervals are set anew as attempts age.
     pub reviews: bool,
     /// Whether attempts save just before a failure.
-    pub foresees: bool,
+    pub is_clairvoyant: bool,
     /// Whether the scheduler has a ranking of nodes other than their order.
     pub ranks_nodes: bool,
     /// Whether any attempt can take the [short path](super::plain).
@@ -27,7 +27,8 @@ pub struct Rules {
 impl Rules {
     pub fn new(scenario: &Scenario, policies: &Policies, has_load: bool) -> Rules {
         let Scenario { checkpointing, executors, patience, until, keep_attempts, .. } = *scenario;
-        let (learns, reviews) = (policies.any(Flag::Learns), policies.any(Flag::WeighsRisk));
+        let learns = policies.any(Flag::Learns);
+        let reviews = policies.any(Flag::WeighsRisk);
         let needs_detail = checkpointing.bytes_per_core > 0
             || keep_attempts
             || learns
@@ -45,7 +46,7 @@ impl Rules {
             admission: scheduler::admission(&policies.scheduler),
             learns,
             reviews,
-            foresees: policies.any(Flag::Foresees),
+            is_clairvoyant: policies.any(Flag::Foresees),
             ranks_nodes: policies.any(Flag::FollowsNodes),
             allows_plain: scenario.workload.is_plain() && !needs_detail,
         }

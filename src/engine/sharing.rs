@@ -57,7 +57,8 @@ impl Engine<'_> {
     }
 
     pub(super) fn begin_turn(&mut self, slot: Slot, access: Access) {
-        let (left, mut ends) = ((access.span.end - self.now).micros() as f64, 0.0);
+        let left = (access.span.end - self.now).micros() as f64;
+        let mut ends = 0.0;
         self.change_users(|files| {
             ends = files.clock + left;
             files.users.insert((ends.to_bits(), slot));
@@ -99,7 +100,8 @@ impl Engine<'_> {
     fn change_users(&mut self, change: impl FnOnce(&mut FileSystem)) {
         let Some(files) = &mut self.running.files else { return };
         files.users.first().into_iter().for_each(|&(_, slot)| self.running.events.cancel(slot));
-        (files.clock, files.since) = (files.reading(self.now), self.now);
+        files.clock = files.reading(self.now);
+        files.since = self.now;
         change(files);
         if let Some(&(ends, slot)) = files.users.first() {
             let left = (f64::from_bits(ends) - files.clock).max(0.0) * files.slowdown();

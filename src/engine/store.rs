@@ -89,11 +89,13 @@ impl Engine<'_> {
             return;
         };
         let count = (commit.number - std::mem::replace(&mut attempt.entered, commit.number)) as u64;
-        let (central, holders) = (self.has_repository(), self.holders(slot).collect::<Vec<_>>());
+        let central = self.has_repository();
+        let holders = self.holders(slot).collect::<Vec<_>>();
         if !central && holders.is_empty() {
             return;
         }
-        let (job, attempt) = (self.view.booking(slot).job, &mut self.running.attempts[slot]);
+        let job = self.view.booking(slot).job;
+        let attempt = &mut self.running.attempts[slot];
         attempt.checkpoints += count;
         let history = self.census.histories.entry(job).or_default();
         let mut lineage = attempt.lineage.clone();
@@ -106,9 +108,11 @@ impl Engine<'_> {
             attempt: attempt.number,
         };
 
-        let (store, places) = (&mut history.store, usize::from(central) + holders.len());
+        let store = &mut history.store;
+        let places = usize::from(central) + holders.len();
         if !holders.is_empty() && checkpoint.replaces(&store.replica) {
-            (store.replica, store.holders) = (checkpoint.clone(), holders);
+            store.replica = checkpoint.clone();
+            store.holders = holders;
         }
         if central && checkpoint.replaces(&store.repository) {
             store.repository = checkpoint;
@@ -161,7 +165,7 @@ impl Engine<'_> {
     /// A bound's is never down, or it would have to foresee that too.
     #[inline]
     fn has_repository(&self) -> bool {
-        self.rules.foresees || self.nodes.is_alive(NodeId::REPOSITORY)
+        self.rules.is_clairvoyant || self.nodes.is_alive(NodeId::REPOSITORY)
     }
 
     fn holders(&self, slot: Slot) -> impl Iterator<Item = NodeId> {

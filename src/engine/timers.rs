@@ -130,7 +130,8 @@ impl Timers {
     }
 
     fn update(&mut self, id: usize, time: Time) {
-        let (mut node, mut best) = (self.leaves() + id, (time, id));
+        let mut node = self.leaves() + id;
+        let mut best = (time, id);
         while node > 1 {
             let game = &mut self.matches[node / 2];
             game.enter(node, best);

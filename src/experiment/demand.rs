@@ -39,7 +39,8 @@ impl Demand {
         let mut widths: Vec<u32> = workload.jobs().iter().map(|job| job.cores).collect();
         widths.sort_unstable();
         widths.dedup();
-        let (submits, longest) = (workload.first_submit()..workload.last_submit(), workload.critical_path());
+        let submits = workload.first_submit()..workload.last_submit();
+        let longest = workload.critical_path();
         Demand {
             jobs: Jobs::once(base),
             costs: None,
@@ -81,7 +82,7 @@ impl Demand {
     /// The jobs, with their costs on `platform`'s nodes, and its time `limits` for the estimates that they lack.
     pub fn on(&self, platform: &Platform, limits: &TimeLimits, inputs: &mut Inputs) -> Result<Jobs> {
         let lead_in = self.file.as_ref().map(|file| file.lead_in()).unwrap_or_default();
-        let span = self.submits.end - self.submits.start - lead_in.span.at_speed(self.jobs.haste);
+        let span = self.submits.end - self.submits.start - lead_in.span.at_speed(self.jobs.load_scale);
         let busy = (self.core_seconds - lead_in.work.secs()) / platform.capacity();
         let load = if span > Time::ZERO {
             format!("{}% of the platform, over {span}", rounded(100.0 * busy / span.secs()))
@@ -90,7 +91,8 @@ impl Demand {
         };
         inputs.notes.add(Topic::Offered, load);
         inputs.notes.extend(Topic::Offered, self.offered_to_gpus(platform, span, lead_in.span));
-        let (cores, widest) = (platform.core_count(), self.widest(u32::MAX));
+        let cores = platform.core_count();
+        let widest = self.widest(u32::MAX);
         if widest > cores {
             inputs.notes.add(
                 Topic::Note,

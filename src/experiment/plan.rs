@@ -86,7 +86,8 @@ impl Plan {
         let policies = policies::read(&experiment, &policy_section, catalog)?;
         let mut inputs = Inputs::default();
         let settings = settings::read(&experiment, &root, &keys, &mut inputs)?;
-        let (mut combinations, mut skipped) = (Vec::new(), Vec::new());
+        let mut combinations = Vec::new();
+        let mut skipped = Vec::new();
         for index in 0..settings.len() * policies.len() {
             let combination = Combination { setting: index / policies.len(), policies: index % policies.len() };
             match obstacle(&settings[combination.setting], &policies[combination.policies]) {
@@ -245,7 +246,8 @@ fn check_size(combinations: u64, trials: u32) -> Result<()> {
 
 /// Why `policies` cannot run in `setting`, if they cannot.
 fn obstacle(setting: &Setting, policies: &Policies) -> Option<String> {
-    let (job, node) = (setting.widest_job, setting.world.platform.widest_node());
+    let job = setting.widest_job;
+    let node = setting.world.platform.widest_node();
     let scheduler = policies.scheduler.label();
     if policies.any(Flag::OneNode) && setting.most_nodes > 1 {
         return Some(format!("{scheduler} binds each job to one node, and a job states {} nodes", setting.most_nodes));

@@ -183,6 +183,7 @@ fn describe(platform: &Platform) -> String {
         if platform.gpu_count() > 0 { format!(" and {}", counted(platform.gpu_count(), "GPU")) } else { String::new() };
     let partitions =
         Some(platform.partitions.len()).filter(|&count| count > 1).map(|count| format!(" in {count} partitions"));
-    let (nodes, cores) = (counted(platform.node_count(), "node"), counted(platform.core_count(), "core"));
+    let nodes = counted(platform.node_count(), "node");
+    let cores = counted(platform.core_count(), "core");
     format!("{nodes}{}, {cores}{gpus} in all{speed}", partitions.unwrap_or_default())
 }

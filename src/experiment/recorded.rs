@@ -134,7 +134,8 @@ fn window(
 
 /// Where the window starts on the workload's clock, and why.
 fn line_up(trace: &OutageTrace, window: &Range<Time>, demand: &Demand) -> Result<(Time, &'static str)> {
-    let (first, last) = (demand.submits.start, demand.submits.end + demand.longest);
+    let first = demand.submits.start;
+    let last = demand.submits.end + demand.longest;
     let meets = |epoch: Time| window.start < epoch + last && epoch + first < window.end;
     match (trace.kind, demand.origin.epoch) {
         (TraceKind::Script, Some(Time::ZERO)) if trace.span.end < first && !trace.outages.is_empty() => {

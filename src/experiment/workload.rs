@@ -59,8 +59,9 @@ pub fn read(fields: &mut Fields, keys: &WorkloadKeys, inputs: &mut Inputs) -> Re
         demand.jobs.copies = copies;
         demand.jobs.gap = gap;
     }
-    demand.jobs.haste = fields.get(&keys.load_scale).unwrap_or(1.0);
-    demand.submits.end = demand.submits.start + (demand.submits.end - demand.submits.start).at_speed(demand.jobs.haste);
+    demand.jobs.load_scale = fields.get(&keys.load_scale).unwrap_or(1.0);
+    demand.submits.end =
+        demand.submits.start + (demand.submits.end - demand.submits.start).at_speed(demand.jobs.load_scale);
     demand.jobs.jitter = fields.get(&keys.jitter).unwrap_or(0.0);
     estimates::read(fields, &keys.estimates, &mut demand.jobs)?;
     if let Some(file) = demand.file.as_ref().filter(|_| demand.jobs.estimate_factor.is_none()) {
@@ -117,7 +118,8 @@ fn recorded(fields: &mut Fields, keys: &WorkloadKeys, paths: &[PathBuf], inputs:
 
 fn generated(generator: Generator, inputs: &mut Inputs) -> Demand {
     let Generator { runtime, interarrival, cores, max_cores, .. } = generator.clone();
-    let (jobs, shape) = (generator.shape.jobs(), generator.shape.clone());
+    let jobs = generator.shape.jobs();
+    let shape = generator.shape.clone();
     let sample = |generator| Jobs::once(Base::Generated(Arc::new(generator))).draw(Trial::default());
     let base = Base::Generated(Arc::new(generator.clone()));
     if let Shape::Lublin { .. } = shape {

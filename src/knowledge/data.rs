@@ -83,8 +83,10 @@ impl Knowledge<'_> {
 impl Knowledge<'_> {
     /// Begins a new attempt's transfers, and gives how long it waits before and after computing.
     pub fn fetch(&mut self, booking: &Booking) -> (Time, Time) {
-        let (job, node) = (booking.job, self.home(&booking.cores));
-        let ([input, output], wait) = (self.own_transfers(job), self.data_wait(job, node));
+        let job = booking.job;
+        let node = self.home(&booking.cores);
+        let [input, output] = self.own_transfers(job);
+        let wait = self.data_wait(job, node);
         match self.delivery(job, node) {
             // Another attempt needs it sent again.
             Some(_) => self.data.deliveries[job.index()] = None,
@@ -96,7 +98,8 @@ impl Knowledge<'_> {
 
     /// An attempt has completed, having sent its `output`. Its data leaves for planned children.
     pub fn deliver(&mut self, booking: &Booking, output: Time) {
-        let (job, from) = (booking.job, self.home(&booking.cores));
+        let job = booking.job;
+        let from = self.home(&booking.cores);
         self.data.network += output.on(1);
         for child in self.jobs.graph().children(job) {
             self.data.outputs[job.index()] = Some(from);

@@ -175,7 +175,8 @@ impl Knowledge<'_> {
 
     /// Shows `judge` a booked attempt, and how long it should take by its stated estimate on unloaded nodes.
     pub fn appraise<T>(&self, booking: &Booking, judge: impl FnOnce(&Outlook, Time) -> T) -> T {
-        let (job, whereabouts) = (booking.job, Whereabouts::Cores(&booking.cores));
+        let job = booking.job;
+        let whereabouts = Whereabouts::Cores(&booking.cores);
         let computing = self.work_left(job).at_speed(booking.speed);
         judge(&self.outlook(job, computing, &self.costs(job), whereabouts), booking.due - self.now)
     }

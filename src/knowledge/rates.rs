@@ -23,7 +23,8 @@ impl<'a> RelativeRates<'a> {
         if let Some(shapes) = shapes {
             let mut known = HashMap::new();
             let of_job = |job| {
-                let (pool, gpus) = (shapes.of(job).pool, shapes.of(job).gpus_each());
+                let pool = shapes.of(job).pool;
+                let gpus = shapes.of(job).gpus_each();
                 let usable = || shapes.nodes_of(pool).filter(|&node| platform.node(node).gpus >= gpus);
                 *known.entry((pool, gpus)).or_insert_with(|| rates.mean(usable()))
             };

@@ -59,11 +59,17 @@ impl Metrics {
     ) -> Metrics {
         let mut jobs = [0; 4];
         let mut turnarounds = Vec::with_capacity(outcome.jobs.len());
-        let (mut started, mut waited, mut slowdown, mut deadlines_missed) = (0u32, CoreTime::default(), 0.0, 0);
+        let mut started = 0u32;
+        let mut waited = CoreTime::default();
+        let mut slowdown = 0.0;
+        let mut deadlines_missed = 0;
         // Plain jobs give their bound on the way.
-        let (mut work, mut last, fastest) = (CoreTime::default(), workload.first_submit(), platform.speeds().1);
+        let mut work = CoreTime::default();
+        let mut last = workload.first_submit();
+        let fastest = platform.speeds().1;
         for id in ids {
-            let (job, record) = (workload.job(id), &outcome.jobs[id.index()]);
+            let job = workload.job(id);
+            let record = &outcome.jobs[id.index()];
             jobs[record.status as usize] += 1;
             if let Some(start) = record.started() {
                 let parents = workload.graph().parents(id).iter().map(|parent| outcome.jobs[parent.job.index()].finish);
@@ -71,10 +77,12 @@ impl Metrics {
                 waited += (start - parents.fold(job.submit, Time::max)).on(1);
             }
             if let Some(finish) = record.completed() {
-                let (turnaround, floor) = (finish - job.submit, job.runtime.max(Time::SECOND * 10));
+                let turnaround = finish - job.submit;
+                let floor = job.runtime.max(Time::SECOND * 10);
                 slowdown += turnaround.max(floor).micros() as f64 / floor.micros() as f64;
                 turnarounds.push(turnaround);
-                (work, last) = (work + job.runtime.on(job.cores), last.max(job.submit + job.runtime.at_speed(fastest)));
+                work += job.runtime.on(job.cores);
+                last = last.max(job.submit + job.runtime.at_speed(fastest));
             }
             deadlines_missed += u32::from(record.completed().unwrap_or(Time::NEVER) > workload.needs(id).deadline);
         }
@@ -106,7 +114,9 @@ impl Metrics {
 fn bound(platform: &Platform, workload: &Workload, outcome: &Outcome) -> f64 {
     let graph = workload.graph();
     let mut finishes = vec![Time::ZERO; outcome.jobs.len()];
-    let (mut last, mut work, mut least_time) = (workload.first_submit(), CoreTime::default(), CoreTime::default());
+    let mut last = workload.first_submit();
+    let mut work = CoreTime::default();
+    let mut least_time = CoreTime::default();
     let mut own_speeds = false;
     for id in graph.in_order().filter(|id| outcome.jobs[id.index()].status == Status::Completed) {
         let job = workload.job(id);
@@ -144,7 +154,8 @@ impl WorkflowRecord {
         ];
         let members = workload.ids().take(if all.is_empty() { 0 } else { usize::MAX });
         for (job, index) in members.filter_map(|job: JobId| Some((job, workload.needs(job).workflow?))) {
-            let (workflow, finish) = (&mut all[index as usize], outcome.jobs[job.index()].completed());
+            let workflow = &mut all[index as usize];
+            let finish = outcome.jobs[job.index()].completed();
             workflow.jobs += 1;
             workflow.completed += u32::from(finish.is_some());
             workflow.submit = workflow.submit.min(workload.job(job).submit);
@@ -176,7 +187,8 @@ impl Spread {
     fn of(times: &mut [Time]) -> Option<Spread> {
         let (sum, max) =
             times.iter().fold((CoreTime::default(), None), |(sum, max), &time| (sum + time.on(1), max.max(Some(time))));
-        let (max, mut least) = (max?.secs(), 0);
+        let max = max?.secs();
+        let mut least = 0;
         let [p50, p95] = [50, 95].map(|percent| percentile(times, &mut least, percent));
         Some(Spread { mean: sum.secs() / times.len() as f64, p50, p95, max })
     }

@@ -109,7 +109,8 @@ impl Platform {
     /// Builds a platform from `(how many, of what)` pairs, in order.
     pub fn new(nodes: impl IntoIterator<Item = (u32, Node)>) -> Parsed<Platform> {
         let mut groups: Vec<Group> = Vec::new();
-        let (mut node_count, mut core_count) = (0, 0);
+        let mut node_count = 0;
+        let mut core_count = 0;
         for (count, node) in nodes.into_iter().filter(|(count, node)| *count > 0 && node.cores > 0) {
             if groups.last().is_none_or(|group| group.node != node) {
                 groups.push(Group { first_node: node_count, first_core: core_count, node });
@@ -118,7 +119,8 @@ impl Platform {
             core_count = core_count.saturating_add(count.saturating_mul(node.cores));
         }
         if !(1..=Self::MAX_NODES).contains(&node_count) || core_count > Self::MAX_CORES {
-            let (nodes, cores) = (grouped(Self::MAX_NODES), grouped(Self::MAX_CORES));
+            let nodes = grouped(Self::MAX_NODES);
+            let cores = grouped(Self::MAX_CORES);
             return Err(format!("1 to {nodes} nodes with at most {cores} cores in all"));
         }
         if groups.iter().any(|group| group.node.gpus > Self::MAX_NODE_GPUS) {
@@ -149,7 +151,8 @@ impl Platform {
     /// The same platform with each node changed.
     pub fn with_nodes(&self, change: impl Fn(NodeId, Node) -> Node) -> Parsed<Platform> {
         let changed = Platform::new(self.node_ids().map(|id| (1, change(id, self.node(id)))))?;
-        let (partitions, features) = (self.partitions.clone(), self.features.clone());
+        let partitions = self.partitions.clone();
+        let features = self.features.clone();
         Ok(Platform {
             network: self.network,
             partitions,

@@ -105,7 +105,8 @@ impl Draft {
 
     /// Adds `other`'s jobs, `delay` later and with `prefix` before their names and their workflows'.
     pub(crate) fn append(&mut self, other: &Draft, delay: Time, prefix: &str) {
-        let (first, first_workflow) = (self.jobs.len(), self.workflows.len() as u32);
+        let first = self.jobs.len();
+        let first_workflow = self.workflows.len() as u32;
         self.jobs.extend(other.jobs.iter().map(|job| Job { submit: job.submit + delay, ..*job }));
         (0..other.jobs.len()).for_each(|row| self.names.push(&format!("{prefix}{}", other.names.name(row))));
         other.workflows.iter().for_each(|name| self.workflows.push(&format!("{prefix}{name}")));
@@ -250,7 +251,7 @@ impl Workload {
     }
 
     /// The same jobs, arriving `factor` times as fast. A deadline stays as far from its submit.
-    pub(crate) fn hastened(mut self, factor: f64) -> Workload {
+    pub(crate) fn with_load_scale(mut self, factor: f64) -> Workload {
         let first = self.first_submit();
         for (index, job) in self.jobs.iter_mut().enumerate() {
             let shift = first + (job.submit - first).at_speed(factor) - job.submit;

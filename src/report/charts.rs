@@ -41,7 +41,8 @@ fn scale(reaches: impl Iterator<Item = [f64; 3]>) -> Scale {
 }
 
 pub fn ranking(findings: &Findings, entries: &[&Entry]) -> String {
-    let (metric, unit) = (findings.rank_by, findings.unit(findings.rank_by, entries.iter().copied()));
+    let metric = findings.rank_by;
+    let unit = findings.unit(findings.rank_by, entries.iter().copied());
     let reach = |entry: &Entry| findings.estimate(metric.name, entry).map(|estimate| reach(estimate, unit.size));
     let x = scale(entries.iter().filter_map(|entry| reach(entry)));
     let mut chart = Chart::of_rows(&format!("Ranking by {}, best first", metric.title()), &labels(entries), x)
@@ -73,7 +74,8 @@ pub fn ledger(findings: &Findings, entries: &[&Entry], only_waste: bool) -> Stri
         for (row, (entry, end)) in
             entries.iter().zip(&mut ends).enumerate().filter(|(_, (entry, _))| part(entry, name) > 0.0)
         {
-            let (start, y) = (std::mem::replace(end, *end + part(entry, name) / unit.size), -(row as f64));
+            let start = std::mem::replace(end, *end + part(entry, name) / unit.size);
+            let y = -(row as f64);
             chart.boxes(
                 [(start..*end, y - 0.36..y + 0.36)],
                 colour,
@@ -122,8 +124,8 @@ pub fn axes(findings: &Findings) -> Option<String> {
             groups.entry(rest).or_default().extend(findings.mean(findings.rank_by, entry));
         }
         let spread = |values: &Vec<f64>| {
-            let (least, most) =
-                (values.iter().copied().fold(f64::MAX, f64::min), values.iter().copied().fold(0.0, f64::max));
+            let least = values.iter().copied().fold(f64::MAX, f64::min);
+            let most = values.iter().copied().fold(0.0, f64::max);
             if most > 0.0 { 100.0 * (most - least) / most } else { 0.0 }
         };
         let spreads: Vec<_> = groups.values().filter(|values| values.len() > 1).map(spread).collect();
@@ -144,7 +146,8 @@ pub fn axes(findings: &Findings) -> Option<String> {
 }
 
 pub fn sweep(findings: &Findings, axis: &Swept, metric: &Metric) -> String {
-    let (mut settings, mut seen) = (Vec::from_iter(0..findings.manifest.plan.settings.len()), HashSet::new());
+    let mut settings = Vec::from_iter(0..findings.manifest.plan.settings.len());
+    let mut seen = HashSet::new();
     settings.retain(|&setting| !axis.label(setting).is_empty() && seen.insert(axis.label(setting)));
     let number = |setting: usize| {
         findings.manifest.plan.settings[setting].get(&axis.key).and_then(|value| value.as_f64()).unwrap_or(0.0)
@@ -178,7 +181,8 @@ pub fn sweep(findings: &Findings, axis: &Swept, metric: &Metric) -> String {
         at.into_iter().map(|(place, all)| (place as f64, reach(mean(all), unit.size))).collect::<Vec<_>>()
     };
     let lines: Vec<_> = series.iter().map(points).collect();
-    let (x, y) = (Scale::linear(-0.5, settings.len() as f64 - 0.5), scale(lines.iter().flatten().map(|point| point.1)));
+    let x = Scale::linear(-0.5, settings.len() as f64 - 0.5);
+    let y = scale(lines.iter().flatten().map(|point| point.1));
     let ticks: Vec<_> =
         settings.iter().enumerate().map(|(place, &setting)| (place as f64, axis.label(setting).into())).collect();
     let mut chart = Chart::new(&metric.title(), (480.0, 200.0), x, y, &unit.heading).x_labels(&axis.key, &ticks);

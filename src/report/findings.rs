@@ -43,14 +43,13 @@ impl Findings {
         let all: Vec<_> = (0..summary.height()).map(labels).collect();
         let varied = AxisId::varied(all.iter().copied());
 
-        let (skipped, count) = (
-            plan.skipped.iter().map(|skipped| (skipped.setting, skipped.policies)).collect::<HashSet<_>>(),
-            plan.policies.len(),
-        );
+        let skipped = plan.skipped.iter().map(|skipped| (skipped.setting, skipped.policies)).collect::<HashSet<_>>();
+        let count = plan.policies.len();
         let pairs = (0..manifest.plan.settings.len() * count).map(|index| (index / count, index % count));
         let settings: Vec<_> = pairs.filter(|pair| !skipped.contains(pair)).map(|(setting, _)| setting).collect();
         let entry = |(row, labels): (usize, &Labels)| {
-            let (setting, rank) = (*settings.get(row)?, numbers.get("rank")?[row].map(|rank| rank as usize));
+            let setting = *settings.get(row)?;
+            let rank = numbers.get("rank")?[row].map(|rank| rank as usize);
             let is_baseline = row == 0 || settings[row - 1] != setting;
             Some(Entry {
                 row,

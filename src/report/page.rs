@@ -16,7 +16,8 @@ const TABLE_ROWS: usize = 2000;
 
 /// Each file's name and bytes. `setting` is the one that is shown in full.
 pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize) -> Result<Vec<(String, Vec<u8>)>> {
-    let (summary, runs) = (reader::read(folder, "summary", format)?, reader::read(folder, "runs", format)?);
+    let summary = reader::read(folder, "summary", format)?;
+    let runs = reader::read(folder, "runs", format)?;
     let mismatch = || {
         Error::new("the manifest and the tables do not belong together", "check them with `gridreplay verify`")
             .within(folder)
@@ -44,7 +45,8 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
         files.extend(charts.iter().map(|(name, svg)| (format!("{CHARTS}/{name}.svg"), svg.clone().into_bytes())));
         Section { charts: charts.into_iter().map(|(_, svg)| svg).collect(), table, ..Section::new(heading, lines) }
     };
-    let (metric, trials) = (findings.rank_by, findings.manifest.recipe.trials);
+    let metric = findings.rank_by;
+    let trials = findings.manifest.recipe.trials;
     let earlier = manifest.earlier_release().map(|version| {
         format!("This verdict, the ranks and the intervals follow the rules of an earlier release, gridreplay {version}. Run the experiment again for today's.")
     });

@@ -55,8 +55,9 @@ fn add(workbook: &mut Workbook, name: &str, columns: &[Column], limit: usize) ->
 }
 
 fn fill(sheet: &mut Worksheet, columns: &[Column]) -> Result<(), XlsxError> {
-    let (bold, figure, rows) =
-        (Format::new().set_bold(), Format::new().set_num_format("#,##0.000"), columns[0].len() as u32);
+    let bold = Format::new().set_bold();
+    let figure = Format::new().set_num_format("#,##0.000");
+    let rows = columns[0].len() as u32;
     for (at, column) in (0..).zip(columns) {
         let longest = column.str().ok().and_then(|text| text.iter().flatten().map(str::len).max());
         sheet.set_column_width(at, (longest.unwrap_or(14).max(column.name().len() + 3).min(100) + 2) as f64)?;

@@ -14,7 +14,8 @@ pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>
     for table in TABLES {
         let difference = match (a.has(table), b.has(table)) {
             (true, true) => {
-                let (ours, theirs) = (a.output().formats, b.output().formats);
+                let ours = a.output().formats;
+                let theirs = b.output().formats;
                 let shared = ours.into_iter().filter(|format| theirs.contains(format)).map(|format| (format, format));
                 let pairs = [(a.format(), b.format())].into_iter().chain(shared);
                 let mut found = pairs.filter_map(|(ours, theirs)| {
@@ -49,7 +50,8 @@ fn frames(a: &DataFrame, b: &DataFrame, tolerance: f64) -> PolarsResult<Option<S
     if a.height() != b.height() {
         return Ok(Some(format!("{} against {}", counted(a.height(), "row"), grouped(b.height()))));
     }
-    let (mut first, mut count) = (None::<(usize, &Column)>, 0);
+    let mut first = None::<(usize, &Column)>;
+    let mut count = 0;
     for column in a.columns() {
         let rows = unequal(column, b.column(column.name())?, tolerance)?;
         count += rows.len();
@@ -66,7 +68,8 @@ fn frames(a: &DataFrame, b: &DataFrame, tolerance: f64) -> PolarsResult<Option<S
         Ok(run) => format!("run {}, row {}", cell(run)?, row + 1),
         Err(_) => format!("row {}", row + 1),
     };
-    let (name, values) = (column.name(), [cell(column)?, cell(b.column(column.name())?)?]);
+    let name = column.name();
+    let values = [cell(column)?, cell(b.column(column.name())?)?];
     Ok(Some(format!(
         "{place}, column {name}: {} against {} (first of {})",
         values[0],
@@ -76,10 +79,12 @@ fn frames(a: &DataFrame, b: &DataFrame, tolerance: f64) -> PolarsResult<Option<S
 }
 
 fn unequal(a: &Column, b: &Column, tolerance: f64) -> PolarsResult<Vec<usize>> {
-    let (a_text, b_text) = (a.cast(&DataType::String)?, b.cast(&DataType::String)?);
+    let a_text = a.cast(&DataType::String)?;
+    let b_text = b.cast(&DataType::String)?;
     let is_name = !a.dtype().is_primitive_numeric();
     let is_near = |a: Option<&str>, b: Option<&str>| {
-        let (a, b) = (a?.parse::<f64>().ok()?, b?.parse::<f64>().ok()?);
+        let a = a?.parse::<f64>().ok()?;
+        let b = b?.parse::<f64>().ok()?;
         Some(!is_name && (a - b).abs() <= tolerance * a.abs().max(b.abs()))
     };
     let cells = a_text.str()?.iter().zip(b_text.str()?.iter()).enumerate();

@@ -41,7 +41,8 @@ impl DetailTable {
     }
 
     pub fn encode(&self, run: &Replayed) -> PolarsResult<Vec<u8>> {
-        let (mut columns, mut bytes) = ((self.columns)(run), Vec::new());
+        let mut columns = (self.columns)(run);
+        let mut bytes = Vec::new();
         columns.insert(0, whole("run", std::iter::repeat_n(run.run, columns[0].len())));
         IpcWriter::new(&mut bytes).with_parallel(false).finish(&mut DataFrame::new_infer_height(columns)?)?;
         Ok(bytes)
@@ -53,7 +54,8 @@ pub fn decode(rows: Vec<u8>) -> PolarsResult<DataFrame> {
 }
 
 fn jobs(run: &Replayed) -> Vec<Column> {
-    let (ids, records) = (|| run.workload.ids(), || run.outcome.jobs.iter());
+    let ids = || run.workload.ids();
+    let records = || run.outcome.jobs.iter();
     let workflow = |job| run.workload.workflows().get(run.workload.needs(job).workflow? as usize);
     vec![
         Column::new("id".into(), ids().map(|job| run.workload.name(job)).collect::<Vec<_>>()),

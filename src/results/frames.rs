@@ -13,9 +13,11 @@ use std::cmp::Ordering;
 
 /// In batches of a fixed size.
 pub fn runs(plan: &Plan, runs: &[Figures]) -> impl Iterator<Item = Vec<Column>> {
-    let (swept, metrics) = (swept(plan), plan.metrics());
+    let swept = swept(plan);
+    let metrics = plan.metrics();
     runs.chunks(BATCH).zip((0..).step_by(BATCH)).map(move |(batch, first)| {
-        let (indexes, trials) = (first..first + batch.len(), plan.trials as usize);
+        let indexes = first..first + batch.len();
+        let trials = plan.trials as usize;
         let mut columns =
             vec![whole("run", indexes.clone()), whole("trial", indexes.clone().map(|index| index % trials))];
         columns.extend(labels(plan, &swept, &indexes.map(|index| index / trials).collect::<Vec<_>>()));

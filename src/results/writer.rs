@@ -62,7 +62,8 @@ enum Sink {
 
 impl Sink {
     fn create(path: &Path, format: Format, frame: &DataFrame) -> PolarsResult<Sink> {
-        let (file, schema) = (File::create(path.with_extension(format.extension()))?, frame.schema());
+        let file = File::create(path.with_extension(format.extension()))?;
+        let schema = frame.schema();
         Ok(match format {
             Format::Parquet => Sink::Parquet(ParquetWriter::new(file).set_parallel(false).batched(schema)?.into()),
             Format::Csv | Format::Csv2 => {

@@ -64,7 +64,8 @@ impl Sample {
 
     /// The likelihood's slope in the shape, with the best scale for it, falls as the shape rises.
     fn weibull(&self) -> Distribution {
-        let (count, longest) = (self.ended.len() as f64, self.all().fold(0.0, f64::max));
+        let count = self.ended.len() as f64;
+        let longest = self.all().fold(0.0, f64::max);
         let logs: Vec<f64> = self.all().map(|span| libm::log(span / longest)).collect();
         let mean_log = logs[..self.ended.len()].iter().sum::<f64>() / count;
         let sums = |shape: f64| {
@@ -72,7 +73,8 @@ impl Sample {
                 .map(|&log| (libm::exp(shape * log), log))
                 .fold((0.0, 0.0), |(sum, moment), (power, log)| (sum + power, moment + power * log))
         };
-        let (mut low, mut high) = (0.05_f64, 100.0);
+        let mut low = 0.05_f64;
+        let mut high = 100.0;
         for _ in 0..40 {
             let shape = (low * high).sqrt();
             let (sum, moment) = sums(shape);
@@ -87,9 +89,12 @@ impl Sample {
     /// By expectation and maximisation: each censored span stands in for what it would have come to.
     fn lognormal(&self) -> Distribution {
         let logs = |spans: &[f64]| spans.iter().map(|&span| libm::log(span)).collect::<Vec<_>>();
-        let (ended, censored, count) = (logs(&self.ended), logs(&self.censored), self.all().count() as f64);
+        let ended = logs(&self.ended);
+        let censored = logs(&self.censored);
+        let count = self.all().count() as f64;
         let known = ended.iter().fold((0.0, 0.0), |(sum, squares), log| (sum + log, squares + log * log));
-        let (mut mu, mut sigma) = (known.0 / ended.len() as f64, 1.0);
+        let mut mu = known.0 / ended.len() as f64;
+        let mut sigma = 1.0;
         for _ in 0..5000 {
             let (sum, squares) = censored.iter().fold(known, |(sum, squares), &log| {
                 let z = (log - mu) / sigma;
@@ -110,11 +115,13 @@ impl Sample {
         let densities = self.ended.iter().map(|&span| logs_at(&distribution, span).0);
         let log_likelihood =
             densities.chain(self.censored.iter().map(|&span| logs_at(&distribution, span).1)).sum::<f64>();
-        let (mut survival, mut distance) = (1.0, 0.0_f64);
+        let mut survival = 1.0;
+        let mut distance = 0.0_f64;
         for (index, &span) in self.ended.iter().enumerate() {
             let at_risk =
                 self.ended.len() - index + self.censored.len() - self.censored.partition_point(|&other| other < span);
-            let (fitted, before) = (libm::exp(logs_at(&distribution, span).1), survival);
+            let fitted = libm::exp(logs_at(&distribution, span).1);
+            let before = survival;
             survival *= 1.0 - 1.0 / at_risk as f64;
             distance = distance.max((fitted - before).abs()).max((fitted - survival).abs());
         }

@@ -13,7 +13,7 @@ pub struct Jobs {
     /// Real run times are the base's times a lognormal factor with mean 1 and this sigma.
     pub jitter: f64,
     /// How many times as fast the jobs arrive.
-    pub haste: f64,
+    pub load_scale: f64,
     /// Makes each estimate the real run time times this. `None` keeps the stated ones.
     pub estimate_factor: Option<Distribution>,
     /// Whether an estimate is also a time limit.
@@ -68,7 +68,7 @@ impl Jobs {
             copies: 1,
             gap: Distribution::ZERO,
             jitter: 0.0,
-            haste: 1.0,
+            load_scale: 1.0,
             estimate_factor: None,
             kills_overruns: false,
         }
@@ -126,7 +126,9 @@ impl Jobs {
             Base::Recorded(workload) if self.copies == 1 => workload.clone(),
             _ if self.copies == 1 => Arc::new(once().finish().unwrap_or_default()),
             _ => {
-                let (mut all, mut delay, mut gaps) = (Draft::default(), Time::ZERO, trial.stream(Purpose::Arrival, 1));
+                let mut all = Draft::default();
+                let mut delay = Time::ZERO;
+                let mut gaps = trial.stream(Purpose::Arrival, 1);
                 for copy in 1..=self.copies {
                     let mut draft = once();
                     if draft.workflows.is_empty() {
@@ -138,8 +140,11 @@ impl Jobs {
                 Arc::new(all.finish().unwrap_or_default())
             }
         };
-        let workload =
-            if self.haste == 1.0 { workload } else { Arc::new(Arc::unwrap_or_clone(workload).hastened(self.haste)) };
+        let workload = if self.load_scale == 1.0 {
+            workload
+        } else {
+            Arc::new(Arc::unwrap_or_clone(workload).with_load_scale(self.load_scale))
+        };
         self.with_drawn_times(workload, trial)
     }
 
@@ -199,8 +204,10 @@ impl Generator {
             for row in 0..draft.jobs.len() {
                 let deadline = draft.jobs[row].submit + self.deadline.unwrap_or(Time::NEVER);
                 let needs = draft.needs_mut(row);
-                (needs.input_bytes, needs.output_bytes, needs.state_bytes, needs.deadline) =
-                    (bytes(input), bytes(output), bytes(state), deadline);
+                needs.input_bytes = bytes(input);
+                needs.output_bytes = bytes(output);
+                needs.state_bytes = bytes(state);
+                needs.deadline = deadline;
             }
         }
         if self.request != Request::default() {

@@ -39,7 +39,8 @@ pub struct Addition {
 
 impl Kinds {
     pub fn of(platform: &Platform) -> Kinds {
-        let (mut known, mut kinds) = (HashMap::new(), Vec::new());
+        let mut known = HashMap::new();
+        let mut kinds = Vec::new();
         let number = |id: NodeId| {
             let node = platform.node(id);
             let kind = Kind {
@@ -84,7 +85,8 @@ impl Kinds {
 
     /// Names count before GPUs, as a node that no job used has none inferred.
     fn distance(&self, first: u32, second: u32) -> impl Ord + use<> {
-        let (a, b) = (&self.kinds[first as usize], &self.kinds[second as usize]);
+        let a = &self.kinds[first as usize];
+        let b = &self.kinds[second as usize];
         (a.gpus > 0 && b.gpus == 0, a.family != b.family, a.gpus.abs_diff(b.gpus), a.cores.abs_diff(b.cores))
     }
 

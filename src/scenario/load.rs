@@ -70,7 +70,8 @@ impl LoadModel {
         } else {
             (&self.cpu, &self.memory)
         };
-        let (mut stream, mut next) = (trial.stream(Purpose::Load, node.0), start);
+        let mut stream = trial.stream(Purpose::Load, node.0);
+        let mut next = start;
         let changes = std::iter::repeat_with(move || {
             let change = LoadChange {
                 time: next,

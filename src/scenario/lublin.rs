@@ -9,7 +9,9 @@ const SLOT_SECS: f64 = 1800.0;
 
 /// Jobs for a machine of `size` cores, from midnight of day 0.
 pub fn jobs(size: u32, [widths, runtimes, arrivals]: [&mut Stream; 3]) -> impl Iterator<Item = Job> {
-    let (weights, mut slot, mut spent) = (weights(), 0, 0.0);
+    let weights = weights();
+    let mut slot = 0;
+    let mut spent = 0.0;
     std::iter::repeat_with(move || {
         // A gap is spent more quickly in the busy half-hours.
         spent += below(13.0, || arrivals.gamma(10.2303 * 1.0225) * 0.4871) / SLOT_SECS;
@@ -38,7 +40,8 @@ fn width(size: u32, stream: &mut Stream) -> u32 {
         return 1;
     }
     let high = libm::log2(size.into());
-    let (low, middle) = (high.min(0.8), (high - 2.5).max(high.min(0.8)));
+    let low = high.min(0.8);
+    let middle = (high - 2.5).max(high.min(0.8));
     let (from, to) = if stream.unit() < 0.86 { (low, middle) } else { (middle, high) };
     let power = from + (to - from) * stream.unit();
     (libm::exp2(if kind < SERIAL + POWER_OF_TWO { power.round() } else { power }).round() as u32).min(size)

@@ -69,7 +69,8 @@ impl World {
 
     /// The scenario of `trial`, whose workload the caller holds.
     pub(crate) fn scenario<'a>(&'a self, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
-        let (start, warmup) = (workload.first_submit(), self.warmup);
+        let start = workload.first_submit();
+        let warmup = self.warmup;
         // Drawn only if a policy asks.
         let past = (warmup > Time::ZERO).then_some(Trial { rehearsal: 1, ..trial }).into_iter();
         let past = past

@@ -118,7 +118,8 @@ impl Reliability {
             .map(|outage| (outage.end.min(window.end) - outage.start.max(window.start)).on(1))
             .sum::<CoreTime>()
             .secs();
-        let (count, watched) = (failures.count(), (window.end - window.start).on(nodes).secs());
+        let count = failures.count();
+        let watched = (window.end - window.start).on(nodes).secs();
         let mtbf = (count > 0).then(|| Time::from_secs((watched - down) / count as f64).max(Time::TICK));
         Reliability { mtbf, down: if watched > 0.0 { down / watched } else { 0.0 }, evidence: Some(count) }
     }
@@ -214,7 +215,9 @@ impl Playback {
 
     /// One layer's outages on the workload's clock, from before `start` on.
     fn timeline(&self, layer: u32, start: Time, trial: Trial) -> Box<dyn Iterator<Item = Outage> + '_> {
-        let (recording, origin, period) = (&*self.recording, self.origin, self.recording.period());
+        let recording = &*self.recording;
+        let origin = self.origin;
+        let period = self.recording.period();
         let mut stream = trial.stream(Purpose::Blocks, layer);
         let mut draw = move |bound: i64| stream.below(bound as u64) as i64;
         let shift = if layer == 0 { Time::ZERO } else { Time::from_micros(draw(period.micros())) };

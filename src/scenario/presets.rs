@@ -11,8 +11,8 @@ pub const PRESETS: &[&str] = &["lanl05", "g5k06", "microsoft99", "pl05", "meta-r
 pub fn preset(name: &str) -> Option<(Distribution, Option<Distribution>)> {
     // The Failure Trace Archive's fits, in hours: a Weibull's shape and scale, a lognormal's mu and sigma.
     let fitted = |shape, scale: f64, mu: f64, sigma: f64| {
-        let (up, down) =
-            (scale * HOUR * Distribution::weibull_factor(shape), libm::exp(mu + sigma * sigma / 2.0) * HOUR);
+        let up = scale * HOUR * Distribution::weibull_factor(shape);
+        let down = libm::exp(mu + sigma * sigma / 2.0) * HOUR;
         (Weibull { mean: up, shape }, Some(Lognormal { mean: down, sigma }))
     };
     let rate = |failures: f64, node_days: f64| (Exponential { mean: node_days / failures * DAY }, None);

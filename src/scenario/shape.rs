@@ -62,7 +62,8 @@ impl Shape {
 
     /// Each edge leads to a later job.
     pub fn edges(&self, stream: &mut Stream) -> Vec<Edge> {
-        let (mut edges, jobs) = (Vec::new(), self.jobs() as u32);
+        let mut edges = Vec::new();
+        let jobs = self.jobs() as u32;
         let mut link = |parent, child| edges.push(Edge { parent: JobId(parent), child: JobId(child), bytes: 0 });
         match *self {
             Shape::Bag { .. } | Shape::Lublin { .. } => {}

@@ -34,7 +34,8 @@ impl Entry {
 
     fn batch(&self) -> Result<RecordBatch, ArrowError> {
         let whole = |value: u64| Arc::new(UInt64Array::from(vec![value])) as ArrayRef;
-        let (item, figures) = (Field::new_list_field(DataType::Float64, false), self.figures.0.to_vec());
+        let item = Field::new_list_field(DataType::Float64, false);
+        let figures = self.figures.0.to_vec();
         let figures = FixedSizeListArray::try_new(
             item.into(),
             figures.len() as i32,
@@ -107,7 +108,8 @@ pub struct Writer {
 impl Writer {
     /// Cuts off whatever follows the last whole entry of `file`, to carry on from there.
     pub fn resume(mut file: File) -> io::Result<Writer> {
-        let (mut reader, mut end) = (Reader::of(file.try_clone()?), 0);
+        let mut reader = Reader::of(file.try_clone()?);
+        let mut end = 0;
         while reader.next().is_some() {
             end = reader.offset().unwrap_or(end);
         }

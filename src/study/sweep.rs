@@ -89,10 +89,12 @@ fn dispatch(
     let (sender, receiver) = mpsc::channel();
     let stopped = AtomicBool::new(false);
     pool.in_place_scope_fifo(|scope| {
-        let (mut unsent, mut waiting) = (runs.iter().copied(), BTreeMap::new());
+        let mut unsent = runs.iter().copied();
+        let mut waiting = BTreeMap::new();
         let outcome = runs.iter().try_for_each(|&next| {
             for index in unsent.by_ref().take(if next == runs[0] { window } else { 1 }) {
-                let (sender, stopped) = (sender.clone(), &stopped);
+                let sender = sender.clone();
+                let stopped = &stopped;
                 scope.spawn_fifo(move |_| {
                     if !stopped.load(Ordering::Relaxed) {
                         // A run that panicked and sent nothing would be waited for for ever.

@@ -20,7 +20,8 @@ pub fn verify(
         Err(changes) => return Ok([lines, changes].concat()),
     };
     let scratch = tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
-    let (old, new) = (stored.output(), Output { folder: scratch.path().into(), report: false, ..stored.output() });
+    let old = stored.output();
+    let new = Output { folder: scratch.path().into(), report: false, ..stored.output() };
     let results = Results::new(&plan, &new)?;
     results.run(threads, progress)?;
     // A summary follows from the runs by the statistics of the release that wrote it.

@@ -12,7 +12,8 @@ const MAX_ROUNDS: u32 = 1000;
 /// the fault index. The measured run's outages are the same with and without it.
 pub fn faults(run: Run, workload: &Workload) -> Result<FaultIndex, ReplayError> {
     let world = &run.setting.world;
-    let (mut faults, mut lead) = (FaultIndex::default(), world.warmup);
+    let mut faults = FaultIndex::default();
+    let mut lead = world.warmup;
     for rehearsal in 1..=MAX_ROUNDS {
         if lead <= Time::ZERO || !run.policies.any(Flag::Learns) {
             break;
@@ -21,7 +22,8 @@ pub fn faults(run: Run, workload: &Workload) -> Result<FaultIndex, ReplayError> 
         let outcome =
             engine::replay(Scenario { faults, until: workload.first_submit() + lead, ..scenario }, run.policies)?;
         let unfinished = outcome.jobs.iter().any(|job| job.status == Status::Unfinished);
-        (faults, lead) = (outcome.faults, if unfinished { Time::ZERO } else { lead - outcome.makespan });
+        faults = outcome.faults;
+        lead = if unfinished { Time::ZERO } else { lead - outcome.makespan };
     }
     Ok(faults)
 }

@@ -124,7 +124,8 @@ pub fn seconds(secs: f64) -> Parsed<Time> {
 
 /// Adds up parts such as `1h30m` or `2 days 01:00:00`.
 fn spelled_span(text: &str) -> Option<f64> {
-    let (mut rest, mut total) = (text, None);
+    let mut rest = text;
+    let mut total = None;
     while !rest.is_empty() {
         let (amount, tail) = split_while(rest, |c| c.is_ascii_digit() || c == '.');
         if tail.starts_with([':', '-']) {

@@ -44,9 +44,13 @@ fn text(text: &str) -> Option<String> {
 }
 
 pub fn jobs(file: &JobsFile) -> Vec<Column> {
-    let (workload, origin, mut columns) = (&*file.workload, file.origin, Columns::default());
-    let (jobs, needs) = (|| workload.jobs().iter(), || workload.ids().map(|job| workload.needs(job)));
-    let (dated, records) = (origin.epoch == Some(Time::ZERO), || workload.ids().map(|job| file.record(job)));
+    let workload = &*file.workload;
+    let origin = file.origin;
+    let mut columns = Columns::default();
+    let jobs = || workload.jobs().iter();
+    let needs = || workload.ids().map(|job| workload.needs(job));
+    let dated = origin.epoch == Some(Time::ZERO);
+    let records = || workload.ids().map(|job| file.record(job));
     let list = |items: &mut dyn Iterator<Item = String>| text(&items.collect::<Vec<_>>().join(";"));
     let parents = |job: JobId| workload.graph().parents(job).iter();
     columns.add("id", workload.ids().map(|job| Some(workload.name(job))));
@@ -119,7 +123,9 @@ fn node_fails(file: &JobsFile) -> Vec<String> {
 
 /// `size` replaces the number of nodes that the log states.
 pub fn outages(file: &OutagesFile, size: Option<u32>) -> Vec<Column> {
-    let (rows, dated, mut columns) = (|| file.rows.iter(), file.kind == TraceKind::DatedLog, Columns::default());
+    let rows = || file.rows.iter();
+    let dated = file.kind == TraceKind::DatedLog;
+    let mut columns = Columns::default();
     let is_one_system = file.systems().len() <= 1;
     columns.add("node", rows().map(|row| text(&row.node)));
     columns.times("start", dated, rows().map(|row| Some(row.span.start)));
@@ -138,7 +144,8 @@ pub fn outages(file: &OutagesFile, size: Option<u32>) -> Vec<Column> {
 
 /// `rows` are nodes, each in one partition or in none.
 pub fn nodes(NodesFile { platform, time_limits }: &NodesFile, rows: &[(NodeId, Option<String>)]) -> Vec<Column> {
-    let (nodes, mut columns) = (|| rows.iter().map(|&(node, _)| platform.node(node)), Columns::default());
+    let nodes = || rows.iter().map(|&(node, _)| platform.node(node));
+    let mut columns = Columns::default();
     let if_any = |differs: fn(Node) -> bool| nodes().any(differs).then(nodes).into_iter().flatten();
     columns.add("name", rows.iter().map(|(node, _)| Some(platform.names.name(node.index()))));
     columns.add("partition", rows.iter().map(|(_, partition)| partition.clone()));

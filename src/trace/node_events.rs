@@ -60,7 +60,8 @@ pub fn settle(file: &mut OutagesFile, jobs: Option<&JobEvidence>) {
             unexplained += 1;
         } else if !window.iter().any(|event| event.killed_a_job) {
             for event in window.into_iter().filter(|event| event.row.cause == Cause::Failure) {
-                (event.row.cause, event.row.state) = (Cause::Drain, Some(NodeState::Planned));
+                event.row.cause = Cause::Drain;
+                event.row.state = Some(NodeState::Planned);
             }
         }
     }

@@ -151,9 +151,10 @@ impl OutagesFile {
     /// An export from some date also lists the outages then in progress, which may have begun years before.
     /// It began by the first repair. If it seems to have been silent for long before that, it was not yet watching.
     fn first_watched(&self, end: Time) -> Option<Time> {
-        let (starts, repair) =
-            (|| self.rows.iter().map(|row| row.span.start), self.rows.iter().map(|row| row.span.end).min()?);
-        let (first, latest) = (starts().min()?, starts().filter(|&start| start <= repair).max()?);
+        let starts = || self.rows.iter().map(|row| row.span.start);
+        let repair = self.rows.iter().map(|row| row.span.end).min()?;
+        let first = starts().min()?;
+        let latest = starts().filter(|&start| start <= repair).max()?;
         let is_stale =
             self.kind == TraceKind::DatedLog && end - latest > Time::DAY && latest - first > (end - latest).divided(10);
         Some(if is_stale { latest } else { first })

@@ -62,7 +62,8 @@ pub fn zone(name: &str) -> Parsed<TimeZone> {
 impl Unit {
     /// Refuses a unit of another kind than the column `field`.
     pub fn check(field: &str, text: &str) -> Parsed<()> {
-        let (one, unit) = (format!("1{text}"), Unit::parse(text)?);
+        let one = format!("1{text}");
+        let unit = Unit::parse(text)?;
         let (suits, expected) = match field {
             "submit" | "deadline" | "start" | "end" | "time" => {
                 (unit.is_unix || units::secs(&one) > 0.0, "a unit of time, such as ms, h or unix")

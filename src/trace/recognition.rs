@@ -104,6 +104,7 @@ fn misplaced(found: Kind, wanted: Kind) -> Error {
         Kind::Platform => ("a list of nodes", "--platform, or under [platform]"),
         Kind::Load => ("a log of load", "`file` under [load]"),
     };
-    let ((found, place), (wanted, _)) = (describe(found), describe(wanted));
+    let (found, place) = describe(found);
+    let (wanted, _) = describe(wanted);
     Error::new(format!("is {found}, where {wanted} belongs"), format!("give it as {place}"))
 }

@@ -76,7 +76,7 @@ struct State {
     kept: i64,
     /// On top of the last full checkpoint.
     increments: u32,
-    barren: u32,
+    fruitless_attempts: u32,
 }
 
 struct Replay<'a> {
@@ -177,7 +177,7 @@ impl Replay<'_> {
     }
 
     fn instant(&mut self) {
-        let mut stirred = self.complete();
+        let mut needs_pass = self.complete();
         let is_first = self.now == self.case.jobs[0].submit.micros();
         for node in 0..self.case.nodes.len() {
             let (was_down, is_down) =
@@ -193,7 +193,7 @@ impl Replay<'_> {
                         .map_or(self.now, |(interval, timeout)| self.now / interval * interval + timeout),
                 ));
             }
-            stirred |= was_down && !is_down;
+            needs_pass |= was_down && !is_down;
             if let Some(index) =
                 self.silent.iter().position(|&(which, notice)| which == node && (notice == self.now || !is_down))
             {
@@ -201,7 +201,7 @@ impl Replay<'_> {
                 while let Some(index) = self.running.iter().position(|run| is_here(run, &self.nodes)) {
                     self.interrupt(index);
                 }
-                stirred = true;
+                needs_pass = true;
             }
         }
         let changes = self.case.load.iter().enumerate().filter(|(_, change)| change.0 == self.now);
@@ -226,14 +226,14 @@ impl Replay<'_> {
             }
         }
         for job in (0..self.case.jobs.len()).filter(|&job| self.case.jobs[job].submit.micros() == self.now) {
-            stirred = true;
+            needs_pass = true;
             if self.case.jobs[job].cores as usize > self.nodes.len() {
                 self.states[job].record.status = Status::Rejected;
             } else {
                 self.queue.push(job);
             }
         }
-        if stirred {
+        if needs_pass {
             self.schedule();
         }
         while self.complete() {
@@ -265,15 +265,20 @@ impl Replay<'_> {
         self.outcome.counts.interruptions += 1;
         self.ledger.lost += core_time(run.unsaved, run.cores.len());
         let state = &mut self.states[run.job];
-        state.barren += 1;
+        state.fruitless_attempts += 1;
         if run.saved > state.saved {
             let increments = (run.commits - 1) % self.case.full_every.unwrap_or(1);
-            *state =
-                State { saved: run.saved, kept: state.kept + run.kept, increments, barren: 0, record: state.record };
+            *state = State {
+                saved: run.saved,
+                kept: state.kept + run.kept,
+                increments,
+                fruitless_attempts: 0,
+                record: state.record,
+            };
         } else {
             self.ledger.lost += core_time(run.kept, run.cores.len());
         }
-        if state.barren == 100 {
+        if state.fruitless_attempts == 100 {
             state.record.status = Status::Failed;
         } else {
             self.queue.push(run.job);

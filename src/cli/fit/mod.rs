@@ -114,7 +114,8 @@ fn describe(title: &str, sample: &Sample, fits: &[Fit]) -> String {
 
 fn as_json(sample: &Sample, fits: &[Fit]) -> Value {
     let fit = |fit: &Fit| {
-        let (mean, name) = (fit.distribution.mean(), parts(&fit.distribution).0);
+        let mean = fit.distribution.mean();
+        let name = parts(&fit.distribution).0;
         let mut value = json!({ "distribution": name, "mean_s": mean, "log_likelihood": fit.log_likelihood, "aic": fit.aic, "ks": fit.distance });
         match fit.distribution {
             Distribution::Weibull { shape, .. } => {

@@ -33,7 +33,8 @@ impl<'a> Script<'a> {
         let experiment = absolute(&args.experiment)?;
         let folder = absolute(&output.folder)?;
         let formats = output.formats.iter().map(|format| format.name()).collect::<Vec<_>>().join(",");
-        let (seed, trials) = (plan.seed.to_string(), plan.trials.to_string());
+        let seed = plan.seed.to_string();
+        let trials = plan.trials.to_string();
 
         let mut run = vec!["exec", &program, "run", &experiment, "--out", &folder];
         run.extend(["--seed", &seed, "--trials", &trials, "--format", &formats]);

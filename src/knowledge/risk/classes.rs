@@ -137,7 +137,8 @@ impl Rates {
         self.overall = blend(failures, exposure, 1.0, FIRM);
 
         // A young age is rarely seen, and is most like the next older one.
-        let (mut ages, by_age) = ([0.0; AGES + 1], totals::<{ AGES + 1 }>(&seen, |class| (class.age.into(), 1.0)));
+        let mut ages = [0.0; AGES + 1];
+        let by_age = totals::<{ AGES + 1 }>(&seen, |class| (class.age.into(), 1.0));
         for age in (0..=AGES).rev() {
             let like = if age >= AGES - 1 { self.overall } else { ages[age + 1] };
             ages[age] = blend(by_age[age].0, by_age[age].1, like, LOOSE);
@@ -185,7 +186,8 @@ mod tests {
     #[test]
     fn rates_worked_by_hand() {
         // Ten nodes for two MTBFs have 40 failures, and one more node has just come back.
-        let (mut rates, now) = (Rates::new(10, Time::DAY, Time::ZERO), Time::DAY * 2);
+        let mut rates = Rates::new(10, Time::DAY, Time::ZERO);
+        let now = Time::DAY * 2;
         (0..40).for_each(|_| rates.count_failure(Class::NEW, now));
         let fresh = Class::NEW.after_failure(1, 1.0);
         rates.count_node(fresh, 1, 1.0, now);

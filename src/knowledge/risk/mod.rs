@@ -69,7 +69,8 @@ impl<'a> Risks<'a> {
     /// Watches from `now` on; `None` where nothing is said to fail.
     pub(crate) fn new(scenario: &Scenario<'a>, now: Time) -> Option<Self> {
         let Scenario { platform, checkpointing, relative_rates, .. } = *scenario;
-        let (mtbf, mut cores) = (checkpointing.mtbf?, vec![None; Class::COUNT]);
+        let mtbf = checkpointing.mtbf?;
+        let mut cores = vec![None; Class::COUNT];
         let life = |node: NodeId| Life {
             class: Class::NEW,
             is_up: true,
@@ -114,7 +115,8 @@ impl<'a> Risks<'a> {
     /// The cores of the nodes that are up, by class. First comes the class that follows the `safest`
     /// cores; then the safer classes, nearest first; then the riskier ones.
     pub(crate) fn around(&self, mut safest: u32) -> impl Iterator<Item = &BitSet> {
-        let (ranked, cores) = (self.rates.ranked(), |class: &Class| self.cores[class.index()].as_ref());
+        let ranked = self.rates.ranked();
+        let cores = |class: &Class| self.cores[class.index()].as_ref();
         let holds = |class| safest.checked_sub(cores(class).map_or(0, BitSet::len)).map(|rest| safest = rest).is_none();
         let (safer, riskier) = ranked.split_at(ranked.iter().position(holds).map_or(ranked.len(), |own| own + 1));
         safer.iter().rev().chain(riskier).filter_map(cores)
@@ -154,7 +156,8 @@ impl<'a> Risks<'a> {
         let usual = self.failures as f64 / self.nodes.len() as f64;
         self.change(node, |life| {
             life.failures = life.failures.saturating_add(1);
-            (life.class, life.repaired) = (life.class.after_failure(life.failures, usual * life.relative_rate), now);
+            life.class = life.class.after_failure(life.failures, usual * life.relative_rate);
+            life.repaired = now;
         });
         self.await_age(node);
     }
@@ -206,7 +209,8 @@ impl<'a> Risks<'a> {
 
     fn trouble(&mut self, node: NodeId) {
         let Some(rack) = self.platform.node(node).rack else { return };
-        let (trouble, now) = (&mut self.racks[rack as usize].trouble, self.now);
+        let trouble = &mut self.racks[rack as usize].trouble;
+        let now = self.now;
         if trouble.end <= now {
             trouble.start = now + TROUBLE.start;
             self.agenda.push(Reverse((trouble.start, Event::Rack(rack))));
@@ -216,7 +220,8 @@ impl<'a> Risks<'a> {
 
     fn review_rack(&mut self, rack: u32) {
         let Rack { nodes, trouble } = &mut self.racks[rack as usize];
-        let (nodes, is_troubled) = (std::mem::take(nodes), trouble.contains(&self.now));
+        let nodes = std::mem::take(nodes);
+        let is_troubled = trouble.contains(&self.now);
         self.agenda.extend(is_troubled.then_some(Reverse((trouble.end, Event::Rack(rack)))));
         nodes.iter().for_each(|&node| self.change(node, |life| life.class.is_troubled = is_troubled));
         self.racks[rack as usize].nodes = nodes;
@@ -224,7 +229,8 @@ impl<'a> Risks<'a> {
 
     /// Keeps the classes' counts and cores in step.
     fn change(&mut self, node: NodeId, change: impl FnOnce(&mut Life)) {
-        let (life, cores) = (&mut self.nodes[node.index()], self.platform.cores_of(node));
+        let life = &mut self.nodes[node.index()];
+        let cores = self.platform.cores_of(node);
         let before = *life;
         change(life);
         if before.is_up {

@@ -23,7 +23,9 @@ impl Trend {
 
     pub fn count(&mut self, now: Time) {
         let new = f64::from(now - self.last > TOGETHER);
-        (self.recent, self.incidents, self.last) = (self.recent_at(now) + new, self.incidents + new, now);
+        self.recent = self.recent_at(now) + new;
+        self.incidents += new;
+        self.last = now;
     }
 
     /// How many times as frequent incidents have lately been as over all the time watched.

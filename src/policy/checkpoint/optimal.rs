@@ -15,7 +15,9 @@ struct Optimal;
 
 impl Checkpointer for Optimal {
     fn interval(&self, attempt: &Outlook) -> Option<Time> {
-        let (cost, mtbf, work) = (attempt.cost(), attempt.mtbf()?, attempt.computing.secs());
+        let cost = attempt.cost();
+        let mtbf = attempt.mtbf()?;
+        let work = attempt.computing.secs();
         let length = interval(cost, mtbf).max(Time::TICK.secs());
         let ideal = work / length;
         if ideal <= 1.0 {

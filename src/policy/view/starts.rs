@@ -133,7 +133,9 @@ impl View<'_> {
     /// Fills in and enters a booking that holds its cores.
     #[inline(always)]
     fn book(&mut self, slot: Slot, job: JobId, extra: bool) {
-        let (cores, width, now) = (&self.booking(slot).cores, self.width(job), self.now());
+        let cores = &self.booking(slot).cores;
+        let width = self.width(job);
+        let now = self.now();
         let speed = self.knowledge.speed_on(job, cores);
         let (interval, estimate) = self.knowledge.estimate_on(job, cores, speed, || self.fewest_nodes(job));
         let booking = self.cluster.booking_mut(slot);
@@ -157,7 +159,8 @@ impl View<'_> {
     fn weigh_risk(&mut self, slot: Slot) {
         self.revise_interval(slot);
         let Booking { job, width, .. } = *self.booking(slot);
-        let (class, elapsed) = (self.places_by_risk().then(|| self.stake(job)), self.elapsed());
+        let class = self.places_by_risk().then(|| self.stake(job));
+        let elapsed = self.elapsed();
         if let Some((stakes, class)) = self.stakes.as_mut().zip(class) {
             stakes.begin(slot, class, width, elapsed);
         }
@@ -219,7 +222,8 @@ impl View<'_> {
     #[inline(always)]
     pub(crate) fn release(&mut self, slot: Slot) {
         if self.stakes.is_some() {
-            let (width, elapsed) = (self.booking(slot).width, self.elapsed());
+            let width = self.booking(slot).width;
+            let elapsed = self.elapsed();
             self.stakes.iter_mut().for_each(|stakes| stakes.end(slot, width, elapsed));
         }
         self.cluster.release(slot);

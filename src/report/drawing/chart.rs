@@ -53,7 +53,8 @@ impl Chart {
 
     /// With a row for each label, from the top: row `i` lies at y = -i.
     pub fn of_rows(title: &str, labels: &[String], x: Scale) -> Chart {
-        let (rows, longest) = (labels.len() as f64, labels.iter().map(|label| short(label).chars().count()).max());
+        let rows = labels.len() as f64;
+        let longest = labels.iter().map(|label| short(label).chars().count()).max();
         let left = 16.0 + CHAR * longest.unwrap_or(0) as f64;
         let mut chart = Chart::blank(title, (960.0, LINE * rows), left, x, Scale::linear(0.5 - rows, 0.5));
         for (row, label) in labels.iter().enumerate() {
@@ -84,10 +85,12 @@ impl Chart {
 
     /// Labels that would overlap are left out.
     pub fn x_labels(mut self, title: &str, ticks: &[(f64, String)]) -> Chart {
-        let (base, mut free) = (TOP + self.height, f64::MIN);
+        let base = TOP + self.height;
+        let mut free = f64::MIN;
         self.line([(self.x.low, self.y.low), (self.x.high, self.y.low)], INK, 1.0);
         for (value, label) in ticks {
-            let (x, half) = (self.at((*value, 0.0)).0, CHAR * short(label).chars().count() as f64 / 2.0);
+            let x = self.at((*value, 0.0)).0;
+            let half = CHAR * short(label).chars().count() as f64 / 2.0;
             if x - half > free {
                 self.text((x, base + 16.0), "middle", &short(label));
                 free = x + half + 4.0;
@@ -107,8 +110,10 @@ impl Chart {
     /// Rectangles of one colour, each at least visible. `tip` shows under the pointer.
     pub fn boxes(&mut self, boxes: impl IntoIterator<Item = (Range<f64>, Range<f64>)>, colour: &str, tip: &str) {
         let outline = |(x, y): (Range<f64>, Range<f64>)| {
-            let ((left, top), (right, bottom)) = (self.at((x.start, y.end)), self.at((x.end, y.start)));
-            let (width, height) = ((right - left).max(0.6), (bottom - top).max(0.6));
+            let (left, top) = self.at((x.start, y.end));
+            let (right, bottom) = self.at((x.end, y.start));
+            let width = (right - left).max(0.6);
+            let height = (bottom - top).max(0.6);
             format!("M{left:.1} {top:.1}h{width:.1}v{height:.1}h-{width:.1}z")
         };
         let path: String = boxes.into_iter().map(outline).collect();
@@ -132,7 +137,10 @@ impl Chart {
     }
 
     pub fn svg(self) -> String {
-        let (width, height, title, body) = (self.width, self.cursor.1 + 12.0, text(&self.title), self.body);
+        let width = self.width;
+        let height = self.cursor.1 + 12.0;
+        let title = text(&self.title);
+        let body = self.body;
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" role=\"img\" \
             aria-label=\"{title}\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" fill=\"{INK}\">\
@@ -159,7 +167,8 @@ fn text(raw: &str) -> String {
 }
 
 fn short(label: &str) -> String {
-    let (chars, half) = (label.chars().collect::<Vec<_>>(), LONGEST_LABEL / 2);
+    let chars = label.chars().collect::<Vec<_>>();
+    let half = LONGEST_LABEL / 2;
     if chars.len() <= LONGEST_LABEL {
         label.into()
     } else {

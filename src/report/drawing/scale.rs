@@ -44,7 +44,8 @@ impl Scale {
             _ => grouped(format!("{value:.0}")),
         };
         let ticks: Vec<_> = if self.is_log {
-            let (first, last) = (power(self.low) as i32, power(self.high) as i32);
+            let first = power(self.low) as i32;
+            let last = power(self.high) as i32;
             let (factors, skip): (&[f64], _) =
                 if last - first > 2 { (&[1.0], (last - first) / 7) } else { (&[1.0, 2.0, 5.0], 0) };
             let decades = (first..=last).step_by(1 + skip as usize).map(|power| libm::exp10(power.into()));

@@ -50,7 +50,8 @@ pub fn draw(timeline: &Timeline, window: &Window) -> (String, &'static str) {
                 format!("job {}, attempt {}: {label}", timeline.workload.name(attempt.job), attempt.number)
             });
             // Gaps tell neighbours apart.
-            let ((x, cores), gap) = (area(&bar), (y.high / 880.0, (window.scale().high - window.scale().low) / 1700.0));
+            let (x, cores) = area(&bar);
+            let gap = (y.high / 880.0, (window.scale().high - window.scale().low) / 1700.0);
             chart.boxes(
                 [(x.start..x.end - gap.1, cores.start + gap.0..cores.end - gap.0)],
                 colour,
@@ -118,7 +119,8 @@ type Area = (Range<f64>, Range<f64>);
 
 /// The cells of which `areas` cover at least the share `least`, joined along each row.
 fn cells(areas: impl Iterator<Item = Area>, x: Scale, y: Scale, least: f64) -> Vec<Area> {
-    let (columns, rows) = (GRID.0, GRID.1.min(y.high as usize));
+    let columns = GRID.0;
+    let rows = GRID.1.min(y.high as usize);
     let mut cover = vec![vec![0.0; columns]; rows];
     for (span, cores) in areas {
         for (row, height) in slices(y, rows, cores) {

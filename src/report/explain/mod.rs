@@ -36,7 +36,8 @@ impl<'a> Timeline<'a> {
     pub fn new(plan: &'a Plan, finished: Finished) -> Result<Self> {
         let Finished { index, metrics, detail } = finished;
         let (workload, outcome) = detail.unwrap_or_default();
-        let (run, span) = (plan.run(index), workload.first_submit()..workload.first_submit() + outcome.makespan);
+        let run = plan.run(index);
+        let span = workload.first_submit()..workload.first_submit() + outcome.makespan;
         let met = run.setting.world.outages(span.start, run.trial).take_while(|outage| outage.start < span.end);
         let outages: Vec<_> =
             met.filter(|outage| outage.end >= span.start && !outage.node.is_service()).take(MAX_OUTAGES).collect();
@@ -95,7 +96,8 @@ impl<'a> Timeline<'a> {
 
     /// A page and its charts, by file name. `from` and `to` count from the first submit.
     pub fn draw(&self, from: Option<Time>, to: Option<Time>, story: &[String]) -> Result<Vec<(&'static str, String)>> {
-        let (from, to) = (from.unwrap_or_default(), to.unwrap_or(self.outcome.makespan.max(Time::SECOND)));
+        let from = from.unwrap_or_default();
+        let to = to.unwrap_or(self.outcome.makespan.max(Time::SECOND));
         if to <= from {
             return Err(Error::new(
                 "the window is empty",
@@ -107,7 +109,8 @@ impl<'a> Timeline<'a> {
             span: self.span.start + from..self.span.start + to,
             unit: (to - from).unit(),
         };
-        let ((gantt, caption), [cores, queue]) = (gantt::draw(self, &window), series::draw(self, &window));
+        let (gantt, caption) = gantt::draw(self, &window);
+        let [cores, queue] = series::draw(self, &window);
         let mut sections = vec![Section::new("The run", self.overview())];
         sections.extend((!story.is_empty()).then(|| Section::new("The job", story)));
         sections.push(Section { charts: vec![gantt.clone()], ..Section::new("Attempts and outages", [caption]) });

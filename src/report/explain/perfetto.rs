@@ -14,16 +14,19 @@ impl Timeline<'_> {
         let micros = |time: Time| (time.clamp(self.span.start, self.span.end) - self.span.start).micros();
         let named = |kind: &str, pid: u32, tid: u32, name: String| json!({ "ph": "M", "name": kind, "pid": pid, "tid": tid, "args": { "name": name } });
         write!(out, "{{\"traceEvents\":[\n{}", named("process_name", 0, 0, "cluster".into()))?;
-        let (mut emit, mut tracks) = (|event: Value| write!(out, ",\n{event}"), BTreeSet::new());
+        let mut emit = |event: Value| write!(out, ",\n{event}");
+        let mut tracks = BTreeSet::new();
         // Cores' threads come first, and then one for each node and cause of outage.
         let mut slice = |node, tid: u32, span: Range<Time>, name: &str, args: Value| {
             tracks.insert((node, tid));
-            let (ts, pid) = (micros(span.start), crate::model::NodeId::index(node) + 1);
+            let ts = micros(span.start);
+            let pid = crate::model::NodeId::index(node) + 1;
             json!({ "ph": "X", "pid": pid, "tid": tid + 1, "ts": ts, "dur": micros(span.end) - ts, "name": name, "args": args })
         };
         for attempt in &self.outcome.attempts {
             let core = attempt.cores.first().map_or(0, |cores| cores.start);
-            let (node, cores) = (self.platform.node_of(core), self.workload.job(attempt.job).cores);
+            let node = self.platform.node_of(core);
+            let cores = self.workload.job(attempt.job).cores;
             let args = json!({ "attempt": attempt.number, "outcome": attempt.ending.name(), "cores": cores, "checkpoints": attempt.checkpoints });
             emit(slice(
                 node,

@@ -47,7 +47,8 @@ impl Timeline<'_> {
 }
 
 pub fn draw(timeline: &Timeline, window: &Window) -> [String; 2] {
-    let (x, [busy, waiting, eligible]) = (window.scale(), timeline.series());
+    let x = window.scale();
+    let [busy, waiting, eligible] = timeline.series();
     let means = |steps: &Steps| {
         let mut means = vec![0.0; SLICES];
         for pair in steps.windows(2) {

@@ -9,7 +9,8 @@ impl Timeline<'_> {
     /// `name` is an id, or `workflow/id` where ids repeat. Times count from the first submit.
     pub fn story(&self, name: &str) -> Result<Vec<String>> {
         let id = self.find(name)?;
-        let (job, record) = (self.workload.job(id), &self.outcome.jobs[id.index()]);
+        let job = self.workload.job(id);
+        let record = &self.outcome.jobs[id.index()];
         let mut lines = vec![format!(
             "Job {name} was submitted at {}, for {} on {}.",
             self.clock(job.submit),

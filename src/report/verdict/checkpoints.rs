@@ -20,11 +20,13 @@ impl Verdict<'_> {
     /// What a combination's checkpoint policy comes to for a job on `nodes` nodes, which fail at that relative rate.
     fn interval(&self, index: usize) -> impl Fn(u32, f64) -> Option<Time> {
         let (setting, policies): (_, &Policies) = self.plan.combination(index);
-        let (world, workload) = (&setting.world, setting.world.jobs.draw(Trial::default()));
+        let world = &setting.world;
+        let workload = setting.world.jobs.draw(Trial::default());
         move |nodes, relative_rate| {
             let scenario = world.scenario(&workload, Trial::default());
             let costs = world.checkpointing.costs(0, policies.storage.build(&Briefing::of(&scenario)).total_overhead());
-            let (platform, faults) = (scenario.platform, &scenario.faults);
+            let platform = scenario.platform;
+            let faults = &scenario.faults;
             let node_mtbf = world.checkpointing.mtbf.map(|mtbf| mtbf.at_speed(relative_rate));
             let whereabouts = Whereabouts::Count(nodes);
             policies.checkpoint.build(&Briefing::of(&scenario)).interval(&Outlook {

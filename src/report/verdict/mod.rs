@@ -99,7 +99,8 @@ impl Verdict<'_> {
     }
 
     fn winner(&self, best: usize) -> String {
-        let (metric, row) = (self.rank_by, &self.summary[best]);
+        let metric = self.rank_by;
+        let row = &self.summary[best];
         let figure = row.mean(metric).map_or("no value".into(), |estimate| metric.say(estimate.mean));
         let statistics = self.statistics(0..self.summary.len());
         let saves_jobs = statistics.standing(self.trials(best), self.trials(0), &Metric::COMPLETED) == Standing::Better;

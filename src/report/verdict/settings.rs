@@ -75,8 +75,8 @@ impl Verdict<'_> {
         let metric = self.plan.rank_by;
         let behind = |group: Range<usize>| {
             let index = group.clone().find(|&index| self.plan.combinations[index].policies == policies)?;
-            let (ours, theirs) =
-                (self.summary[index].mean(metric)?.mean, self.summary[self.best(group)].mean(metric)?.mean);
+            let ours = self.summary[index].mean(metric)?.mean;
+            let theirs = self.summary[self.best(group)].mean(metric)?.mean;
             let is_worse = ours != theirs && (ours > theirs) == (metric.prefer == Prefer::Less);
             (is_worse && !self.summary[index].rivals_best).then_some((ours, theirs))
         };
@@ -115,7 +115,8 @@ impl Verdict<'_> {
     }
 
     fn against_baseline(&self, record: &Record, settings: usize) -> Vec<String> {
-        let (baseline, title) = (self.plan.name(0), self.plan.rank_by.title());
+        let baseline = self.plan.name(0);
+        let title = self.plan.rank_by.title();
         if record.compared == 0 {
             return vec![format!("The baseline, {baseline}, could not run in any setting in which it did.")];
         }

@@ -18,13 +18,15 @@ impl Verdict<'_> {
         let trade = |metric: &Metric| {
             let contenders = self.best_first(all.clone(), metric);
             let other = self.clearly_better(&statistics, &contenders, best, metric)?;
-            let (ours, theirs) = (self.summary[best].mean(metric)?.mean, self.summary[other].mean(metric)?.mean);
+            let ours = self.summary[best].mean(metric)?.mean;
+            let theirs = self.summary[other].mean(metric)?.mean;
             let leader = if other == contenders[0] {
                 ", which is best there".into()
             } else {
                 format!("; best there, though less surely, is {}", self.name(contenders[0]))
             };
-            let (name, (ours, theirs)) = (self.name(other), metric.say_apart(ours, theirs));
+            let name = self.name(other);
+            let (ours, theirs) = metric.say_apart(ours, theirs);
             let catch = if self.summary[other].loses_jobs { " (with fewer jobs completed)" } else { "" };
             Some(format!(
                 "It is clearly worse on {}: {ours}, against {theirs}{catch} under {name}{leader}.",

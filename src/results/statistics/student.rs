@@ -22,7 +22,8 @@ impl Student {
 
 /// The t for which P(|T| < t) is `mass`, by bisection on the angle atan(t / sqrt(freedom)).
 fn quantile(freedom: usize, mass: f64) -> f64 {
-    let (mut low, mut high) = (0.0, FRAC_PI_2);
+    let mut low = 0.0;
+    let mut high = FRAC_PI_2;
     for _ in 0..60 {
         let middle = f64::midpoint(low, high);
         *(if central_mass(middle, freedom) < mass { &mut low } else { &mut high }) = middle;
@@ -34,7 +35,8 @@ fn quantile(freedom: usize, mass: f64) -> f64 {
 fn central_mass(angle: f64, freedom: usize) -> f64 {
     let (sin, cos) = libm::sincos(angle);
     let odd = freedom % 2 == 1;
-    let (mut term, mut sum) = (if odd { cos } else { 1.0 }, 0.0);
+    let mut term = if odd { cos } else { 1.0 };
+    let mut sum = 0.0;
     for power in (freedom % 2..freedom - 1).step_by(2) {
         sum += term;
         term *= cos * cos * (power + 1) as f64 / (power + 2) as f64;

@@ -49,7 +49,8 @@ fn read(source: &Source) -> Result<JobTables> {
         Error::new(format!("is not a Batsim workload: {cause}"), "give a JSON object with `jobs` and `profiles`")
             .at(&source.path, cause.line())
     })?;
-    let (mut log, mut known) = (JobLog::new(Account { records: jobs.len(), ..Account::of("Batsim") }), HashMap::new());
+    let mut log = JobLog::new(Account { records: jobs.len(), ..Account::of("Batsim") });
+    let mut known = HashMap::new();
     let name = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     for job in jobs {
         let runtime =

@@ -43,7 +43,8 @@ impl Element {
     }
 
     fn cores(&self) -> Result<Option<f64>> {
-        let (nodes, on_each) = (self.figure("pegasus", "nodes")?, self.figure("pegasus", "ppn")?);
+        let nodes = self.figure("pegasus", "nodes")?;
+        let on_each = self.figure("pegasus", "ppn")?;
         let over_nodes = nodes.or(on_each).map(|_| nodes.unwrap_or(1.0) * on_each.unwrap_or(1.0));
         // Condor's may be an expression.
         let for_scheduler = self.figure("globus", "count")?.or(self.figure("condor", "request_cpus").unwrap_or(None));

@@ -107,7 +107,8 @@ impl<'a> Graph<'a> {
     }
 
     fn connect(&mut self, from: &End, to: &End, size: Option<f64>, line: usize) -> Result<()> {
-        let (parents, children) = (self.nodes_of(from), self.nodes_of(to));
+        let parents = self.nodes_of(from);
+        let children = self.nodes_of(to);
         self.stated_edges += parents.len().max(1) * children.len().max(1);
         if self.stated_edges > MAX_EDGES {
             return Err(Error::new("the graph has over 50,000,000 edges", "use a smaller one"));

@@ -56,7 +56,9 @@ pub fn tokens(mut text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
 
 /// Where the quoted or HTML string that starts `text` ends.
 fn closing(text: &str) -> usize {
-    let (is_html, mut depth, mut escaped) = (text.starts_with('<'), 1, false);
+    let is_html = text.starts_with('<');
+    let mut depth = 1;
+    let mut escaped = false;
     let closes = |&(_, c): &(usize, char)| {
         depth += if is_html { i64::from(c == '<') - i64::from(c == '>') } else { -i64::from(c == '"' && !escaped) };
         escaped = c == '\\' && !escaped;

@@ -33,7 +33,8 @@ fn read(source: &Source) -> Result<JobTables> {
 /// The number of tasks and the edges between them. Tasks are numbered as they can be done, from the left.
 pub fn split_expression(text: &str) -> Result<(u32, Vec<Edge>)> {
     let mut tree = Tree::default();
-    let (mut wants_operand, mut depth) = (true, 0);
+    let mut wants_operand = true;
+    let mut depth = 0;
     let refuse = |at: usize, problem: &str, fix: &str| {
         Err(Error::new(format!("{problem} at character {}:\n{}", at + 1, pointer(text, at)), fix))
     };

@@ -20,7 +20,8 @@ fn is_header(line: &str) -> bool {
 }
 
 fn read(source: &Source) -> Result<OutageTable> {
-    let (text, path) = (source.text(), &source.path);
+    let text = source.text();
+    let path = &source.path;
     let mut rows = (1..).zip(text.lines()).skip_while(|(_, row)| !is_header(row));
     let (line, header) = rows.next().unwrap_or((1, ""));
     let header: Vec<String> = header
@@ -33,13 +34,18 @@ fn read(source: &Source) -> Result<OutageTable> {
             || Error::new(format!("there is no `{name}` column"), "use the archive's event_trace.tab").at(path, line);
         header.iter().position(|known| known == name).ok_or_else(missing)
     };
-    let (id, kind, start, stop) =
-        (column("node_id")?, column("event_type")?, column("event_start_time")?, column("event_stop_time")?);
-    let (name, platform) = (column("node_name").unwrap_or(id), column("platform_id").unwrap_or(id));
+    let id = column("node_id")?;
+    let kind = column("event_type")?;
+    let start = column("event_start_time")?;
+    let stop = column("event_stop_time")?;
+    let name = column("node_name").unwrap_or(id);
+    let platform = column("platform_id").unwrap_or(id);
     let needed = [id, kind, start, stop, name, platform].into_iter().max().unwrap_or_default();
 
     let mut outages = OutageLog::new(Account::of("Failure Trace Archive"));
-    let (mut names, mut taken, mut fields) = (HashMap::new(), HashSet::new(), Vec::new());
+    let mut names = HashMap::new();
+    let mut taken = HashSet::new();
+    let mut fields = Vec::new();
     for (line, row) in rows.filter(|(_, row)| !row.trim().is_empty() && !row.starts_with('#')) {
         fields.clear();
         fields.extend(row.split_whitespace());
@@ -53,7 +59,8 @@ fn read(source: &Source) -> Result<OutageTable> {
         let time = |index: usize| {
             units::seconds(units::number(fields[index])).map_err(|_| invalid(index, "a Unix time in seconds"))
         };
-        let (start, stop) = (time(start)?, time(stop)?);
+        let start = time(start)?;
+        let stop = time(stop)?;
         let node = names.entry((fields[platform], fields[id])).or_insert_with(|| {
             // Some logs leave names out, or give two nodes one name.
             if fields[name] != "NULL" && taken.insert(fields[name]) {

@@ -44,7 +44,8 @@ fn read(source: &Source) -> Result<OutageTable> {
 
     let mut removed: BTreeMap<&str, Option<(usize, Time)>> = BTreeMap::new();
     for (line, (micros, machine, kind)) in events {
-        let (time, since) = (Time::from_micros(micros), removed.entry(machine).or_default());
+        let time = Time::from_micros(micros);
+        let since = removed.entry(machine).or_default();
         log.watch(time..time);
         match kind {
             0 => since

@@ -41,10 +41,11 @@ const SCHEMA: Schema = Schema {
 fn read(source: &Source) -> Result<OutageTable> {
     let table = frame::read(source, &SCHEMA)?.month_first();
     let text = |name| table.parsed(name, |text| Ok(text.to_owned()));
-    let (systems, nodes) = (table.filled("System", text("system")?)?, text("nodenumz")?);
+    let systems = table.filled("System", text("system")?)?;
+    let nodes = text("nodenumz")?;
     let sizes = table.numbers("nodes", |nodes| units::count(nodes, 1, Platform::MAX_NODES))?;
-    let (starts, ends) =
-        (table.filled("Prob Started", table.instants("prob_started")?.cells)?, table.instants("prob_fixed")?.cells);
+    let starts = table.filled("Prob Started", table.instants("prob_started")?.cells)?;
+    let ends = table.instants("prob_fixed")?.cells;
     let causes = CAUSES.into_iter().map(text).collect::<Result<Vec<_>>>()?;
 
     let mut log = OutageLog::new(Account { records: table.account.records, ..Account::of("LANL") });

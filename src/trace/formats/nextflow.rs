@@ -48,11 +48,16 @@ fn read(source: &Source) -> Result<JobTables> {
         return Err(Error::new("has no `realtime`, which is a task's run time", fix).at(&source.path, 1));
     }
     let texts = |name| table.parsed(name, |text| Ok(text.to_owned()));
-    let (ids, statuses, queues) = (texts("task_id")?, texts("status")?, texts("queue")?);
+    let ids = texts("task_id")?;
+    let statuses = texts("status")?;
+    let queues = texts("queue")?;
     let [submits, starts, ends] = ["submit", "start", "complete"].map(|name| instants(&table, name));
-    let (submits, starts, ends) = (submits?, starts?, ends?);
-    let (durations, runtimes, limits) =
-        (spans(&table, "duration")?, spans(&table, "realtime")?, spans(&table, "time")?);
+    let submits = submits?;
+    let starts = starts?;
+    let ends = ends?;
+    let durations = spans(&table, "duration")?;
+    let runtimes = spans(&table, "realtime")?;
+    let limits = spans(&table, "time")?;
     let cores = table.numbers("cpus", |cores| units::count(cores, 1, u32::MAX))?;
 
     let mut log = JobLog::new(Account { records: table.rows(), ..Account::of("Nextflow") });

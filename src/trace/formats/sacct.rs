@@ -316,7 +316,8 @@ impl Row<'_> {
         if let (Some(from), Some(to), Some(earliest)) = (start_stamp, end_stamp, start) {
             let pairs = [(earliest, to.earlier), (earliest, to.later), (from.later, to.later)];
             if let Some((from, to)) = pairs.into_iter().find(|&(from, to)| (to - from).secs() == held) {
-                (start, end) = (Some(from), Some(to));
+                start = Some(from);
+                end = Some(to);
             }
         }
         let secs = |time: Option<Time>| time.map_or(f64::NAN, Time::secs);

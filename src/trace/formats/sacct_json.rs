@@ -151,7 +151,9 @@ impl Job {
 
     fn record(self) -> Record {
         let time = &self.time;
-        let (queued, start, end) = (time.submission.time(), time.start.time(), time.end.time());
+        let queued = time.submission.time();
+        let start = time.start.time();
+        let end = time.end.time();
         let submit = time.eligible.time().max(queued);
         let suspended = time.suspended.value().max(0.0);
         let runtime = Some(time.elapsed.value()).filter(|secs| !secs.is_nan()).unwrap_or(end - start - suspended);

@@ -27,12 +27,14 @@ fn header(text: &str) -> Option<Header> {
 }
 
 fn read(source: &Source) -> Result<OutageTable> {
-    let (text, zone) = (source.text(), source.reading.zone());
+    let text = source.text();
+    let zone = source.reading.zone();
     let refuse = |problem: &str| Error::new(problem, COMMAND).at(&source.path, 1);
     let header = header(&text).ok_or_else(|| refuse("has no header of the columns of sacctmgr show event"))?;
     let [node, duration, state, raw, reason] =
         ["nodename", "duration", "state", "stateraw", "reason"].map(|name| header.column(&[name]));
-    let (start, end) = (header.column(&["timestart", "start"]), header.column(&["timeend", "end"]));
+    let start = header.column(&["timestart", "start"]);
+    let end = header.column(&["timeend", "end"]);
     if end.or(duration).is_none() {
         return Err(refuse("has no column for an event's end"));
     }

@@ -43,7 +43,8 @@ fn read(source: &Source) -> Result<Table> {
     let (Some(list), Some(cpus)) = (header.column(NODES), header.column(&["cpus", CPU_STATES])) else {
         return Err(Error::new("does not give each node's CPUs", COMMAND).at(&source.path, header.lines));
     };
-    let (partition, limit) = (header.column(&["partition"]), header.column(&["timelimit"]));
+    let partition = header.column(&["partition"]);
+    let limit = header.column(&["timelimit"]);
     let [gres, memory] = ["gres", "memory"].map(|name| header.column(&[name]));
     let features = header.column(&["avail_features", "features", "active_features"]);
     let mut account = Account::of("sinfo");

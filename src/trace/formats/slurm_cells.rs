@@ -88,7 +88,8 @@ pub fn split<'t>(record: &'t str, delimiter: &str, shapes: &[Shape]) -> Option<C
 
 /// What lies between the delimiters. The last of `most` pieces holds the rest.
 fn pieces(record: &str, delimiter: &str, most: usize) -> Pieces {
-    let (bytes, delimiter) = (record.as_bytes(), delimiter.as_bytes());
+    let bytes = record.as_bytes();
+    let delimiter = delimiter.as_bytes();
     let mut pieces = Pieces::new();
     let mut start = 0;
     for at in delimiter.first().into_iter().flat_map(|&first| memchr::memchr_iter(first, bytes)) {

@@ -16,7 +16,9 @@ pub fn tracked<'a>(list: &'a str, name: &str) -> Option<&'a str> {
 
 /// The GPUs and the bytes of memory in such a list. It may have only the GPUs of each type, as `gres/gpu:a100=2`.
 pub fn tracked_gpus_and_memory(list: &str) -> (f64, f64) {
-    let (mut gpus, mut of_types, mut bytes) = (None, None, f64::NAN);
+    let mut gpus = None;
+    let mut of_types = None;
+    let mut bytes = f64::NAN;
     for item in items(list) {
         if let Some(size) = item.strip_prefix("mem=") {
             bytes = memory(size);

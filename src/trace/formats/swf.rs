@@ -40,7 +40,10 @@ fn read(source: &Source) -> Result<JobTables> {
         .find(|line| comment(line).is_none())
         .is_some_and(|row| row.split_whitespace().count() >= GWF_FIELDS);
     let mut log = JobLog::new(Account::of(if is_gwf { "GWF" } else { "SWF" }));
-    let (mut nodes, mut cores, mut epoch, mut fields) = (None, None, None, Vec::new());
+    let mut nodes = None;
+    let mut cores = None;
+    let mut epoch = None;
+    let mut fields = Vec::new();
     let mut parts = BTreeMap::<&str, Vec<Part>>::new();
     for (line, row) in (1..).zip(text.lines()) {
         if let Some(comment) = comment(row) {
@@ -144,7 +147,8 @@ fn stated(comment: &str, key: &str) -> Option<u32> {
 
 /// Jobs are numbered from 1, and partitions too unless they are numbers.
 pub fn write(file: &JobsFile, machine: Option<Machine>) -> String {
-    let (workload, mut text) = (&file.workload, String::from("; Version: 2.2\n; Conversion: gridreplay\n"));
+    let workload = &file.workload;
+    let mut text = String::from("; Version: 2.2\n; Conversion: gridreplay\n");
     // The format's clock starts with the log.
     let start =
         if file.origin.epoch == Some(Time::ZERO) { workload.first_submit().floor(Time::SECOND) } else { Time::ZERO };
@@ -159,9 +163,11 @@ pub fn write(file: &JobsFile, machine: Option<Machine>) -> String {
         let partition = partition.map_or(-1, |name| {
             name.parse().unwrap_or_else(|_| partitions.binary_search(&name).map_or(-1, |index| index as i64 + 1))
         });
-        let (submit, wait) =
-            ((job.submit - start).secs(), record.and_then(|record| record.wait).map_or(-1.0, Time::secs));
-        let (number, runtime, cores) = (id.0 + 1, job.runtime.secs(), job.cores);
+        let submit = (job.submit - start).secs();
+        let wait = record.and_then(|record| record.wait).map_or(-1.0, Time::secs);
+        let number = id.0 + 1;
+        let runtime = job.runtime.secs();
+        let cores = job.cores;
         let estimate = file.stated_estimate(id).map_or(-1.0, Time::secs);
         _ = writeln!(
             text,

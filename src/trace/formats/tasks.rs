@@ -61,7 +61,8 @@ fn native(frame: &DataFrame, [submit, runtime, cores]: [&str; 3], account: &mut 
     }
     let submitted: BooleanChunked =
         columns[0].f64()?.iter().map(|submit| submit.is_some_and(|submit| submit >= 0.0)).collect();
-    let (runtimes, widths) = (columns[1].f64()?, columns[2].f64()?);
+    let runtimes = columns[1].f64()?;
+    let widths = columns[2].f64()?;
     for row in (0..submitted.len()).filter(|&row| submitted.get(row) != Some(true)) {
         account.skip("no submit time");
         account.leave_out("no submit time", runtimes.get(row).unwrap_or(0.0), widths.get(row).unwrap_or(0.0));

@@ -69,7 +69,8 @@ fn read(source: &Source) -> Result<JobTables> {
 
     let mut workflow = Workflow::new("WfFormat");
     for task in &specification.tasks {
-        let (id, run) = (key(task), executed.get(task.id.as_str()).copied().unwrap_or(task));
+        let id = key(task);
+        let run = executed.get(task.id.as_str()).copied().unwrap_or(task);
         let untimed = || {
             Error::new(
                 format!("the task {} has no run time", quoted(&id)),

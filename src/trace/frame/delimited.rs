@@ -27,7 +27,8 @@ pub fn likeness(text: &str, source: &Source, schema: &Schema) -> (bool, usize) {
 }
 
 pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static Schema) -> Result<Table> {
-    let (path, header) = (&source.path, find_header(text, source, schema));
+    let path = &source.path;
+    let header = find_header(text, source, schema);
     let header = header.ok_or_else(|| {
         Error::new(format!("is not a {} table, nor a trace in a known format", schema.table), schema.advice())
             .at(path, 1)
@@ -40,7 +41,9 @@ pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static 
     let mut columns: Vec<_> =
         layout.columns.iter().map(|&(name, _)| StringChunkedBuilder::new(name.into(), 0)).collect();
     let mut account = Account { format, ignored_columns: layout.ignored, ..Account::default() };
-    let (mut reader, mut row, mut lines) = (reader(body, header.separator), StringRecord::new(), Vec::new());
+    let mut reader = reader(body, header.separator);
+    let mut row = StringRecord::new();
+    let mut lines = Vec::new();
     let mut may_end_in_totals = false;
     let mut whole_last_row = Ok(());
     while reader.read_record(&mut row).map_err(|cause| Error::reading(path, cause))? {
@@ -88,13 +91,16 @@ pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static 
 
 /// The first line, and its separator, that names the most columns.
 fn find_header(text: &str, source: &Source, schema: &Schema) -> Option<Header> {
-    let (mut best, mut most, mut offset) = (None, (false, 0), 0);
+    let mut best = None;
+    let mut most = (false, 0);
+    let mut offset = 0;
     for (line, raw) in (1..=TITLE_LINES).zip(text.split_inclusive('\n')) {
         for separator in *b",;\t|" {
             let Some(Ok(names)) = reader(raw, separator).into_records().next() else { continue };
             let recognised = schema.likeness(&names.iter().collect::<Vec<_>>(), &source.reading);
             if recognised > most {
-                (best, most) = (Some(Header { offset, line, separator, names }), recognised);
+                best = Some(Header { offset, line, separator, names });
+                most = recognised;
             }
         }
         // Rows below a whole header are data, even if one happens to hold a column's name.

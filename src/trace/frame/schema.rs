@@ -78,7 +78,8 @@ impl Schema {
         if let Some(mapped) = reading.columns.iter().find(|mapped| !names.contains(&plain(&mapped.name))) {
             return Err(Error::unknown("column", &mapped.name, &format!("for `{}`", mapped.field), header));
         }
-        let (mut columns, mut absent) = (Vec::new(), Vec::new());
+        let mut columns = Vec::new();
+        let mut absent = Vec::new();
         for field in self.fields {
             match field.position(&names, reading) {
                 Some(index) if names[index + 1..].contains(&names[index]) => {

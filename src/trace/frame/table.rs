@@ -225,7 +225,8 @@ impl Table {
         }
         let cells =
             || column.and_then(|column| column.str().ok()).into_iter().flat_map(|text| text.iter()).map(present);
-        let (first, zone) = (cells().flatten().next(), self.reading.zone());
+        let first = cells().flatten().next();
+        let zone = self.reading.zone();
         if first.is_none_or(|text| {
             dates::parse_column(&[Some(text)], &zone, false) == Err(Trouble::Unreadable(0))
                 || !units::number(text).is_nan()

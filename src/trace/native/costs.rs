@@ -20,7 +20,8 @@ const SCHEMA: Schema = Schema {
 
 /// `workload` with a speed of its own for each pair that `source` lists.
 pub fn read_costs(source: &Source, workload: &Workload, platform: &Platform) -> Result<(Account, Workload)> {
-    let (table, mut draft) = (frame::read(source, &SCHEMA)?, workload.draft());
+    let table = frame::read(source, &SCHEMA)?;
+    let mut draft = workload.draft();
     let jobs = Index::new(&draft).column(&table, "job")?;
     let runtimes = table.filled("runtime", table.spans("runtime", units::seconds)?)?;
     let mut rows: Vec<_> = jobs
@@ -35,11 +36,13 @@ pub fn read_costs(source: &Source, workload: &Workload, platform: &Platform) -> 
         return Err(table.blame(pair[1].2, Error::new("this job and node are listed twice", "remove one of the rows")));
     }
     for own in rows.chunk_by(|a, b| a.0 == b.0) {
-        let (row, longest) = (own[0].0.index(), own.iter().map(|cost| cost.3).max().unwrap_or_default());
+        let row = own[0].0.index();
+        let longest = own.iter().map(|cost| cost.3).max().unwrap_or_default();
         let job = &mut draft.jobs[row];
         // No speed makes no work take some time.
         if job.runtime == Time::ZERO {
-            (job.runtime, job.estimate) = (longest, longest);
+            job.runtime = longest;
+            job.estimate = longest;
         }
         let work = job.runtime.micros().max(1) as f64;
         let speed = |&(_, node, _, time): &(_, NodeId, _, Time)| (node, work / time.micros() as f64);

@@ -20,7 +20,8 @@ pub const SCHEMA: Schema = Schema {
 
 /// `workload` with the edges of `source` too.
 pub fn read_edges(source: &Source, workload: &Workload, name: &str) -> Result<(Account, Workload)> {
-    let (table, mut draft) = (frame::read(source, &SCHEMA)?, workload.draft());
+    let table = frame::read(source, &SCHEMA)?;
+    let mut draft = workload.draft();
     let edges = edges(&table, &draft)?;
     draft.edges.extend(edges);
     Ok((table.account, finish(draft, name, &table.path)?))
@@ -104,7 +105,8 @@ impl<'a> Index<'a> {
 
     /// The job that each row of `table` names in `column`.
     pub fn column(&self, table: &Table, column: &str) -> Result<Vec<JobId>> {
-        let (ids, workflows) = (table.text(column)?, table.text("workflow")?);
+        let ids = table.text(column)?;
+        let workflows = table.text("workflow")?;
         let workflow = |row| workflows.as_ref()?.get(row).map(str::trim);
         table
             .names(column, &ids)?

@@ -109,10 +109,8 @@ impl JobLog {
         if let Some(fault) = job.fault() {
             return self.skip(fault, &job);
         }
-        let (nodes, wait) = (
-            if job.nodes >= 1.0 { job.nodes.min(job.cores) } else { f64::NAN },
-            if job.wait >= 0.0 { job.wait } else { f64::NAN },
-        );
+        let nodes = if job.nodes >= 1.0 { job.nodes.min(job.cores) } else { f64::NAN };
+        let wait = if job.wait >= 0.0 { job.wait } else { f64::NAN };
         let priority = if job.priority.is_nan() { 0.0 } else { job.priority };
         self.rows.push(
             job.line,
@@ -153,7 +151,8 @@ impl JobLog {
         for (submit, wait) in submits.iter_mut().zip(waits) {
             let start = *submit + *wait;
             if *submit < opening && opening <= start {
-                (*submit, *wait) = (opening, start - opening);
+                *submit = opening;
+                *wait = start - opening;
                 moved += 1;
             }
         }

@@ -183,7 +183,8 @@ fn unknown_estimates(table: &Table, origin: &Origin, estimates: &Cells<Time>) ->
 }
 
 fn names(table: &Table, origin: &Origin) -> Result<Names> {
-    let (ids, workflows) = (table.text("id")?, table.text("workflow")?);
+    let ids = table.text("id")?;
+    let workflows = table.text("workflow")?;
     let ids = table.names("id", &ids)?;
     // A log may use an id twice.
     if !origin.is_log && origin.machine.is_none() && !table.has("wait") {
@@ -195,7 +196,8 @@ fn names(table: &Table, origin: &Origin) -> Result<Names> {
 /// What a converted log keeps in columns of its own.
 fn describe_origin(table: &Table, origin: &mut Origin) -> Result<()> {
     let stated = |name| Ok(table.numbers(name, |count| units::count(count, 1, u32::MAX))?.into_iter().flatten().next());
-    let (nodes, cores) = (stated("log_nodes")?, stated("log_cores")?);
+    let nodes = stated("log_nodes")?;
+    let cores = stated("log_cores")?;
     origin.machine = origin.machine.or(nodes.map(|nodes| Machine { nodes, cores: cores.unwrap_or(nodes).max(nodes) }));
     origin.epoch = origin.epoch.or(table.instants("log_start")?.cells.into_iter().flatten().next());
     origin.in_flop |= table.parsed("in_mflop", units::flag)?.contains(&Some(true));

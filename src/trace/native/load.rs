@@ -37,10 +37,8 @@ pub fn read_load(source: &Source) -> Result<(Account, LoadFile)> {
             .zip(&shares)
             .map(|(step, &cpu)| LoadChange { time: planetlab::STEP * step, node: NodeId(0), cpu, memory: 1.0 })
             .collect();
-        let (period, name) = (
-            Some(planetlab::STEP * shares.len() as i64),
-            source.path.file_name().unwrap_or_default().display().to_string(),
-        );
+        let period = Some(planetlab::STEP * shares.len() as i64);
+        let name = source.path.file_name().unwrap_or_default().display().to_string();
         return Ok((
             Account { records: shares.len(), ..Account::of("PlanetLab") },
             LoadFile { changes, places: vec![name.clone()], names: vec![name], dated: false, period },
@@ -54,7 +52,8 @@ pub fn read_load(source: &Source) -> Result<(Account, LoadFile)> {
         )
         .within(&table.path));
     }
-    let (times, nodes) = (table.instants("time")?, table.text("node")?);
+    let times = table.instants("time")?;
+    let nodes = table.text("node")?;
     let nodes = table.names("node", &nodes)?;
     let mut rows: Vec<_> = table.filled("time", times.cells)?.into_iter().zip(0..).collect();
     rows.sort_unstable();
@@ -63,7 +62,9 @@ pub fn read_load(source: &Source) -> Result<(Account, LoadFile)> {
         ["cpu_available", "memory_available"].map(|name| table.quantities(name, units::fraction, units::share));
     let period =
         table.spans("log_period", units::seconds)?.into_iter().flatten().max().filter(|&period| period > Time::ZERO);
-    let (cpu, memory, mut last) = (cpu?, memory?, HashMap::new());
+    let cpu = cpu?;
+    let memory = memory?;
+    let mut last = HashMap::new();
     let mut file = LoadFile { changes: Vec::new(), names: Vec::new(), places: Vec::new(), dated: times.dated, period };
     for (time, row) in rows {
         let change = last.entry(nodes[row]).or_insert_with(|| {

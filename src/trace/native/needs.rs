@@ -42,12 +42,10 @@ pub fn read(table: &Table, draft: &mut Draft, dated: bool) -> Result<()> {
 pub fn parents(table: &Table, draft: &Draft) -> Result<Vec<Edge>> {
     let cells = table.parsed("parents", |text| Ok(text.to_owned()))?;
     let Some(index) = cells.iter().any(Option::is_some).then(|| Index::new(draft)) else { return Ok(Vec::new()) };
-    let (mut edges, sizes) = (
-        Vec::new(),
-        table.parsed("parent_bytes", |text| {
-            items(text, &[' ', ';', '|']).map(|size| units::bytes(units::size(size))).collect::<Parsed<Vec<u64>>>()
-        })?,
-    );
+    let mut edges = Vec::new();
+    let sizes = table.parsed("parent_bytes", |text| {
+        items(text, &[' ', ';', '|']).map(|size| units::bytes(units::size(size))).collect::<Parsed<Vec<u64>>>()
+    })?;
     for (row, text) in cells.iter().enumerate().filter_map(|(row, text)| Some((row, text.as_deref()?))) {
         let workflow = draft.needs.get(row).and_then(|needs| draft.workflows.get(needs.workflow? as usize));
         // An id may hold spaces, if something else separates the ids.

@@ -45,7 +45,8 @@ pub struct NodeDefaults {
 /// A node in several partitions has a row for each.
 pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&str>) -> Result<(Account, NodesFile)> {
     let mut table = table(source)?;
-    let (names, partitions) = (table.text("name")?, table.text("partition")?);
+    let names = table.text("name")?;
+    let partitions = table.text("partition")?;
     let names = table.names("name", &names)?;
     table.distinct(&names, partitions.as_ref())?;
     let cores = table.optional("cores", |cores| units::count(cores, 1, Platform::MAX_CORES))?;
@@ -60,7 +61,8 @@ pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&st
     let gpus = table.numbers("gpus", |gpus| units::count(gpus, 0, Platform::MAX_NODE_GPUS))?;
     let memory = table.quantities("memory", units::size, units::bytes)?;
     let dedicated = table.parsed("dedicated", units::flag)?;
-    let (sites, racks) = (numbered(&table, "site")?, numbered(&table, "rack")?);
+    let sites = numbered(&table, "site")?;
+    let racks = numbered(&table, "rack")?;
     let node = |row: usize| Node {
         cores: cell(&cores, row).or(defaults.cores).unwrap_or(1),
         gpus: cell(&gpus, row).unwrap_or(defaults.gpus),
@@ -70,7 +72,8 @@ pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&st
         rack: cell(&racks, row),
         dedicated: cell(&dedicated, row).unwrap_or(false),
     };
-    let (partitions, features) = (lists(&table, "partition")?, lists(&table, "features")?);
+    let partitions = lists(&table, "partition")?;
+    let features = lists(&table, "features")?;
     let is_chosen = |row: usize| {
         let listed = partitions.get(row).and_then(Option::as_ref);
         partition.zip(listed).is_none_or(|(wanted, listed)| listed.iter().any(|name| name == wanted))
@@ -141,8 +144,10 @@ fn table(source: &Source) -> Result<Table> {
 
 /// Each row's node, and its partition if it has one.
 pub fn read_partitions(source: &Source, platform: &Platform) -> Result<Vec<(NodeId, Option<String>)>> {
-    let (table, find) = (table(source)?, platform.finder());
-    let (names, partitions) = (table.text("name")?, table.parsed("partition", |text| Ok(text.to_owned()))?);
+    let table = table(source)?;
+    let find = platform.finder();
+    let names = table.text("name")?;
+    let partitions = table.parsed("partition", |text| Ok(text.to_owned()))?;
     let row = |(row, name)| Some((find(name)?, partitions.get(row).cloned().flatten()));
     Ok(table.names("name", &names)?.into_iter().enumerate().filter_map(row).collect())
 }
@@ -159,7 +164,8 @@ fn numbered(table: &Table, name: &str) -> Result<Cells<u32>> {
 
 /// The node that each row of `table` names.
 pub fn column(table: &Table, platform: &Platform) -> Result<Vec<NodeId>> {
-    let (find, names) = (platform.finder(), table.text("node")?);
+    let find = platform.finder();
+    let names = table.text("node")?;
     let node = |(row, name)| find(name).ok_or_else(|| table.blame(row, Error::no_node(name, platform)));
     table.names("node", &names)?.into_iter().enumerate().map(node).collect()
 }

@@ -41,15 +41,16 @@ pub fn read_outages(source: &Source) -> Result<OutagesFile> {
     let OutageTable { table, kind, watched, listed } =
         formats::read(source, formats::FAILURES)?.map_or_else(native, Ok)?;
     let (spans, dated) = spans(&table)?;
-    let (causes, sizes) = (
-        table.parsed("kind", Cause::parse)?,
-        table.numbers("log_nodes", |nodes| units::count(nodes, 1, Platform::MAX_NODES))?,
-    );
-    let (nodes, reasons, systems) = (table.text("node")?, table.text("reason")?, table.text("system")?);
+    let causes = table.parsed("kind", Cause::parse)?;
+    let sizes = table.numbers("log_nodes", |nodes| units::count(nodes, 1, Platform::MAX_NODES))?;
+    let nodes = table.text("node")?;
+    let reasons = table.text("reason")?;
+    let systems = table.text("system")?;
     let nodes = table.names("node", &nodes)?;
     let states = table.parsed("log_state", NodeState::parse)?;
 
-    let (mut shared, mut places) = (HashSet::<Arc<str>>::new(), HashMap::new());
+    let mut shared = HashSet::<Arc<str>>::new();
+    let mut places = HashMap::new();
     let mut share = |text: &str| {
         shared
             .get(text)
@@ -104,8 +105,10 @@ fn spans(table: &Table) -> Result<(Vec<Range<Time>>, bool)> {
         let fix = "add one; an empty cell in it means that the node stays down";
         return Err(Error::new("there is no `end` or `duration` column", fix).within(&table.path));
     }
-    let (starts, ends) = (table.instants("start")?, table.instants("end")?);
-    let (dated, durations) = (starts.dated, table.spans("duration", units::seconds)?);
+    let starts = table.instants("start")?;
+    let ends = table.instants("end")?;
+    let dated = starts.dated;
+    let durations = table.spans("duration", units::seconds)?;
     let span = |(row, start): (usize, Time)| {
         let refuse = |problem, fix| Err(table.blame(row, Error::new(problem, fix)));
         match (ends.cells.get(row).copied().flatten(), durations.get(row).copied().flatten()) {

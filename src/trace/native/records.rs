@@ -21,7 +21,8 @@ pub fn read(table: &mut Table, without_estimate: &[usize], blank: &[usize]) -> R
     let waits = table.spans("wait", |secs| units::seconds(secs.clamp(0.0, f64::MAX)))?;
     let held = table.spans("log_held", units::seconds)?;
     table.discard_numbers(&["wait", "log_held"]);
-    let (partitions, lists) = (table.text("partition")?, table.text("node_list")?);
+    let partitions = table.text("partition")?;
+    let lists = table.text("node_list")?;
     let mut partitions_seen = SharedTexts::default();
     let mut lists_seen = SharedTexts::default();
     let mut records = Vec::with_capacity(table.rows());

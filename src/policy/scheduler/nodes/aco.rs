@@ -118,7 +118,8 @@ impl Chooser for Colony {
             let finish = nodes[node.index()].wait(width, view.now()) + view.computing_on(job, node).micros() as f64;
             (finish + 1.0) / success(node, view)
         };
-        let (mut best, mut pheromone) = ((f64::INFINITY, last), 1.0);
+        let mut best = (f64::INFINITY, last);
+        let mut pheromone = 1.0;
         self.trails.clear();
         for _ in 0..self.iterations {
             let level = libm::pow(pheromone, self.alpha);

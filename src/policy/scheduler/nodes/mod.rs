@@ -108,7 +108,8 @@ impl<C: Chooser> NodeQueues<C> {
 
     fn place(&mut self, job: JobId, view: &View) {
         let Some(node) = self.chooser.choose(job, &self.backlogs, view) else { return self.stranded.push(job) };
-        let (backlog, time) = (&mut self.backlogs[node.index()], view.computing_on(job, node));
+        let backlog = &mut self.backlogs[node.index()];
+        let time = view.computing_on(job, node);
         backlog.queued += u64::from(view.width(job));
         backlog.queued_work += f64::from(view.width(job)) * time.micros() as f64;
         self.queues[node.index()].insert((job, time));
@@ -167,7 +168,8 @@ impl<C: Chooser> Scheduler for NodeQueues<C> {
     fn clear(&mut self, view: &View) {
         for (node, (queue, backlog)) in view.platform().node_ids().zip(self.queues.iter_mut().zip(&mut self.backlogs)) {
             queue.clear();
-            (backlog.queued, backlog.queued_work) = (0, 0.0);
+            backlog.queued = 0;
+            backlog.queued_work = 0.0;
             self.chooser.changed(node, backlog, view);
         }
         self.unplaced.clear();
@@ -181,7 +183,8 @@ impl<C: Chooser> Scheduler for NodeQueues<C> {
 
 /// The nodes that can take `job`.
 fn candidates<'n>(nodes: &'n [Backlog], job: JobId, view: &'n View) -> impl Iterator<Item = (NodeId, &'n Backlog)> {
-    let (width, is_choosy) = (view.width(job), view.is_choosy(job));
+    let width = view.width(job);
+    let is_choosy = view.is_choosy(job);
     let takes = move |&(node, backlog): &(NodeId, &Backlog)| {
         width <= backlog.cores && (!is_choosy || view.could_fit_on(job, node))
     };

@@ -65,7 +65,8 @@ impl Planner for Abifts {
         let problem = Problem::new(plan, &waiting, view);
         let running = plan.running().count();
         let first_node = |job: JobId| {
-            let (node, was_planned) = (plan.entry(job).node, self.latest_finishes[job.index()].is_some());
+            let node = plan.entry(job).node;
+            let was_planned = self.latest_finishes[job.index()].is_some();
             let stays = plan.ahead(job).is_some() || (was_planned && view.could_fit_on(job, node));
             if stays { node } else { any_node(job, &mut self.stream, view) }
         };
@@ -111,7 +112,8 @@ impl Abifts {
     /// Gives about half of the waiting jobs another node: any, or another job's in exchange.
     fn mutate(&mut self, mut all: Vec<NodeId>, waiting: &[JobId], view: &View) -> Vec<NodeId> {
         let running = all.len() - waiting.len();
-        let (nodes, swaps) = (&mut all[running..], self.stream.below(2) == 0);
+        let nodes = &mut all[running..];
+        let swaps = self.stream.below(2) == 0;
         for (index, &job) in waiting.iter().enumerate() {
             if self.stream.unit() >= MUTATION_CHANCE {
                 continue;

@@ -6,14 +6,16 @@ use crate::policy::View;
 
 /// Places `job` on the best of `nodes`. Ties go to the first.
 pub fn place(job: JobId, nodes: impl Iterator<Item = NodeId>, plan: &mut Plan, view: &View) {
-    let (width, now) = (view.width(job), view.now());
+    let width = view.width(job);
+    let now = view.now();
     let mut best: Option<(NodeId, Time, Time)> = None;
     for node in nodes.filter(|&node| view.could_fit_on(job, node)) {
         let ahead = view.graph().parents(job).iter().filter_map(|parent| {
             let entry = plan.ahead(parent.job)?;
             Some(entry.finish.max(now) + view.transfer(parent.bytes, entry.node, node))
         });
-        let (ready, length) = (ahead.fold(now + view.data_wait(job, node), Time::max), view.expect_on(job, node));
+        let ready = ahead.fold(now + view.data_wait(job, node), Time::max);
+        let length = view.expect_on(job, node);
         let limit = best.map_or(Time::NEVER, |(_, _, finish)| finish - length);
         let start = plan.timeline(node).earliest(ready, width, length.max(Time::TICK), limit);
         // A plan that runs past the end of time still needs a node, so that the replay can say so.

@@ -51,7 +51,8 @@ fn build(planner: impl Planner + 'static, briefing: &Briefing) -> Box<dyn Schedu
 
 impl<P: Planner> Planned<P> {
     fn upset(&mut self) {
-        (self.needs_plan, self.is_replan) = (true, true);
+        self.needs_plan = true;
+        self.is_replan = true;
     }
 
     fn dispatch(&mut self, node: NodeId, view: &mut View) {
@@ -132,7 +133,8 @@ impl<P: Planner> Scheduler for Planned<P> {
     fn clear(&mut self, view: &View) {
         self.plan.clear(view);
         self.deliveries.clear();
-        (self.needs_plan, self.is_replan) = (false, false);
+        self.needs_plan = false;
+        self.is_replan = false;
     }
 
     fn rank(&mut self, job: JobId, node: NodeId, view: &View) -> Option<f64> {

@@ -111,7 +111,8 @@ impl Plan {
 
     /// The loose jobs that can be placed now, by `priority`, highest first, and parents before children.
     pub fn batch(&mut self, view: &View, priority: impl Fn(JobId) -> Time) -> Vec<JobId> {
-        let (graph, platform) = (view.graph(), view.platform());
+        let graph = view.graph();
+        let platform = view.platform();
         let widest = platform
             .node_ids()
             .filter(|&node| view.is_open(node))
@@ -189,7 +190,8 @@ impl Plan {
     /// Moves the job's claim on its node to when it really runs.
     pub(super) fn start(&mut self, job: JobId, view: &View) {
         let entry = &mut self.entries[job.index()];
-        let (planned, node) = (*entry, entry.node);
+        let planned = *entry;
+        let node = entry.node;
         *entry = Entry {
             start: view.now(),
             finish: view.now() + view.expect_on(job, node),

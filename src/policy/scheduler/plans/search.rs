@@ -91,7 +91,8 @@ impl<'a> Problem<'a> {
 
     /// Tries each waiting job, in order, on each host, and keeps the best.
     pub fn improve(&self, old: &Schedule) -> Schedule {
-        let (view, count) = (self.view, self.tasks.len());
+        let view = self.view;
+        let count = self.tasks.len();
         let Tails { from, followers, mut firsts, .. } = self.tails(old);
         // The longest path that begins at a task after each one.
         let mut later = vec![Time::ZERO; count];
@@ -117,7 +118,8 @@ impl<'a> Problem<'a> {
                     let mut onward = Time::ZERO;
                     for &(child, bytes) in &task.children {
                         let transfer = view.transfer(bytes, node, old.nodes[child]);
-                        (onward, usage) = (onward.max(transfer + from[child]), usage + transfer.on(1));
+                        onward = onward.max(transfer + from[child]);
+                        usage += transfer.on(1);
                     }
                     for lane in self.hosts(task, node) {
                         let through =
@@ -130,7 +132,8 @@ impl<'a> Problem<'a> {
                 (lane, new.nodes[index]) = best.map_or((lane, old.nodes[index]), |(.., lane, node)| (lane, node));
             }
             self.append(index, lane, &mut new, &mut free);
-            let (node, finish) = (new.nodes[index], new.spans[index].end);
+            let node = new.nodes[index];
+            let finish = new.spans[index].end;
             crossing.extend(
                 task.children.iter().map(|&(child, bytes)| {
                     (finish + view.transfer(bytes, node, old.nodes[child]) + from[child], child)
@@ -170,7 +173,8 @@ impl<'a> Problem<'a> {
         let mut ready = self.release(task, node);
         for &(parent, bytes) in &task.parents {
             let transfer = self.view.transfer(bytes, schedule.nodes[parent], node);
-            (ready, usage) = (ready.max(schedule.spans[parent].end + transfer), usage + transfer.on(1));
+            ready = ready.max(schedule.spans[parent].end + transfer);
+            usage += transfer.on(1);
         }
         (ready, length, usage)
     }
@@ -188,7 +192,9 @@ impl<'a> Problem<'a> {
             firsts: vec![Time::ZERO; self.lane_count()],
         };
         for (index, task) in self.tasks.iter().enumerate().rev() {
-            let (lane, node, span) = (schedule.lanes[index], schedule.nodes[index], &schedule.spans[index]);
+            let lane = schedule.lanes[index];
+            let node = schedule.nodes[index];
+            let span = &schedule.spans[index];
             let edges = task
                 .children
                 .iter()
@@ -238,7 +244,8 @@ mod tests {
             .map(|&(parent, child, bytes)| Edge { parent: JobId(parent), child: JobId(child), bytes })
             .collect();
         let workload = Draft { jobs, edges, ..Draft::default() }.finish().unwrap();
-        let (scenario, policies) = (Scenario::new(&platform, &workload), Policies::default());
+        let scenario = Scenario::new(&platform, &workload);
+        let policies = Policies::default();
         let briefing = crate::policy::Briefing::of(&scenario);
         let view = View::new(&scenario, &policies, &policies.storage.build(&briefing));
         check(&Problem::new(&Plan::new(&briefing), &workload.ids().collect::<Vec<_>>(), &view), &workload, &platform);

@@ -18,11 +18,14 @@ impl Timeline {
     /// The first time from `after` at which `cores` are free for `length`, if it is before `limit`.
     #[inline]
     pub fn earliest(&self, after: Time, cores: u32, length: Time, limit: Time) -> Option<Time> {
-        let (mut start, mut steps, cores) = (after, &self.steps[self.step_at(after)..], i64::from(cores));
+        let mut start = after;
+        let mut steps = &self.steps[self.step_at(after)..];
+        let cores = i64::from(cores);
         loop {
             let short = steps.iter().position(|&(from, free)| free >= cores || from >= limit)?;
             if short > 0 {
-                (start, steps) = (steps[short].0, &steps[short..]);
+                start = steps[short].0;
+                steps = &steps[short..];
             }
             if start >= limit {
                 return None;
@@ -54,7 +57,8 @@ impl Timeline {
         if span.is_empty() {
             return;
         }
-        let (first, after) = (self.split(span.start), self.split(span.end));
+        let first = self.split(span.start);
+        let after = self.split(span.end);
         self.steps[first..after].iter_mut().for_each(|(_, free)| *free += cores);
         for step in [after, first] {
             if step > 0 && self.steps[step - 1].1 == self.steps[step].1 {
@@ -86,10 +90,11 @@ mod tests {
 
     #[test]
     fn the_earliest_start_is_what_trying_every_second_finds() {
-        let (mut stream, at) =
-            (Trial::default().stream(Purpose::Width, 0), |second: usize| Time::SECOND * second as i64);
+        let mut stream = Trial::default().stream(Purpose::Width, 0);
+        let at = |second: usize| Time::SECOND * second as i64;
         for _ in 0..200 {
-            let (mut timeline, mut free) = (Timeline::new(4), [4; 60]);
+            let mut timeline = Timeline::new(4);
+            let mut free = [4; 60];
             for _ in 0..20 {
                 let [after, limit, length, cores] = [20, 40, 8, 4].map(|bound| 1 + stream.below(bound) as usize);
                 let found = (after..limit).find(|&start| free[start..start + length].iter().all(|&free| free >= cores));

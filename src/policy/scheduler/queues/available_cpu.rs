@@ -38,7 +38,8 @@ impl Placer for Ranking {
             self.idle.extend((view.idle_on(node) > 0).then_some((*key, node)));
         }
         self.chosen.clear();
-        let (mut best, mut cores) = (self.idle.iter(), 0);
+        let mut best = self.idle.iter();
+        let mut cores = 0;
         while (cores < view.width(job) || view.is_choosy(job))
             && let Some(&(_, node)) = best.next()
         {

@@ -43,11 +43,13 @@ struct Icos {
 
 impl Icos {
     fn new(briefing: &Briefing) -> Icos {
-        let (jobs, graph) = (briefing.jobs, briefing.jobs.graph());
+        let jobs = briefing.jobs;
+        let graph = briefing.jobs.graph();
         let is_forest = jobs.ids().all(|job| graph.children(job).len() <= 1);
         let levels = graph.paths_down(|_| Time::TICK, |_| Time::ZERO);
         let task = |job: JobId| {
-            let (parents, children) = (graph.parents(job).len() as u32, graph.children(job));
+            let parents = graph.parents(job).len() as u32;
+            let children = graph.children(job);
             let only_parent_of = children.iter().filter(|child| graph.parents(child.job).len() == 1).count() as u32;
             let gain = if is_forest && children.is_empty() { u32::MAX } else { only_parent_of };
             Task {

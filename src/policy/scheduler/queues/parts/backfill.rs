@@ -29,12 +29,14 @@ pub fn behind_one(queue: &mut CountQueue, blocked: Place, view: &mut View, place
 
 /// How long until `width` cores are due to be free, and how many more are free then.
 fn reserve(width: u32, view: &View) -> (Time, u32) {
-    let (mut start, mut free) = (view.now(), view.free_cores());
+    let mut start = view.now();
+    let mut free = view.free_cores();
     for (due, cores) in view.releases() {
         if free >= width && due > start {
             break;
         }
-        (start, free) = (start.max(due), free + cores);
+        start = start.max(due);
+        free += cores;
     }
     (start - view.now(), free.saturating_sub(width))
 }
@@ -64,7 +66,8 @@ pub fn behind_several(
             let job = queue.job(ahead);
             profile
                 .reserve(Time::ZERO, Size { cores: view.width(job), time: view.estimate_later(job).max(Time::TICK) });
-            (unreserved, reservations) = (ahead + 1, reservations + 1);
+            unreserved = ahead + 1;
+            reservations += 1;
             continue;
         }
         let job = queue.job(candidate);

@@ -92,7 +92,8 @@ impl Waiting for ShapeQueue {
         let Some(shapes) = view.shapes() else { return };
         self.lines.resize_with(shapes.all.len(), Line::default);
         self.partitions.resize_with(shapes.queues(), Partition::default);
-        let (place, time) = (self.order.place(job), view.estimate_at_least(job));
+        let place = self.order.place(job);
+        let time = view.estimate_at_least(job);
         let line = &mut self.lines[shapes.number(job)];
         line.jobs.insert(place, time);
         if !std::mem::replace(&mut line.is_listed, true) {
@@ -185,7 +186,8 @@ impl ShapeQueue {
         if self.depth == 0 || self.partitions.iter().all(|partition| partition.head.is_none()) {
             return None;
         }
-        let (job, now) = (self.order.job(place), view.now());
+        let job = self.order.job(place);
+        let now = view.now();
         let shares = view.idle_shares(job);
         let mut limit =
             self.reserve_ahead_of(place, view).map_or(Time::NEVER, |totals| totals.longest_now(amounts(job, view)));
@@ -206,7 +208,8 @@ impl ShapeQueue {
 
     /// Makes the further reservations of the jobs ahead of `place` in its partition, if there are to be any.
     fn reserve_ahead_of(&mut self, place: Place, view: &mut View) -> Option<&Totals> {
-        let (queue, now) = (view.queue_of(self.order.job(place)), view.now());
+        let queue = view.queue_of(self.order.job(place));
+        let now = view.now();
         let Partition { places, head, further } = &mut self.partitions[queue];
         let head = head.filter(|_| self.depth > 1)?;
         let by_node = view.cluster.by_node.as_mut()?;

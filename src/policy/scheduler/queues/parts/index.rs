@@ -90,7 +90,9 @@ mod tests {
     #[test]
     fn a_search_finds_what_a_scan_would() {
         const JOBS: usize = 1000;
-        let (mut index, mut waiting, mut list) = (Index::new(JOBS), BitSet::empty(JOBS as u32), vec![None; JOBS]);
+        let mut index = Index::new(JOBS);
+        let mut waiting = BitSet::empty(JOBS as u32);
+        let mut list = vec![None; JOBS];
         let mut stream = Trial::default().stream(Purpose::Width, 0);
         for _ in 0..20_000 {
             let [place, from, cores, time, free, spare, window] =

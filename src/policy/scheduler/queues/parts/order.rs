@@ -45,7 +45,8 @@ pub struct Order {
 
 impl Order {
     pub fn new(by: OrderBy, briefing: &Briefing) -> Order {
-        let (stated, count) = (briefing.jobs, briefing.jobs.count());
+        let stated = briefing.jobs;
+        let count = briefing.jobs.count();
         match by {
             OrderBy::Shortest => Order::by(stated, |job| stated.estimate(job)),
             OrderBy::Priority => Order::by(stated, |job| Reverse(stated.priority(job))),
@@ -78,7 +79,8 @@ impl Order {
         let Some(place) = self.places.get_mut(job.index()) else { return job.index() };
         if *place == UNPLACED {
             self.top -= 1;
-            (*place, self.jobs[self.top as usize]) = (self.top, job);
+            *place = self.top;
+            self.jobs[self.top as usize] = job;
         }
         *place as Place
     }

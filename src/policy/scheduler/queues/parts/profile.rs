@@ -67,11 +67,13 @@ impl Profile {
         if after == Time::ZERO {
             self.last = (size, start);
         }
-        let (first, mut least) = (self.split(step, start), u32::MAX);
+        let first = self.split(step, start);
+        let mut least = u32::MAX;
         let inside = self.steps[first + 1..].iter().take_while(|step| step.from <= start + size.time).count();
         let end = self.split(first + inside, start + size.time);
         for step in &mut self.steps[first..end] {
-            (step.free, step.reserved) = (step.free - size.cores, step.reserved + size.cores);
+            step.free -= size.cores;
+            step.reserved += size.cores;
             if step.free < least {
                 least = step.free;
                 self.lows.add(Size { cores: least, time: step.from });
@@ -84,8 +86,10 @@ impl Profile {
     fn earliest(&self, after: Time, Size { cores, time: length }: Size) -> Option<(usize, Time)> {
         let mut start = None;
         for index in self.steps.partition_point(|step| step.from <= after) - 1..self.steps.len() {
-            let (step, next) = (self.steps[index], self.steps.get(index + 1));
-            let (needed, until) = (cores + step.reserved, next.map_or(Time::NEVER, |next| next.from));
+            let step = self.steps[index];
+            let next = self.steps.get(index + 1);
+            let needed = cores + step.reserved;
+            let until = next.map_or(Time::NEVER, |next| next.from);
             if step.free >= cores {
                 start = start.or(Some((index, step.from.max(after))));
             } else if next.is_some_and(|next| next.free + next.reserved < needed) {
@@ -123,8 +127,8 @@ mod tests {
 
     #[test]
     fn reservations_are_what_trying_every_second_finds() {
-        let (mut stream, at) =
-            (Trial::default().stream(Purpose::Width, 0), |second: usize| Time::SECOND * second as i64);
+        let mut stream = Trial::default().stream(Purpose::Width, 0);
+        let at = |second: usize| Time::SECOND * second as i64;
         for _ in 0..300 {
             let mut dues = [0; 6].map(|_| stream.below(20) as usize);
             dues.sort_unstable();
@@ -133,7 +137,8 @@ mod tests {
             profile.reset(1, dues.iter().map(|&due| (at(due), 1)));
             for _ in 0..12 {
                 let [after, length, cores] = [10, 8, 8].map(|bound| stream.below(bound) as usize);
-                let (length, cores) = (length + 1, cores + 1);
+                let length = length + 1;
+                let cores = cores + 1;
                 let size = Size { cores: cores as u32, time: at(length) };
                 let fits = |&start: &usize| free[start..start + length].iter().all(|&free| free >= cores);
                 assert_eq!(profile.admits_now(size), fits(&0));
