@@ -24,7 +24,8 @@ struct Case {
     machines: Vec<Machine>,
     jobs: Vec<(Job, Request)>,
     outages: Vec<Outage>,
-    backfills: bool,
+    /// How many of each partition's waiting jobs get a reservation.
+    depth: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,21 +124,83 @@ impl Case {
         (now..).find(fits_at).unwrap()
     }
 
+    /// The cores, GPUs and memory that `job` has on each of its nodes.
+    fn amounts(&self, job: usize, shares: &[(usize, u32)]) -> Vec<(usize, [i64; 3])> {
+        let count = shares.len() as u32;
+        let memory = self.jobs[job].1.memory.div_ceil(count.into()) as i64;
+        let gpus = |place: u32| (0..self.gpus(job)).filter(|gpu| gpu % count == place).count() as i64;
+        (0..).zip(shares).map(|(place, &(node, cores))| (node, [cores.into(), gpus(place), memory])).collect()
+    }
+
+    /// For each microsecond from `now`, the totals that estimates say are free in `job`'s partition.
+    fn totals(&self, job: usize, now: i64, runs: &[Run], is_up: &[bool]) -> Vec<[i64; 3]> {
+        let partition = self.partitions(job)[0];
+        let counts = |node: usize| is_up[node] && self.machines[node].partitions == partition;
+        let free_at = |time: i64| {
+            let nodes = (0..is_up.len()).filter(|&node| counts(node)).map(|node| self.machines[node].node);
+            let mut free = nodes
+                .fold([0; 3], |[a, b, c], node| [a + node.cores as i64, b + node.gpus as i64, c + node.memory as i64]);
+            for run in runs.iter().filter(|run| run.start + self.jobs[run.job].0.estimate.micros() > time) {
+                for (_, held) in self.amounts(run.job, &run.shares).into_iter().filter(|part| counts(part.0)) {
+                    (0..3).for_each(|resource| free[resource] -= held[resource]);
+                }
+            }
+            free
+        };
+        (now..now + 250).map(free_at).collect()
+    }
+
+    /// Takes `job`'s totals for `length` at the first time among `starts` that they are free, if there is one.
+    fn take(
+        &self,
+        job: usize,
+        length: i64,
+        mut starts: std::ops::Range<usize>,
+        totals: &mut [[i64; 3]],
+        is_up: &[bool],
+    ) -> bool {
+        let parts = self.amounts(job, &self.place(job, &[], is_up).unwrap());
+        let needs: [i64; 3] = std::array::from_fn(|resource| parts.iter().map(|part| part.1[resource]).sum());
+        let span = |start: usize| start..start + length as usize;
+        let is_free = |free: &[i64; 3]| (0..3).all(|resource| free[resource] >= needs[resource]);
+        let Some(start) = starts.find(|&start| totals[span(start)].iter().all(is_free)) else { return false };
+        totals[span(start)].iter_mut().for_each(|free| (0..3).for_each(|resource| free[resource] -= needs[resource]));
+        true
+    }
+
     fn pass(&self, now: i64, queue: &[usize], runs: &mut Vec<Run>, is_up: &[bool]) {
         let mut heads = BTreeMap::new();
+        // By partition, under `conservative`: its totals, and how many reservations they hold.
+        let mut further: BTreeMap<_, (Vec<[i64; 3]>, usize)> = BTreeMap::new();
         for &job in queue.iter().filter(|&&job| self.place(job, &[], is_up).is_some()) {
-            let may_try = self.backfills || !heads.contains_key(&self.partitions(job));
+            let partition = self.partitions(job);
+            let estimate = self.jobs[job].0.estimate.micros();
+            let may_try = self.depth > 0 || !heads.contains_key(&partition);
             if let Some(shares) = self.place(job, runs, is_up).filter(|_| may_try) {
                 let with_it = [&runs[..], &[Run { start: now, job, shares }]].concat();
                 let delays = |&head: &usize| {
                     self.reservation(head, now, &with_it, is_up) > self.reservation(head, now, runs, is_up)
                 };
-                if !self.backfills || !heads.values().any(delays) {
+                let spares_heads = self.depth == 0 || !heads.values().any(delays);
+                if spares_heads
+                    && further
+                        .get_mut(&partition)
+                        .is_none_or(|(totals, _)| self.take(job, estimate, 0..1, totals, is_up))
+                {
                     *runs = with_it;
                     continue;
                 }
             }
-            heads.entry(self.partitions(job)).or_insert(job);
+            let is_head = *heads.entry(partition.clone()).or_insert(job) == job;
+            if self.depth > 1 {
+                let (totals, count) =
+                    further.entry(partition).or_insert_with(|| (self.totals(job, now, runs, is_up), 0));
+                let earliest = if is_head { self.reservation(job, now, runs, is_up) - now } else { 0 };
+                if *count < self.depth {
+                    assert!(self.take(job, estimate.max(1), earliest as usize..250, totals, is_up));
+                    *count += 1;
+                }
+            }
         }
     }
 
@@ -187,7 +250,11 @@ impl Case {
         let workload = Draft { jobs, requests, ..Draft::default() }.finish().unwrap();
         let outages = Box::new(self.outages.iter().copied());
         let scenario = Scenario { outages, keep_attempts: true, ..Scenario::new(&platform, &workload) };
-        let scheduler = choice(&scheduler::AXIS, if self.backfills { "easy" } else { "fcfs" }, &[]);
+        let scheduler = match self.depth {
+            0 => choice(&scheduler::AXIS, "fcfs", &[]),
+            1 => choice(&scheduler::AXIS, "easy", &[]),
+            depth => choice(&scheduler::AXIS, "conservative", &[]).with("depth", &depth.to_string()).unwrap(),
+        };
         let outcome = engine::replay(scenario, &Policies { scheduler, ..Policies::default() }).unwrap();
 
         let run = |attempt: &AttemptRecord| {
@@ -233,18 +300,25 @@ prop_compose! {
 
 prop_compose! {
     fn cases()(
-        machines in prop::collection::vec(machines(), 1..6),
+        mut machines in prop::collection::vec(machines(), 1..6),
         mut jobs in prop::collection::vec(jobs(), 1..16),
         outages in prop::collection::vec((0..60u32, 0..100i64, 1..15i64), 0..6),
-        backfills in prop::bool::weighted(0.75),
+        depth in select(vec![0, 1, 1, 1, 2, 4]),
     ) -> Case {
         jobs.sort_by_key(|(job, _)| job.submit);
+        // Further reservations are made within each partition, which is all that this replay knows of them.
+        if depth > 1 {
+            machines.iter_mut().for_each(|machine| machine.partitions = &machine.partitions[..1]);
+            for (index, (_, request)) in jobs.iter_mut().enumerate() {
+                request.partition = machines[index % machines.len()].partitions.into();
+            }
+        }
         let outage = |(node, start, length): (u32, i64, i64)| {
             Outage::failure(NodeId(node % machines.len() as u32), Time::from_micros(start)..Time::from_micros(start + length))
         };
         let mut outages: Vec<_> = outages.into_iter().map(outage).collect();
         outages.sort();
-        Case { machines, jobs, outages, backfills }
+        Case { machines, jobs, outages, depth }
     }
 }
 
