@@ -3,7 +3,7 @@
 use super::input::{Input, Trace};
 use super::layout::{histogram, paragraph};
 use crate::error::Result;
-use crate::model::{Cause, CoreTime, Platform, Time, TraceKind};
+use crate::model::{Cause, CoreTime, Node, Platform, Time, TraceKind, Workload};
 use crate::scenario::Reliability;
 use crate::text::{counted, grouped, rounded};
 use crate::trace::{Account, JobsFile, LoadFile, Machine, Origin, OutagesFile};
@@ -65,17 +65,19 @@ impl Findings {
     }
 
     fn workload(mut self, file: &JobsFile) -> Result<Findings> {
-        let (workload, jobs, Origin { epoch, machine, in_flop, .. }) =
-            (&file.workload, file.workload.jobs(), file.origin);
-        let (first, last, work) = (workload.first_submit(), workload.last_submit(), workload.work().secs());
-        let (widest, longest) = (
-            jobs.iter().map(|job| job.cores).max().unwrap_or(0),
-            jobs.iter().map(|job| job.runtime).max().unwrap_or_default(),
-        );
+        let workload = &file.workload;
+        let jobs = file.workload.jobs();
+        let Origin { epoch, machine, in_flop, .. } = file.origin;
+        let first = workload.first_submit();
+        let last = workload.last_submit();
+        let work = workload.work().secs();
+        let widest = jobs.iter().map(|job| job.cores).max().unwrap_or(0);
+        let longest = jobs.iter().map(|job| job.runtime).max().unwrap_or_default();
         // Sizes in flop are reported as they stand, which is their time at speed 1.
-        let (scale, amount) = (if in_flop { Origin::FLOP } else { 1.0 }, |time: Time| {
+        let scale = if in_flop { Origin::FLOP } else { 1.0 };
+        let amount = |time: Time| {
             if in_flop { format!("{} flop", grouped(time.micros())) } else { time.to_string() }
-        });
+        };
         let total = if in_flop { String::new() } else { format!(", {} core-hours", rounded(work / 3600.0)) };
         let facts = json!({ "jobs": jobs.len(), "core_seconds": work * scale, "max_width": widest, "max_runtime_s": longest.secs() * scale, "estimates_missing": file.without_estimates().count(), "estimates_overrun": file.overruns() });
         self.add(
@@ -89,13 +91,15 @@ impl Findings {
             facts,
         );
         self.core_time(file);
+        self.requests(workload);
         self.add(
             "Submitted",
             span(first..last, epoch),
             json!({ "first_submit": first.secs(), "last_submit": last.secs(), "span_s": (last - first).secs() }),
         );
 
-        let (edges, path) = (workload.graph().edge_count(), workload.critical_path());
+        let edges = workload.graph().edge_count();
+        let path = workload.critical_path();
         self.facts.extend([
             ("edges".into(), json!(edges)),
             ("critical_path_s".into(), json!(path.secs() * scale)),
@@ -149,6 +153,20 @@ impl Findings {
         Ok(self)
     }
 
+    fn requests(&mut self, workload: &Workload) {
+        let requests = || workload.ids().filter_map(|job| Some((workload.job(job), workload.request(job)?)));
+        let with_gpus = requests().filter(|(_, request)| request.gpus > 0).count();
+        if with_gpus > 0 {
+            let time: CoreTime = requests().map(|(job, request)| job.runtime.on(request.gpus)).sum();
+            let line =
+                format!("used by {}, for {} GPU-hours", counted(with_gpus, "job"), rounded(time.secs() / 3600.0));
+            self.add("GPUs", line, json!({ "gpu_jobs": with_gpus, "gpu_seconds": time.secs() }));
+        }
+        if let Some(most @ 1..) = requests().map(|(_, request)| request.memory).max() {
+            self.add("Memory", format!("up to {} for a job", gibibytes(most)), json!({ "max_memory_bytes": most }));
+        }
+    }
+
     fn core_time(&mut self, file: &JobsFile) {
         let left_out = file.account.left_out.iter().map(|(reason, time)| (reason.to_string(), json!(time.secs())));
         self.facts.insert("core_seconds_left_out".into(), left_out.collect());
@@ -161,13 +179,13 @@ impl Findings {
     }
 
     fn failures(mut self, file: &OutagesFile, size: Option<u32>) -> Findings {
-        let (trace, systems) = (file.trace(), file.systems());
-        let (window, size) = (trace.span.clone(), size.or(trace.size));
+        let trace = file.trace();
+        let systems = file.systems();
+        let window = trace.span.clone();
+        let size = size.or(trace.size);
         let lengths = || trace.outages.iter().map(|outage| outage.end.min(window.end) - outage.start);
-        let (lasting, down) = (
-            lengths().filter(|&length| length > Time::ZERO).count(),
-            lengths().map(|length| length.on(1)).sum::<CoreTime>().secs(),
-        );
+        let lasting = lengths().filter(|&length| length > Time::ZERO).count();
+        let down = lengths().map(|length| length.on(1)).sum::<CoreTime>().secs();
         let failures = || trace.outages.iter().filter(|outage| outage.cause == Cause::Failure);
         let facts = json!({ "outages": lasting, "instant_outages": trace.outages.len() - lasting, "failures": failures().count(), "down_seconds": down });
         let instants = trace.outages.len() - lasting;
@@ -233,14 +251,23 @@ impl Findings {
     }
 
     fn platform(mut self, platform: &Platform) -> Findings {
-        let (nodes, cores) = (platform.node_count(), platform.core_count());
+        let nodes = platform.node_count();
+        let cores = platform.core_count();
         self.add(
             "Nodes",
             format!("{}, with {} in all", grouped(nodes), counted(cores, "core")),
-            json!({ "nodes": nodes, "cores": cores }),
+            json!({ "nodes": nodes, "cores": cores, "gpus": platform.gpu_count() }),
         );
-        let kinds = commonest(platform.node_ids().map(|node| counted(platform.node(node).cores, "core")));
+        let kinds = commonest(platform.node_ids().map(|node| describe(platform.node(node))));
         self.list("Kinds", kinds.iter().map(|(kind, count)| format!("{} of {kind}", grouped(count))));
+        self.list(
+            "Partitions",
+            platform
+                .partitions
+                .iter()
+                .take(40)
+                .map(|(name, nodes)| format!("{name} ({})", counted(nodes.len(), "node"))),
+        );
         self
     }
 
@@ -264,6 +291,17 @@ impl Findings {
         );
         self
     }
+}
+
+/// `64 cores + 4 GPUs + 512 GiB`
+fn describe(node: Node) -> String {
+    let gpus = (node.gpus > 0).then(|| counted(node.gpus, "GPU"));
+    let memory = (node.memory > 0).then(|| gibibytes(node.memory));
+    [counted(node.cores, "core")].into_iter().chain(gpus).chain(memory).collect::<Vec<_>>().join(" + ")
+}
+
+fn gibibytes(bytes: u64) -> String {
+    format!("{} GiB", rounded(bytes as f64 / f64::from(1 << 30)))
 }
 
 /// `epoch` is the Unix time of time 0, where that is known.

@@ -2,7 +2,7 @@
 
 use super::notes::{Notes, Topic};
 use crate::cluster::Shapes;
-use crate::error::{Result, quoted};
+use crate::error::{Error, Result, quoted};
 use crate::model::{Node, NodeId, Platform, Workload};
 use crate::text::{counted, grouped};
 use crate::trace::JobsFile;
@@ -43,6 +43,20 @@ pub fn reconcile(mut platform: Platform, log: &JobsFile, notes: &mut Notes) -> R
         }
     }
     Ok(platform)
+}
+
+/// Refuses bare numbers for memory, which would be bytes, beside sizes that have units.
+pub fn check_memory_units(workload: &Workload, platform: &Platform) -> Result<()> {
+    const LEAST_LIKELY: u64 = 1_000_000;
+    let of_jobs =
+        workload.ids().filter_map(|job| workload.request(job)).map(|request| request.memory).max().unwrap_or(0);
+    let of_nodes = platform.node_ids().map(|node| platform.node(node).memory).max().unwrap_or(0);
+    let (whose, most) = if of_jobs < of_nodes { ("job asks for", of_jobs) } else { ("node has", of_nodes) };
+    if most == 0 || most >= LEAST_LIKELY || of_jobs.max(of_nodes) < 1000 * LEAST_LIKELY {
+        return Ok(());
+    }
+    let problem = format!("no {whose} more than {} of memory, as a bare number is bytes", counted(most, "byte"));
+    Err(Error::new(problem, "write each size with its unit, such as 4000 MiB or 64 GB"))
 }
 
 /// Notes what the jobs ask for that is ignored or cannot be had. Gives whether any needs several nodes.

@@ -67,6 +67,7 @@ pub fn read(experiment: &Experiment, root: &Node, top: &TopLevel, inputs: &mut I
             let (platform, limits) = &machine.made;
             let jobs = demand.on(platform, limits, inputs)?;
             let asking = jobs.with_requests().unwrap_or_default();
+            resources::check_memory_units(&asking, platform)?;
             let needs_several_nodes = resources::check(&asking, platform, &mut inputs.notes);
             let partitions = Arc::new(resources::partitions(&asking, platform));
             let recorded_wait = demand.file.as_ref().and_then(|file| file.mean_wait());

@@ -11,6 +11,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+/// How far past its limit a logged job may have run. Slurm checks limits every 30 s, and then waits 30 s for the job to stop.
+const TIME_TO_KILL: Time = Time::MINUTE;
+
 /// What a workload trace holds.
 #[derive(Clone, Debug)]
 pub struct JobsFile {
@@ -98,12 +101,15 @@ impl JobsFile {
     /// How long the job or its partition says that it may run.
     /// `None` too for a logged job that outlasts the limit only because its attempts were joined into one.
     pub(crate) fn time_limit(&self, id: JobId, limits: &TimeLimits) -> Option<Time> {
-        let (job, record) = (self.workload.job(id), self.record(id));
+        let job = self.workload.job(id);
+        let record = self.record(id);
         let is_stated = self.origin.states_estimates
             && record.is_none_or(|record| !record.lacks_estimate && !record.has_blank_estimate);
         let limit = if is_stated { job.estimate } else { *limits.get(&*record?.partition)? };
         let is_joined = record.is_some_and(|record| record.held.is_some()) && job.runtime > limit;
-        (!is_joined).then_some(limit)
+        // Only a batch system's own log says how jobs ended.
+        let was_let_finish = self.kills.is_some() && job.runtime <= limit + TIME_TO_KILL;
+        (!is_joined).then_some(if was_let_finish { limit.max(job.runtime) } else { limit })
     }
 
     /// How many jobs ran longer than they stated.
@@ -210,13 +216,15 @@ impl JobsFile {
         };
         let kind = |file: &JobsFile| (file.origin.in_flop, file.origin.epoch.is_some());
         if let Some(odd) = files.iter().position(|file| kind(file) != kind(&files[0])) {
-            let (first, odd) = (files[0].path.display(), files[odd].path.display());
+            let first = files[0].path.display();
+            let odd = files[odd].path.display();
             let problem = format!("{first} and {odd} do not share a clock or a unit of work");
             return Err(Error::new(problem, "join files of one kind"));
         }
         let states_estimates = files.iter().all(|file| file.origin.states_estimates);
         let origin = Origin { states_estimates, ..files[0].origin };
-        let (mut all, mut records) = (Draft::default(), Vec::<Record>::new());
+        let mut all = Draft::default();
+        let mut records = Vec::<Record>::new();
         for (number, file) in (1..).zip(&files) {
             let prefix = if file.workload.workflows().is_empty() { String::new() } else { format!("{number}/") };
             all.append(
@@ -239,7 +247,8 @@ impl JobsFile {
         let mut file = joined.select(|job| {
             origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
         });
-        let (workload, mut ids) = (&file.workload, HashSet::new());
+        let workload = &file.workload;
+        let mut ids = HashSet::new();
         if workload.jobs().is_empty() {
             return Err(Error::new("the files have no job to replay", "give logs in which some job has ended"));
         }
@@ -265,7 +274,9 @@ impl JobsFile {
         let kept: Vec<JobId> = self.workload.ids().filter(|&job| keep(job)).collect();
         let records = kept.iter().filter_map(|&job| self.record(job).cloned()).collect();
         let workload = Arc::new(self.workload.draft_of(&kept).finish().unwrap_or_default());
-        let (path, account, kills) = (self.path.clone(), self.account.clone(), self.kills.clone());
+        let path = self.path.clone();
+        let account = self.account.clone();
+        let kills = self.kills.clone();
         JobsFile { workload, path, account, origin: self.origin, records, kills }
     }
 

@@ -284,3 +284,27 @@ fn the_load_on_gpus_is_given_beside_that_on_cores() {
     let output = lab.ok(&["run", "e.toml", "--dry-run"]);
     says(&(output.stdout + &output.stderr), &["300% of its GPUs"]);
 }
+
+#[test]
+fn a_job_that_slurm_let_run_seconds_over_its_limit_is_not_killed() {
+    let jobs = "JobID|Submit|Start|End|Timelimit|State|NCPUS\n\
+        1|1700000000|1700000000|1700003625|01:00:00|COMPLETED|1\n2|1700000000|1700000000|1700003700|01:00:00|COMPLETED|1\n";
+    let lab = site("name,cores\nn,2\n", jobs, "", "workload.overrun = 'kill'");
+    lab.run()[0].has("jobs_completed=1 jobs_failed=1 useful_core_s=3625 lost_core_s=3600");
+}
+
+#[test]
+fn bare_numbers_for_memory_beside_sizes_are_refused() {
+    site("name,cores,memory\nn,2,64 GB\n", "runtime,memory\n10,40000\n", "", "")
+        .refuses(&["no job asks for more than 40,000 bytes"]);
+    site("name,cores,memory\nn,2,64000\n", "runtime,memory\n10,40 GB\n", "", "")
+        .refuses(&["no node has more than 64,000 bytes"]);
+    assert_eq!(starts("name,cores,memory\nn,2,64000\n", "runtime,memory\n10,40000\n10,40000\n"), [0.0, 10.0]);
+}
+
+#[test]
+fn inspect_gives_gpus_and_memory() {
+    let lab = site("name,cores,gpus,memory\nn,8,4,16 GiB\n", "runtime,gpus,memory\n1h,3,2 GiB\n2h,1,1 GiB\n", "", "");
+    says(&lab.ok(&["inspect", "jobs.csv"]).stdout, &["used by 2 jobs, for 5 GPU-hours", "up to 2 GiB for a job"]);
+    says(&lab.ok(&["inspect", "nodes.csv"]).stdout, &["1 of 8 cores + 4 GPUs + 16 GiB"]);
+}
