@@ -3,6 +3,7 @@
 use super::layout::{hanging, paragraph};
 use crate::experiment::{Plan, Topic};
 use crate::policy::AxisId;
+use crate::study::tries_other_costs;
 use crate::text::{Named, counted, grouped};
 use std::collections::HashSet;
 
@@ -53,7 +54,8 @@ pub fn describe(plan: &Plan) -> String {
     } else {
         format!("; {} skipped", counted(plan.skipped.len(), "combination"))
     };
-    text + &paragraph(&lead("Plan"), &(size + &skipped))
+    let further = if tries_other_costs(plan) { "; then some more, at other checkpoint costs" } else { "" };
+    text + &paragraph(&lead("Plan"), &(size + &skipped + further))
 }
 
 fn lead(heading: &str) -> String {

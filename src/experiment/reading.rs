@@ -4,7 +4,7 @@ use super::fields::Fields;
 use super::inputs::Files;
 use super::keys::scalars::{Text, Zone};
 use super::keys::{Form, Key, One, Several, Slot};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Time;
 use crate::text::{Parsed, units, word};
 use crate::trace::{self, Kind, Mapped, Reading, Unit};
@@ -53,7 +53,10 @@ impl TraceKeys {
     /// Empty if there is no trace.
     pub fn paths(&self, fields: &mut Fields) -> Result<Vec<PathBuf>> {
         match (self.files.stated(), self.file.stated()) {
-            (Some(Several(paths)), _) => fields.paths(self, paths),
+            (Some(_), Some(_)) => {
+                Err(fields.blame(&self.file, Error::new("both `file` and `files` are set", "keep one of them")))
+            }
+            (Some(Several(paths)), None) => fields.paths(self, paths),
             (None, Some(One(path))) => fields.paths(self, std::slice::from_ref(path)),
             (None, None) => Ok(Vec::new()),
         }

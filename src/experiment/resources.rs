@@ -6,7 +6,7 @@ use crate::error::{Error, Result, quoted};
 use crate::model::{Node, NodeId, Platform, Workload};
 use crate::text::{counted, grouped};
 use crate::trace::JobsFile;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 /// `platform`, with the GPUs that the log shows if it states none, and without memory that the log shows to be no limit.
@@ -67,8 +67,9 @@ pub fn check(workload: &Workload, platform: &Platform, notes: &mut Notes) -> boo
         notes.add(Topic::Caution, caution.into());
     }
     if !platform.has_memory() && requests().any(|request| request.memory > 0) {
-        notes.add(Topic::Note, "the platform sets no limit on memory, so the jobs' is ignored".into());
+        notes.add(Topic::Note, "memory limits no job here, so what the jobs ask for is ignored".into());
     }
+    notes.extend(Topic::Caution, unknown_partitions(workload, platform));
     if platform.features.is_empty() && requests().any(|request| !request.constraint.is_empty()) {
         notes.add(Topic::Note, "the platform states no features, so the jobs' constraints are ignored".into());
     }
@@ -83,6 +84,23 @@ pub fn check(workload: &Workload, platform: &Platform, notes: &mut Notes) -> boo
         notes.add(Topic::Caution, caution);
     }
     workload.ids().any(|job| shapes.is_possible(job) && !shapes.fits_one_node(job))
+}
+
+/// A slip in a partition's name would let its jobs run on any node.
+fn unknown_partitions(workload: &Workload, platform: &Platform) -> Option<String> {
+    if platform.partitions.len() < 2 {
+        return None;
+    }
+    let mut known = HashMap::new();
+    let mut strays = workload.ids().filter_map(|job| workload.request(job)).filter(|request| {
+        let is_unknown = || !request.partition.is_empty() && request.partitions_on(platform).is_empty();
+        *known.entry(Arc::as_ptr(request)).or_insert_with(is_unknown)
+    });
+    let example = quoted(&strays.next()?.partition);
+    Some(format!(
+        "the platform lacks the partition of {}, such as {example}, and they may run on any node; correct the names, or add those partitions",
+        counted(1 + strays.count(), "job")
+    ))
 }
 
 /// The partitions that the jobs name, each with whether they use GPUs. Empty unless there are several.

@@ -42,8 +42,10 @@ fn axis<P: ?Sized>(axis: &Axis<P>) -> (String, Value) {
     };
     let forms = axis.policies.iter().flat_map(|spec| {
         let name = json_schema!({ "const": spec.name, "description": spec.about });
+        // In a list of names, the table's parameters must suit every one.
+        let names = json!({ "anyOf": [name, { "type": "array", "contains": name }] });
         let params = spec.params.iter().chain(axis.shared).map(param);
-        let mut table = object(params.chain([("name".into(), or_list(name.clone()).to_value())]).collect());
+        let mut table = object(params.chain([("name".into(), names)]).collect());
         table["required"] = json!(["name"]);
         [name.to_value(), table]
     });

@@ -8,7 +8,7 @@ use super::keys::Key;
 use super::keys::scalars::{PositiveSpan, PresetName, RateScale, Share, Span, Word};
 use super::notes::Topic;
 use super::renewal;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{Platform, Time};
 use crate::scenario::{Injection, Outages, Reliability, Renewal, Victims, preset};
 use crate::text::counted;
@@ -61,6 +61,9 @@ fn renewing(
     demand: &Demand,
     inputs: &mut Inputs,
 ) -> Result<(Outages, Reliability)> {
+    if keys.preset.is_stated() && keys.uptime.is_stated() {
+        return Err(fields.blame(&keys.uptime, Error::new("both `preset` and `uptime` are set", "keep one of them")));
+    }
     let victims = Victims::Share(fields.get(&keys.share).unwrap_or(1.0));
     let (uptime, downtime) = match fields.get(&keys.preset).and_then(preset) {
         Some((uptime, Some(downtime))) if !keys.downtime.is_stated() => (uptime, downtime),

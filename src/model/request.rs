@@ -27,7 +27,11 @@ pub struct Request {
 impl Request {
     /// Those of its partitions that `platform` has, in order and with commas between. With none it may run in any.
     pub fn partitions_on(&self, platform: &Platform) -> String {
-        let known = self.partition.split(',').map(str::trim).filter(|name| platform.partitions.contains_key(*name));
+        let find = |name: &str| {
+            let exact = platform.partitions.get_key_value(name).map(|(known, _)| known);
+            exact.or_else(|| platform.partitions.keys().find(|known| known.eq_ignore_ascii_case(name)))
+        };
+        let known = self.partition.split(',').filter_map(|name| find(name.trim())).map(String::as_str);
         Vec::from_iter(BTreeSet::from_iter(known)).join(",")
     }
 

@@ -11,6 +11,7 @@ mod verify;
 mod warmup;
 
 pub use journals::unfinished;
+pub use other_costs::tries_other_costs;
 pub use results::{Results, Written};
 pub use shard::Shard;
 pub use verify::verify;

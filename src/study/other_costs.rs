@@ -15,16 +15,27 @@ pub struct OtherCosts {
     tried: Vec<usize>,
 }
 
+/// Not where the cost was stated, or cannot change the answer.
+pub fn tries_other_costs(plan: &Plan) -> bool {
+    let setting = plan.combination(0).0;
+    let costs = setting.world.checkpointing;
+    let is_in_doubt = setting.assumes("checkpointing.cost") && costs.bandwidth.is_none() && costs.mtbf.is_some();
+    is_in_doubt
+        && plan.groups().count() == 1
+        && plan.siblings(0).into_iter().filter(|&index| is_ranked(plan, index)).count() > 1
+}
+
+fn is_ranked(plan: &Plan, combination: usize) -> bool {
+    !plan.combination(combination).1.is_bound()
+}
+
 impl OtherCosts {
-    /// `None` where the cost was stated, or cannot change the answer.
     pub fn of(first: &Plan) -> Option<OtherCosts> {
-        let setting = first.combination(0).0;
-        let costs = setting.world.checkpointing;
-        let is_in_doubt = setting.assumes("checkpointing.cost") && costs.bandwidth.is_none() && costs.mtbf.is_some();
-        let is_ranked = |index: &usize| !first.combination(*index).1.is_bound();
-        if !is_in_doubt || first.groups().count() > 1 || first.siblings(0).into_iter().filter(is_ranked).count() < 2 {
+        if !tries_other_costs(first) {
             return None;
         }
+        let setting = first.combination(0).0;
+        let costs = setting.world.checkpointing;
         let at = |cost| {
             let mut changed = setting.clone();
             changed.world.checkpointing.cost = cost;
@@ -32,7 +43,7 @@ impl OtherCosts {
             changed
         };
         let settings = vec![at(costs.cost.divided(3)), at(costs.cost * 3)];
-        let tried: Vec<_> = (0..first.combinations.len()).filter(is_ranked).collect();
+        let tried: Vec<_> = (0..first.combinations.len()).filter(|&index| is_ranked(first, index)).collect();
         let in_setting = |setting| tried.iter().map(move |&index| Combination { setting, ..first.combinations[index] });
         let combinations = (0..settings.len()).flat_map(in_setting).collect();
         let plan = Plan { settings, combinations, trials: first.trials.min(MAX_TRIALS), ..first.clone() };

@@ -71,19 +71,22 @@ impl Unit {
             "runtime" | "estimate" | "duration" | "wait" => {
                 (units::secs(&one) > 0.0, "a unit of time, such as ms, min or h")
             }
-            _ if field.ends_with("bytes") => (units::size(&one) > 0.0, "a unit of size, such as MB or GiB"),
+            _ if field.ends_with("bytes") || field == "memory" => {
+                (units::size(&one) > 0.0, "a unit of size, such as MB or GiB")
+            }
             _ => (text.trim() == "%" && field.ends_with("available"), "no unit for this column, or % for a share"),
         };
         suits.then_some(()).ok_or_else(|| expected.into())
     }
 
     pub fn parse(text: &str) -> Parsed<Unit> {
-        let unix = text.strip_prefix("unix").map(|rest| rest.trim_start_matches(['-', '_', ' ']));
+        let lower = text.trim().to_lowercase();
+        let unix = lower.strip_prefix("unix").map(|rest| rest.trim_start_matches(['-', '_', ' ']));
         let one = format!("1{}", unix.unwrap_or(text));
         let factor =
             [units::secs(&one), units::size(&one), units::fraction(&one)].into_iter().find(|&factor| factor > 0.0);
         factor
             .map(|factor| Unit { factor, is_unix: unix.is_some() })
-            .ok_or_else(|| "a unit such as ms, min, h, MB, GiB, %, unix or unix-ms".into())
+            .ok_or_else(|| "a unit such as ms, min, h, MB, GiB, %, unix or unix_ms".into())
     }
 }

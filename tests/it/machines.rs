@@ -308,3 +308,30 @@ fn inspect_gives_gpus_and_memory() {
     says(&lab.ok(&["inspect", "jobs.csv"]).stdout, &["used by 2 jobs, for 5 GPU-hours", "up to 2 GiB for a job"]);
     says(&lab.ok(&["inspect", "nodes.csv"]).stdout, &["1 of 8 cores + 4 GPUs + 16 GiB"]);
 }
+
+#[test]
+fn a_partition_s_name_may_differ_in_case_and_any_other_slip_is_named() {
+    let nodes = "name,cores,partition\nc,1,cpu\ng,1,gpu\n";
+    assert_eq!(starts(nodes, "runtime,partition\n100,CPU\n100,CPU\n"), [0.0, 100.0]);
+    let lab = site(nodes, "runtime,partition\n100,cpus\n100,cpus\n", "", "");
+    says(&lab.ok(&["run", "e.toml", "--dry-run"]).stdout, &["lacks the partition of 2 jobs, such as `cpus`"]);
+}
+
+#[test]
+fn a_partition_that_completes_no_job_has_no_winner() {
+    let jobs = "runtime,partition,cores\n100,cpu,2\n100,gpu,1\n";
+    let lab = site("name,cores,partition\nc,1,cpu\ng,1,gpu\n", jobs, "", "policies.scheduler = ['fcfs', 'easy']");
+    says(&lab.ok(&["run", "e.toml"]).stdout, &["Partition `cpu`. No job completed"]);
+}
+
+#[test]
+fn a_column_of_memory_may_be_given_a_unit() {
+    let lab = site(
+        "name,cores,memory\nn,2,1 GiB\n",
+        "runtime,memory\n10,600\n10,600\n",
+        "",
+        "workload.columns.memory.unit = 'MiB'",
+    );
+    lab.run();
+    assert_eq!(lab.jobs("start_s"), [0.0, 10.0]);
+}

@@ -127,7 +127,9 @@ impl<'de> Deserializer<'de> for Stated<'_> {
 
     /// A table whose keys are the user's to choose.
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let Some(Value::Table(entries)) = self.value() else { return Err(Fault::Expected("a table".into())) };
+        let Some(Value::Table(entries)) = self.value() else {
+            return Err(Fault::Expected("it in braces, as in { id = \"Job no.\" }".into()));
+        };
         let known = RefCell::default();
         let field = |key| (key, Field { table: &self, key, known: &known });
         visitor.visit_map(MapDeserializer::new(entries.iter().map(|(key, _)| field(key.as_str()))))

@@ -69,6 +69,9 @@ fn of_partition(plan: &Plan, Partition { name, rank_by, runs, summary }: &Partit
     let verdict = Verdict { plan, rank_by, runs, summary, student: Student::default() };
     let best = verdict.best(0..summary.len());
     let heading = if name.is_empty() { "Jobs of no partition".into() } else { format!("Partition {}", quoted(name)) };
+    if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
+        return format!("{heading}. No job completed in any run, so there is nothing to compare.");
+    }
     let findings = [Some(verdict.winner(best)), verdict.rivals(best), verdict.rare_failures()];
     format!("{heading}. {}", findings.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }
