@@ -1,12 +1,13 @@
 //! What is held on each node, for jobs that need particular nodes; and where such a job fits.
 
-use super::levels::{Levels, members};
+use super::levels::{Levels, NodeSet, members};
 use super::reservation::Reservation;
 use super::{Amounts, Booking, Shape, Shapes, Slot};
 use crate::model::{JobId, NodeId, Platform, Time};
 use smallvec::SmallVec;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 /// A node, and how many of its cores.
 pub type Share = (NodeId, u32);
@@ -90,9 +91,13 @@ pub struct ByNode {
     reservations: Vec<Option<Reservation>>,
     /// By shape: whether the open nodes could hold it, and as of how many openings and closings.
     could_fit: Vec<Cell<Option<(u64, bool)>>>,
-    openings: u64,
+    pub openings: u64,
     gpus_held: u32,
     has_exclusive_jobs: bool,
+    /// The nodes that take work.
+    pub open: NodeSet,
+    /// The main copies, by when they are due. Kept from the first time that a policy asks.
+    timetable: OnceCell<BTreeSet<(Time, Slot)>>,
 }
 
 /// Where a job fits.
@@ -119,6 +124,8 @@ impl ByNode {
             openings: 0,
             gpus_held: 0,
             has_exclusive_jobs: shapes.all.iter().any(|shape| shape.exclusive),
+            open: NodeSet::new(nodes, []),
+            timetable: OnceCell::new(),
             shapes,
         };
         platform.node_ids().for_each(|node| by_node.set_open(node, true));
@@ -161,7 +168,7 @@ impl ByNode {
             return answer;
         }
         let usable = self.shapes.pools[shape.pool].nodes.iter().map(|node| (node, self.usable_if_empty(shape, node)));
-        let answer = evenly(shape, usable.clone()).or_else(|| unevenly(shape, usable)).is_some();
+        let answer = spread(shape, usable).is_some();
         known.set(Some((self.openings, answer)));
         answer
     }
@@ -183,7 +190,45 @@ impl ByNode {
         even.or_else(|| unevenly(shape, candidates(self.least_share(shape)?)?))
     }
 
-    /// The same, taking nodes in the order of `candidates`.
+    /// The nodes `among` which `shape` has at least `least` cores now, if need be by evicting extra copies.
+    #[inline]
+    pub fn with_room<'a>(
+        &'a self,
+        shape: &'a Shape,
+        least: u32,
+        among: &'a NodeSet,
+    ) -> impl Iterator<Item = Share> + 'a {
+        let [cores, gpus, memory] = &self.free;
+        let near = [
+            cores.about(least.into()),
+            gpus.about(shape.gpus_each().into()),
+            memory.about(shape.memory_each >> MEMORY_SHIFT),
+        ];
+        let usable =
+            move |node: NodeId| (node, self.capacity[node.index()].usable(shape, &self.held_by_mains[node.index()]));
+        members(among.within(near)).map(usable).filter(move |&(_, cores)| cores >= least)
+    }
+
+    /// The cores that `shape` could have on `node`, if main copies gave up what is `freed` there.
+    #[inline]
+    pub fn usable_without(&self, shape: &Shape, node: NodeId, freed: &Load) -> u32 {
+        let mut held = self.held_by_mains[node.index()];
+        held.change(freed, false);
+        self.capacity[node.index()].usable(shape, &held)
+    }
+
+    /// The main copies, soonest due first.
+    pub fn timetable(&self) -> impl Iterator<Item = (Slot, &Holding)> {
+        let mains = || self.holdings.iter().enumerate().filter(|(_, holding)| holding.is_main);
+        let timetable = self.timetable.get_or_init(|| mains().map(|(slot, holding)| (holding.due, slot)).collect());
+        timetable.iter().map(|&(_, slot)| (slot, &self.holdings[slot]))
+    }
+
+    pub fn holding_in(&self, slot: Slot) -> &Holding {
+        &self.holdings[slot]
+    }
+
+    /// Where `shape` goes if it takes nodes in the order of `candidates`.
     pub fn shares(&self, shape: &Shape, candidates: impl Iterator<Item = NodeId>, among: Among) -> Option<Shares> {
         let mut seen = Vec::new();
         let usable = candidates.map(|node| (node, self.usable(shape, node, among)));
@@ -211,6 +256,11 @@ impl ByNode {
     pub fn parts(&self, slot: Slot) -> impl Iterator<Item = (NodeId, u32, u32)> {
         self.holdings[slot].parts.iter().map(|(node, part)| (*node, part.cores, part.gpus))
     }
+}
+
+/// Spreads `shape` over some of the nodes that have these `usable` cores: evenly, if it can.
+pub fn spread(shape: &Shape, usable: impl Iterator<Item = Share> + Clone) -> Option<Shares> {
+    evenly(shape, usable.clone()).or_else(|| unevenly(shape, usable))
 }
 
 /// On the first nodes that each have an even share of what is left. A shape with any number of nodes takes all they have.
@@ -290,6 +340,11 @@ impl ByNode {
         let before = self.free_on(node);
         self.capacity[node.index()].cores = if is_open { self.cores[node.index()] } else { 0 };
         self.relevel(node, before);
+        if is_open {
+            self.open.insert(node)
+        } else {
+            self.open.remove(node)
+        }
         self.openings += 1;
         self.reservations.iter_mut().flatten().for_each(Reservation::forget_head);
     }
@@ -297,6 +352,9 @@ impl ByNode {
     fn set_main(&mut self, slot: Slot, is_main: bool) {
         let mut holding = std::mem::take(&mut self.holdings[slot]);
         holding.is_main = is_main;
+        if let Some(timetable) = self.timetable.get_mut() {
+            _ = if is_main { timetable.insert((holding.due, slot)) } else { timetable.remove(&(holding.due, slot)) };
+        }
         for (node, part) in &holding.parts {
             let before = self.free_on(*node);
             self.held_by_mains[node.index()].change(part, is_main);

@@ -18,6 +18,37 @@ impl NodeSet {
         self.0[node.index() / 64] >> (node.0 % 64) & 1 == 1
     }
 
+    #[inline]
+    pub fn insert(&mut self, node: NodeId) {
+        self.0[node.index() / 64] |= 1 << (node.0 % 64);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, node: NodeId) {
+        self.0[node.index() / 64] &= !(1 << (node.0 % 64));
+    }
+
+    pub fn clear(&mut self) {
+        self.0.fill(0);
+    }
+
+    /// Keeps the nodes that are also in `other`.
+    #[inline]
+    pub fn intersect(&mut self, other: &NodeSet) {
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours &= theirs);
+    }
+
+    /// Drops the nodes that are in `other`.
+    #[inline]
+    pub fn subtract(&mut self, other: &NodeSet) {
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours &= !theirs);
+    }
+
+    #[inline]
+    pub fn count(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
     /// In order.
     pub fn iter(&self) -> impl Iterator<Item = NodeId> + Clone {
         members(self.0.iter().copied())

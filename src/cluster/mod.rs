@@ -13,7 +13,8 @@ mod reservation;
 mod shapes;
 
 pub use bit_set::BitSet;
-pub use by_node::{Among, ByNode, Share, Shares};
+pub use by_node::{Among, ByNode, Holding, Load, Share, Shares, spread};
+pub use levels::NodeSet;
 pub use occupancy::Closure;
 pub use shapes::{Amounts, Shape, Shapes};
 

@@ -1,7 +1,7 @@
 //! Jobs sorted by what they need of the platform. Jobs of one shape fit, or do not, together.
 
 use super::levels::NodeSet;
-use crate::model::{JobId, Node, NodeId, Platform, Request, Workload};
+use crate::model::{Job, JobId, Node, NodeId, Platform, Request, Workload};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -97,9 +97,11 @@ impl Pool {
 impl Shapes {
     /// `None` where a count of free cores is all that any job needs.
     pub fn new(platform: &Platform, workload: &Workload) -> Option<Shapes> {
-        if !workload.needs_particular_nodes(platform) {
-            return None;
-        }
+        workload.needs_particular_nodes(platform).then(|| Shapes::always(platform, workload))
+    }
+
+    /// The jobs that were withdrawn at the platform's site are numbered after the workload's.
+    pub fn always(platform: &Platform, workload: &Workload) -> Shapes {
         let mut sorter = Sorter {
             platform,
             has_memory: platform.has_memory(),
@@ -109,15 +111,15 @@ impl Shapes {
         sorter.pool(NodeSet::new(platform.node_count(), platform.node_ids()));
         let usual = Arc::default();
         let mut known = HashMap::new();
-        let shape = |id| {
-            let job = workload.job(id);
-            let request = workload.request(id).unwrap_or(&usual);
+        let shape = |(job, request): (&Job, &Arc<Request>)| {
             *known
                 .entry((job.cores, job.nodes, Arc::as_ptr(request)))
                 .or_insert_with(|| sorter.shape(job.cores, job.nodes, request))
         };
-        let of_job = workload.ids().map(shape).collect();
-        Some(Shapes { of_job, ..sorter.shapes })
+        let jobs = workload.ids().map(|id| (workload.job(id), workload.request(id).unwrap_or(&usual)));
+        let withdrawn = platform.site.iter().flat_map(|site| site.withdrawn.iter());
+        let of_job = jobs.chain(withdrawn.map(|each| (&each.job, &each.request))).map(shape).collect();
+        Shapes { of_job, ..sorter.shapes }
     }
 
     #[inline]
@@ -137,6 +139,25 @@ impl Shapes {
 
     pub fn nodes_of(&self, pool: usize) -> impl Iterator<Item = NodeId> {
         self.pools[pool].nodes.iter()
+    }
+
+    /// The nodes that `shape` may use.
+    #[inline]
+    pub fn pool(&self, shape: &Shape) -> &NodeSet {
+        &self.pools[shape.pool].nodes
+    }
+
+    /// Those of its partitions, whatever their features.
+    pub fn partition_nodes(&self, shape: &Shape) -> &NodeSet {
+        &self.pools[self.queue_pools[shape.queue]].nodes
+    }
+
+    /// The fewest cores that `shape` has on a node: an even share, unless its nodes are too unlike for that.
+    pub fn least_cores(&self, shape: &Shape) -> u32 {
+        let is_ample = |node: &Node| shape.suits(node) && node.cores.saturating_mul(shape.nodes) >= shape.cores;
+        let ample: u32 =
+            self.pools[shape.pool].sizes.iter().filter(|(node, _)| is_ample(node)).map(|(_, count)| count).sum();
+        if shape.nodes > 0 && ample >= shape.nodes { shape.cores / shape.nodes } else { 1 }
     }
 
     pub fn queues(&self) -> usize {

@@ -8,6 +8,7 @@ use super::sharing::{FileSystem, Turn};
 use super::store::Lineage;
 use super::timers::Timers;
 use crate::cluster::Slot;
+use crate::model::site::Fate;
 use crate::model::{AttemptRecord, Cause, Ending, JobId, NodeId, Status, Time};
 use std::collections::BTreeSet;
 
@@ -198,7 +199,7 @@ impl Engine<'_> {
         }
     }
 
-    /// The attempt has reached its time limit. Unless another copy runs on, its job has failed.
+    /// The attempt has reached its time limit.
     pub(super) fn time_out(&mut self, slot: Slot) {
         if self.running.stopped.contains(&slot) {
             return self.interrupt(slot, Ending::Failed);
@@ -206,13 +207,25 @@ impl Engine<'_> {
         self.view.release(slot);
         let job = self.cut_short(slot, Ending::TimedOut);
         if !self.promote_copy(job) {
-            self.fail(job);
+            self.chain_or_fail(job);
         }
     }
 
     /// The scheduler has already freed its cores.
     pub(super) fn evict(&mut self, slot: Slot) {
         self.cut_short(slot, Ending::Evicted);
+    }
+
+    /// The scheduler has already freed its cores. Unless another copy runs on, its job meets its `fate`.
+    #[inline(never)]
+    pub(super) fn preempt(&mut self, slot: Slot, fate: Fate) {
+        self.unfold(slot);
+        let job = self.cut_short(slot, Ending::Preempted);
+        match fate {
+            _ if self.promote_copy(job) => {}
+            Fate::Requeue => self.enqueue(job),
+            Fate::Cancel => self.fail(job),
+        }
     }
 
     pub(super) fn cancel(&mut self, slot: Slot) {
@@ -243,8 +256,10 @@ impl Engine<'_> {
         let history = self.census.histories.entry(job).or_default();
         history.copies.retain(|&copy| copy != slot);
         if matches!(ending, Ending::Cancelled | Ending::Evicted) {
-            history.cancelled += spent.computing;
-            history.cancelled_attempts.push(attempt.number);
+            history.cancelled.add(attempt.number, spent.computing);
+        } else if ending == Ending::Preempted {
+            history.preempted.add(attempt.number, spent.computing);
+            self.outcome.counts.preemptions += 1;
         } else {
             history.failed += spent.computing;
             if !matches!(ending, Ending::Stalled | Ending::TimedOut) {

@@ -63,16 +63,35 @@ impl Census {
 #[derive(Default)]
 pub struct History {
     pub store: Store,
-    /// The computing of attempts that failed, and of those that were cancelled, with their
-    /// numbers. Some may yet prove useful, so it is booked when the job ends.
+    /// The computing of attempts that failed, were cancelled and were preempted. Some may yet prove useful, so it is
+    /// booked when the job ends.
     pub failed: Time,
-    pub cancelled: Time,
-    pub cancelled_attempts: Vec<u32>,
+    pub cancelled: Computing,
+    pub preempted: Computing,
     /// How often it has been queued again since the furthest checkpoint last moved, and where that was.
     pub fruitless: u32,
     furthest: Time,
     /// Its running attempts, the main copy first, if it may have extra copies.
     pub copies: Vec<Slot>,
+}
+
+/// What some of a job's attempts computed.
+#[derive(Default)]
+pub struct Computing {
+    time: Time,
+    /// Their numbers.
+    attempts: Vec<u32>,
+}
+
+impl Computing {
+    pub fn has(&self, attempt: u32) -> bool {
+        self.attempts.contains(&attempt)
+    }
+
+    pub fn add(&mut self, attempt: u32, time: Time) {
+        self.time += time;
+        self.attempts.push(attempt);
+    }
 }
 
 impl Engine<'_> {
@@ -117,6 +136,17 @@ impl Engine<'_> {
             return self.enqueue(job);
         }
         self.fail(job);
+    }
+
+    /// The job's last running copy has reached its time limit. A chain goes on, as long as each link saves something.
+    pub(super) fn chain_or_fail(&mut self, job: JobId) {
+        let history = self.history(job);
+        let before = std::mem::replace(&mut history.furthest, history.store.furthest());
+        if history.furthest > before && self.workload.needs(job).is_chained {
+            self.enqueue(job)
+        } else {
+            self.fail(job)
+        }
     }
 
     /// Gives up on a job that has no attempt running.
@@ -214,10 +244,13 @@ impl Engine<'_> {
     }
 
     fn book_history(&mut self, job: JobId, history: &History, lineage: &Lineage) {
-        let from_cancelled = lineage.share_of(&history.cancelled_attempts);
+        let from_cancelled = lineage.share_of(&history.cancelled.attempts);
+        let from_preempted = lineage.share_of(&history.preempted.attempts);
+        let from_failed = lineage.computing - from_cancelled - from_preempted;
         self.charge(job, |ledger| &mut ledger.useful, lineage.computing);
-        self.charge(job, |ledger| &mut ledger.redundant, history.cancelled - from_cancelled);
-        self.charge(job, |ledger| &mut ledger.lost, history.failed - (lineage.computing - from_cancelled));
+        self.charge(job, |ledger| &mut ledger.redundant, history.cancelled.time - from_cancelled);
+        self.charge(job, |ledger| &mut ledger.preempted, history.preempted.time - from_preempted);
+        self.charge(job, |ledger| &mut ledger.lost, history.failed - from_failed);
         self.meter.stored_bytes -= history.store.bytes;
     }
 }

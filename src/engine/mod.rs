@@ -237,6 +237,7 @@ impl<'a> Engine<'a> {
                     }
                 }
                 Decision::Evict(slot) => self.evict(slot),
+                Decision::Preempt(slot, fate) => self.preempt(slot, fate),
             }
         }
     }

@@ -70,10 +70,9 @@ impl Engine<'_> {
         let (source, checkpoint) = best.filter(|(_, checkpoint)| checkpoint.work > Time::ZERO)?;
         let mut checkpoint = checkpoint.clone();
         let is_running = |number| history.copies.iter().any(|&slot| self.running.attempts[slot].number == number);
-        checkpoint
-            .lineage
-            .parts
-            .retain(|&(number, _)| is_running(number) || history.cancelled_attempts.contains(&number));
+        checkpoint.lineage.parts.retain(|&(number, _)| {
+            is_running(number) || history.cancelled.has(number) || history.preempted.has(number)
+        });
         Some((source, checkpoint))
     }
 

@@ -122,6 +122,7 @@ impl Knowledge<'_> {
             .interval(&self.outlook(job, computing, &costs, whereabouts))
             .map_or(Time::NEVER, |interval| interval.max(least));
         let restart = if saved > Time::ZERO { costs.restart } else { Time::ZERO };
+        let interval = self.within_link(job, interval, restart, &costs);
         let points = self
             .jobs
             .needs(job)
@@ -129,6 +130,18 @@ impl Knowledge<'_> {
             .as_ref()
             .map_or(i64::MAX, |points| (points.len() - points.partition_point(|&point| point <= saved)) as i64);
         (interval, restart + computing + costs.of_first(computing.breaks(interval).min(points)))
+    }
+
+    /// A link of a chain shortens its `interval` until a checkpoint ends just at its time limit.
+    #[inline]
+    fn within_link(&self, job: JobId, interval: Time, restart: Time, costs: &Costs) -> Time {
+        let needs = self.jobs.needs(job);
+        let room = needs.time_limit - restart;
+        if !needs.is_chained || room <= costs.full {
+            return interval;
+        }
+        let checkpoints = 1 + room.breaks(interval.min(room) + costs.full);
+        Some(room.divided(checkpoints) - costs.full).filter(|&fitting| fitting > Time::ZERO).unwrap_or(interval)
     }
 
     #[inline]

@@ -60,6 +60,11 @@ impl<'a> StatedJobs<'a> {
         self.0.graph()
     }
 
+    /// The id of the array that `job` is a task of.
+    pub(crate) fn array(self, job: JobId) -> Option<u64> {
+        self.0.array(job)
+    }
+
     #[inline]
     pub(crate) fn is_plain(self) -> bool {
         self.0.is_plain()

@@ -25,6 +25,8 @@ pub struct Metric {
     pub(crate) whole: bool,
     /// Whether the summary compares it with the baseline's.
     pub(crate) compared: bool,
+    /// Whether it is in the tables only where Slurm's rules apply.
+    pub(crate) is_of_sites: bool,
     value: fn(&Metrics) -> Option<f64>,
 }
 
@@ -50,7 +52,7 @@ impl Metric {
     }
 
     const fn new(name: &'static str, about: &'static str, value: fn(&Metrics) -> Option<f64>) -> Metric {
-        Metric { name, about, value, prefer: Prefer::Less, whole: false, compared: false }
+        Metric { name, about, value, prefer: Prefer::Less, whole: false, compared: false, is_of_sites: false }
     }
 
     const fn whole(self) -> Metric {
@@ -59,6 +61,10 @@ impl Metric {
 
     const fn more_is_better(self) -> Metric {
         Metric { prefer: Prefer::More, ..self }
+    }
+
+    const fn of_sites(self) -> Metric {
+        Metric { is_of_sites: true, ..self }
     }
 
     const fn compared(self) -> Metric {
@@ -212,6 +218,15 @@ pub static METRICS: &[Metric] = &[
     Metric::new("redundant_gpu_s", "As `redundant_core_s`, for GPUs", |m| Some(m.gpu_ledger?.redundant.secs())),
     Metric::new("idle_gpu_s", "As `idle_core_s`, for GPUs", |m| Some(m.gpu_ledger?.idle.secs())),
     Metric::new("down_gpu_s", "As `down_core_s`, for GPUs", |m| Some(m.gpu_ledger?.down.secs())),
+    Metric::new("preempted_core_s", "Computing thrown away when jobs were preempted", |m| {
+        Some(m.ledger.preempted.secs())
+    })
+    .of_sites(),
+    Metric::new("preempted_gpu_s", "As `preempted_core_s`, for GPUs", |m| Some(m.gpu_ledger?.preempted.secs()))
+        .of_sites(),
+    Metric::new("preemptions", "Attempts that were preempted", |m| Some(m.counts.preemptions as f64))
+        .whole()
+        .of_sites(),
 ];
 
 impl Metrics {

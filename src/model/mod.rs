@@ -12,6 +12,7 @@ mod platform;
 mod random;
 mod request;
 mod scenario;
+pub(crate) mod site;
 mod time;
 mod workload;
 

@@ -66,6 +66,8 @@ pub struct Ledger {
     pub transfer: CoreTime,
     /// Copies that were cancelled.
     pub redundant: CoreTime,
+    /// Computing that was thrown away when its job was preempted.
+    pub preempted: CoreTime,
     /// Up and unused.
     pub idle: CoreTime,
     /// Down, noticed or not.
@@ -74,7 +76,7 @@ pub struct Ledger {
 
 impl Ledger {
     pub(crate) fn waste(&self) -> CoreTime {
-        self.lost + self.checkpoint + self.restart + self.transfer + self.redundant
+        self.lost + self.checkpoint + self.restart + self.transfer + self.redundant + self.preempted
     }
 
     /// Core time held by attempts.
@@ -84,7 +86,7 @@ impl Ledger {
 
     /// Usage other than waiting for data.
     pub(crate) fn busy(&self) -> CoreTime {
-        self.useful + self.lost + self.checkpoint + self.restart + self.redundant
+        self.useful + self.lost + self.checkpoint + self.restart + self.redundant + self.preempted
     }
 
     /// Cores times makespan.
@@ -110,6 +112,8 @@ pub enum Ending {
     Cancelled,
     /// It was an extra copy, and a main copy needed its cores.
     Evicted,
+    /// A job that may preempt it needed its nodes.
+    Preempted,
     /// It reached its time limit.
     TimedOut,
     /// The run ended while local load held it still.
@@ -152,6 +156,8 @@ pub struct AttemptRecord {
 pub struct Counts {
     /// Attempts ended by a failure, or by a node leaving.
     pub interruptions: u64,
+    /// Attempts that gave way to a job that may preempt them.
+    pub preemptions: u64,
     /// Those committed.
     pub checkpoints: u64,
     /// The most bytes that checkpoints held at once.

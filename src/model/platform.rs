@@ -1,5 +1,6 @@
 //! The machine: nodes, their cores and their speeds.
 
+use super::site::Site;
 use super::{Names, Time};
 use crate::text::{Parsed, grouped, units};
 use std::collections::{BTreeMap, HashMap};
@@ -99,6 +100,8 @@ pub struct Platform {
     pub(crate) names: Names,
     /// All the nodes of its file, where it is only one partition of them.
     pub(crate) whole: Option<Arc<Platform>>,
+    /// The rules of the Slurm that runs it, where they are known.
+    pub(crate) site: Option<Arc<Site>>,
 }
 
 impl Platform {
@@ -144,6 +147,7 @@ impl Platform {
             features: NodeGroups::default(),
             names: Names::default(),
             whole: None,
+            site: None,
             groups,
         })
     }
@@ -159,6 +163,7 @@ impl Platform {
             features,
             names: self.names.clone(),
             whole: self.whole.clone(),
+            site: self.site.clone(),
             ..changed
         })
     }

@@ -22,6 +22,8 @@ pub struct Request {
     pub account: String,
     /// Its quality of service.
     pub qos: String,
+    /// The name of the reservation that it runs in.
+    pub reservation: String,
 }
 
 impl Request {

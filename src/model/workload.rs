@@ -53,6 +53,8 @@ pub struct Needs {
     pub deadline: Time,
     /// An attempt that lasts this long is killed, and its job fails; [`Time::NEVER`] for no limit.
     pub time_limit: Time,
+    /// Whether it then goes on from its last checkpoint instead, as the next link of a chain.
+    pub is_chained: bool,
     /// The amounts of work at which it can checkpoint, ascending; `None` for anywhere.
     pub points: Option<Arc<[Time]>>,
     /// Its own speed on some nodes, sorted by node.
@@ -68,6 +70,7 @@ static USUAL: Needs = Needs {
     replicate: true,
     deadline: Time::NEVER,
     time_limit: Time::NEVER,
+    is_chained: false,
     points: None,
     speeds: None,
     workflow: None,
@@ -339,6 +342,22 @@ impl Workload {
     /// Its id as its file gave it.
     pub fn name(&self, job: JobId) -> String {
         self.names.name(self.row(job))
+    }
+
+    /// Each job that `limit` gives a shorter time limit becomes a chain of attempts.
+    pub(crate) fn with_chains(mut self, limit: impl Fn(JobId) -> Option<Time>) -> Workload {
+        self.needs.resize(self.jobs.len(), Needs::default());
+        for (id, needs) in self.ids().zip(&mut self.needs) {
+            if let Some(limit) = limit(id).filter(|&limit| limit < needs.time_limit) {
+                needs.time_limit = limit;
+                needs.is_chained = true;
+            }
+        }
+        Workload { is_plain: false, ..self }
+    }
+
+    pub(crate) fn array(&self, job: JobId) -> Option<u64> {
+        super::site::array_of(self.names.get(self.row(job))?)
     }
 
     /// Where the job stood in its draft.

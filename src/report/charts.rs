@@ -10,14 +10,15 @@ use crate::results::{Estimate, place};
 use crate::text::Named;
 use std::collections::{BTreeMap, HashSet};
 
-/// The ledger's entries; the waste is the five in the middle.
-const LEDGER: [(&str, &str); 8] = [
+/// The ledger's entries; the waste is the six in the middle.
+const LEDGER: [(&str, &str); 9] = [
     ("useful", COLOURS[0]),
     ("lost", COLOURS[1]),
     ("checkpoint", COLOURS[5]),
     ("restart", COLOURS[3]),
     ("transfer", COLOURS[6]),
     ("redundant", COLOURS[2]),
+    ("preempted", COLOURS[4]),
     ("idle", GREY),
     ("down", INK),
 ];
@@ -62,7 +63,7 @@ pub fn ranking(findings: &Findings, entries: &[&Entry]) -> String {
 }
 
 pub fn ledger(findings: &Findings, entries: &[&Entry], only_waste: bool) -> String {
-    let (parts, title) = if only_waste { (&LEDGER[1..6], "Wasted core time") } else { (&LEDGER[..], "All core time") };
+    let (parts, title) = if only_waste { (&LEDGER[1..7], "Wasted core time") } else { (&LEDGER[..], "All core time") };
     let part = |entry: &Entry, name: &str| {
         findings.estimate(&format!("{name}_core_s"), entry).map_or(0.0, |estimate| estimate.mean)
     };

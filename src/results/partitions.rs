@@ -51,6 +51,7 @@ impl Partition {
             "restart_",
             "transfer_",
             "redundant_",
+            "preempted_",
             "interruptions",
         ];
         STARTS.iter().any(|start| metric.name.starts_with(start))

@@ -72,6 +72,7 @@ pub fn jobs(file: &JobsFile) -> Vec<Column> {
     columns.add("user", requests().map(|request| text(&request?.user)));
     columns.add("account", requests().map(|request| text(&request?.account)));
     columns.add("qos", requests().map(|request| text(&request?.qos)));
+    columns.add("reservation", requests().map(|request| text(&request?.reservation)));
     columns.add("workflow", needs().map(|needs| Some(workload.workflows().name(needs.workflow? as usize))));
     columns.add("parents", workload.ids().map(|job| list(&mut parents(job).map(|parent| workload.name(parent.job)))));
     columns.add(

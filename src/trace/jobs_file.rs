@@ -5,9 +5,11 @@ use super::formats::hostlist::HostList;
 use super::node_events::JobEvidence;
 use super::{Account, Machine, Origin, TimeLimits, used_nodes};
 use crate::error::{Error, Result, quoted};
+use crate::model::site::Withdrawn;
 use crate::model::{CoreTime, Draft, Job, JobId, NodeId, Platform, Request, Time, Workload};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -28,6 +30,8 @@ pub struct JobsFile {
     pub(crate) records: Vec<Record>,
     /// Of the whole log, whichever jobs are chosen. `None` if it does not say how jobs ended.
     pub(crate) kills: Option<Arc<[Kill]>>,
+    /// The jobs that stood in the queue and did no work.
+    pub(crate) withdrawn: Arc<[Withdrawn]>,
 }
 
 /// An attempt that ended because one of its nodes failed.
@@ -83,6 +87,7 @@ impl JobsFile {
             origin,
             records: Vec::new(),
             kills: None,
+            withdrawn: Arc::default(),
         }
     }
 
@@ -110,6 +115,17 @@ impl JobsFile {
         // Only a batch system's own log says how jobs ended.
         let was_let_finish = self.kills.is_some() && job.runtime <= limit + TIME_TO_KILL;
         (!is_joined).then_some(if was_let_finish { limit.max(job.runtime) } else { limit })
+    }
+
+    /// The longest time that any job asked for or took.
+    pub(crate) fn longest(&self) -> Time {
+        longest(self.workload.jobs())
+    }
+
+    /// The names of the nodes on which `job` first ran.
+    pub(crate) fn first_nodes(&self, job: JobId) -> Vec<String> {
+        let list = self.record(job).and_then(|record| record.node_lists().next()).unwrap_or_default();
+        HostList::parse_or_name(list).names().take(Platform::MAX_NODES as usize).collect()
     }
 
     /// How many jobs ran longer than they stated.
@@ -164,6 +180,13 @@ impl JobsFile {
             .filter(|name| !name.is_empty())
             .collect();
         names.into_iter().collect()
+    }
+
+    /// From the first submit to the last end that a log with dates shows.
+    pub(crate) fn recorded_span(&self) -> Option<Range<Time>> {
+        let end = |job| Some(self.workload.job(job).submit + self.record(job)?.wait? + self.workload.job(job).runtime);
+        let last_end = self.workload.ids().filter_map(end).max().filter(|_| self.origin.epoch == Some(Time::ZERO))?;
+        Some(self.workload.first_submit()..last_end)
     }
 
     /// Over the jobs that have one.
@@ -242,7 +265,8 @@ impl JobsFile {
         let account = Account::sum(files.iter().map(|file| &file.account));
         let kills = files.iter().filter_map(|file| file.kills.as_deref()).collect::<Vec<_>>();
         let kills = (!kills.is_empty()).then(|| kills.concat().into());
-        let joined = JobsFile { workload, path: files[0].path.clone(), account, origin, records, kills };
+        let withdrawn = files.iter().flat_map(|file| file.withdrawn.iter().cloned()).collect();
+        let joined = JobsFile { workload, path: files[0].path.clone(), account, origin, records, kills, withdrawn };
         let mut seen = HashSet::new();
         let mut file = joined.select(|job| {
             origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
@@ -277,7 +301,7 @@ impl JobsFile {
         let path = self.path.clone();
         let account = self.account.clone();
         let kills = self.kills.clone();
-        JobsFile { workload, path, account, origin: self.origin, records, kills }
+        JobsFile { workload, path, account, origin: self.origin, records, kills, withdrawn: self.withdrawn.clone() }
     }
 
     /// Whether sacct's columns of fixed width cut any list of nodes short.

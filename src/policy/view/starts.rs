@@ -2,6 +2,7 @@
 
 use super::View;
 use crate::cluster::{Among, Booking, Share, Shares, Slot};
+use crate::model::site::Fate;
 use crate::model::{JobId, NodeId};
 
 #[derive(Clone, Copy, Debug)]
@@ -9,6 +10,8 @@ pub enum Decision {
     Start(Slot),
     /// Its cores are already freed.
     Evict(Slot),
+    /// The same for a main copy.
+    Preempt(Slot, Fate),
 }
 
 /// A start that a scheduler asked for, and why it is impossible.
@@ -59,6 +62,21 @@ impl View<'_> {
         self.is_waiting(job) && self.book_among(job, nodes, false)
     }
 
+    /// Starts `job`, which must be waiting, on `shares` that are free. Gives its slot.
+    pub(crate) fn start_with(&mut self, job: JobId, shares: &[Share]) -> Option<Slot> {
+        if shares.iter().any(|&(node, cores)| self.usable(job, node, Among::Free) < cores) {
+            self.refuse(job, NO_ROOM);
+            return None;
+        }
+        self.is_waiting(job).then(|| self.start_evicting(job, shares))
+    }
+
+    /// Ends the main copy in `slot`, and frees its cores at once.
+    pub(crate) fn preempt(&mut self, slot: Slot, fate: Fate) {
+        self.release(slot);
+        self.decisions.push(Decision::Preempt(slot, fate));
+    }
+
     /// Evicts extra copies, the youngest first, until there are as many idle cores as `job` needs.
     #[inline(never)]
     pub fn make_room(&mut self, job: JobId) {
@@ -81,13 +99,13 @@ impl View<'_> {
         let by_node = self.cluster.by_node.as_ref();
         match shares.or_else(|| by_node.and_then(|by_node| by_node.lowest_shares(by_node.shapes.of(job), Among::Free)))
         {
-            Some(shares) => self.start_evicting(job, &shares),
+            Some(shares) => _ = self.start_evicting(job, &shares),
             None => self.refuse(job, NO_ROOM),
         }
     }
 
     /// The `shares` must be free.
-    fn start_evicting(&mut self, job: JobId, shares: &[Share]) {
+    fn start_evicting(&mut self, job: JobId, shares: &[Share]) -> Slot {
         for &(node, cores) in shares {
             while self.usable(job, node, Among::Idle) < cores
                 && let Some(slot) = self.cluster.last_extra_on(node)
@@ -97,6 +115,7 @@ impl View<'_> {
         }
         let slot = self.cluster.take(self.cluster.idle_cores_of(shares));
         self.book(slot, job, false);
+        slot
     }
 
     /// Returns whether the idle cores of `nodes` were enough.

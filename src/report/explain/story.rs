@@ -99,6 +99,7 @@ impl Timeline<'_> {
             Ending::ManagerFailed => "stopped when the manager failed".into(),
             Ending::Cancelled => "was cancelled, as another copy had won,".into(),
             Ending::Evicted => "gave way to another job".into(),
+            Ending::Preempted => "was preempted".into(),
             Ending::TimedOut => "was killed at its time limit".into(),
             Ending::Stalled => "stood still until the run ended".into(),
         };

@@ -164,7 +164,7 @@ pub fn enter_alone(record: Record, requeues: &mut Requeues, log: &mut JobLog) {
 pub fn enter(records: &[Record], requeues: &mut Requeues, log: &mut JobLog) {
     let mut attempts = attempts(records, log);
     let job = match (attempts.pop(), &attempts[..]) {
-        (None, _) => return,
+        (None, _) => return records.last().into_iter().for_each(|record| withdraw(record, log)),
         (Some(only), []) => only.job,
         (Some(last), earlier) => join(earlier, &last, requeues, log),
     };
@@ -173,6 +173,14 @@ pub fn enter(records: &[Record], requeues: &mut Requeues, log: &mut JobLog) {
     // An attempt that took no time may have come first.
     let held = if start < job.submit + job.wait { Some(0.0) } else { job.held };
     log.push(Logged { submit, wait: start - submit, held, ..job });
+}
+
+/// Keeps a job that did no work, if it stood in the queue.
+fn withdraw(record: &Record, log: &mut JobLog) {
+    let was_cancelled = record.start.is_nan() || record.job.node_list.is_empty() && record.ending == Ending::Stopped;
+    if !record.job.ran() {
+        log.withdraw(&record.job, if was_cancelled { record.end } else { f64::NAN });
+    }
 }
 
 fn join(earlier: &[Attempt], last: &Attempt, requeues: &mut Requeues, log: &mut JobLog) -> Logged {

@@ -135,6 +135,8 @@ struct TimeColumns {
 }
 
 struct AskColumns {
+    /// For a job that was given no resources.
+    resources: Column,
     /// These two are for logs with no list of trackable resources. GPUs are for each node.
     generic_resources: Column,
     requested_memory: Column,
@@ -142,6 +144,7 @@ struct AskColumns {
     user: Column,
     account: Column,
     qos: Column,
+    reservation: Column,
 }
 
 impl Columns {
@@ -168,12 +171,14 @@ impl Columns {
             cores: column(&["ncpus", "alloccpus"]).or(asked_cores),
             resources: column(&["alloctres", "reqtres"]),
             asks: AskColumns {
+                resources: column(&["reqtres"]),
                 generic_resources: column(&["reqgres"]),
                 requested_memory: column(&["reqmem"]),
                 constraint: column(&["constraints"]),
                 user: column(&["user"]),
                 account: column(&["account"]),
                 qos: column(&["qos"]),
+                reservation: column(&["reservation"]),
             },
             priority: column(&["priority"]),
             node_list: column(&["nodelist"]),
@@ -219,7 +224,7 @@ impl Row<'_> {
     /// Where Slurm does not count memory, a job's list of resources has none, whatever it asked for.
     fn request(&self, cores: f64, nodes: f64) -> Request {
         let columns = &self.columns.asks;
-        let resources = self.whole_cell(self.columns.resources);
+        let resources = self.resources();
         let (mut gpus, mut memory) = slurm_resources::tracked_gpus_and_memory(resources);
         if gpus.is_nan() {
             gpus = slurm_resources::generic_gpus(self.whole_cell(columns.generic_resources), nodes);
@@ -237,6 +242,23 @@ impl Row<'_> {
             user: self.cell(columns.user).into(),
             account: self.cell(columns.account).into(),
             qos: self.cell(columns.qos).into(),
+            reservation: self.cell(columns.reservation).into(),
+        }
+    }
+
+    /// What the job was given, or else what it asked for.
+    fn resources(&self) -> &str {
+        let is_given = !self.cell(self.columns.resources).is_empty();
+        self.whole_cell(if is_given { self.columns.resources } else { self.columns.asks.resources })
+    }
+
+    /// The width with which a job that never started stood in the queue; NaN if it was never eligible.
+    fn queued_cores(&self, stated: f64) -> f64 {
+        let eligible = self.columns.times.eligible;
+        match slurm_resources::tracked(self.resources(), "cpu") {
+            _ if eligible.is_some() && slurm_cells::is_blank(self.cell(eligible)) => f64::NAN,
+            Some(asked) if stated.is_nan() || stated == 0.0 => units::number(asked),
+            _ => stated,
         }
     }
 
@@ -274,6 +296,7 @@ impl Row<'_> {
             Some(self.cell(columns.node_list)).filter(|list| !list.contains("None assigned") && *list != "None");
         let is_in_doubt = times.is_ambiguous || (times.end - times.start - runtime).abs() > 1.0;
         let cores = self.count(columns.cores, "cpu")?;
+        let cores = if runtime > 0.0 { cores } else { self.queued_cores(cores) };
         let nodes = self.count(columns.nodes, "node").unwrap_or(f64::NAN);
         let job = Logged {
             line: self.line,

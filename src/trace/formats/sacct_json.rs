@@ -172,6 +172,7 @@ impl Job {
                 user: self.user.clone().unwrap_or_default(),
                 account: self.account.clone().unwrap_or_default(),
                 qos: self.qos.clone().unwrap_or_default(),
+                reservation: String::new(),
             },
             priority: self.priority.value(),
             wait: start - submit,

@@ -34,6 +34,7 @@ pub fn read(source: &Source, frame: &DataFrame) -> Result<Option<JobTables>> {
         jobs,
         edges: None,
         kills: None,
+        withdrawn: Vec::new(),
         origin: Origin { epoch: is_log.then_some(Time::ZERO), is_log, ..Origin::default() },
     }))
 }

@@ -38,6 +38,7 @@ impl Workflow {
             jobs: self.tasks.finish(source, &jobs::SCHEMA, self.account)?,
             edges,
             kills: None,
+            withdrawn: Vec::new(),
             origin: Origin::default(),
         })
     }

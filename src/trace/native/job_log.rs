@@ -2,7 +2,9 @@
 
 use super::jobs::{JobTables, Origin, SCHEMA};
 use crate::error::Result;
-use crate::model::Request;
+use crate::model::site::{Withdrawn, array_of};
+use crate::model::{Job, Request, Time};
+use crate::text::units;
 use crate::trace::export_window::Stay;
 use crate::trace::frame::Rows;
 use crate::trace::{Account, Kill, Source};
@@ -89,6 +91,7 @@ pub struct JobLog {
     /// By row. Many jobs ask for the same, so sharing one request takes less memory than columns would.
     requests: Vec<Arc<Request>>,
     known_requests: HashSet<Arc<Request>>,
+    withdrawn: Vec<Withdrawn>,
 }
 
 impl JobLog {
@@ -102,6 +105,7 @@ impl JobLog {
             ),
             requests: Vec::new(),
             known_requests: HashSet::new(),
+            withdrawn: Vec::new(),
         }
     }
 
@@ -119,6 +123,20 @@ impl JobLog {
         );
         let request = self.share(job.request);
         self.requests.push(request);
+    }
+
+    /// Keeps a job that only stood in the queue, `until` it was cancelled or else until it could start.
+    pub fn withdraw(&mut self, job: &Logged, until: f64) {
+        let Some(submit) = units::seconds(job.submit).ok().filter(|_| job.cores >= 1.0) else { return };
+        let cores = job.cores as u32;
+        let estimate = units::seconds(job.estimate).unwrap_or(Time::LIMIT);
+        let withdrawn = Withdrawn {
+            job: Job { estimate, nodes: (job.nodes as u32).min(cores), ..Job::new(submit, Time::ZERO, cores) },
+            request: self.share(job.request.clone()),
+            until: units::seconds(until).unwrap_or(Time::NEVER),
+            array: array_of(&job.id),
+        };
+        self.withdrawn.push(withdrawn);
     }
 
     fn share(&mut self, request: Request) -> Arc<Request> {
@@ -168,12 +186,13 @@ impl JobLog {
     }
 
     pub fn finish(self, source: &Source, origin: Origin) -> Result<JobTables> {
-        let asks = self.known_requests.iter().any(|request| **request != Request::default());
+        let asks = self.requests.iter().any(|request| **request != Request::default());
         Ok(JobTables {
             requests: if asks { self.requests } else { Vec::new() },
             jobs: self.rows.finish(source, &SCHEMA, self.account)?,
             edges: None,
             kills: self.kills,
+            withdrawn: self.withdrawn,
             origin: Origin { is_log: true, ..origin },
         })
     }

@@ -2,6 +2,7 @@
 
 use super::{edges, needs, records, requests};
 use crate::error::{Error, Result};
+use crate::model::site::Withdrawn;
 use crate::model::{Draft, Job, Names, Request, Time, Workload};
 use crate::text::{Parsed, counted, grouped, units};
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
@@ -27,6 +28,7 @@ pub const SCHEMA: Schema = Schema {
         Field::text("user", &[]).unguarded(),
         Field::text("account", &[]).unguarded(),
         Field::text("qos", &[]).unguarded(),
+        Field::text("reservation", &[]).unguarded(),
         Field::text("constraint", &["constraints"]).unguarded(),
         Field::text("parents", &["depends_on", "dependencies"]),
         Field::text("workflow", &["workflow_id"]),
@@ -57,6 +59,7 @@ pub struct JobTables {
     pub requests: Vec<Arc<Request>>,
     /// `None` unless the format says which jobs a node's failure ended.
     pub kills: Option<Vec<Kill>>,
+    pub withdrawn: Vec<Withdrawn>,
     pub origin: Origin,
 }
 
@@ -110,7 +113,7 @@ pub fn read_parts(sources: &mut [Source]) -> Result<Vec<JobsFile>> {
 }
 
 fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
-    let JobTables { jobs: mut table, edges, requests, kills, mut origin } = tables;
+    let JobTables { jobs: mut table, edges, requests, kills, withdrawn, mut origin } = tables;
     if !(1..=Workload::MAX_JOBS as usize).contains(&table.rows()) {
         let skipped = table.account.describe_skipped().map(|rows| format!(", after skipping {rows}"));
         let problem = format!("has {} to replay{}", counted(table.rows(), "job"), skipped.unwrap_or_default());
@@ -168,6 +171,7 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
         origin,
         records,
         kills: kills.map(Arc::from),
+        withdrawn: withdrawn.into(),
         path: table.path,
         account: table.account,
     })
@@ -205,7 +209,14 @@ fn describe_origin(table: &Table, origin: &mut Origin) -> Result<()> {
 }
 
 fn tables(source: &Source) -> Result<JobTables> {
-    let native = |jobs| JobTables { jobs, edges: None, requests: Vec::new(), kills: None, origin: Origin::default() };
+    let native = |jobs| JobTables {
+        jobs,
+        edges: None,
+        requests: Vec::new(),
+        kills: None,
+        withdrawn: Vec::new(),
+        origin: Origin::default(),
+    };
     match columnar::read(source)? {
         Some((format, frame)) if source.reading.format.is_some() || !source.reading.columns.is_empty() => {
             columnar::table(source, format, &frame, &SCHEMA).map(native)

@@ -44,7 +44,10 @@ pub struct NodeDefaults {
 
 /// A node in several partitions has a row for each.
 pub fn read_nodes(source: &Source, defaults: NodeDefaults, partition: Option<&str>) -> Result<(Account, NodesFile)> {
-    let mut table = table(source)?;
+    from_table(table(source)?, defaults, partition)
+}
+
+pub fn from_table(mut table: Table, defaults: NodeDefaults, partition: Option<&str>) -> Result<(Account, NodesFile)> {
     let names = table.text("name")?;
     let partitions = table.text("partition")?;
     let names = table.names("name", &names)?;

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 const NUMBERS: [&str; 2] = ["gpus", "memory"];
-const TEXTS: [&str; 5] = ["partition", "constraint", "user", "account", "qos"];
+const TEXTS: [&str; 6] = ["partition", "constraint", "user", "account", "qos", "reservation"];
 
 /// One for each row, or none if no job asks for anything. Rows that ask for the same share one.
 pub fn read(table: &mut Table) -> Result<Vec<Arc<Request>>> {
@@ -28,8 +28,8 @@ pub fn read(table: &mut Table) -> Result<Vec<Arc<Request>>> {
         let exclusive = cell(&exclusive, row).unwrap_or(false);
         let texts: [&str; TEXTS.len()] = std::array::from_fn(|column| text(&texts[column], row));
         let new = || {
-            let [partition, constraint, user, account, qos] = texts.map(String::from);
-            Arc::new(Request { gpus, memory, exclusive, partition, constraint, user, account, qos })
+            let [partition, constraint, user, account, qos, reservation] = texts.map(String::from);
+            Arc::new(Request { gpus, memory, exclusive, partition, constraint, user, account, qos, reservation })
         };
         known.entry((gpus, memory, exclusive, texts)).or_insert_with(new).clone()
     };
