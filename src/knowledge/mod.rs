@@ -2,16 +2,24 @@
 //!
 //! It goes by stated estimates and the past. Run times, outages to come and unnoticed failures are out of its reach.
 
+mod accounts;
+mod classes;
 mod data;
 mod estimates;
+mod fair_share;
 mod jobs;
 mod outlook;
+mod priority;
 mod rates;
 mod risk;
 mod stakes;
 
+pub use accounts::Accounts;
+pub use classes::{Class, Classes, Resources};
+pub use fair_share::FairShare;
 pub use jobs::StatedJobs;
 pub use outlook::{Outlook, Whereabouts};
+pub use priority::Multifactor;
 pub use risk::Risks;
 pub use stakes::Stakes;
 
