@@ -1,9 +1,10 @@
 //! Which waiting jobs start, and where. There are three families: those with one queue, those
-//! with a queue at each node, and those that plan ahead.
+//! with a queue at each node, and those that plan ahead. Slurm's stands beside them.
 
 mod nodes;
 mod plans;
 mod queues;
+mod slurm;
 
 use super::{Axis, Choice, Number, Param, View};
 use crate::model::{JobId, NodeId};
@@ -27,6 +28,7 @@ pub const AXIS: Axis<dyn Scheduler> = Axis {
         &plans::cpop::SPEC,
         &plans::abifts::SPEC,
         &queues::icos::SPEC,
+        &slurm::SPEC,
     ],
     shared: &[&MIN_CPU, &MIN_MEMORY],
 };
@@ -43,6 +45,14 @@ const MIN_MEMORY: Param<Number> = Param { name: "min_memory", about: "The same f
 /// The least shares of CPU and memory with which `scheduler` admits a node.
 pub(crate) fn admission(scheduler: &Choice<dyn Scheduler>) -> (f64, f64) {
     (scheduler.get(&MIN_CPU), scheduler.get(&MIN_MEMORY))
+}
+
+/// The name of Slurm's own scheduler.
+pub(crate) const SLURM: &str = slurm::SPEC.name;
+
+/// Whether `scheduler` needs the books by node, whatever the jobs ask for.
+pub(crate) fn goes_by_node(scheduler: &Choice<dyn Scheduler>) -> bool {
+    scheduler.name() == SLURM
 }
 
 /// A scheduling policy. It keeps the waiting jobs, and starts them through the [`View`].

@@ -6,8 +6,8 @@ mod starts;
 pub use placement::PLACEMENT;
 pub use starts::{Decision, Refusal};
 
-use super::{Briefing, Flag, Policies, Storage};
-use crate::cluster::{Among, BitSet, Booking, Closure, Cluster, Shapes, Slot};
+use super::{Briefing, Flag, Policies, Storage, scheduler};
+use crate::cluster::{Among, BitSet, Booking, ByNode, Closure, Cluster, Shapes, Slot};
 use crate::knowledge::{Knowledge, Stakes, StatedJobs};
 use crate::model::{Cores, FaultIndex, Graph, JobId, NodeId, Platform, Scenario, Time};
 
@@ -76,6 +76,11 @@ impl<'a> View<'a> {
     /// Jobs that name the same partitions have the same number, from 0.
     pub fn queue_of(&self, job: JobId) -> usize {
         self.shapes().map_or(0, |shapes| shapes.of(job).queue)
+    }
+
+    #[inline]
+    pub(crate) fn by_node(&self) -> Option<&ByNode> {
+        self.cluster.by_node.as_deref()
     }
 
     #[inline]
@@ -270,7 +275,10 @@ impl<'a> View<'a> {
         let is_reliable = policies.scheduler.get(&PLACEMENT) == placement::Placement::Reliable;
         let checkpointer =
             (!policies.any(Flag::NeverSaves)).then(|| policies.checkpoint.build(&Briefing::of(scenario)));
-        let shapes = Shapes::new(platform, workload);
+        let shapes = match scheduler::goes_by_node(&policies.scheduler) {
+            true => Some(Shapes::always(platform, workload)),
+            false => Shapes::new(platform, workload),
+        };
         let knowledge = Knowledge::new(
             scenario,
             shapes.as_ref(),

@@ -1,0 +1,68 @@
+//! Slurm's main scheduler. It starts jobs in order, and stops in each partition at the first that lacks room.
+
+use super::controller::{Controller, Tried};
+use super::queue::{Entry, Queue};
+use crate::cluster::{ByNode, NodeSet};
+use crate::policy::View;
+
+/// Looks at up to `depth` jobs after the first. Returns whether that was all that could matter.
+pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mut View) -> bool {
+    let Some(by_node) = view.by_node() else { return true };
+    // The nodes of a partition that has stopped are kept for its first job.
+    let mut available = by_node.open.clone();
+    let mut among = available.clone();
+    let mut has_stopped = vec![false; by_node.shapes.queues()];
+    let mut seen_by_partition = vec![0; has_stopped.len()];
+    let mut seen = 0;
+    let mut started = false;
+    'queue: for entry in &mut queue.entries {
+        let partition = entry.need.shape.queue;
+        while let Some(&task) = entry.tasks.front() {
+            seen_by_partition[partition] += 1;
+            if seen_by_partition[partition] > controller.site.scheduling.partition_depth {
+                break;
+            }
+            seen += 1;
+            if seen - 1 > depth {
+                break 'queue;
+            }
+            let reservation = &controller.classes.all[entry.class].reservation;
+            let is_in_reservation = controller.reservations.is_ahead(reservation, view.now());
+            if (has_stopped[partition] && !is_in_reservation)
+                || !controller.limits.allow(entry.class, &entry.need.resources)
+            {
+                break;
+            }
+            let Some(by_node) = view.by_node() else { break };
+            among.clone_from(by_node.shapes.pool(&entry.need.shape));
+            controller.reservations.restrict(&mut among, reservation, view.now()..view.now() + task.time_limit);
+            // A job that only a reservation keeps from ever fitting holds nobody up.
+            if !has_enough_nodes(entry, &among, by_node) {
+                break;
+            }
+            among.intersect(if is_in_reservation { &by_node.open } else { &available });
+            match controller.try_start(task.job, &entry.need, &among, view) {
+                Tried::Started => {
+                    entry.tasks.pop_front();
+                    started = true;
+                }
+                Tried::NoRoom if !is_in_reservation && entry.holds_others_up(controller, view.now()) => {
+                    has_stopped[partition] = true;
+                    view.shapes()
+                        .into_iter()
+                        .for_each(|shapes| available.subtract(shapes.partition_nodes(&entry.need.shape)));
+                    break;
+                }
+                Tried::NoRoom | Tried::OverLimit => break,
+            }
+        }
+    }
+    if started {
+        queue.tidy();
+    }
+    seen.saturating_sub(1) <= depth
+}
+
+fn has_enough_nodes(entry: &Entry, among: &NodeSet, by_node: &ByNode) -> bool {
+    among == by_node.shapes.pool(&entry.need.shape) || among.count() >= entry.need.resources.nodes as u32
+}
