@@ -14,6 +14,7 @@ mod reading;
 mod reasons;
 mod recognition;
 mod save;
+pub(crate) mod site;
 mod source;
 mod used_nodes;
 

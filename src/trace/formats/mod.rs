@@ -21,10 +21,10 @@ mod sacct_json;
 mod sacctmgr;
 mod sinfo;
 mod slurm_cells;
-mod slurm_header;
-mod slurm_resources;
-mod slurm_table;
-mod slurm_time;
+pub mod slurm_header;
+pub mod slurm_resources;
+pub mod slurm_table;
+pub mod slurm_time;
 pub mod swf;
 mod tasks;
 mod wfformat;
@@ -45,7 +45,7 @@ pub struct Format<T> {
     pub evidence: Evidence,
     /// Judges by the start of the text.
     pub recognises: fn(&str) -> bool,
-    read: fn(&Source) -> Result<T>,
+    pub read: fn(&Source) -> Result<T>,
 }
 
 /// What a claim to a file rests on, weakest first.
@@ -76,7 +76,7 @@ pub const WORKLOADS: &[Format<JobTables>] = &[
 ];
 pub const FAILURES: &[Format<OutageTable>] =
     &[infinitehbd::FORMAT, fta::FORMAT, sacctmgr::FORMAT, lanl::FORMAT, google::FORMAT];
-pub const PLATFORMS: &[Format<Table>] = &[sinfo::FORMAT];
+pub const PLATFORMS: &[Format<Table>] = &[sinfo::FORMAT, super::site::FORMAT];
 pub const LOADS: &[Format<Vec<f64>>] = &[planetlab::FORMAT];
 
 /// The one of `formats` that the user named, or else that has the strongest claim of any kind to `source`.
