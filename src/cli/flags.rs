@@ -1,22 +1,23 @@
-//! `run` with no experiment file: its flags, as the experiment that they stand for.
+//! The flags that `run` and `validate` take in place of an experiment file, as the experiment that they stand for.
 
 use super::values::{cause, count, requeued, span, timezone};
 use crate::experiment::Experiment;
 use crate::model::{Cause, Platform, Time};
 use crate::text::Named;
-use crate::trace::{Requeued, Source};
+use crate::trace::{Requeued, Source, site};
 use std::path::Path;
 use toml::Value;
 
-const POLICIES: &str = r#"
-[policies]
-scheduler = "easy"
-checkpoint = ["none", "young", "daly", "optimal", { name = "fixed", interval = ["15m", "30m", "1h", "2h", "4h", "8h", "24h"] }]
+const CHECKPOINTS: &str = r#"checkpoint = ["none", "young", "daly", "optimal", { name = "fixed", interval = ["15m", "30m", "1h", "2h", "4h", "8h", "24h"] }]
 "#;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "With no experiment file (compares checkpoint policies under easy)")]
+#[command(group = clap::ArgGroup::new("has_failures").args(["failures", "site"]).multiple(true))]
 pub struct Flags {
+    /// A Slurm site's folder, as `snapshot` saves it, or its slurm.conf
+    #[arg(long, value_name = "DIR")]
+    site: Option<String>,
+
     /// A job log or a jobs table; several files make one
     #[arg(long, value_name = "FILE", num_args = 1..)]
     workload: Vec<String>,
@@ -37,22 +38,6 @@ pub struct Flags {
     #[arg(long, value_name = "HOW", value_parser = requeued)]
     requeued: Option<Requeued>,
 
-    /// One system of a failure log that covers several
-    #[arg(long, requires = "failures")]
-    system: Option<String>,
-
-    /// Only the outages of this kind: failure, leave or drain
-    #[arg(long, requires = "failures", value_parser = cause)]
-    kind: Option<Cause>,
-
-    /// Only the outages whose reason holds this text; `|` separates alternatives
-    #[arg(long, requires = "failures", value_name = "TEXT")]
-    reason: Option<String>,
-
-    /// Leave out the outages whose reason holds this text; `|` separates alternatives
-    #[arg(long, requires = "failures", value_name = "TEXT")]
-    except: Option<String>,
-
     /// The zone of dates that name none [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = timezone)]
     timezone: Option<String>,
@@ -69,10 +54,35 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_parser = count(Platform::MAX_NODE_GPUS))]
     gpus: Option<u32>,
 
-    /// How many nodes the failure log covers, healthy ones included
-    #[arg(long, value_name = "N", requires = "failures", value_parser = count(Platform::MAX_NODES))]
-    failure_nodes: Option<u32>,
+    #[command(flatten)]
+    outages: OutageFlags,
+}
 
+#[derive(clap::Args)]
+struct OutageFlags {
+    /// One system of a failure log that covers several
+    #[arg(long, requires = "has_failures")]
+    system: Option<String>,
+
+    /// Only the outages of this kind: failure, leave or drain
+    #[arg(long, requires = "has_failures", value_parser = cause)]
+    kind: Option<Cause>,
+
+    /// Only the outages whose reason holds this text; `|` separates alternatives
+    #[arg(long, requires = "has_failures", value_name = "TEXT")]
+    reason: Option<String>,
+
+    /// Leave out the outages whose reason holds this text; `|` separates alternatives
+    #[arg(long, requires = "has_failures", value_name = "TEXT")]
+    except: Option<String>,
+
+    /// How many nodes the failure log covers, healthy ones included
+    #[arg(long, value_name = "N", requires = "has_failures", value_parser = count(Platform::MAX_NODES))]
+    failure_nodes: Option<u32>,
+}
+
+#[derive(clap::Args)]
+pub struct CostFlags {
     /// The time to write a checkpoint, such as 90s or 5m [default: 60s]
     #[arg(long, value_name = "T", value_parser = span)]
     checkpoint_cost: Option<Time>,
@@ -83,9 +93,30 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn experiment(&self) -> Experiment {
+    /// Those of these flags and of `More`, none of which goes with an experiment file.
+    pub fn ids<More: clap::Args>() -> Vec<clap::Id> {
+        let command = More::augment_args(<Flags as clap::Args>::augment_args(clap::Command::new("")));
+        command.get_arguments().map(|flag| flag.get_id().clone()).collect()
+    }
+
+    /// Compares checkpoint policies at those `costs`.
+    pub fn comparison(&self, costs: &CostFlags) -> Experiment {
+        let settings = [
+            ("checkpointing.cost", costs.checkpoint_cost.map(|cost| cost.secs().into())),
+            ("checkpointing.restart", costs.restart_cost.map(|cost| cost.secs().into())),
+        ];
+        self.experiment(settings, CHECKPOINTS)
+    }
+
+    /// With further `settings`, and those `policies` beside the scheduler.
+    pub fn experiment<'a>(
+        &self,
+        further: impl IntoIterator<Item = (&'a str, Option<Value>)>,
+        policies: &str,
+    ) -> Experiment {
         let files = |files: &[String]| (!files.is_empty()).then(|| Value::from(files.to_vec()));
         let settings = [
+            ("site", self.site.clone().map(Value::from)),
             ("platform.nodes", self.nodes.map(Value::from)),
             ("platform.cores", self.cores.map(Value::from)),
             ("platform.gpus", self.gpus.map(Value::from)),
@@ -94,19 +125,27 @@ impl Flags {
             ("workload.partition", self.partition.clone().map(Value::from)),
             ("workload.timezone", self.timezone.clone().map(Value::from)),
             ("workload.requeued", self.requeued.map(|way| way.name().into())),
-            ("failures.system", self.system.clone().map(Value::from)),
-            ("failures.kind", self.kind.map(|kind| kind.name().into())),
-            ("failures.reason", self.reason.clone().map(Value::from)),
-            ("failures.except", self.except.clone().map(Value::from)),
+            ("failures.system", self.outages.system.clone().map(Value::from)),
+            ("failures.kind", self.outages.kind.map(|kind| kind.name().into())),
+            ("failures.reason", self.outages.reason.clone().map(Value::from)),
+            ("failures.except", self.outages.except.clone().map(Value::from)),
             ("failures.files", files(&self.failures)),
-            ("failures.nodes", self.failure_nodes.map(Value::from)),
-            ("checkpointing.cost", self.checkpoint_cost.map(|cost| cost.secs().into())),
-            ("checkpointing.restart", self.restart_cost.map(|cost| cost.secs().into())),
+            ("failures.nodes", self.outages.failure_nodes.map(Value::from)),
         ];
+        // A site has its own scheduler.
+        let scheduler = if self.site.is_some() { "" } else { "scheduler = \"easy\"\n" };
         Experiment::of_flags(
-            &Source::stem_of(Path::new(self.workload.first().map_or("", String::as_str))),
-            settings,
-            POLICIES,
+            &self.name(),
+            settings.into_iter().chain(further),
+            &format!("\n[policies]\n{scheduler}{policies}"),
         )
+    }
+
+    fn name(&self) -> String {
+        let Some(site) = &self.site else {
+            return Source::stem_of(Path::new(self.workload.first().map_or("", String::as_str)));
+        };
+        let folder = Path::new(".").join(site::folder(Path::new(site))).canonicalize().unwrap_or_default();
+        folder.file_name().map_or("site".into(), |name| name.to_string_lossy().into())
     }
 }

@@ -1,6 +1,6 @@
 //! `gridreplay run`
 
-use super::flags::Flags;
+use super::flags::{CostFlags, Flags};
 use super::layout::paragraph;
 use super::options::{Options, Threads};
 use super::progress::Progress;
@@ -15,12 +15,12 @@ use std::path::PathBuf;
 /// Replay every combination of an experiment, and write the tables; the same command resumes it
 #[derive(clap::Args)]
 #[command(
-    override_usage = "gridreplay run [OPTIONS] <EXPERIMENT>\n       gridreplay run [OPTIONS] --workload <FILE> [--failures <FILE>]",
+    override_usage = "gridreplay run [OPTIONS] <EXPERIMENT>\n       gridreplay run [OPTIONS] --workload <FILE> [--failures <FILE>]\n       gridreplay run [OPTIONS] --site <DIR>",
     arg_required_else_help = true
 )]
 pub struct Args {
     /// The experiment file; `gridreplay init` writes one
-    #[arg(required_unless_present = "workload", conflicts_with = "Flags")]
+    #[arg(required_unless_present_any = ["workload", "site"], conflicts_with_all = Flags::ids::<CostFlags>())]
     experiment: Option<PathBuf>,
 
     #[command(flatten)]
@@ -41,12 +41,16 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
 
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "With no experiment file (compares checkpoint policies)")]
     flags: Flags,
+
+    #[command(flatten)]
+    costs: CostFlags,
 }
 
 pub fn run(args: &Args) -> Result<String> {
-    let experiment = args.experiment.as_deref().map_or_else(|| Ok(args.flags.experiment()), Experiment::open)?;
+    let experiment =
+        args.experiment.as_deref().map_or_else(|| Ok(args.flags.comparison(&args.costs)), Experiment::open)?;
     let plan = Plan::new(experiment, args.options.overrides())?;
     if args.dry_run {
         return Ok(overview::describe(&plan));

@@ -8,6 +8,7 @@ use crate::model::{CoreTime, Platform, Time, Workload};
 use crate::scenario::{Base, Jobs};
 use crate::text::{counted, grouped, rounded};
 use crate::trace::{self, JobsFile, Origin, Reading, TimeLimits};
+use jiff::tz::TimeZone;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,6 +23,8 @@ pub struct Demand {
     pub file: Option<Arc<JobsFile>>,
     pub files: Option<Files>,
     pub partition: Option<String>,
+    /// For a site's log that is cut from a longer history: when it begins.
+    pub opening: Option<Time>,
     /// The most nodes that a job says it needs.
     pub most_nodes: u32,
     /// From the first submit to the last.
@@ -47,6 +50,7 @@ impl Demand {
             file: None,
             files: None,
             partition: None,
+            opening: None,
             most_nodes: workload.jobs().iter().map(|job| job.nodes).max().unwrap_or(0),
             origin,
             submits,
@@ -55,6 +59,16 @@ impl Demand {
             core_seconds: workload.work().secs(),
             count: workload.jobs().len() as u64,
         }
+    }
+
+    /// That of the dates which name none.
+    pub fn zone(&self) -> TimeZone {
+        self.files.as_ref().map_or(TimeZone::UTC, |files| files.reading.zone())
+    }
+
+    /// Whether the jobs are a file's, and are submitted when it says.
+    pub fn is_as_logged(&self) -> bool {
+        matches!(self.jobs.base, Base::Recorded(_)) && self.jobs.copies == 1 && self.jobs.load_scale == 1.0
     }
 
     /// The widest job that is no wider than `limit`.

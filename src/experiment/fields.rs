@@ -101,6 +101,13 @@ impl<'a> Fields<'a> {
         Ok(paths.into_iter().flat_map(|path| files_in(&path).unwrap_or(vec![path])).collect())
     }
 
+    /// A file or a folder that exists: as it is written, and its path.
+    pub fn place(&mut self, key: &Key<Text>) -> Result<Option<(String, PathBuf)>> {
+        let Some(One(written)) = key.stated() else { return Ok(None) };
+        self.paths(key, std::slice::from_ref(written))?;
+        Ok(Some((written.clone(), self.experiment.folder.join(written))))
+    }
+
     /// A file that exists.
     pub fn file(&mut self, key: &Key<Text>) -> Result<Option<PathBuf>> {
         let Some(One(written)) = key.stated() else { return Ok(None) };
@@ -114,6 +121,15 @@ impl<'a> Fields<'a> {
         self.used.push(key.as_ref().into());
         let swept = self.node.nearest(key.as_ref()).swept;
         self.resolved.push(Resolved { key: self.path(key), value, swept, assumed: false });
+    }
+
+    /// For a setting that no struct has a key for.
+    pub fn record_as(&mut self, key: &str, value: Cell, swept: bool) {
+        self.resolved.push(Resolved { key: self.path(&key), value, swept, assumed: false });
+    }
+
+    pub fn node(&self) -> &'a Node {
+        self.node
     }
 
     pub fn record_default(&mut self, key: Name, value: Cell) {
@@ -158,7 +174,11 @@ impl Fields<'_> {
 
     /// `error`, pointing at `key`, or at its table if it is not stated.
     pub fn blame(&self, key: Name, error: Error) -> Error {
-        self.experiment.blame(self.node.nearest(key.as_ref()).line, error)
+        self.blame_node(self.node.nearest(key.as_ref()), error)
+    }
+
+    pub fn blame_node(&self, node: &Node, error: Error) -> Error {
+        self.experiment.blame(node.line, error)
     }
 
     fn path(&self, key: Name) -> String {

@@ -45,7 +45,7 @@ impl Inputs {
         let Files { paths, reading } = files;
         let mut sources = paths.iter().map(|path| Source::open_as(path, reading)).collect::<Result<Vec<_>>>()?;
         let parts = trace::read_parts(&mut sources)?;
-        for (source, part) in sources.into_iter().zip(&parts) {
+        for (source, part) in sources.iter().zip(&parts) {
             self.record(source, part.account.clone());
         }
         let file = Arc::new(JobsFile::join(parts)?);
@@ -77,12 +77,12 @@ impl Inputs {
         let source = Source::open_as(path, reading)?;
         let (account, file) = read(&source)?;
         self.describe(&file_name(path), &account);
-        self.record(source, account);
+        self.record(&source, account);
         Ok(file)
     }
 
-    fn record(&mut self, source: Source, account: Account) {
-        let input = Input { path: source.path, hash: source.hash, account };
+    pub fn record(&mut self, source: &Source, account: Account) {
+        let input = Input { path: source.path.clone(), hash: source.hash.clone(), account };
         if !self.read.contains(&input) {
             self.read.push(input);
         }

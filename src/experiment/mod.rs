@@ -27,8 +27,10 @@ mod schema;
 mod section;
 mod selection;
 mod settings;
+mod site;
 mod synthetic;
 mod top_level;
+mod what_ifs;
 mod workload;
 
 pub(crate) use cell::Cell;

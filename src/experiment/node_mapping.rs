@@ -46,7 +46,7 @@ pub fn read(
     if stated.map_or(!by_name, |map| map == Map::Draw) {
         return drawn(fields, &keys.nodes, trace);
     }
-    let size = fields.get(&keys.nodes);
+    let size = fields.get(&keys.nodes).or(platform.site.as_ref().and_then(|site| site.real_nodes));
     // A log may well cover more of a machine than the platform does.
     if let Some(stranger) = targets
         .iter()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     Platform,
+    Slurm,
     Workload,
     Offered,
     Failures,

@@ -7,6 +7,7 @@ use super::keys::deserialize;
 use super::notes::{Notes, Topic};
 use super::policies::{self, Catalog};
 use super::settings::{self, Setting};
+use super::site;
 use super::top_level::TopLevel;
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric, Trial};
@@ -82,10 +83,12 @@ impl Plan {
         let trials = overrides.trials.or(top.get(&keys.trials));
         check_size(root.count(), trials.unwrap_or(1)).map_err(|error| top.blame(&keys.trials, error))?;
 
-        let policy_section = root.section(keys.policies.as_ref());
-        let policies = policies::read(&experiment, &policy_section, catalog)?;
         let mut inputs = Inputs::default();
-        let settings = settings::read(&experiment, &root, &keys, &mut inputs)?;
+        let mut with_site = root.clone();
+        let site = site::read(&mut top, &keys.site, &mut with_site, &mut inputs)?;
+        let policy_section = with_site.section(keys.policies.as_ref());
+        let policies = policies::read(&experiment, &policy_section, catalog)?;
+        let settings = settings::read(&experiment, &with_site, &keys, site.as_ref(), &mut inputs)?;
         let mut combinations = Vec::new();
         let mut skipped = Vec::new();
         for index in 0..settings.len() * policies.len() {
@@ -191,7 +194,9 @@ impl Plan {
     /// The metrics that its tables have, each with its place in [`METRICS`].
     pub(crate) fn metrics(&self) -> Vec<(usize, &'static Metric)> {
         let has_gpus = self.settings.iter().any(|setting| setting.world.platform.gpu_count() > 0);
-        METRICS.iter().enumerate().filter(|(_, metric)| has_gpus || !metric.is_of_gpus()).collect()
+        let has_site = self.settings.iter().any(|setting| setting.world.platform.site.is_some());
+        let applies = |metric: &Metric| (has_gpus || !metric.is_of_gpus()) && (has_site || !metric.is_of_sites);
+        METRICS.iter().enumerate().filter(|(_, metric)| applies(metric)).collect()
     }
 
     /// Those that get figures of their own in any setting, in order.

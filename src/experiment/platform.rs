@@ -7,11 +7,12 @@ use super::keys::Key;
 use super::keys::scalars::{Bandwidth, Cores, Count, Nodes, Share, Size, Speed, Text};
 use super::notes::Topic;
 use super::reading::LayoutKeys;
-use super::resources;
+use super::what_ifs::Twin;
+use super::{resources, site};
 use crate::error::{Error, Result, quoted};
 use crate::model::{CoreTime, Network, Node, NodeId, Platform, Time};
 use crate::text::{counted, rounded};
-use crate::trace::{self, Kind, Machine, NodeDefaults, Origin, TimeLimits};
+use crate::trace::{self, Kind, Machine, NodeDefaults, NodesFile, Origin, TimeLimits};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::sync::Arc;
@@ -50,6 +51,7 @@ pub struct PlatformKeys {
 pub fn read(
     fields: &mut Fields,
     keys: &PlatformKeys,
+    twin: Option<&Twin>,
     demand: &Demand,
     inputs: &mut Inputs,
 ) -> Result<(Arc<Platform>, TimeLimits)> {
@@ -61,11 +63,17 @@ pub fn read(
     let gpus = fields.get(&keys.gpus).unwrap_or(0);
     let memory = fields.get(&keys.memory).unwrap_or(0);
     let usual = Node { gpus, memory, ..Node::new(cores.unwrap_or(1), stated_speed.unwrap_or(1.0)) };
-    let is_unstated = !keys.nodes.is_stated() && !keys.file.is_stated() && demand.origin.machine.is_none();
+    let defaults = NodeDefaults { cores, speed: stated_speed, gpus, memory };
+    let of_site = twin
+        .filter(|_| !keys.file.is_stated())
+        .map(|twin| of_site(fields, keys, twin, defaults, demand))
+        .transpose()?
+        .flatten();
+    let is_unstated =
+        of_site.is_none() && !keys.nodes.is_stated() && !keys.file.is_stated() && demand.origin.machine.is_none();
     let used = demand.file.as_ref().filter(|_| is_unstated).map(|file| file.platform()).transpose()?.flatten();
     let (mut platform, origin) = if let Some(path) = fields.file(&keys.file)? {
         let reading = keys.layout.reading(fields, Kind::Platform)?;
-        let defaults = NodeDefaults { cores, speed: stated_speed, gpus, memory };
         let mut read =
             |partition| inputs.open(&path, &reading, |source| trace::read_nodes(source, defaults, partition));
         let mut file = read(demand.partition.as_deref())?;
@@ -75,6 +83,12 @@ pub fn read(
         limits = file.time_limits;
         inputs.notes.extend(Topic::Caution, lacking_nodes(demand, &file.platform, &file_name(&path))?);
         (file.platform, format!(", from {}", file_name(&path)))
+    } else if let Some(file) = of_site {
+        limits = file.time_limits;
+        if twin.is_some_and(|twin| twin.is_real) && !keys.nodes.is_stated() {
+            inputs.notes.extend(Topic::Caution, lacking_nodes(demand, &file.platform, "the site")?);
+        }
+        (file.platform, ", from the site".into())
     } else if let Some(used) = used {
         let platform = used
             .with_nodes(|_, node| Node { cores: cores.unwrap_or(node.cores), ..usual })
@@ -102,6 +116,13 @@ pub fn read(
         platform = resources::reconcile(platform, log, &mut inputs.notes)?;
     }
     inputs.notes.add(Topic::Platform, format!("{}{origin}", describe(&platform)));
+    if let Some(twin) = twin {
+        let mut site = site::rules_on(twin, &platform, demand, inputs)?;
+        site.real_nodes = Some(twin.machine.real_nodes).filter(|&nodes| nodes > 0 && !keys.file.is_stated());
+        site.is_real = twin.is_real
+            && (!keys.nodes.is_stated() || site.real_nodes.is_none_or(|nodes| nodes == platform.node_count()));
+        platform.site = Some(Arc::new(site));
+    }
     if !demand.origin.in_flop {
         return Ok((Arc::new(platform), limits));
     }
@@ -116,6 +137,32 @@ pub fn read(
         .with_nodes(|_, node| Node { speed: node.speed / Origin::FLOP, ..node })
         .map(|platform| (Arc::new(platform), limits))
         .map_err(|limits| too_large(fields, keys, &limits))
+}
+
+/// `None` for a site that has no nodes of its own.
+fn of_site(
+    fields: &mut Fields,
+    keys: &PlatformKeys,
+    twin: &Twin,
+    defaults: NodeDefaults,
+    demand: &Demand,
+) -> Result<Option<NodesFile>> {
+    if twin.machine.is_empty() {
+        return Ok(None);
+    }
+    if keys.cores.is_stated() {
+        return Err(fields.blame(&keys.cores, Error::new("the site states each node's cores", "remove `cores`")));
+    }
+    let mut machine = twin.machine.clone();
+    if let Some(count) = fields.get(&keys.nodes) {
+        machine.resize(count).map_err(|error| fields.blame(&keys.nodes, error))?;
+    }
+    let mut file = twin.description.platform(&machine, defaults, demand.partition.as_deref())?;
+    if let Some(file) = file.as_mut().filter(|_| demand.partition.is_some()) {
+        file.platform.whole =
+            twin.description.platform(&machine, defaults, None)?.map(|whole| Arc::new(whole.platform));
+    }
+    Ok(file)
 }
 
 /// Jobs of a partition that `sinfo` hid would queue for the nodes that it showed.

@@ -46,11 +46,11 @@ pub fn read(
     let trace = &log.trace;
     let is_log = trace.kind != TraceKind::Script;
     let repeat = fields.or(&keys.repeat, is_log) && !trace.outages.is_empty();
-    let window = window(fields, keys, &log, demand, repeat)?;
+    let window = window(fields, keys, &log, platform, demand, repeat)?;
     let rate_scale = fields.get(rate_scale).unwrap_or(1.0);
     let stated = window.end - window.start;
     let logged = trace.span.end - trace.span.start;
-    if is_log && stated > logged * 2 {
+    if is_log && stated > logged * 2 && (keys.from.is_stated() || keys.to.is_stated()) {
         let caution =
             format!("the failure log spans {logged} of a window of {stated}; the rest counts as time with no failure");
         inputs.notes.add(Topic::Caution, caution);
@@ -60,7 +60,8 @@ pub fn read(
     if !is_log && !repeat {
         inputs.notes.extend(Topic::Caution, never_met(trace, demand, platform));
     }
-    if !keys.mapping.map.is_stated() && demand.partition.is_none() {
+    let is_whole_machine = demand.partition.is_none() && platform.site.as_ref().is_none_or(|site| site.is_real);
+    if !keys.mapping.map.is_stated() && is_whole_machine {
         inputs.notes.extend(Topic::Caution, node_mapping::left_out(trace, &mapping));
     }
 
@@ -102,6 +103,7 @@ fn window(
     fields: &mut Fields,
     keys: &RecordedKeys,
     log: &FailureLog,
+    platform: &Platform,
     demand: &Demand,
     repeat: bool,
 ) -> Result<Range<Time>> {
@@ -113,6 +115,15 @@ fn window(
         // A script speaks for the whole run: where it lists nothing, nothing fails.
         start = start.min(demand.submits.start);
         end = if repeat { end } else { end.max(demand.submits.end) };
+    }
+    // A site's events were exported for the same time as its jobs.
+    let is_of_site =
+        platform.site.as_ref().is_some_and(|site| site.real_nodes.is_some()) && log.file.account.format == "sacctmgr";
+    if let Some(jobs) = demand.file.as_ref().and_then(|file| file.recorded_span()).filter(|_| is_of_site)
+        && (trace.outages.is_empty() || (jobs.start < end && start < jobs.end))
+    {
+        start = demand.opening.unwrap_or(if trace.outages.is_empty() { jobs.start } else { start.min(jobs.start) });
+        end = end.max(jobs.end);
     }
     let window = fields.parse(&keys.from, instant)?.unwrap_or(start)..fields.parse(&keys.to, instant)?.unwrap_or(end);
     let stated = [&keys.from, &keys.to].into_iter().find(|key| key.is_stated());

@@ -7,6 +7,7 @@ use super::keys::scalars::{JobCount, Text};
 use super::reading::{self, TraceKeys};
 use crate::error::{Error, Result};
 use crate::model::Time;
+use crate::trace::site::{Description, window};
 use crate::trace::{self, JobsFile, Reading, Source};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,13 +29,21 @@ pub struct SelectionKeys {
     first: Key<JobCount>,
 }
 
-/// With the partition that was chosen.
+/// The jobs that were chosen.
+pub struct Chosen {
+    pub file: Arc<JobsFile>,
+    pub partition: Option<String>,
+    /// See [`Demand::opening`](super::demand::Demand::opening).
+    pub opening: Option<Time>,
+}
+
 pub fn read(
     fields: &mut Fields,
     keys: &SelectionKeys,
     files: &Files,
+    site: Option<&Description>,
     inputs: &mut Inputs,
-) -> Result<(Arc<JobsFile>, Option<String>)> {
+) -> Result<Chosen> {
     let Files { paths, reading } = files;
     // Files that are sound one by one may still not go together.
     let mut file = inputs.jobs(files).map_err(|error| fields.blame(&keys.trace, error))?;
@@ -55,11 +64,18 @@ pub fn read(
     let from = fields.parse(&keys.from, instant)?;
     let to = fields.parse(&keys.to, instant)?;
     let first = fields.get(&keys.first);
-    let narrowing = [&keys.from, &keys.to, &keys.partition].into_iter().find(|key| key.is_stated());
-    if narrowing.is_none() && first.is_none() {
-        return Ok((file, None));
+    let mut opening = None;
+    // A site's jobs that were running at the start are kept, which needs to know when they started.
+    if let Some(site) = site.filter(|_| file.mean_wait().is_some()) {
+        let since = site.since(&reading.zone())?.filter(|_| file.origin.epoch == Some(Time::ZERO));
+        opening = from.max(since).or_else(|| window::opening(&file));
+        file = opening.map_or(file.clone(), |opening| Arc::new(window::open_at(&file, opening)));
     }
-    let window = from.unwrap_or(Time::ZERO - Time::LIMIT)..to.unwrap_or(Time::NEVER);
+    let narrowing = [&keys.from, &keys.to, &keys.partition].into_iter().find(|key| key.is_stated());
+    if narrowing.is_none() && first.is_none() && !file.workload.jobs().is_empty() {
+        return Ok(Chosen { file, partition, opening });
+    }
+    let window = from.filter(|_| opening.is_none()).unwrap_or(Time::ZERO - Time::LIMIT)..to.unwrap_or(Time::NEVER);
     let mut room = 0..first.unwrap_or(u32::MAX);
     let chosen = file.select(|job| {
         let is_in_partition = partition.as_deref().is_none_or(|name| {
@@ -73,5 +89,5 @@ pub fn read(
             Error::new("the selection holds no job", "`gridreplay inspect` shows the workload's span and partitions"),
         ));
     }
-    Ok((Arc::new(chosen), partition))
+    Ok(Chosen { file: Arc::new(chosen), partition, opening })
 }

@@ -7,10 +7,11 @@ use super::keys::Key;
 use super::keys::scalars::Span;
 use super::section::Section;
 use super::top_level::TopLevel;
-use super::{checkpointing, executors, failures, load, platform, resources, workload};
+use super::{checkpointing, executors, failures, load, platform, resources, site, what_ifs, workload};
 use crate::error::Result;
 use crate::model::Time;
 use crate::scenario::World;
+use crate::trace::site::Description;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -50,8 +51,15 @@ struct Warmup {
 }
 
 /// A section is read once for each choice of the sections that it depends on.
-pub fn read(experiment: &Experiment, root: &Node, top: &TopLevel, inputs: &mut Inputs) -> Result<Vec<Setting>> {
+pub fn read(
+    experiment: &Experiment,
+    root: &Node,
+    top: &TopLevel,
+    site: Option<&Description>,
+    inputs: &mut Inputs,
+) -> Result<Vec<Setting>> {
     let workloads = Section::new(experiment, root, &top.workload)?;
+    let what_ifs = Section::new(experiment, root, &top.slurm)?;
     let platforms = Section::new(experiment, root, &top.platform)?;
     let failures = Section::new(experiment, root, &top.failures)?;
     let loads = Section::new(experiment, root, &top.load)?;
@@ -61,11 +69,19 @@ pub fn read(experiment: &Experiment, root: &Node, top: &TopLevel, inputs: &mut I
     let warmups = Section::<Warmup>::of(experiment, "", &Node { value: Value::Table(warmup), ..*root })?;
 
     let mut settings = Vec::new();
-    for workload in workloads.read(|fields, keys| workload::read(fields, keys, inputs))? {
+    for workload in workloads.read(|fields, keys| workload::read(fields, keys, site, inputs))? {
         let demand = &workload.made;
-        for machine in platforms.read(|fields, keys| platform::read(fields, keys, demand, inputs))? {
+        let twins = what_ifs.read(|fields, _| site.map(|site| what_ifs::read(fields, site, demand)).transpose())?;
+        let mut machines = Vec::new();
+        for twin in &twins {
+            let read =
+                platforms.read(|fields, keys| platform::read(fields, keys, twin.made.as_ref(), demand, inputs))?;
+            machines.extend(read.into_iter().map(|machine| (twin, machine)));
+        }
+        for (twin, machine) in machines {
             let (platform, limits) = &machine.made;
             let jobs = demand.on(platform, limits, inputs)?;
+            let jobs = twin.made.iter().fold(jobs, |jobs, twin| site::chained(jobs, twin, platform));
             let asking = jobs.with_requests().unwrap_or_default();
             resources::check_memory_units(&asking, platform)?;
             let needs_several_nodes = resources::check(&asking, platform, &mut inputs.notes);
@@ -98,6 +114,7 @@ pub fn read(experiment: &Experiment, root: &Node, top: &TopLevel, inputs: &mut I
                         };
                         let sections = [
                             &workload.values,
+                            &twin.values,
                             &machine.values,
                             &failing.values,
                             &load.values,

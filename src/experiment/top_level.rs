@@ -3,12 +3,13 @@
 use super::checkpointing::CheckpointingKeys;
 use super::executors::ExecutorKeys;
 use super::failures::FailureKeys;
-use super::keys::scalars::{Count, MetricName, Seed, Span};
+use super::keys::scalars::{Count, MetricName, Seed, Span, Text};
 use super::keys::{Key, One};
 use super::load::LoadKeys;
 use super::plan::Plan;
 use super::platform::PlatformKeys;
 use super::section::SectionKey;
+use super::what_ifs::SlurmKeys;
 use super::workload::WorkloadKeys;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,6 +29,11 @@ pub struct TopLevel {
     pub rank_by: Key<MetricName>,
     /// How long policies learn before the first submit
     pub warmup: SectionKey<One<Span>>,
+    /// A Slurm site's folder, or its slurm.conf
+    #[schemars(with = "One<Text>")]
+    pub site: Key<Text>,
+    /// Changes to the site's settings, by Slurm's own names
+    pub slurm: SectionKey<SlurmKeys>,
     pub platform: SectionKey<PlatformKeys>,
     pub workload: SectionKey<WorkloadKeys>,
     pub failures: SectionKey<FailureKeys>,

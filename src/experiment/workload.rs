@@ -8,11 +8,12 @@ use super::inputs::{Inputs, files_name};
 use super::keys::Key;
 use super::keys::scalars::{Jitter, LoadScale, Text, Word};
 use super::notes::Topic;
-use super::selection::{self, SelectionKeys};
+use super::selection::{self, Chosen, SelectionKeys};
 use crate::error::{Error, Result};
 use crate::model::{Time, Trial, Workload};
 use crate::scenario::{Base, Distribution, Generator, Jobs, Shape};
 use crate::text::{counted, grouped};
+use crate::trace::site::Description;
 use crate::trace::{JobsFile, Kind, Machine, Origin, Requeued};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,12 +38,20 @@ pub struct WorkloadKeys {
     generated: GeneratorKeys,
 }
 
-pub fn read(fields: &mut Fields, keys: &WorkloadKeys, inputs: &mut Inputs) -> Result<Demand> {
+pub fn read(
+    fields: &mut Fields,
+    keys: &WorkloadKeys,
+    site: Option<&Description>,
+    inputs: &mut Inputs,
+) -> Result<Demand> {
     let paths = keys.selection.trace.paths(fields)?;
     let mut demand = if !paths.is_empty() {
-        recorded(fields, keys, &paths, inputs)?
+        recorded(fields, keys, &paths, site, inputs)?
     } else if keys.generated.ask_for_jobs() {
         generated(generator::read(fields, &keys.generated, None)?, inputs)
+    } else if site.is_some_and(|site| !site.sources.is_empty()) {
+        let fix = "save one with `gridreplay snapshot`, or give a log with --workload or under [workload]";
+        return Err(fields.blame(&keys.selection.trace, Error::new("the site has no jobs.psv", fix)));
     } else {
         let fix = "under [workload], give file = \"jobs.csv\", or jobs = 1000 and runtime = \"1h\" for synthetic ones";
         return Err(fields.blame(&keys.selection.trace, Error::new("there is no workload", fix)));
@@ -81,14 +90,20 @@ pub fn read(fields: &mut Fields, keys: &WorkloadKeys, inputs: &mut Inputs) -> Re
     Ok(demand)
 }
 
-fn recorded(fields: &mut Fields, keys: &WorkloadKeys, paths: &[PathBuf], inputs: &mut Inputs) -> Result<Demand> {
+fn recorded(
+    fields: &mut Fields,
+    keys: &WorkloadKeys,
+    paths: &[PathBuf],
+    site: Option<&Description>,
+    inputs: &mut Inputs,
+) -> Result<Demand> {
     let requeued = fields.get(&keys.requeued);
     let mut files = keys.selection.trace.files(fields, paths.into(), Kind::Workload, None)?;
     files.reading.requeued = requeued;
-    let (file, partition) = selection::read(fields, &keys.selection, &files, inputs)?;
+    let Chosen { file, partition, opening } = selection::read(fields, &keys.selection, &files, site, inputs)?;
     let JobsFile { origin, workload, .. } = &*file;
     let whole = Demand::of(workload, Base::Recorded(workload.clone()), *origin);
-    let mut demand = Demand { file: Some(file.clone()), files: Some(files), partition, ..whole };
+    let mut demand = Demand { file: Some(file.clone()), files: Some(files), partition, opening, ..whole };
     let name = files_name(paths);
     let format = file.account.format;
     let jobs = counted(demand.count, "job");
