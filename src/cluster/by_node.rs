@@ -198,23 +198,37 @@ impl ByNode {
         least: u32,
         among: &'a NodeSet,
     ) -> impl Iterator<Item = Share> + 'a {
-        let [cores, gpus, memory] = &self.free;
-        let near = [
-            cores.about(least.into()),
-            gpus.about(shape.gpus_each().into()),
-            memory.about(shape.memory_each >> MEMORY_SHIFT),
-        ];
+        let near = self.near(shape, least);
         let usable =
             move |node: NodeId| (node, self.capacity[node.index()].usable(shape, &self.held_by_mains[node.index()]));
         members(among.within(near)).map(usable).filter(move |&(_, cores)| cores >= least)
     }
 
-    /// The cores that `shape` could have on `node`, if main copies gave up what is `freed` there.
+    /// Keeps those of `nodes` that may have room for `shape` now. Some that are kept may fall just short.
     #[inline]
-    pub fn usable_without(&self, shape: &Shape, node: NodeId, freed: &Load) -> u32 {
-        let mut held = self.held_by_mains[node.index()];
-        held.change(freed, false);
-        self.capacity[node.index()].usable(shape, &held)
+    pub fn keep_likely(&self, shape: &Shape, least: u32, nodes: &mut NodeSet) {
+        self.near(shape, least).into_iter().for_each(|near| nodes.intersect(near));
+    }
+
+    #[inline]
+    fn near(&self, shape: &Shape, least: u32) -> [&NodeSet; 3] {
+        let [cores, gpus, memory] = &self.free;
+        [
+            cores.about(least.into()),
+            gpus.about(shape.gpus_each().into()),
+            memory.about(shape.memory_each >> MEMORY_SHIFT),
+        ]
+    }
+
+    /// What main copies hold, by node.
+    pub fn all_held(&self) -> &[Load] {
+        &self.held_by_mains
+    }
+
+    /// The cores that `shape` could have on `node`, beside what is `held` there.
+    #[inline]
+    pub fn usable_beside(&self, shape: &Shape, node: NodeId, held: &Load) -> u32 {
+        self.capacity[node.index()].usable(shape, held)
     }
 
     /// The main copies, soonest due first.

@@ -5,6 +5,50 @@ use crate::model::NodeId;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct NodeSet(Vec<u64>);
 
+/// Some of 64 neighbouring nodes. A few of these hold a small set better than a [`NodeSet`] does.
+#[derive(Clone, Copy)]
+pub struct Block {
+    word: u32,
+    bits: u64,
+}
+
+impl Block {
+    #[inline]
+    pub fn of(node: NodeId) -> Block {
+        Block { word: node.0 / 64, bits: 1 << (node.0 % 64) }
+    }
+
+    /// Adds `node` if it is one of the 64. Returns whether it was.
+    #[inline]
+    pub fn join(&mut self, node: NodeId) -> bool {
+        let is_near = self.word == node.0 / 64;
+        self.bits |= u64::from(is_near) << (node.0 % 64);
+        is_near
+    }
+
+    /// The fewest that hold `nodes`, if those come in order.
+    pub fn all_of(nodes: impl Iterator<Item = NodeId>) -> Vec<Block> {
+        let mut blocks: Vec<Block> = Vec::new();
+        for node in nodes {
+            if !blocks.last_mut().is_some_and(|last| last.join(node)) {
+                blocks.push(Block::of(node));
+            }
+        }
+        blocks
+    }
+
+    /// Its lowest node.
+    #[inline]
+    pub fn first(self) -> NodeId {
+        NodeId(self.word * 64 + self.bits.trailing_zeros())
+    }
+
+    #[inline]
+    pub fn meets(self, other: Block) -> bool {
+        self.word == other.word && self.bits & other.bits != 0
+    }
+}
+
 impl NodeSet {
     /// `members` among `nodes` in all.
     pub fn new(nodes: u32, members: impl IntoIterator<Item = NodeId>) -> NodeSet {
@@ -26,6 +70,35 @@ impl NodeSet {
     #[inline]
     pub fn remove(&mut self, node: NodeId) {
         self.0[node.index() / 64] &= !(1 << (node.0 % 64));
+    }
+
+    #[inline]
+    pub fn meets(&self, block: Block) -> bool {
+        self.0[block.word as usize] & block.bits != 0
+    }
+
+    #[inline]
+    pub fn insert_all(&mut self, block: Block) {
+        self.0[block.word as usize] |= block.bits;
+    }
+
+    #[inline]
+    pub fn remove_all(&mut self, block: Block) {
+        self.0[block.word as usize] &= !block.bits;
+    }
+
+    /// Unlike a clone, it needs no new memory.
+    #[inline]
+    pub fn set_to(&mut self, other: &NodeSet) {
+        self.0.copy_from_slice(&other.0);
+    }
+
+    /// Whether at least `count` of its nodes are also in `other`.
+    #[inline]
+    pub fn shares_at_least(&self, count: u32, other: &NodeSet) -> bool {
+        let common = || self.0.iter().zip(&other.0).map(|(ours, theirs)| ours & theirs);
+        common().fold(0, |any, word| any | word) != 0
+            && (count == 1 || common().map(u64::count_ones).sum::<u32>() >= count)
     }
 
     pub fn clear(&mut self) {

@@ -14,7 +14,7 @@ mod shapes;
 
 pub use bit_set::BitSet;
 pub use by_node::{Among, ByNode, Holding, Load, Share, Shares, spread};
-pub use levels::NodeSet;
+pub use levels::{Block, NodeSet};
 pub use occupancy::Closure;
 pub use shapes::{Amounts, Shape, Shapes};
 

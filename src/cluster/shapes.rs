@@ -147,6 +147,18 @@ impl Shapes {
         &self.pools[shape.pool].nodes
     }
 
+    /// Those of them that, empty, have room for `shape` with at least `least` cores.
+    pub fn suitable(&self, shape: &Shape, least: u32, platform: &Platform) -> NodeSet {
+        let suits = |&node: &NodeId| platform.node(node).cores >= least && shape.suits(&platform.node(node));
+        NodeSet::new(platform.node_count(), self.pool(shape).iter().filter(suits))
+    }
+
+    /// Shapes that have the same key here have the same [`suitable`](Self::suitable) nodes.
+    pub fn suitability(&self, shape: &Shape, least: u32) -> (usize, Vec<bool>) {
+        let sizes = &self.pools[shape.pool].sizes;
+        (shape.pool, sizes.iter().map(|(node, _)| node.cores >= least && shape.suits(node)).collect())
+    }
+
     /// Those of its partitions, whatever their features.
     pub fn partition_nodes(&self, shape: &Shape) -> &NodeSet {
         &self.pools[self.queue_pools[shape.queue]].nodes

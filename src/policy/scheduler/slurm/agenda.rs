@@ -1,33 +1,47 @@
 //! The nodes that one pass of backfilling has kept for waiting jobs. Slurm keeps whole nodes.
 
-use crate::cluster::{NodeSet, Share};
+use crate::cluster::{Block, NodeSet, Share};
 use crate::model::{NodeId, Time};
 use std::ops::Range;
 
+/// In order of their ends.
 #[derive(Default)]
-pub struct Agenda(Vec<Plan>);
+pub struct Agenda(Vec<Kept>);
 
-struct Plan {
+struct Kept {
     span: Range<Time>,
-    nodes: Vec<NodeId>,
+    nodes: Vec<Block>,
 }
 
 impl Agenda {
     pub fn keep(&mut self, span: Range<Time>, shares: &[Share]) {
-        self.0.push(Plan { span, nodes: shares.iter().map(|&(node, _)| node).collect() });
+        let place = self.0.partition_point(|kept| kept.span.end <= span.end);
+        self.0.insert(place, Kept { span, nodes: Block::all_of(shares.iter().map(|&(node, _)| node)) });
     }
 
     /// Drops the `nodes` that are kept at any time in `span`, or just as it ends.
+    #[inline]
     pub fn restrict(&self, nodes: &mut NodeSet, span: Range<Time>) {
-        for plan in self.0.iter().filter(|plan| plan.span.start <= span.end && span.start < plan.span.end) {
-            plan.nodes.iter().for_each(|&node| nodes.remove(node));
+        for kept in self.after(span.start).filter(|kept| kept.span.start <= span.end) {
+            kept.nodes.iter().for_each(|&block| nodes.remove_all(block));
         }
     }
 
-    /// The first time after `time` at which a node of `pool` comes free.
-    pub fn next_release(&self, time: Time, pool: &NodeSet) -> Time {
-        let later =
-            self.0.iter().filter(|plan| plan.span.end > time && plan.nodes.iter().any(|&node| pool.contains(node)));
-        later.map(|plan| plan.span.end).min().unwrap_or(Time::NEVER)
+    /// The first time after `time` at which any of `nodes` comes free.
+    #[inline]
+    pub fn next_release(&self, time: Time, nodes: &NodeSet) -> Time {
+        let next = self.after(time).find(|kept| kept.nodes.iter().any(|&block| nodes.meets(block)));
+        next.map_or(Time::NEVER, |kept| kept.span.end)
+    }
+
+    /// From when `node` is first kept.
+    pub fn first_start(&self, node: NodeId) -> Time {
+        let on_node = self.0.iter().filter(|kept| kept.nodes.iter().any(|block| block.meets(Block::of(node))));
+        on_node.map(|kept| kept.span.start).min().unwrap_or(Time::NEVER)
+    }
+
+    #[inline]
+    fn after(&self, time: Time) -> impl Iterator<Item = &Kept> {
+        self.0[self.0.partition_point(|kept| kept.span.end <= time)..].iter()
     }
 }

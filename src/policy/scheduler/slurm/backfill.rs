@@ -1,21 +1,16 @@
 //! Slurm's backfill scheduler. It goes down the queue, starts each job that delays none ahead of it, and keeps
 //! nodes for each that must wait.
 //!
-//! What is kept matters only to a job that has room to start now, so it is worked out only once there is one.
+//! Planning is the dear part. It is put off until a job has room to start, and one ahead of it might take that room.
 
-use super::agenda::Agenda;
 use super::controller::{Controller, Tried};
+use super::planner::Planner;
 use super::queue::{Entry, Queue, Task};
-use super::selection::Need;
-use crate::cluster::{ByNode, NodeSet, Shares};
-use crate::model::Time;
+use crate::cluster::Share;
 use crate::model::site::Backfill;
+use crate::model::{NodeId, Time};
 use crate::policy::View;
 use std::collections::{HashMap, VecDeque};
-use std::ops::Range;
-
-/// Slurm looks for room after the jobs that end within this long, and then within twice as long each time.
-const FIRST_STEP: Time = Time::from_micros(30_000_000);
 
 #[derive(Default)]
 pub struct Outcome {
@@ -28,10 +23,8 @@ pub fn run(queue: &mut Queue, rules: &Backfill, controller: &mut Controller, vie
     let Some(by_node) = view.by_node() else { return Outcome::default() };
     let mut pass = Pass {
         rules,
-        now: view.now(),
-        agenda: Agenda::default(),
+        planner: Planner::new(rules, view.now(), by_node),
         unplanned: VecDeque::new(),
-        among: by_node.open.clone(),
         quotas: Quotas::default(),
         outcome: Outcome::default(),
         controller,
@@ -50,14 +43,28 @@ pub fn run(queue: &mut Queue, rules: &Backfill, controller: &mut Controller, vie
 struct Pass<'a> {
     rules: &'a Backfill,
     controller: &'a mut Controller,
-    now: Time,
-    agenda: Agenda,
-    /// The entries that must wait and are not in the agenda yet: each one's place, and how many of its tasks count.
-    unplanned: VecDeque<(usize, usize)>,
-    /// The nodes that the job in hand may take.
-    among: NodeSet,
+    planner: Planner<'a>,
+    /// The entries that must wait, and have had no nodes kept for them yet.
+    unplanned: VecDeque<Unplanned>,
     quotas: Quotas,
     outcome: Outcome,
+}
+
+struct Unplanned {
+    /// In the queue.
+    place: usize,
+    /// How many of its tasks get nodes, and the least of their time limits.
+    tasks: usize,
+    shortest: Time,
+}
+
+/// A node on which a job has room now, as the jobs ahead of it see it.
+struct Contested {
+    node: NodeId,
+    /// The most cores that are free on it before that job would end.
+    cores: u32,
+    /// From when it is already kept for another.
+    kept_from: Time,
 }
 
 impl Pass<'_> {
@@ -72,135 +79,84 @@ impl Pass<'_> {
                 self.outcome.order_matters = true;
                 return;
             }
-            let tried = match self.has_room_after_planning(entries, place, task, view) {
-                true => self.controller.try_start(task.job, &entry.need, &self.among, view),
-                false => Tried::NoRoom,
-            };
-            match tried {
+            if !self.has_room_after_planning(entries, entry, task, view) {
+                return self.put_off(entry, place, view.now());
+            }
+            self.planner.forget_releases();
+            match self.controller.try_start(task.job, &entry.need, &self.planner.among, view) {
                 Tried::Started => self.outcome.started += 1,
                 Tried::OverLimit => return,
-                Tried::NoRoom => return self.put_off(entry, place),
+                Tried::NoRoom => return self.put_off(entry, place, view.now()),
             }
             entries[place].tasks.pop_front();
         }
     }
 
     /// The first task has been counted against the quotas already.
-    fn put_off(&mut self, entry: &Entry, place: usize) {
+    fn put_off(&mut self, entry: &Entry, place: usize, now: Time) {
         let class = &self.controller.classes.all[entry.class];
-        if entry.holds_others_up(self.controller, self.now) && self.controller.classes.qos(class).reserves {
+        if entry.holds_others_up(self.controller, now) && self.controller.classes.qos(class).reserves {
             let most = entry.tasks.len().min(self.rules.most_of_array as usize);
-            let further = (1..most).take_while(|_| self.quotas.take(entry, self.rules, self.controller)).count();
-            self.unplanned.push_back((place, 1 + further));
+            let tasks = 1 + (1..most).take_while(|_| self.quotas.take(entry, self.rules, self.controller)).count();
+            let shortest = entry.tasks.iter().take(tasks).map(|task| task.time_limit).min().unwrap_or_default();
+            self.unplanned.push_back(Unplanned { place, tasks, shortest });
         }
     }
 
-    /// Whether `task` can start now, beside what is kept for every job ahead of it. If so, it may take `among`.
-    fn has_room_after_planning(&mut self, entries: &[Entry], place: usize, task: Task, view: &View) -> bool {
-        while self.has_room(&entries[place], task, view) {
+    /// Whether `task` can start now, and delay no job that is ahead of it.
+    fn has_room_after_planning(&mut self, entries: &[Entry], entry: &Entry, task: Task, view: &View) -> bool {
+        let end = view.now() + task.time_limit;
+        // A job that preempts may end up on other nodes than those found here.
+        let may_preempt = self.controller.preemption.has_victims(entry.class);
+        while let Some(shares) = self.planner.room_now(entry, task, self.controller, view) {
             self.outcome.order_matters = true;
-            let Some((ahead, tasks)) = self.unplanned.pop_front() else { return true };
-            let ahead = &entries[ahead];
-            // Where one task of an array has no place, the rest have none.
-            _ = ahead.tasks.iter().take(tasks).try_for_each(|&task| self.plan(ahead, task, view));
+            let mut nodes: Vec<_> = shares.iter().map(|share| contested(share, end, view)).collect();
+            let unplanned = self.unplanned.len();
+            // Only the entries up to the last that might take one of those nodes need planning.
+            let mut rivals = unplanned;
+            while self.are_still_free(&mut nodes, end) {
+                let might_take = |ahead: &Unplanned| {
+                    may_preempt || self.might_take(&entries[ahead.place], ahead.shortest, &nodes, view.now())
+                };
+                let Some(last) = self.unplanned.range(..rivals).rposition(might_take) else { break };
+                self.plan_next(entries, view);
+                rivals = last;
+            }
+            if self.unplanned.len() == unplanned {
+                return true;
+            }
         }
         false
     }
 
-    fn has_room(&mut self, entry: &Entry, task: Task, view: &View) -> bool {
-        let Some(by_node) = view.by_node() else { return false };
-        self.allow(entry, self.now..self.now + task.time_limit, by_node);
-        self.with_victims_gone(entry, view).is_some()
-    }
-
-    /// Sets `among` to the nodes that `entry` may hold for `span`.
-    fn allow(&mut self, entry: &Entry, span: Range<Time>, by_node: &ByNode) {
-        self.among.clone_from(by_node.shapes.pool(&entry.need.shape));
-        self.among.intersect(&by_node.open);
-        self.agenda.restrict(&mut self.among, span.clone());
-        let reservation = &self.controller.classes.all[entry.class].reservation;
-        self.controller.reservations.restrict(&mut self.among, reservation, span);
-    }
-
-    /// Where `entry` would go now: beside the running jobs, or else in place of those that it may preempt.
-    fn with_victims_gone(&mut self, entry: &Entry, view: &View) -> Option<Shares> {
-        let by_node = view.by_node()?;
-        let controller = &mut *self.controller;
-        controller.future.reset(&entry.need, &self.among, by_node);
-        controller.future.choose(&entry.need, &mut controller.selector, by_node).or_else(|| {
-            for slot in controller.candidates(entry.class, &self.among, view) {
-                controller.future.remove(by_node.holding_in(slot), &entry.need, by_node);
-            }
-            controller.future.choose(&entry.need, &mut controller.selector, by_node)
+    /// Brings the `nodes` up to date. Returns whether none is kept by the time `end`.
+    fn are_still_free(&self, nodes: &mut [Contested], end: Time) -> bool {
+        nodes.iter_mut().all(|contested| {
+            contested.kept_from = self.planner.agenda.first_start(contested.node);
+            contested.kept_from > end
         })
     }
 
-    /// Keeps nodes for `task` from the first time that it will fit. `None` if that is beyond the window.
-    fn plan(&mut self, entry: &Entry, task: Task, view: &View) -> Option<()> {
-        let by_node = view.by_node()?;
-        let pool = by_node.shapes.pool(&entry.need.shape);
-        let resolution = self.rules.resolution;
-        let mut from = self.now;
-        while from <= self.now + self.rules.window {
-            self.allow(entry, from..from + task.time_limit, by_node);
-            let release = self.agenda.next_release(from, pool).min(self.controller.reservations.next_change(from));
-            let Some((start, shares)) = self.first_room(entry, release, view) else {
-                from = release;
-                continue;
-            };
-            let start = start.max(from);
-            if start > from {
-                self.allow(entry, start..start + task.time_limit, by_node);
-            }
-            if start <= self.now + self.rules.window && shares.iter().all(|&(node, _)| self.among.contains(node)) {
-                let kept_from = start.floor(resolution);
-                self.agenda
-                    .keep(kept_from..(start + task.time_limit).floor(resolution).max(kept_from + resolution), &shares);
-                return Some(());
-            }
-            from = start;
-        }
-        None
+    fn might_take(&self, ahead: &Entry, time_limit: Time, nodes: &[Contested], now: Time) -> bool {
+        let may_preempt = self.controller.preemption.has_victims(ahead.class);
+        nodes.iter().any(|contested| {
+            now + time_limit < contested.kept_from
+                && (may_preempt || ahead.need.least <= contested.cores)
+                && ahead.need.suitable.contains(contested.node)
+        })
     }
 
-    /// When and where `entry` will fit in `among`, by the running jobs' time limits, if that is no later than `latest`.
-    fn first_room(&mut self, entry: &Entry, latest: Time, view: &View) -> Option<(Time, Shares)> {
-        let need: &Need = &entry.need;
-        if self.among.count() < need.resources.nodes as u32 {
-            return None;
-        }
-        if let Some(shares) = self.with_victims_gone(entry, view) {
-            return Some((self.now, shares));
-        }
-        let by_node = view.by_node()?;
-        let Controller { future, selector, preemption, .. } = &mut *self.controller;
-        let is_victim = |slot| {
-            preemption.has_victims(entry.class) && preemption.may_preempt(entry.class, view.booking(slot).job, self.now)
-        };
-        let mut running = by_node
-            .timetable()
-            .filter(|&(slot, _)| !is_victim(slot))
-            .map(|(_, holding)| holding)
-            .skip_while(|holding| !holding.parts.iter().any(|&(node, _)| self.among.contains(node)))
-            .peekable();
-        let first_end = running.peek()?.due.floor(FIRST_STEP) + FIRST_STEP;
-        let mut step = FIRST_STEP;
-        let mut last_end = self.now;
-        while running.peek()?.due <= latest {
-            while let Some(holding) = running.next_if(|holding| holding.due <= first_end + step) {
-                if future.meets(holding) {
-                    future.remove(holding, need, by_node);
-                    last_end = holding.due;
-                }
-            }
-            if let Some(shares) = future.choose(need, selector, by_node) {
-                // A job that is past its limit is about to end.
-                return Some((last_end.max(self.now + Time::SECOND), shares)).filter(|_| last_end <= latest);
-            }
-            step = step * 2;
-        }
-        None
+    fn plan_next(&mut self, entries: &[Entry], view: &View) {
+        let Some(Unplanned { place, tasks, .. }) = self.unplanned.pop_front() else { return };
+        let entry = &entries[place];
+        // Where one task of an array has no place, the rest have none.
+        _ = entry.tasks.iter().take(tasks).try_for_each(|&task| self.planner.plan(entry, task, self.controller, view));
     }
+}
+
+fn contested(&(node, _): &Share, end: Time, view: &View) -> Contested {
+    let held: u32 = view.mains_on(node).filter(|(booking, _)| booking.due > end).map(|(_, cores)| cores).sum();
+    Contested { node, cores: view.platform().node(node).cores - held, kept_from: Time::NEVER }
 }
 
 /// How many jobs one pass has tried, in all and of each kind that the rules limit.

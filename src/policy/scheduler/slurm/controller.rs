@@ -3,6 +3,7 @@
 use super::future::Future;
 use super::limits::Limits;
 use super::preemption::Preemption;
+use super::releases::Releases;
 use super::reservations::Reservations;
 use super::selection::{Need, Selector};
 use crate::cluster::{Among, NodeSet, Share, spread};
@@ -10,6 +11,8 @@ use crate::knowledge::{Classes, FairShare, Multifactor};
 use crate::model::site::Site;
 use crate::model::{JobId, NodeId, Time};
 use crate::policy::{Briefing, View};
+use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub struct Controller {
@@ -22,6 +25,9 @@ pub struct Controller {
     pub preemption: Preemption,
     pub selector: Selector,
     pub future: Future,
+    pub releases: Releases,
+    /// Shared by the shapes that suit the same nodes.
+    suitable: HashMap<(usize, Vec<bool>), Rc<NodeSet>>,
     /// By job.
     is_running: Vec<bool>,
 }
@@ -48,6 +54,8 @@ impl Controller {
             preemption: Preemption::new(&site.preemption, &classes),
             selector: Selector::new(&site.node_weights),
             future: Future::new(platform),
+            releases: Releases::new(platform),
+            suitable: HashMap::new(),
             is_running: vec![false; briefing.jobs.count()],
             classes,
             site,
@@ -79,13 +87,17 @@ impl Controller {
         spread(&need.shape, usable).map(|shares| self.start(job, &need, &shares, view)).is_some()
     }
 
-    pub fn need(&self, job: JobId, view: &View) -> Option<Need> {
+    pub fn need(&mut self, job: JobId, view: &View) -> Option<Need> {
         let shapes = view.shapes()?;
         let shape = *shapes.of(job);
+        let least = shapes.least_cores(&shape);
+        let known = self.suitable.entry(shapes.suitability(&shape, least));
+        let suitable = known.or_insert_with(|| shapes.suitable(&shape, least, view.platform()).into()).clone();
         let class = self.classes.of(job);
         Some(Need {
             shape,
-            least: shapes.least_cores(&shape),
+            least,
+            suitable,
             resources: self.classes.resources(class, &shape, shapes.fewest_nodes(job)),
             takes_least_loaded: self.classes.partition(class).takes_least_loaded_nodes,
         })

@@ -25,7 +25,7 @@ impl Future {
     /// Starts again from the present.
     pub fn reset(&mut self, need: &Need, among: &NodeSet, by_node: &ByNode) {
         self.changed.drain(..).for_each(|node| self.freed[node.index()] = Load::default());
-        self.among.clone_from(among);
+        self.among.set_to(among);
         self.with_room.clear();
         self.count = 0;
         for (node, _) in by_node.with_room(&need.shape, need.least, among) {
@@ -34,19 +34,13 @@ impl Future {
         }
     }
 
-    /// Whether `holding` is on any node that the job may take.
-    #[inline]
-    pub fn meets(&self, holding: &Holding) -> bool {
-        holding.parts.iter().any(|&(node, _)| self.among.contains(node))
-    }
-
     #[inline]
     pub fn remove(&mut self, holding: &Holding, need: &Need, by_node: &ByNode) {
         for (node, part) in holding.parts.iter().filter(|&&(node, _)| self.among.contains(node)) {
             let freed = &mut self.freed[node.index()];
             freed.change(part, true);
             self.changed.push(*node);
-            if !self.with_room.contains(*node) && by_node.usable_without(&need.shape, *node, freed) >= need.least {
+            if !self.with_room.contains(*node) && usable(need, *node, freed, by_node) >= need.least {
                 self.with_room.insert(*node);
                 self.count += 1;
             }
@@ -56,10 +50,16 @@ impl Future {
     /// Where the job would go, if it would fit.
     #[inline]
     pub fn choose(&self, need: &Need, selector: &mut Selector, by_node: &ByNode) -> Option<Shares> {
-        if self.count < need.resources.nodes as u32 {
+        if self.count < need.nodes() {
             return None;
         }
-        let usable = |node: NodeId| (node, by_node.usable_without(&need.shape, node, &self.freed[node.index()]));
-        selector.choose(need, self.with_room.iter().map(usable))
+        let share = |node: NodeId| (node, usable(need, node, &self.freed[node.index()], by_node));
+        selector.choose(need, self.with_room.iter().map(share))
     }
+}
+
+fn usable(need: &Need, node: NodeId, freed: &Load, by_node: &ByNode) -> u32 {
+    let mut held = by_node.all_held()[node.index()];
+    held.change(freed, false);
+    by_node.usable_beside(&need.shape, node, &held)
 }

@@ -1,8 +1,7 @@
 //! Slurm's main scheduler. It starts jobs in order, and stops in each partition at the first that lacks room.
 
 use super::controller::{Controller, Tried};
-use super::queue::{Entry, Queue};
-use crate::cluster::{ByNode, NodeSet};
+use super::queue::Queue;
 use crate::policy::View;
 
 /// Looks at up to `depth` jobs after the first. Returns whether that was all that could matter.
@@ -34,10 +33,10 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
                 break;
             }
             let Some(by_node) = view.by_node() else { break };
-            among.clone_from(by_node.shapes.pool(&entry.need.shape));
+            among.set_to(&entry.need.suitable);
             controller.reservations.restrict(&mut among, reservation, view.now()..view.now() + task.time_limit);
             // A job that only a reservation keeps from ever fitting holds nobody up.
-            if !has_enough_nodes(entry, &among, by_node) {
+            if among != *entry.need.suitable && among.count() < entry.need.nodes() {
                 break;
             }
             among.intersect(if is_in_reservation { &by_node.open } else { &available });
@@ -61,8 +60,4 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
         queue.tidy();
     }
     seen.saturating_sub(1) <= depth
-}
-
-fn has_enough_nodes(entry: &Entry, among: &NodeSet, by_node: &ByNode) -> bool {
-    among == by_node.shapes.pool(&entry.need.shape) || among.count() >= entry.need.resources.nodes as u32
 }

@@ -8,8 +8,10 @@ mod controller;
 mod future;
 mod limits;
 mod main_pass;
+mod planner;
 mod preemption;
 mod queue;
+mod releases;
 mod reservations;
 mod selection;
 
@@ -96,18 +98,18 @@ impl Slurm {
         let now = view.now();
         for job in std::mem::take(&mut self.already_running) {
             if !self.controller.start_on(job, &self.site.running[&job], view) {
-                self.queue.push(job, &self.controller, view);
+                self.queue.push(job, &mut self.controller, view);
                 self.news.submits = true;
             }
         }
         while let Some(&(_, job)) = self.requeued.front().filter(|&&(eligible, _)| eligible <= now) {
             self.requeued.pop_front();
-            self.queue.push(job, &self.controller, view);
+            self.queue.push(job, &mut self.controller, view);
             self.news.other = true;
         }
         while let Some(withdrawn) = self.next_withdrawn().filter(|withdrawn| withdrawn.job.submit <= now).cloned() {
             let job = JobId((view.jobs().count() + self.withdrawn) as u32);
-            self.queue.push_withdrawn(job, &withdrawn, &self.controller, view);
+            self.queue.push_withdrawn(job, &withdrawn, &mut self.controller, view);
             self.withdrawn += 1;
             self.news.submits = true;
         }
@@ -199,7 +201,7 @@ impl Scheduler for Slurm {
             self.already_running.push(job);
         } else {
             self.controller.fair_share.advance(view.now());
-            self.queue.push(job, &self.controller, view);
+            self.queue.push(job, &mut self.controller, view);
             self.news.submits = true;
         }
     }

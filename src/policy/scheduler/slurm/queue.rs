@@ -67,18 +67,18 @@ impl Entry {
 }
 
 impl Queue {
-    pub fn push(&mut self, job: JobId, controller: &Controller, view: &View) {
+    pub fn push(&mut self, job: JobId, controller: &mut Controller, view: &View) {
         self.add(Task { job, time_limit: view.estimate_later(job) }, view.jobs().array(job), controller, view);
     }
 
-    pub fn push_withdrawn(&mut self, job: JobId, withdrawn: &Withdrawn, controller: &Controller, view: &View) {
+    pub fn push_withdrawn(&mut self, job: JobId, withdrawn: &Withdrawn, controller: &mut Controller, view: &View) {
         if view.shapes().is_some_and(|shapes| shapes.is_possible(job)) {
             self.add(Task { job, time_limit: withdrawn.job.estimate }, withdrawn.array, controller, view);
             self.cancellations.extend((withdrawn.until < Time::NEVER).then_some(Reverse((withdrawn.until, job))));
         }
     }
 
-    fn add(&mut self, task: Task, array: Option<u64>, controller: &Controller, view: &View) {
+    fn add(&mut self, task: Task, array: Option<u64>, controller: &mut Controller, view: &View) {
         let Some(need) = controller.need(task.job, view) else { return };
         let classes = &controller.classes;
         let number = classes.number(task.job);

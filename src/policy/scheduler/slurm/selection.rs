@@ -1,18 +1,29 @@
 //! Slurm's choice of nodes: the lightest first, and among those the tightest run of consecutive ones.
 
-use crate::cluster::{Shape, Share, Shares, spread};
+use crate::cluster::{NodeSet, Shape, Share, Shares, spread};
 use crate::knowledge::Resources;
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// What a job needs of nodes.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Need {
     pub shape: Shape,
     /// The fewest cores that make a node of use to it.
     pub least: u32,
+    /// The nodes that could have that much for it.
+    pub suitable: Rc<NodeSet>,
     pub resources: Resources,
     pub takes_least_loaded: bool,
+}
+
+impl Need {
+    /// The fewest that it can be on.
+    #[inline]
+    pub fn nodes(&self) -> u32 {
+        self.resources.nodes as u32
+    }
 }
 
 pub struct Selector {
