@@ -1,6 +1,7 @@
 //! Sets of nodes as bits, so that a search passes over 64 nodes at a time.
 
 use crate::model::NodeId;
+use std::ops::Range;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct NodeSet(Vec<u64>);
@@ -93,6 +94,17 @@ impl NodeSet {
         self.0.copy_from_slice(&other.0);
     }
 
+    /// The same for the nodes that are in both.
+    #[inline]
+    pub fn set_to_both(&mut self, first: &NodeSet, second: &NodeSet) {
+        self.0.iter_mut().zip(&first.0).zip(&second.0).for_each(|((ours, first), second)| *ours = first & second);
+    }
+
+    /// Adds the nodes of `other`.
+    pub fn unite(&mut self, other: &NodeSet) {
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours |= theirs);
+    }
+
     /// Whether at least `count` of its nodes are also in `other`.
     #[inline]
     pub fn shares_at_least(&self, count: u32, other: &NodeSet) -> bool {
@@ -125,6 +137,32 @@ impl NodeSet {
     /// In order.
     pub fn iter(&self) -> impl Iterator<Item = NodeId> + Clone {
         members(self.0.iter().copied())
+    }
+
+    /// Hands `each` the runs of consecutive members, in order. A run also ends before any of the `breaks`.
+    #[inline]
+    pub fn for_each_run(&self, breaks: &NodeSet, mut each: impl FnMut(Range<u32>)) {
+        // The members that carry on the run of the node before.
+        let joined = |index: usize| {
+            let before = index.checked_sub(1).map_or(0, |before| self.0[before] >> 63);
+            self.0.get(index).map_or(0, |word| word & (word << 1 | before) & !breaks.0[index])
+        };
+        let mut start = 0;
+        for (index, &word) in self.0.iter().enumerate().filter(|&(_, &word)| word != 0) {
+            let base = index as u32 * 64;
+            let mut firsts = word & !joined(index);
+            let mut lasts = word & !(joined(index) >> 1 | joined(index + 1) << 63);
+            while firsts | lasts != 0 {
+                if firsts.trailing_zeros() <= lasts.trailing_zeros() {
+                    start = base + firsts.trailing_zeros();
+                    firsts &= firsts - 1;
+                }
+                if lasts != 0 {
+                    each(start..base + lasts.trailing_zeros() + 1);
+                    lasts &= lasts - 1;
+                }
+            }
+        }
     }
 
     /// The words of the nodes that are also in all of `others`.

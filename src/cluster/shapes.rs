@@ -159,9 +159,29 @@ impl Shapes {
         (shape.pool, sizes.iter().map(|(node, _)| node.cores >= least && shape.suits(node)).collect())
     }
 
-    /// Those of its partitions, whatever their features.
-    pub fn partition_nodes(&self, shape: &Shape) -> &NodeSet {
-        &self.pools[self.queue_pools[shape.queue]].nodes
+    /// The cores of each of those nodes, if they are all of one size and `shape` takes the whole of each.
+    pub fn whole_size(&self, shape: &Shape, least: u32) -> Option<u32> {
+        let suitable = self.pools[shape.pool].sizes.iter().filter(|(node, _)| node.cores >= least && shape.suits(node));
+        let mut sizes = suitable.map(|(node, _)| node.cores);
+        sizes.next().filter(|&size| (shape.exclusive || size == least) && sizes.all(|other| other == size))
+    }
+
+    /// By queue: the lowest queue with which it shares nodes, directly or through others.
+    pub fn islands(&self) -> Vec<usize> {
+        let mut islands: Vec<usize> = (0..self.queues()).collect();
+        for (first, second) in (0..self.queues()).flat_map(|second| (0..second).map(move |first| (first, second))) {
+            let kept = islands[first].min(islands[second]);
+            let merged = islands[first].max(islands[second]);
+            if kept != merged && self.queue_nodes(first).shares_at_least(1, self.queue_nodes(second)) {
+                islands.iter_mut().filter(|island| **island == merged).for_each(|island| *island = kept);
+            }
+        }
+        islands
+    }
+
+    /// Those of the partitions of `queue`, whatever their features.
+    pub fn queue_nodes(&self, queue: usize) -> &NodeSet {
+        &self.pools[self.queue_pools[queue]].nodes
     }
 
     /// The fewest cores that `shape` has on a node: an even share, unless its nodes are too unlike for that.

@@ -21,10 +21,11 @@ pub struct Outcome {
 
 pub fn run(queue: &mut Queue, rules: &Backfill, controller: &mut Controller, view: &mut View) -> Outcome {
     let Some(by_node) = view.by_node() else { return Outcome::default() };
+    controller.forget_releases();
     let mut pass = Pass {
         rules,
         planner: Planner::new(rules, view.now(), by_node),
-        unplanned: VecDeque::new(),
+        unplanned: (0..by_node.shapes.queues()).map(|_| VecDeque::new()).collect(),
         quotas: Quotas::default(),
         outcome: Outcome::default(),
         controller,
@@ -44,8 +45,8 @@ struct Pass<'a> {
     rules: &'a Backfill,
     controller: &'a mut Controller,
     planner: Planner<'a>,
-    /// The entries that must wait, and have had no nodes kept for them yet.
-    unplanned: VecDeque<Unplanned>,
+    /// By island: the entries that must wait, and have had no nodes kept for them yet.
+    unplanned: Vec<VecDeque<Unplanned>>,
     quotas: Quotas,
     outcome: Outcome,
 }
@@ -82,7 +83,7 @@ impl Pass<'_> {
             if !self.has_room_after_planning(entries, entry, task, view) {
                 return self.put_off(entry, place, view.now());
             }
-            self.planner.forget_releases();
+            self.controller.forget_releases();
             match self.controller.try_start(task.job, &entry.need, &self.planner.among, view) {
                 Tried::Started => self.outcome.started += 1,
                 Tried::OverLimit => return,
@@ -99,30 +100,31 @@ impl Pass<'_> {
             let most = entry.tasks.len().min(self.rules.most_of_array as usize);
             let tasks = 1 + (1..most).take_while(|_| self.quotas.take(entry, self.rules, self.controller)).count();
             let shortest = entry.tasks.iter().take(tasks).map(|task| task.time_limit).min().unwrap_or_default();
-            self.unplanned.push_back(Unplanned { place, tasks, shortest });
+            self.unplanned[entry.need.suitable.island].push_back(Unplanned { place, tasks, shortest });
         }
     }
 
     /// Whether `task` can start now, and delay no job that is ahead of it.
     fn has_room_after_planning(&mut self, entries: &[Entry], entry: &Entry, task: Task, view: &View) -> bool {
         let end = view.now() + task.time_limit;
+        let island = entry.need.suitable.island;
         // A job that preempts may end up on other nodes than those found here.
         let may_preempt = self.controller.preemption.has_victims(entry.class);
         while let Some(shares) = self.planner.room_now(entry, task, self.controller, view) {
             self.outcome.order_matters = true;
             let mut nodes: Vec<_> = shares.iter().map(|share| contested(share, end, view)).collect();
-            let unplanned = self.unplanned.len();
+            let unplanned = self.unplanned[island].len();
             // Only the entries up to the last that might take one of those nodes need planning.
             let mut rivals = unplanned;
             while self.are_still_free(&mut nodes, end) {
                 let might_take = |ahead: &Unplanned| {
                     may_preempt || self.might_take(&entries[ahead.place], ahead.shortest, &nodes, view.now())
                 };
-                let Some(last) = self.unplanned.range(..rivals).rposition(might_take) else { break };
-                self.plan_next(entries, view);
+                let Some(last) = self.unplanned[island].range(..rivals).rposition(might_take) else { break };
+                self.plan_next(island, entries, view);
                 rivals = last;
             }
-            if self.unplanned.len() == unplanned {
+            if self.unplanned[island].len() == unplanned {
                 return true;
             }
         }
@@ -142,12 +144,12 @@ impl Pass<'_> {
         nodes.iter().any(|contested| {
             now + time_limit < contested.kept_from
                 && (may_preempt || ahead.need.least <= contested.cores)
-                && ahead.need.suitable.contains(contested.node)
+                && ahead.need.suitable.nodes.contains(contested.node)
         })
     }
 
-    fn plan_next(&mut self, entries: &[Entry], view: &View) {
-        let Some(Unplanned { place, tasks, .. }) = self.unplanned.pop_front() else { return };
+    fn plan_next(&mut self, island: usize, entries: &[Entry], view: &View) {
+        let Some(Unplanned { place, tasks, .. }) = self.unplanned[island].pop_front() else { return };
         let entry = &entries[place];
         // Where one task of an array has no place, the rest have none.
         _ = entry.tasks.iter().take(tasks).try_for_each(|&task| self.planner.plan(entry, task, self.controller, view));

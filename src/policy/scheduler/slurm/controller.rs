@@ -2,17 +2,17 @@
 
 use super::future::Future;
 use super::limits::Limits;
+use super::need::{Need, Needs};
 use super::preemption::Preemption;
 use super::releases::Releases;
 use super::reservations::Reservations;
-use super::selection::{Need, Selector};
+use super::selection::Selector;
 use crate::cluster::{Among, NodeSet, Share, spread};
 use crate::knowledge::{Classes, FairShare, Multifactor};
 use crate::model::site::Site;
 use crate::model::{JobId, NodeId, Time};
 use crate::policy::{Briefing, View};
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub struct Controller {
@@ -25,9 +25,9 @@ pub struct Controller {
     pub preemption: Preemption,
     pub selector: Selector,
     pub future: Future,
-    pub releases: Releases,
-    /// Shared by the shapes that suit the same nodes.
-    suitable: HashMap<(usize, Vec<bool>), Rc<NodeSet>>,
+    /// By island.
+    pub releases: BTreeMap<usize, Releases>,
+    pub needs: Needs,
     /// By job.
     is_running: Vec<bool>,
 }
@@ -52,10 +52,10 @@ impl Controller {
             limits: Limits::new(&classes),
             reservations: Reservations::new(&site.reservations, platform),
             preemption: Preemption::new(&site.preemption, &classes),
-            selector: Selector::new(&site.node_weights),
+            selector: Selector::new(&site.node_weights, platform),
             future: Future::new(platform),
-            releases: Releases::new(platform),
-            suitable: HashMap::new(),
+            releases: BTreeMap::new(),
+            needs: Needs::default(),
             is_running: vec![false; briefing.jobs.count()],
             classes,
             site,
@@ -88,19 +88,7 @@ impl Controller {
     }
 
     pub fn need(&mut self, job: JobId, view: &View) -> Option<Need> {
-        let shapes = view.shapes()?;
-        let shape = *shapes.of(job);
-        let least = shapes.least_cores(&shape);
-        let known = self.suitable.entry(shapes.suitability(&shape, least));
-        let suitable = known.or_insert_with(|| shapes.suitable(&shape, least, view.platform()).into()).clone();
-        let class = self.classes.of(job);
-        Some(Need {
-            shape,
-            least,
-            suitable,
-            resources: self.classes.resources(class, &shape, shapes.fewest_nodes(job)),
-            takes_least_loaded: self.classes.partition(class).takes_least_loaded_nodes,
-        })
+        Some(self.needs.of(job, &self.classes, view.shapes()?, view.platform()))
     }
 
     fn start(&mut self, job: JobId, need: &Need, shares: &[Share], view: &mut View) {

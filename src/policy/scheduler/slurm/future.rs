@@ -1,6 +1,7 @@
 //! The nodes as they would be if some running jobs were gone, and whether one waiting job would then fit.
 
-use super::selection::{Need, Selector};
+use super::need::Need;
+use super::selection::Selector;
 use crate::cluster::{ByNode, Holding, Load, NodeSet, Shares};
 use crate::model::{NodeId, Platform};
 

@@ -33,10 +33,10 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
                 break;
             }
             let Some(by_node) = view.by_node() else { break };
-            among.set_to(&entry.need.suitable);
+            among.set_to(&entry.need.suitable.nodes);
             controller.reservations.restrict(&mut among, reservation, view.now()..view.now() + task.time_limit);
             // A job that only a reservation keeps from ever fitting holds nobody up.
-            if among != *entry.need.suitable && among.count() < entry.need.nodes() {
+            if among != entry.need.suitable.nodes && among.count() < entry.need.nodes() {
                 break;
             }
             among.intersect(if is_in_reservation { &by_node.open } else { &available });
@@ -47,9 +47,7 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
                 }
                 Tried::NoRoom if !is_in_reservation && entry.holds_others_up(controller, view.now()) => {
                     has_stopped[partition] = true;
-                    view.shapes()
-                        .into_iter()
-                        .for_each(|shapes| available.subtract(shapes.partition_nodes(&entry.need.shape)));
+                    view.shapes().into_iter().for_each(|shapes| available.subtract(shapes.queue_nodes(partition)));
                     break;
                 }
                 Tried::NoRoom | Tried::OverLimit => break,

@@ -8,6 +8,7 @@ mod controller;
 mod future;
 mod limits;
 mod main_pass;
+mod need;
 mod planner;
 mod preemption;
 mod queue;

@@ -2,8 +2,11 @@
 
 use super::agenda::Agenda;
 use super::controller::Controller;
+use super::need::Need;
 use super::queue::{Entry, Task};
-use crate::cluster::{ByNode, NodeSet, Shares, Slot};
+use super::releases::Releases;
+use super::reservations::Reservations;
+use crate::cluster::{ByNode, NodeSet, Shares};
 use crate::model::Time;
 use crate::model::site::Backfill;
 use crate::policy::View;
@@ -16,19 +19,12 @@ pub struct Planner<'a> {
     /// The nodes that the job in hand may take.
     pub among: NodeSet,
     likely: NodeSet,
-    /// The victims with which the controller's releases were listed; `None` once the list is out of date.
-    listed_with: Option<Vec<Slot>>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(rules: &'a Backfill, now: Time, by_node: &ByNode) -> Self {
         let open = &by_node.open;
-        Planner { rules, now, agenda: Agenda::default(), among: open.clone(), likely: open.clone(), listed_with: None }
-    }
-
-    /// A job has been started or preempted.
-    pub fn forget_releases(&mut self) {
-        self.listed_with = None;
+        Planner { rules, now, agenda: Agenda::default(), among: open.clone(), likely: open.clone() }
     }
 
     /// Where `task` would start now, beside what has been kept so far. It may then take the nodes of `among`.
@@ -36,16 +32,19 @@ impl<'a> Planner<'a> {
         let by_node = view.by_node()?;
         let need = &entry.need;
         let may_preempt = controller.preemption.has_victims(entry.class);
-        self.likely.set_to(&need.suitable);
+        self.likely.set_to(&need.suitable.nodes);
         by_node.keep_likely(&need.shape, need.least, &mut self.likely);
         if !may_preempt && !self.likely.shares_at_least(need.nodes(), &by_node.open) {
             return None;
         }
-        self.allow(entry, self.now..self.now + task.time_limit, controller, by_node);
+        let reservation = &controller.classes.all[entry.class].reservation;
+        self.allow(need, reservation, self.now..self.now + task.time_limit, &controller.reservations, by_node);
         if may_preempt {
-            self.list_releases(entry, controller, view);
-            let room = controller.releases.first_room(need, &self.among, self.now, &mut controller.selector, by_node);
-            return room.filter(|&(start, _)| start == self.now).map(|(_, shares)| shares);
+            controller.list_releases(entry, view);
+            let releases = controller.releases.get(&need.suitable.island)?;
+            let selector = &mut controller.selector;
+            let (_, shares) = releases.first_room(need, &self.among, self.now..=self.now, selector, by_node)?;
+            return Some(shares);
         }
         let candidates = self
             .likely
@@ -59,26 +58,27 @@ impl<'a> Planner<'a> {
         let by_node = view.by_node()?;
         let need = &entry.need;
         let last_start = self.now + self.rules.window;
-        self.list_releases(entry, controller, view);
-        controller.releases.begin(need, by_node);
+        controller.list_releases(entry, view);
+        let Controller { releases, selector, reservations, classes, .. } = controller;
+        let releases = releases.get_mut(&need.suitable.island)?;
+        releases.begin(need, by_node);
+        let reservation = &classes.all[entry.class].reservation;
         let mut from = self.now;
         while from <= last_start {
-            self.allow(entry, from..from + task.time_limit, controller, by_node);
+            self.allow(need, reservation, from..from + task.time_limit, reservations, by_node);
             // From then on there are more nodes to choose from, so a later start is looked for again.
-            let more_nodes =
-                self.agenda.next_release(from, &need.suitable).min(controller.reservations.next_change(from));
+            let more_nodes = self.agenda.next_release(from, &need.suitable.nodes).min(reservations.next_change(from));
             let latest = more_nodes.min(last_start);
-            let Controller { releases, selector, .. } = controller;
             releases.advance(latest, need, by_node);
             let may_fit = releases.ready.shares_at_least(need.nodes(), &self.among);
-            let room = may_fit.then(|| releases.first_room(need, &self.among, self.now, selector, by_node)).flatten();
-            let Some((start, shares)) = room.filter(|&(start, _)| start <= latest) else {
+            let room = may_fit.then(|| releases.first_room(need, &self.among, self.now..=latest, selector, by_node));
+            let Some((start, shares)) = room.flatten() else {
                 from = more_nodes;
                 continue;
             };
             if start > from {
                 from = start;
-                self.allow(entry, from..from + task.time_limit, controller, by_node);
+                self.allow(need, reservation, from..from + task.time_limit, reservations, by_node);
             }
             if shares.iter().all(|&(node, _)| self.among.contains(node)) {
                 let step = self.rules.resolution;
@@ -90,22 +90,28 @@ impl<'a> Planner<'a> {
         None
     }
 
-    /// Sets `among` to the nodes that `entry` may hold for `span`.
+    /// Sets `among` to the nodes that a job in that `reservation`, or in none, may hold for `span`.
     #[inline]
-    fn allow(&mut self, entry: &Entry, span: Range<Time>, controller: &Controller, by_node: &ByNode) {
-        self.among.set_to(&entry.need.suitable);
-        self.among.intersect(&by_node.open);
+    fn allow(&mut self, need: &Need, reservation: &str, span: Range<Time>, all: &Reservations, by_node: &ByNode) {
+        self.among.set_to_both(&need.suitable.nodes, &by_node.open);
         self.agenda.restrict(&mut self.among, span.clone());
-        controller.reservations.restrict(&mut self.among, &controller.classes.all[entry.class].reservation, span);
+        all.restrict(&mut self.among, reservation, span);
+    }
+}
+
+impl Controller {
+    /// Brings the releases on `entry`'s island up to date.
+    fn list_releases(&mut self, entry: &Entry, view: &View) {
+        let Some(by_node) = view.by_node() else { return };
+        let island = entry.need.suitable.island;
+        let mut victims = self.candidates(entry.class, &by_node.open, view);
+        victims.sort_unstable();
+        let new = || Releases::new(self.needs.island(island, &by_node.shapes), view.platform());
+        self.releases.entry(island).or_insert_with(new).list(by_node, victims);
     }
 
-    fn list_releases(&mut self, entry: &Entry, controller: &mut Controller, view: &View) {
-        let Some(by_node) = view.by_node() else { return };
-        let mut victims = controller.candidates(entry.class, &by_node.open, view);
-        victims.sort_unstable();
-        if self.listed_with.as_ref() != Some(&victims) {
-            controller.releases.list(by_node, &victims);
-            self.listed_with = Some(victims);
-        }
+    /// Jobs have started or ended.
+    pub fn forget_releases(&mut self) {
+        self.releases.values_mut().for_each(Releases::forget);
     }
 }

@@ -1,7 +1,7 @@
 //! Which running jobs give way to a waiting one, and when.
 
 use super::controller::Controller;
-use super::selection::Need;
+use super::need::Need;
 use crate::cluster::{Holding, NodeSet, Shares, Slot};
 use crate::knowledge::{Class, Classes};
 use crate::model::site::{PartitionRules, PreemptBy, Preemptible, PreemptionRules, Qos};

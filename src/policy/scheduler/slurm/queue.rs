@@ -1,7 +1,7 @@
 //! The waiting jobs, in Slurm's order.
 
 use super::controller::Controller;
-use super::selection::Need;
+use super::need::Need;
 use crate::model::site::Withdrawn;
 use crate::model::{JobId, Time};
 use crate::policy::View;

@@ -1,8 +1,10 @@
 //! When the running jobs give up their nodes, by their time limits, and when a waiting job will then have room.
 
-use super::selection::{Need, Selector};
-use crate::cluster::{Block, ByNode, Load, NodeSet, Shares, Slot};
-use crate::model::{NodeId, Platform, Time};
+use super::need::Need;
+use super::selection::Selector;
+use crate::cluster::{Block, ByNode, Holding, Load, NodeSet, Shares, Slot};
+use crate::model::{Platform, Time};
+use std::ops::RangeInclusive;
 
 /// Slurm looks for room after the jobs that end within this long, and then within twice as long each time.
 const FIRST_STEP: Time = Time::from_micros(30_000_000);
@@ -10,19 +12,18 @@ const FIRST_STEP: Time = Time::from_micros(30_000_000);
 /// The time of a release by a job that would be preempted.
 const GONE: Time = Time::from_micros(i64::MIN / 2);
 
-/// It is kept between passes only to save allocating it.
+/// Those on one island.
 pub struct Releases {
     /// Soonest first.
     list: Vec<Release>,
-    /// By node, while the list is made.
-    held: Vec<Load>,
+    /// The victims with which it was made; `None` once it is out of date.
+    victims: Option<Vec<Slot>>,
+    island: NodeSet,
+    /// By node, while the list is made: what has been released so far.
+    freed: Vec<Load>,
     /// The nodes on which the job in hand has room by the release at `next`, whether or not it may take them.
     pub ready: NodeSet,
     next: usize,
-    /// For choosing nodes: those that are empty by then, and by node the cores that the job can have on the others.
-    emptied: NodeSet,
-    cores: Vec<u32>,
-    candidates: NodeSet,
 }
 
 #[derive(Clone, Copy)]
@@ -34,43 +35,56 @@ struct Release {
 }
 
 impl Releases {
-    pub fn new(platform: &Platform) -> Releases {
-        let count = platform.node_count();
-        let none = NodeSet::new(count, []);
-        Releases {
-            list: Vec::new(),
-            held: vec![Load::default(); count as usize],
-            ready: none.clone(),
-            next: 0,
-            emptied: none.clone(),
-            cores: vec![0; count as usize],
-            candidates: none,
-        }
+    pub fn new(island: NodeSet, platform: &Platform) -> Releases {
+        let freed = vec![Load::default(); platform.node_count() as usize];
+        Releases { list: Vec::new(), victims: None, ready: island.clone(), island, freed, next: 0 }
     }
 
-    /// Lists them anew. The `victims`, in order of slot, are as good as gone.
-    pub fn list(&mut self, by_node: &ByNode, victims: &[Slot]) {
+    /// Jobs have started or ended.
+    pub fn forget(&mut self) {
+        self.victims = None;
+    }
+
+    /// Brings the list up to date. The `victims`, in order of slot, are as good as gone.
+    pub fn list(&mut self, by_node: &ByNode, victims: Vec<Slot>) {
+        if self.victims.as_ref() == Some(&victims) {
+            return;
+        }
         self.list.clear();
-        self.held.copy_from_slice(by_node.all_held());
-        let gone = victims.iter().map(|&slot| (GONE, by_node.holding_in(slot)));
+        victims.iter().for_each(|&slot| self.add(GONE, by_node.holding_in(slot), by_node));
         let others = by_node.timetable().filter(|(slot, _)| victims.binary_search(slot).is_err());
-        for (time, holding) in gone.chain(others.map(|(_, holding)| (holding.due, holding))) {
-            for (node, part) in &holding.parts {
-                let held = &mut self.held[node.index()];
-                held.change(part, false);
-                let left = Some(*held).filter(|held| held.cores > 0);
-                let last =
-                    self.list.last_mut().filter(|last| last.time == time && last.left.is_none() && left.is_none());
-                if !last.is_some_and(|last| last.nodes.join(*node)) {
-                    self.list.push(Release { time, nodes: Block::of(*node), left });
+        others.for_each(|(_, holding)| self.add(holding.due, holding, by_node));
+        self.victims = Some(victims);
+    }
+
+    #[inline]
+    fn add(&mut self, time: Time, holding: &Holding, by_node: &ByNode) {
+        if !holding.parts.first().is_some_and(|&(node, _)| self.island.contains(node)) {
+            return;
+        }
+        let mut emptied: Option<Block> = None;
+        for (node, part) in &holding.parts {
+            let mut left = by_node.all_held()[node.index()];
+            if left.cores > part.cores {
+                let freed = &mut self.freed[node.index()];
+                freed.change(part, true);
+                left.change(freed, false);
+                if left.cores > 0 {
+                    self.list.push(Release { time, nodes: Block::of(*node), left: Some(left) });
+                    continue;
                 }
+                *freed = Load::default();
+            }
+            if !emptied.as_mut().is_some_and(|block| block.join(*node)) {
+                self.list.extend(emptied.replace(Block::of(*node)).map(|nodes| Release { time, nodes, left: None }));
             }
         }
+        self.list.extend(emptied.map(|nodes| Release { time, nodes, left: None }));
     }
 
     /// Begins with another job. At first, `ready` may have a few nodes that fall just short.
     pub fn begin(&mut self, need: &Need, by_node: &ByNode) {
-        self.ready.set_to(&need.suitable);
+        self.ready.set_to(&need.suitable.nodes);
         by_node.keep_likely(&need.shape, need.least, &mut self.ready);
         self.next = 0;
     }
@@ -90,61 +104,72 @@ impl Releases {
     }
 
     /// When and where the job first has room `among` these nodes, as Slurm finds it: after whole batches of ends.
-    /// That is `now` only if the victims make the room.
+    /// That is within the `span`, and at its start, which is now, only if the victims make the room.
     pub fn first_room(
-        &mut self,
+        &self,
         need: &Need,
         among: &NodeSet,
-        now: Time,
+        span: RangeInclusive<Time>,
         selector: &mut Selector,
         by_node: &ByNode,
     ) -> Option<(Time, Shares)> {
-        self.emptied.clear();
-        self.candidates.clear();
-        for (node, cores) in by_node.with_room(&need.shape, need.least, among) {
-            self.candidates.insert(node);
-            self.cores[node.index()] = cores;
-        }
-        let mut releases = self.list.iter().filter(|release| among.meets(release.nodes)).peekable();
-        // The first two batches are nothing, and then the victims.
-        let mut batch_ends = [GONE - Time::TICK, GONE].into_iter();
-        let mut first_end = None;
-        let mut step = FIRST_STEP;
+        selector.room.clear();
+        by_node.with_room(&need.shape, need.least, among).for_each(|share| selector.room.add(share));
+        let now = *span.start();
+        let mut batches = Batches::default();
         let mut start = now;
-        loop {
-            let batch_end = match batch_ends.next() {
-                Some(end) => end,
-                None => {
-                    let next = releases.peek()?.time;
-                    let first_end = *first_end.get_or_insert(next.floor(FIRST_STEP) + FIRST_STEP);
-                    while first_end + step < next {
-                        step = step * 2;
-                    }
-                    first_end + step
-                }
-            };
-            while let Some(release) = releases.next_if(|release| release.time <= batch_end) {
-                let node = release.nodes.first();
-                match release.left.map(|left| by_node.usable_beside(&need.shape, node, &left)) {
-                    None => self.emptied.insert_all(release.nodes),
-                    Some(cores) => self.cores[node.index()] = cores,
-                }
-                if release.left.is_none() || self.cores[node.index()] >= need.least {
-                    self.candidates.insert_all(release.nodes);
-                }
-                // A job that is past its limit is about to end.
-                start = if first_end.is_some() { release.time.max(now + Time::SECOND) } else { now };
+        let try_now = |selector: &mut Selector| {
+            selector.room.nodes.intersect(among);
+            selector.room.nodes.shares_at_least(need.nodes(), among).then(|| selector.choose_in_room(need))?
+        };
+        for release in self.list.iter().filter(|release| among.meets(release.nodes)) {
+            if batches.begins_another(release.time)
+                && let Some(shares) = try_now(selector)
+            {
+                return Some((start, shares));
             }
-            if self.candidates.shares_at_least(need.nodes(), among) {
-                self.candidates.intersect(among);
-                let cores = |node: NodeId| match self.emptied.contains(node) {
-                    true => by_node.usable_beside(&need.shape, node, &Load::default()),
-                    false => self.cores[node.index()],
-                };
-                if let Some(shares) = selector.choose(need, self.candidates.iter().map(|node| (node, cores(node)))) {
-                    return Some((start, shares));
-                }
+            // A job that is past its limit is about to end.
+            start = if release.time == GONE { now } else { release.time.max(now + Time::SECOND) };
+            if start > *span.end() {
+                return None;
+            }
+            let node = release.nodes.first();
+            match release.left.as_ref().map(|left| by_node.usable_beside(&need.shape, node, left)) {
+                None => selector.room.add_empty(release.nodes),
+                Some(cores) if cores >= need.least => selector.room.add((node, cores)),
+                Some(_) => {}
             }
         }
+        Some((start, try_now(selector)?))
+    }
+}
+
+/// First the victims, then the jobs that end within [`FIRST_STEP`], and then within twice as long each time.
+#[derive(Default)]
+struct Batches {
+    /// Of the one under way.
+    end: Option<Time>,
+    /// What the steps count from.
+    origin: Option<Time>,
+}
+
+impl Batches {
+    /// Whether a release at `time`, which is no earlier than the last, is the first of its batch.
+    #[inline]
+    fn begins_another(&mut self, time: Time) -> bool {
+        if self.end.is_some_and(|end| time <= end) {
+            return false;
+        }
+        self.end = Some(if time == GONE {
+            GONE
+        } else {
+            let origin = *self.origin.get_or_insert(time.floor(FIRST_STEP) + FIRST_STEP);
+            let mut step = FIRST_STEP;
+            while origin + step < time {
+                step = step * 2;
+            }
+            origin + step
+        });
+        true
     }
 }

@@ -1,115 +1,147 @@
 //! Slurm's choice of nodes: the lightest first, and among those the tightest run of consecutive ones.
 
-use crate::cluster::{NodeSet, Shape, Share, Shares, spread};
-use crate::knowledge::Resources;
+use super::need::Need;
+use crate::cluster::{Block, NodeSet, Shape, Share, Shares, spread};
+use crate::model::{NodeId, Platform};
 use std::cmp::Reverse;
 use std::ops::Range;
-use std::rc::Rc;
 
-/// What a job needs of nodes.
-#[derive(Clone)]
-pub struct Need {
-    pub shape: Shape,
-    /// The fewest cores that make a node of use to it.
-    pub least: u32,
-    /// The nodes that could have that much for it.
-    pub suitable: Rc<NodeSet>,
-    pub resources: Resources,
-    pub takes_least_loaded: bool,
+/// The nodes on which one job has room, and the cores that it can have on each.
+pub struct Room {
+    pub nodes: NodeSet,
+    /// Those of them that are empty.
+    empty: NodeSet,
+    /// By node: all its cores, and those that are free if it is not empty.
+    sizes: Vec<u32>,
+    free: Vec<u32>,
 }
 
-impl Need {
-    /// The fewest that it can be on.
+impl Room {
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.empty.clear();
+    }
+
     #[inline]
-    pub fn nodes(&self) -> u32 {
-        self.resources.nodes as u32
+    pub fn add(&mut self, (node, cores): Share) {
+        self.nodes.insert(node);
+        self.free[node.index()] = cores;
+    }
+
+    #[inline]
+    pub fn add_empty(&mut self, nodes: Block) {
+        self.nodes.insert_all(nodes);
+        self.empty.insert_all(nodes);
+    }
+
+    #[inline]
+    fn share(&self, node: NodeId) -> Share {
+        (node, if self.empty.contains(node) { self.sizes[node.index()] } else { self.free[node.index()] })
+    }
+
+    #[inline]
+    fn shares(&self, nodes: Range<u32>) -> impl Iterator<Item = Share> + Clone {
+        nodes.map(|node| self.share(NodeId(node)))
     }
 }
 
 pub struct Selector {
+    pub room: Room,
     /// By node, or empty.
     weights: Vec<u32>,
-    /// These three are kept between choices only to save allocating them.
-    candidates: Vec<Share>,
+    /// The nodes whose weight is not that of the node before.
+    weight_changes: NodeSet,
+    /// These two are kept between choices only to save allocating them.
     runs: Vec<Run>,
-    chosen: Vec<Share>,
+    chosen: Vec<Range<u32>>,
 }
 
 /// Consecutive nodes of one weight.
 struct Run {
-    /// Its places among the candidates.
-    places: Range<usize>,
+    nodes: Range<u32>,
     weight: u32,
     cores: u32,
 }
 
+/// What a job still lacks.
+struct Lack {
+    /// `None` for a job on any number.
+    nodes: Option<u32>,
+    cores: u32,
+}
+
+impl Lack {
+    fn is_met_by(&self, run: &Run) -> bool {
+        self.nodes.map_or(run.cores >= self.cores, |nodes| run.nodes.len() as u32 >= nodes)
+    }
+}
+
 impl Selector {
-    pub fn new(weights: &[u32]) -> Selector {
-        Selector { weights: weights.into(), candidates: Vec::new(), runs: Vec::new(), chosen: Vec::new() }
+    pub fn new(weights: &[u32], platform: &Platform) -> Selector {
+        let none = NodeSet::new(platform.node_count(), []);
+        let sizes: Vec<u32> = platform.node_ids().map(|node| platform.node(node).cores).collect();
+        let changes = (1..weights.len()).filter(|&node| weights[node] != weights[node - 1]);
+        Selector {
+            room: Room { nodes: none.clone(), empty: none, free: sizes.clone(), sizes },
+            weights: weights.into(),
+            weight_changes: NodeSet::new(platform.node_count(), changes.map(|node| NodeId(node as u32))),
+            runs: Vec::new(),
+            chosen: Vec::new(),
+        }
     }
 
-    /// From ascending `candidates`, each with the cores that the job can have there.
+    /// From `candidates`, each with the cores that the job can have there.
     pub fn choose(&mut self, need: &Need, candidates: impl Iterator<Item = Share>) -> Option<Shares> {
-        self.candidates.clear();
-        self.candidates.extend(candidates);
-        if self.candidates.len() < need.shape.nodes.max(1) as usize {
-            return None;
-        }
+        self.room.clear();
+        let count = candidates.map(|share| self.room.add(share)).count();
+        (count >= need.shape.nodes.max(1) as usize).then(|| self.choose_in_room(need))?
+    }
+
+    /// The same from its `room`, as that stands.
+    pub fn choose_in_room(&mut self, need: &Need) -> Option<Shares> {
         if need.takes_least_loaded {
-            let weights = &self.weights;
-            self.candidates.sort_by_key(|&(node, cores)| (weights.get(node.index()), Reverse(cores)));
-            return spread(&need.shape, self.candidates.iter().copied());
+            let mut shares: Vec<Share> = self.room.nodes.iter().map(|node| self.room.share(node)).collect();
+            shares.sort_by_key(|&(node, cores)| (self.weights.get(node.index()), Reverse(cores)));
+            return spread(&need.shape, shares.iter().copied());
         }
-        self.find_runs();
+        self.find_runs(need);
         self.take_runs(&need.shape);
+        let room = &self.room;
         // The nodes of a job that is spread unevenly may have too few cores together.
-        spread(&need.shape, self.chosen.iter().copied())
-            .or_else(|| spread(&need.shape, self.candidates.iter().copied()))
+        spread(&need.shape, self.chosen.iter().flat_map(|nodes| room.shares(nodes.clone())))
+            .or_else(|| spread(&need.shape, room.nodes.iter().map(|node| room.share(node))))
     }
 
-    fn find_runs(&mut self) {
+    fn find_runs(&mut self, need: &Need) {
         self.runs.clear();
-        for (place, &(node, cores)) in self.candidates.iter().enumerate() {
-            let weight = self.weights.get(node.index()).copied().unwrap_or(0);
-            match self.runs.last_mut() {
-                Some(run) if run.weight == weight && self.candidates[place - 1].0.0 + 1 == node.0 => {
-                    run.places.end += 1;
-                    run.cores += cores;
-                }
-                _ => self.runs.push(Run { places: place..place + 1, weight, cores }),
-            }
-        }
+        self.room.nodes.for_each_run(&self.weight_changes, |nodes| {
+            let cores = match need.suitable.whole_size {
+                Some(size) => size * nodes.len() as u32,
+                None => self.room.shares(nodes.clone()).map(|(_, cores)| cores).sum(),
+            };
+            self.runs.push(Run { weight: self.weights.get(nodes.start as usize).copied().unwrap_or(0), cores, nodes });
+        });
     }
 
-    /// Takes the smallest run that is enough, or else the largest and then looks again.
+    /// Takes the largest runs until one is enough for the rest, and then the smallest that is.
     fn take_runs(&mut self, shape: &Shape) {
         self.chosen.clear();
-        let mut nodes_left = shape.nodes as usize;
-        let mut cores_left = shape.cores;
-        if shape.nodes != 1 {
-            self.runs.sort_by_key(|run| (run.weight, Reverse(run.cores)));
-        }
-        for first in 0..self.runs.len() {
-            let is_enough = |run: &&Run| match shape.nodes {
-                0 => run.cores >= cores_left,
-                _ => run.places.len() >= nodes_left,
-            };
-            let largest = &self.runs[first];
-            if !is_enough(&largest) {
-                self.chosen.extend(&self.candidates[largest.places.clone()]);
-                nodes_left = nodes_left.saturating_sub(largest.places.len());
-                cores_left = cores_left.saturating_sub(largest.cores);
-                continue;
+        let mut lack = Lack { nodes: (shape.nodes > 0).then_some(shape.nodes), cores: shape.cores };
+        let largest_first = |run: &Run| (run.weight, Reverse(run.cores));
+        if self.runs.iter().min_by_key(|run| largest_first(run)).is_some_and(|largest| !lack.is_met_by(largest)) {
+            self.runs.sort_by_key(largest_first);
+            while let Some(run) = self.runs.get(self.chosen.len()).filter(|run| !lack.is_met_by(run)) {
+                self.chosen.push(run.nodes.clone());
+                lack.nodes = lack.nodes.map(|nodes| nodes - run.nodes.len() as u32);
+                lack.cores = lack.cores.saturating_sub(run.cores);
             }
-            let smallest = self.runs[first..].iter().filter(is_enough).min_by_key(|run| (run.weight, run.cores));
-            let nodes = &self.candidates[smallest.unwrap_or(largest).places.clone()];
-            // The last node is the fullest that has room.
-            let on_last = shape.cores.checked_div(shape.nodes).unwrap_or(cores_left);
-            let fullest = nodes
-                .iter()
-                .filter(|&&(_, cores)| nodes_left <= 1 && cores >= on_last)
-                .min_by_key(|&&(_, cores)| cores);
-            return self.chosen.extend(fullest.map_or(nodes, std::slice::from_ref));
         }
+        let enough = self.runs[self.chosen.len()..].iter().filter(|run| lack.is_met_by(run));
+        let Some(smallest) = enough.min_by_key(|run| (run.weight, run.cores)) else { return };
+        // The last node is the fullest that has room.
+        let on_last = shape.cores.checked_div(shape.nodes).unwrap_or(lack.cores);
+        let with_room = || self.room.shares(smallest.nodes.clone()).filter(|&(_, cores)| cores >= on_last);
+        let fullest = (lack.nodes <= Some(1)).then(|| with_room().min_by_key(|&(_, cores)| cores)).flatten();
+        self.chosen.push(fullest.map_or(smallest.nodes.clone(), |(node, _)| node.0..node.0 + 1));
     }
 }
