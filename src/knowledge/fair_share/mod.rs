@@ -63,6 +63,14 @@ impl FairShare {
         self.factors[association]
     }
 
+    /// By association: how many distinct factors are higher than its own.
+    pub fn ranks(&self) -> Vec<u32> {
+        let mut distinct = self.factors.clone();
+        distinct.sort_by(|a, b| b.total_cmp(a));
+        distinct.dedup();
+        self.factors.iter().map(|factor| distinct.partition_point(|other| other > factor) as u32).collect()
+    }
+
     pub fn updated(&self) -> Time {
         self.updated
     }

@@ -8,6 +8,7 @@ mod slurm;
 
 use super::{Axis, Choice, Number, Param, View};
 use crate::model::{JobId, NodeId};
+use queues::parts::{ORDER, OrderBy};
 use std::collections::BinaryHeap;
 
 /// The built-in schedulers.
@@ -52,7 +53,7 @@ pub(crate) const SLURM: &str = slurm::SPEC.name;
 
 /// Whether `scheduler` needs the books by node, whatever the jobs ask for.
 pub(crate) fn goes_by_node(scheduler: &Choice<dyn Scheduler>) -> bool {
-    scheduler.name() == SLURM
+    scheduler.name() == SLURM || scheduler.get(&ORDER) == OrderBy::FairShare
 }
 
 /// A scheduling policy. It keeps the waiting jobs, and starts them through the [`View`].

@@ -8,4 +8,4 @@ pub mod icos;
 pub mod priority;
 pub mod random;
 
-mod parts;
+pub mod parts;

@@ -2,7 +2,7 @@
 
 use super::front::Size;
 use super::index::Index;
-use super::order::{Order, OrderBy, Place};
+use super::order::{FixedOrder, OrderBy, Place};
 use super::profile::Profile;
 use super::{Placer, Waiting, backfill};
 use crate::cluster::BitSet;
@@ -10,7 +10,7 @@ use crate::model::JobId;
 use crate::policy::{Briefing, View};
 
 pub struct CountQueue {
-    order: Order,
+    order: FixedOrder,
     /// See [`Parts::depth`](super::Parts::depth).
     depth: u32,
     places: usize,
@@ -59,7 +59,7 @@ impl CountQueue {
     pub fn new(order: OrderBy, depth: u32, briefing: &Briefing) -> CountQueue {
         let places = briefing.jobs.count();
         CountQueue {
-            order: Order::new(order, briefing),
+            order: FixedOrder::new(order, briefing),
             depth,
             places,
             waiting: BitSet::empty(places as u32),

@@ -4,12 +4,12 @@
 //! backfilling gets a reservation. Jobs of one shape fit or do not together, so a pass costs the shapes that
 //! wait and not the jobs.
 
-use super::order::{Order, OrderBy, Place};
+use super::order::{Order, Place};
 use super::totals::Totals;
 use super::{Placer, Waiting};
 use crate::cluster::{Amounts, ByNode};
 use crate::model::{JobId, Time};
-use crate::policy::{Briefing, View};
+use crate::policy::View;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
@@ -74,9 +74,9 @@ struct Further {
 }
 
 impl ShapeQueue {
-    pub fn new(order: OrderBy, depth: u32, briefing: &Briefing) -> ShapeQueue {
+    pub fn new(order: Order, depth: u32) -> ShapeQueue {
         ShapeQueue {
-            order: Order::new(order, briefing),
+            order,
             depth,
             lines: Vec::new(),
             waiting_shapes: Vec::new(),
@@ -84,6 +84,18 @@ impl ShapeQueue {
             candidates: BinaryHeap::new(),
             held_back: Vec::new(),
         }
+    }
+
+    pub fn reorder(&mut self, order: Order, view: &View) {
+        let mut waiting = Vec::new();
+        for &shape in &self.waiting_shapes {
+            let line = &mut self.lines[shape];
+            waiting.extend(std::mem::take(&mut line.jobs).into_keys().map(|place| self.order.job(place)));
+            line.by_time.clear();
+        }
+        self.partitions.iter_mut().for_each(|partition| partition.places.clear());
+        self.order = order;
+        waiting.into_iter().for_each(|job| self.push(job, view));
     }
 }
 

@@ -3,6 +3,7 @@
 mod backfill;
 mod by_count;
 mod by_shape;
+mod fair_share;
 mod front;
 mod index;
 mod order;
@@ -15,6 +16,8 @@ use crate::model::{JobId, NodeId};
 use crate::policy::{Briefing, Scheduler, View};
 use by_count::CountQueue;
 use by_shape::ShapeQueue;
+use fair_share::ByFairShare;
+use order::{FixedOrder, Order};
 
 pub struct Parts<P> {
     pub order: OrderBy,
@@ -59,8 +62,11 @@ trait Waiting {
 impl<P: Placer + 'static> Parts<P> {
     pub fn build(self, briefing: &Briefing) -> Box<dyn Scheduler> {
         let Parts { order, depth, placer } = self;
-        if briefing.goes_by_node {
-            Box::new(Assembled { waiting: ShapeQueue::new(order, depth, briefing), placer })
+        if order == OrderBy::FairShare {
+            Box::new(ByFairShare::new(depth, placer, briefing))
+        } else if briefing.goes_by_node {
+            let order = Order::Fixed(FixedOrder::new(order, briefing));
+            Box::new(Assembled { waiting: ShapeQueue::new(order, depth), placer })
         } else {
             Box::new(Assembled { waiting: CountQueue::new(order, depth, briefing), placer })
         }
