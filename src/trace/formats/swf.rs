@@ -7,7 +7,7 @@ use crate::model::{Request, Time, Workload};
 use crate::text::{grouped, units};
 use crate::trace::native::jobs::{ADDED_UP, JobLog, JobTables, Logged, Machine, Origin};
 use crate::trace::{Account, JobsFile, Source};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 pub const FORMAT: Format<JobTables> = Format { name: "swf", evidence: Evidence::Rows, recognises, read };
@@ -69,6 +69,7 @@ fn read(source: &Source) -> Result<JobTables> {
                     .at(&source.path, line)
             })
         };
+        let name = |number: usize| Some(fields[number - 1]).filter(|&name| name != "-1").unwrap_or_default().into();
         let width = Some(field(5)?).filter(|&given| given > 0.0).map_or_else(|| field(8), Ok)?;
         let job = Logged::new(line, fields[0], field(2)?, field(4)?, width);
         // The Grid Workloads Archive's logs mostly count from 1970, with no header to say so.
@@ -77,10 +78,7 @@ fn read(source: &Source) -> Result<JobTables> {
         let job = Logged {
             estimate: field(9)?,
             wait: field(3)?,
-            request: Request {
-                partition: if fields[15] == "-1" { "" } else { fields[15] }.into(),
-                ..Request::default()
-            },
+            request: Request { user: name(12), account: name(13), partition: name(16), ..Request::default() },
             ..job
         };
         if is_part(fields[10]) {
@@ -145,7 +143,7 @@ fn stated(comment: &str, key: &str) -> Option<u32> {
         .map(|number| number as u32)
 }
 
-/// Jobs are numbered from 1, and partitions too unless they are numbers.
+/// Jobs are numbered from 1, and partitions, users and accounts too unless they are numbers.
 pub fn write(file: &JobsFile, machine: Option<Machine>) -> String {
     let workload = &file.workload;
     let mut text = String::from("; Version: 2.2\n; Conversion: gridreplay\n");
@@ -157,12 +155,14 @@ pub fn write(file: &JobsFile, machine: Option<Machine>) -> String {
         .into_iter()
         .for_each(|Machine { nodes, cores }| _ = writeln!(text, "; MaxNodes: {nodes}\n; MaxProcs: {cores}"));
     let partitions = file.partitions();
+    let requests = || workload.ids().filter_map(|id| workload.request(id));
+    let users = Vec::from_iter(BTreeSet::from_iter(requests().map(|request| request.user.as_str())));
+    let accounts = Vec::from_iter(BTreeSet::from_iter(requests().map(|request| request.account.as_str())));
     for (id, job) in workload.ids().zip(workload.jobs()) {
         let record = file.record(id);
-        let partition = record.filter(|record| !record.partition.is_empty()).map(|record| &*record.partition);
-        let partition = partition.map_or(-1, |name| {
-            name.parse().unwrap_or_else(|_| partitions.binary_search(&name).map_or(-1, |index| index as i64 + 1))
-        });
+        let partition = number_of(record.map_or("", |record| &record.partition), &partitions);
+        let user = number_of(workload.request(id).map_or("", |request| &request.user), &users);
+        let account = number_of(workload.request(id).map_or("", |request| &request.account), &accounts);
         let submit = (job.submit - start).secs();
         let wait = record.and_then(|record| record.wait).map_or(-1.0, Time::secs);
         let number = id.0 + 1;
@@ -171,8 +171,14 @@ pub fn write(file: &JobsFile, machine: Option<Machine>) -> String {
         let estimate = file.stated_estimate(id).map_or(-1.0, Time::secs);
         _ = writeln!(
             text,
-            "{number} {submit} {wait} {runtime} {cores} -1 -1 {cores} {estimate} -1 1 -1 -1 -1 -1 {partition} -1 -1"
+            "{number} {submit} {wait} {runtime} {cores} -1 -1 {cores} {estimate} -1 1 {user} {account} -1 -1 {partition} -1 -1"
         );
     }
     text
+}
+
+/// `name` itself if it is a number, or else its place among the sorted `names`; -1 for none.
+fn number_of(name: &str, names: &[&str]) -> i64 {
+    let place = || names.binary_search(&name).ok().filter(|_| !name.is_empty()).map_or(-1, |place| place as i64 + 1);
+    name.parse().unwrap_or_else(|_| place())
 }
