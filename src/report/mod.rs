@@ -5,6 +5,7 @@ mod drawing;
 pub mod explain;
 mod findings;
 mod page;
+mod steps;
 mod verdict;
 mod workbook;
 

@@ -62,7 +62,7 @@ impl Timeline<'_> {
             ))?;
         }
         for (name, steps) in self.series() {
-            for (time, count) in steps {
+            for (time, count) in steps.changes() {
                 emit(json!({ "ph": "C", "pid": 0, "name": name, "ts": micros(time), "args": { "count": count } }))?;
             }
         }

@@ -1,24 +1,17 @@
 //! Busy cores, waiting jobs and eligible jobs over time.
 
-use super::{Timeline, Window, slices};
+use super::{Timeline, Window};
 use crate::model::{Status, Time};
 use crate::report::drawing::{COLOURS, Chart, Scale};
-use std::collections::BTreeMap;
+use crate::report::steps::{Steps, slices};
 use std::ops::Range;
 
 const SLICES: usize = 850;
 
-/// A count's value from each time at which it changes.
-pub type Steps = Vec<(Time, i64)>;
-
 impl Timeline<'_> {
     pub(super) fn series(&self) -> [(&'static str, Steps); 3] {
-        let mut changes: [BTreeMap<Time, i64>; 3] = Default::default();
-        let mut add = |series: usize, span: Range<Time>, count: i64| {
-            for (time, change) in [(span.start, count), (span.end, -count)].into_iter().filter(|_| !span.is_empty()) {
-                *changes[series].entry(time).or_default() += change;
-            }
-        };
+        let mut spans: [Vec<(Range<Time>, i64)>; 3] = Default::default();
+        let mut add = |series: usize, span, count| spans[series].push((span, count));
         // When each job last stopped running. Copies of one job overlap, and count once.
         let mut ran_until: Vec<_> = self.workload.jobs().iter().map(|job| job.submit).collect();
         for attempt in &self.outcome.attempts {
@@ -35,13 +28,7 @@ impl Timeline<'_> {
             add(1, submit..gone, 1);
             add(2, self.workload.graph().parents(id).iter().map(finish).fold(submit, Time::max)..gone, 1);
         }
-        let [busy, waiting, eligible] = changes.map(|changes| {
-            let steps = changes.into_iter().filter(|&(_, change)| change != 0).scan(0, |count, (time, change)| {
-                *count += change;
-                Some((time, *count))
-            });
-            steps.collect()
-        });
+        let [busy, waiting, eligible] = spans.map(Steps::new);
         [("busy cores", busy), ("waiting jobs", waiting), ("eligible jobs", eligible)]
     }
 }
@@ -49,14 +36,7 @@ impl Timeline<'_> {
 pub fn draw(timeline: &Timeline, window: &Window) -> [String; 2] {
     let x = window.scale();
     let [busy, waiting, eligible] = timeline.series();
-    let means = |steps: &Steps| {
-        let mut means = vec![0.0; SLICES];
-        for pair in steps.windows(2) {
-            slices(x, SLICES, window.x(pair[0].0)..window.x(pair[1].0))
-                .for_each(|(slice, share)| means[slice] += share * pair[0].1 as f64);
-        }
-        means
-    };
+    let means = |steps: &Steps| slices(&window.span, SLICES).map(|slice| steps.mean(&slice)).collect::<Vec<_>>();
     let chart = |title, unit, least: f64, series: &[(&str, Steps)]| {
         let lines: Vec<_> = series.iter().map(|(_, steps)| means(steps)).collect();
         let y = Scale::linear(0.0, lines.iter().flatten().copied().fold(least, f64::max));
