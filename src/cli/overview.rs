@@ -11,7 +11,8 @@ use std::collections::HashSet;
 const LINES: usize = 4;
 const ITEMS: usize = 24;
 
-pub fn describe(plan: &Plan) -> String {
+/// What it read and assumed.
+pub fn inputs(plan: &Plan) -> String {
     let mut text = String::new();
     for notes in plan.notes.lines().chunk_by(|a, b| a.0 == b.0) {
         let topic = notes[0].0;
@@ -27,6 +28,11 @@ pub fn describe(plan: &Plan) -> String {
             text += &paragraph(&lead(if index == 0 { &heading } else { "" }), line);
         }
     }
+    text
+}
+
+pub fn describe(plan: &Plan) -> String {
+    let mut text = inputs(plan);
     let mut heading = "Sweep";
     let mut axis = |name: &str, values: Vec<String>| {
         let mut seen = HashSet::new();
@@ -55,7 +61,8 @@ pub fn describe(plan: &Plan) -> String {
         format!("; {} skipped", counted(plan.skipped.len(), "combination"))
     };
     let further = if tries_other_costs(plan) { "; then some more, at other checkpoint costs" } else { "" };
-    text + &paragraph(&lead("Plan"), &(size + &skipped + further))
+    let as_logged = if plan.as_logged.is_some() { "; and one of the site as it is, to check the replay" } else { "" };
+    text + &paragraph(&lead("Plan"), &(size + &skipped + further + as_logged))
 }
 
 fn lead(heading: &str) -> String {

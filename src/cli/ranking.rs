@@ -50,11 +50,13 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     let others =
         [&Metric::TURNAROUND, &Metric::WASTE, &Metric::MAKESPAN].into_iter().filter(|other| other.name != metric.name);
     columns.extend(others.map(|other| figures(other, &entries, false)));
-    if entries.iter().any(|entry| entry.setting.recorded_wait.is_some()) {
+    if entries.iter().any(|entry| entry.setting.recorded.is_some()) {
         let span = |wait: Option<Time>| wait.map_or("-".into(), |wait| wait.to_string());
         let replayed = |entry: &Entry| entry.row.mean(&Metric::WAIT).map(|wait| Time::from_secs(wait.mean));
         columns.push(column(Align::Right, "wait", &|entry| span(replayed(entry))));
-        columns.push(column(Align::Right, "in the log", &|entry| span(entry.setting.recorded_wait)));
+        columns.push(column(Align::Right, "in the log", &|entry| {
+            span(entry.setting.recorded.map(|recorded| recorded.wait))
+        }));
     }
     columns.push(column(Align::Right, "jobs done", &done));
 

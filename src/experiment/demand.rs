@@ -66,11 +66,6 @@ impl Demand {
         self.files.as_ref().map_or(TimeZone::UTC, |files| files.reading.zone())
     }
 
-    /// Whether the jobs are a file's, and are submitted when it says.
-    pub fn is_as_logged(&self) -> bool {
-        matches!(self.jobs.base, Base::Recorded(_)) && self.jobs.copies == 1 && self.jobs.load_scale == 1.0
-    }
-
     /// The widest job that is no wider than `limit`.
     pub fn widest(&self, limit: u32) -> u32 {
         self.widths.iter().copied().rfind(|&width| width <= limit).unwrap_or(0)

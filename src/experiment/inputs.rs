@@ -30,6 +30,8 @@ pub struct Files {
 pub struct Inputs {
     pub read: Vec<Input>,
     pub notes: Notes,
+    /// Whether settings are to hold on to their job logs, which are large.
+    pub keeps_logs: bool,
     jobs: HashMap<Files, Arc<JobsFile>>,
     outages: HashMap<(PathBuf, Reading), Arc<OutagesFile>>,
     pub failure_logs: HashMap<LogChoice, Arc<FailureLog>>,

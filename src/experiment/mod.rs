@@ -1,5 +1,6 @@
 //! The experiment file, checked and expanded into an ordered plan of runs.
 
+mod as_logged;
 mod cell;
 mod checkpointing;
 mod demand;
@@ -33,6 +34,7 @@ mod top_level;
 mod what_ifs;
 mod workload;
 
+pub(crate) use as_logged::Recorded;
 pub(crate) use cell::Cell;
 pub use document::Experiment;
 pub(crate) use inputs::{Input, relative};

@@ -1,6 +1,6 @@
 //! Every run of an experiment, in order: by setting, then by policies, then by trial.
 
-use super::document::Experiment;
+use super::document::{Experiment, Node};
 use super::fields::Fields;
 use super::inputs::{Input, Inputs};
 use super::keys::deserialize;
@@ -52,6 +52,8 @@ pub struct Plan {
     pub(crate) notes: Notes,
     /// Whether it was made with a [`Catalog`] that is not empty.
     pub(crate) has_own_policies: bool,
+    /// One run of its site with no what-if, if none of its own is that.
+    pub(crate) as_logged: Option<Box<Plan>>,
 }
 
 /// One combination in one trial.
@@ -77,18 +79,44 @@ impl Plan {
     /// The same, for an experiment that may name a program's own policies.
     pub fn with_catalog(experiment: Experiment, overrides: Overrides, catalog: &Catalog) -> Result<Plan> {
         let root = experiment.parse()?;
-        let keys: TopLevel = deserialize(&experiment, "", &root)?;
-        let mut top = Fields::new(&experiment, "", &root);
+        let mut inputs = Inputs::default();
+        let mut plan = Plan::read(experiment, &root, overrides, catalog, &mut inputs)?;
+        if plan.lacks_witness() {
+            let once = Overrides { seed: Some(plan.seed), trials: Some(1) };
+            let as_logged = Plan::read(plan.experiment.clone(), &root.without_what_ifs(), once, catalog, &mut inputs);
+            // The site's own files may be beyond replaying without what the experiment adds.
+            plan.as_logged = as_logged.ok().filter(|plan| !plan.witnesses().is_empty()).map(Box::new);
+            plan.inputs = inputs.read;
+        }
+        Ok(plan)
+    }
+
+    /// One trial, with settings that hold on to their job logs.
+    pub(crate) fn to_validate(experiment: Experiment) -> Result<Plan> {
+        let root = experiment.parse()?;
+        let mut inputs = Inputs::default();
+        inputs.keeps_logs = true;
+        Plan::read(experiment, &root, Overrides { seed: None, trials: Some(1) }, &Catalog::default(), &mut inputs)
+    }
+
+    fn read(
+        experiment: Experiment,
+        root: &Node,
+        overrides: Overrides,
+        catalog: &Catalog,
+        inputs: &mut Inputs,
+    ) -> Result<Plan> {
+        let keys: TopLevel = deserialize(&experiment, "", root)?;
+        let mut top = Fields::new(&experiment, "", root);
         let seed = overrides.seed.unwrap_or_else(|| top.or(&keys.seed, 1));
         let trials = overrides.trials.or(top.get(&keys.trials));
         check_size(root.count(), trials.unwrap_or(1)).map_err(|error| top.blame(&keys.trials, error))?;
 
-        let mut inputs = Inputs::default();
         let mut with_site = root.clone();
-        let site = site::read(&mut top, &keys.site, &mut with_site, &mut inputs)?;
+        let site = site::read(&mut top, &keys.site, &mut with_site, inputs)?;
         let policy_section = with_site.section(keys.policies.as_ref());
         let policies = policies::read(&experiment, &policy_section, catalog)?;
-        let settings = settings::read(&experiment, &with_site, &keys, site.as_ref(), &mut inputs)?;
+        let settings = settings::read(&experiment, &with_site, &keys, site.as_ref(), inputs)?;
         let mut combinations = Vec::new();
         let mut skipped = Vec::new();
         for index in 0..settings.len() * policies.len() {
@@ -113,7 +141,7 @@ impl Plan {
         let rank_by = top.or(&keys.rank_by, usual_metric(&policies));
         let resolved = top.into_resolved();
 
-        let Inputs { read, mut notes, .. } = inputs;
+        let mut notes = std::mem::take(&mut inputs.notes);
         if compares_checkpoints && settings.iter().all(|setting| setting.world.outages.is_empty()) {
             let caution = "nothing fails here, so no checkpoint can pay; give --failures, or a [failures] section";
             notes.add(Topic::Caution, caution.into());
@@ -137,7 +165,8 @@ impl Plan {
             policies,
             combinations,
             skipped,
-            inputs: read,
+            inputs: inputs.read.clone(),
+            as_logged: None,
             notes,
             has_own_policies: !catalog.is_empty(),
         })

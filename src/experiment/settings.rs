@@ -1,5 +1,6 @@
 //! Every choice of one item from each list outside `[policies]`.
 
+use super::as_logged::Recorded;
 use super::cell::{Cell, Resolved};
 use super::document::{Experiment, Node, Value};
 use super::inputs::Inputs;
@@ -9,8 +10,8 @@ use super::section::Section;
 use super::top_level::TopLevel;
 use super::{checkpointing, executors, failures, load, platform, resources, site, what_ifs, workload};
 use crate::error::Result;
-use crate::model::Time;
 use crate::scenario::World;
+use crate::trace::JobsFile;
 use crate::trace::site::Description;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,8 +30,10 @@ pub struct Setting {
     pub(crate) needs_several_nodes: bool,
     /// Where the platform has several: those that jobs name, in order, each with whether they ask for GPUs.
     pub(crate) partitions: Arc<BTreeMap<String, bool>>,
-    /// The mean wait of the jobs on the machine that logged them.
-    pub(crate) recorded_wait: Option<Time>,
+    /// How its jobs fared on the machine that logged them.
+    pub(crate) recorded: Option<Recorded>,
+    /// That log, if the plan was made to be validated.
+    pub(crate) log: Option<Arc<JobsFile>>,
 }
 
 impl Setting {
@@ -86,7 +89,8 @@ pub fn read(
             resources::check_memory_units(&asking, platform)?;
             let needs_several_nodes = resources::check(&asking, platform, &mut inputs.notes);
             let partitions = Arc::new(resources::partitions(&asking, platform));
-            let recorded_wait = demand.file.as_ref().and_then(|file| file.mean_wait());
+            let recorded = demand.file.as_ref().and_then(|log| Recorded::of(log, platform));
+            let log = demand.file.clone().filter(|_| inputs.keeps_logs);
             let loads = loads.read(|fields, keys| load::read(fields, keys, platform, demand, inputs))?;
             let executors = executors.read(|fields, keys| executors::read(fields, keys, platform, demand, inputs))?;
             for failing in failures.read(|fields, keys| failures::read(fields, keys, platform, demand, inputs))? {
@@ -129,7 +133,8 @@ pub fn read(
                             most_nodes: demand.most_nodes,
                             needs_several_nodes,
                             partitions: partitions.clone(),
-                            recorded_wait,
+                            recorded,
+                            log: log.clone(),
                         });
                     }
                 }

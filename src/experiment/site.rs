@@ -79,7 +79,7 @@ pub fn rules_on(twin: &Twin, platform: &Platform, demand: &Demand, inputs: &mut 
     if demand.origin.epoch == Some(Time::ZERO) {
         site.reservations = twin.description.reservations(platform, &zone)?;
     }
-    if demand.is_as_logged() {
+    if demand.jobs.is_as_logged() {
         site.withdrawn = withdrawn(demand);
         site.running = running(demand, platform);
     }

@@ -67,11 +67,12 @@ impl Metrics {
         let mut work = CoreTime::default();
         let mut last = workload.first_submit();
         let fastest = platform.speeds().1;
+        let already_running = platform.already_running();
         for id in ids {
             let job = workload.job(id);
             let record = &outcome.jobs[id.index()];
             jobs[record.status as usize] += 1;
-            if let Some(start) = record.started() {
+            if let Some(start) = record.started().filter(|_| id.index() >= already_running) {
                 let parents = workload.graph().parents(id).iter().map(|parent| outcome.jobs[parent.job.index()].finish);
                 started += 1;
                 waited += (start - parents.fold(job.submit, Time::max)).on(1);
@@ -176,7 +177,7 @@ impl WorkflowRecord {
 
 /// In seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Spread {
+pub(crate) struct Spread {
     pub mean: f64,
     pub p50: f64,
     pub p95: f64,
@@ -184,7 +185,7 @@ pub(super) struct Spread {
 }
 
 impl Spread {
-    fn of(times: &mut [Time]) -> Option<Spread> {
+    pub fn of(times: &mut [Time]) -> Option<Spread> {
         let (sum, max) =
             times.iter().fold((CoreTime::default(), None), |(sum, max), &time| (sum + time.on(1), max.max(Some(time))));
         let max = max?.secs();

@@ -20,7 +20,7 @@ pub use checkpointing::{Checkpointing, Costs, Incremental};
 pub use faults::FaultIndex;
 pub use graph::{Edge, Graph, Link};
 pub use measures::Metrics;
-pub(crate) use measures::WorkflowRecord;
+pub(crate) use measures::{Spread, WorkflowRecord};
 pub use metrics::{Figures, METRICS, Metric, Prefer};
 pub use names::Names;
 pub use outage::{Cause, Outage};

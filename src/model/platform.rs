@@ -105,6 +105,11 @@ pub struct Platform {
 }
 
 impl Platform {
+    /// How many of the first jobs were running when its site's log begins. They have no wait to measure.
+    pub(crate) fn already_running(&self) -> usize {
+        self.site.as_ref().map_or(0, |site| site.running.len())
+    }
+
     pub(crate) const MAX_NODES: u32 = 2_000_000;
     pub(crate) const MAX_CORES: u32 = 100_000_000;
     pub(crate) const MAX_NODE_GPUS: u32 = 1000;

@@ -6,6 +6,7 @@ pub mod explain;
 mod findings;
 mod page;
 mod steps;
+pub mod validation;
 mod verdict;
 mod workbook;
 

@@ -62,6 +62,11 @@ struct Streams {
 }
 
 impl Jobs {
+    /// Whether they are a file's, and are submitted when it says.
+    pub fn is_as_logged(&self) -> bool {
+        matches!(self.base, Base::Recorded(_)) && self.copies == 1 && self.load_scale == 1.0
+    }
+
     pub fn once(base: Base) -> Jobs {
         Jobs {
             base,

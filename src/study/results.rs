@@ -7,6 +7,7 @@ use super::other_costs::OtherCosts;
 use super::sweep::Detail;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
+use crate::report::validation::Agreement;
 use crate::report::{self, AtOtherCost};
 use crate::results::folder::{Folder, PAGE, WORKBOOK};
 use crate::results::{Manifest, Output, Row, Stored, Summaries, best};
@@ -53,6 +54,9 @@ impl<'a> Results<'a> {
         if let Some((other_costs, sweep)) = self.other_costs() {
             sweep.replay(&other_costs.runs(&self.contenders(&summaries)), Shard::WHOLE, threads, |_, _| {})?;
         }
+        if let Some(sweep) = self.as_logged() {
+            sweep.replay(&[0], Shard::WHOLE, threads, |_, _| {})?;
+        }
         self.publish(folder, summaries, resumed)
     }
 
@@ -61,7 +65,7 @@ impl<'a> Results<'a> {
         self.begin()?;
         self.main.replay(&shard.runs(self.plan.runs()), shard, threads, progress)?;
         // A shard cannot know which combination will come first, so it tries other costs for all.
-        if let Some((_, sweep)) = self.other_costs() {
+        for sweep in self.further_sweeps() {
             sweep.replay(&shard.runs(sweep.plan.runs()), shard, threads, |_, _| {})?;
         }
         Ok(())
@@ -76,8 +80,8 @@ impl<'a> Results<'a> {
 
     /// The shards, out of `count`, that have runs left.
     pub(crate) fn missing(&self, count: u32) -> Result<Vec<u32>> {
-        let at_other_costs = self.other_costs().map(|(_, sweep)| sweep.missing()).transpose()?;
-        Ok(Shard::holding(self.main.missing()?.chain(at_other_costs.into_iter().flatten()), count))
+        let further = self.further_sweeps().map(|sweep| sweep.missing()).collect::<Result<Vec<_>>>()?;
+        Ok(Shard::holding(self.main.missing()?.chain(further.into_iter().flatten()), count))
     }
 
     /// Whether the folder already holds these very results, unchanged.
@@ -108,6 +112,22 @@ impl<'a> Results<'a> {
         let other_costs = self.other_costs.as_ref()?;
         let journals = self.main.journals.within("other-costs");
         Some((other_costs, Journalled { plan: &other_costs.plan, detail: Detail::Runs, journals }))
+    }
+
+    fn as_logged(&self) -> Option<Journalled<'_>> {
+        let plan = self.plan.as_logged.as_deref()?;
+        Some(Journalled { plan, detail: Detail::Runs, journals: self.main.journals.within("as-logged") })
+    }
+
+    fn further_sweeps(&self) -> impl Iterator<Item = Journalled<'_>> {
+        self.other_costs().map(|(_, sweep)| sweep).into_iter().chain(self.as_logged())
+    }
+
+    /// How well the replay matches the log, if that records waits.
+    fn agreement(&self, summaries: &Summaries) -> Result<Option<Agreement>> {
+        let Some(sweep) = self.as_logged() else { return Ok(Agreement::closest(self.plan, &summaries.runs)) };
+        let Some(run) = sweep.kept()?.pop().flatten() else { return self.unfinished() };
+        Ok(Agreement::closest(sweep.plan, &[run.figures]))
     }
 
     /// The best combination, and those that differ from it only in their checkpoints.
@@ -151,7 +171,8 @@ impl<'a> Results<'a> {
 
     /// Adds the verdict and the report to the staged tables, and moves all into place.
     fn publish(&self, folder: Folder, summaries: Summaries, resumed: usize) -> Result<Written> {
-        let verdict = report::verdict(self.plan, &summaries, &self.at_other_costs(&summaries)?);
+        let agreement = self.agreement(&summaries)?;
+        let verdict = report::verdict(self.plan, &summaries, &self.at_other_costs(&summaries)?, agreement.as_ref());
         let summary = summaries.into_whole();
         let mut manifest = Manifest::new(self.plan, self.output);
         manifest.resumed_runs = resumed;

@@ -88,7 +88,7 @@ impl Verdict<'_> {
         let tried: Vec<_> = self.plan.siblings(best).into_iter().filter_map(tried).collect();
         let &(nearest, gap) = tried.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
         let near = || tried.iter().filter(|(_, gap)| *gap <= 0.05).map(|&(interval, _)| interval);
-        let best = format!("the best {}", self.plan.rank_by.title());
+        let best = format!("the best {}", self.title(self.plan.rank_by));
         Some(match near().min().zip(near().max()) {
             None => format!(
                 "No fixed interval tried comes within 5% of {best}; the nearest is {nearest}, {:.0}% off.",

@@ -7,6 +7,7 @@ mod trades;
 
 pub use checkpoints::AtOtherCost;
 
+use super::validation::Agreement;
 use crate::error::quoted;
 use crate::experiment::{Plan, Topic};
 use crate::model::{Figures, Metric};
@@ -23,9 +24,15 @@ const NAMED: usize = 4;
 const PARTITIONS: usize = 12;
 
 /// A sentence or two to a line. `other_costs` is empty unless the checkpoint cost was assumed.
-pub fn verdict(plan: &Plan, summaries: &Summaries, other_costs: &[AtOtherCost]) -> Vec<String> {
+pub fn verdict(
+    plan: &Plan,
+    summaries: &Summaries,
+    other_costs: &[AtOtherCost],
+    agreement: Option<&Agreement>,
+) -> Vec<String> {
     let Summaries { runs, whole: summary, partitions } = summaries;
-    let verdict = Verdict { plan, rank_by: plan.rank_by, runs, summary, student: Student::default() };
+    let is_far_off = agreement.is_some_and(Agreement::is_far_off);
+    let verdict = Verdict { plan, rank_by: plan.rank_by, runs, summary, student: Student::default(), is_far_off };
     let mut lines = Vec::new();
     if summary.iter().all(|row| row.rank.is_none()) {
         lines.push("Only bounds ran, which see the future; add a policy that a cluster can run.".into());
@@ -48,7 +55,7 @@ pub fn verdict(plan: &Plan, summaries: &Summaries, other_costs: &[AtOtherCost]) 
         lines.extend(verdict.rivals(best));
         lines.extend(verdict.rare_failures());
         lines.extend(verdict.trades(best));
-        lines.extend(partitions.iter().take(PARTITIONS).map(|partition| of_partition(plan, partition)));
+        lines.extend(partitions.iter().take(PARTITIONS).map(|partition| verdict.of_partition(partition)));
         lines
             .extend((partitions.len() > PARTITIONS).then(|| "The `partitions` table has the other partitions.".into()));
         lines.extend(verdict.intervals(best));
@@ -56,6 +63,7 @@ pub fn verdict(plan: &Plan, summaries: &Summaries, other_costs: &[AtOtherCost]) 
         lines.extend(verdict.bound(best));
         lines.extend(verdict.other_costs(best, other_costs));
     }
+    lines.splice(1.min(lines.len())..1.min(lines.len()), agreement.map(Agreement::for_verdict));
     lines.push(verdict.losses());
     lines.extend(
         (!plan.skipped.is_empty()).then(|| format!("{} could not run.", counted(plan.skipped.len(), "combination"))),
@@ -65,23 +73,14 @@ pub fn verdict(plan: &Plan, summaries: &Summaries, other_costs: &[AtOtherCost]) 
     lines
 }
 
-fn of_partition(plan: &Plan, Partition { name, rank_by, runs, summary }: &Partition) -> String {
-    let verdict = Verdict { plan, rank_by, runs, summary, student: Student::default() };
-    let best = verdict.best(0..summary.len());
-    let heading = if name.is_empty() { "Jobs of no partition".into() } else { format!("Partition {}", quoted(name)) };
-    if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
-        return format!("{heading}. No job completed in any run, so there is nothing to compare.");
-    }
-    let findings = [Some(verdict.winner(best)), verdict.rivals(best), verdict.rare_failures()];
-    format!("{heading}. {}", findings.into_iter().flatten().collect::<Vec<_>>().join(" "))
-}
-
 struct Verdict<'a> {
     plan: &'a Plan,
     rank_by: &'static Metric,
     runs: &'a [Figures],
     summary: &'a [Row],
     student: Student,
+    /// Whether the replay is far from the log's record.
+    is_far_off: bool,
 }
 
 impl Verdict<'_> {
@@ -99,6 +98,24 @@ impl Verdict<'_> {
 
     fn name(&self, index: usize) -> String {
         self.plan.name(self.plan.combinations[index].policies)
+    }
+
+    fn of_partition(&self, Partition { name, rank_by, runs, summary }: &Partition) -> String {
+        let verdict = Verdict { rank_by, runs, summary, student: Student::default(), ..*self };
+        let best = verdict.best(0..summary.len());
+        let heading =
+            if name.is_empty() { "Jobs of no partition".into() } else { format!("Partition {}", quoted(name)) };
+        if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
+            return format!("{heading}. No job completed in any run, so there is nothing to compare.");
+        }
+        let findings = [Some(verdict.winner(best)), verdict.rivals(best), verdict.rare_failures()];
+        format!("{heading}. {}", findings.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    }
+
+    /// Where the replay is far from the record, its waits are not to pass for the site's.
+    fn title(&self, metric: &Metric) -> String {
+        let has_waits = ["turnaround_", "wait_", "slowdown_"].iter().any(|start| metric.name.starts_with(start));
+        metric.title() + if self.is_far_off && has_waits { " in the model" } else { "" }
     }
 
     fn winner(&self, best: usize) -> String {
@@ -120,7 +137,7 @@ impl Verdict<'_> {
             ),
             None => String::new(),
         };
-        format!("Best by {}: {}, at {figure}{against}.", metric.title(), self.name(best))
+        format!("Best by {}: {}, at {figure}{against}.", self.title(metric), self.name(best))
     }
 
     fn rivals(&self, best: usize) -> Option<String> {
@@ -147,7 +164,7 @@ impl Verdict<'_> {
 
     /// What the ranks went by.
     fn criteria(&self) -> String {
-        let title = self.rank_by.title();
+        let title = self.title(self.rank_by);
         let has_losers = self.rank_by.name != Metric::COMPLETED.name && self.summary.iter().any(|row| row.loses_jobs);
         if has_losers { format!("{title} or on jobs completed") } else { title }
     }

@@ -41,7 +41,7 @@ impl Verdict<'_> {
         let near = rows[&best].iter().filter(|row| !row.is_first() && row.rivals_best).count();
         let mut lines = vec![format!(
             "Best by {} most often: {}, first in {won} of {settings} settings{}.",
-            self.plan.rank_by.title(),
+            self.title(self.plan.rank_by),
             self.plan.name(best),
             if near == 0 { String::new() } else { format!(", and not told apart from the first in {near} more") }
         )];
@@ -116,7 +116,7 @@ impl Verdict<'_> {
 
     fn against_baseline(&self, record: &Record, settings: usize) -> Vec<String> {
         let baseline = self.plan.name(0);
-        let title = self.plan.rank_by.title();
+        let title = self.title(self.plan.rank_by);
         if record.compared == 0 {
             return vec![format!("The baseline, {baseline}, could not run in any setting in which it did.")];
         }

@@ -30,7 +30,7 @@ impl Verdict<'_> {
             let catch = if self.summary[other].loses_jobs { " (with fewer jobs completed)" } else { "" };
             Some(format!(
                 "It is clearly worse on {}: {ours}, against {theirs}{catch} under {name}{leader}.",
-                metric.title()
+                self.title(metric)
             ))
         };
         TRADED.into_iter().filter_map(trade).collect()
@@ -62,7 +62,7 @@ impl Verdict<'_> {
             Some(format!(
                 "In {} of {settings} settings, the first is clearly worse on {}; best there is {}{}{catch}.",
                 betters.len(),
-                metric.title(),
+                self.title(metric),
                 if tally.len() > 1 { "most often " } else { "" },
                 self.plan.name(commonest)
             ))
