@@ -105,13 +105,14 @@ impl Flags {
             ("checkpointing.cost", costs.checkpoint_cost.map(|cost| cost.secs().into())),
             ("checkpointing.restart", costs.restart_cost.map(|cost| cost.secs().into())),
         ];
-        self.experiment(settings, CHECKPOINTS)
+        self.experiment(settings, None, CHECKPOINTS)
     }
 
-    /// With further `settings`, and those `policies` beside the scheduler.
+    /// With further `settings`, and those `policies` beside the `scheduler`, if that is not the usual one.
     pub fn experiment<'a>(
         &self,
         further: impl IntoIterator<Item = (&'a str, Option<Value>)>,
+        scheduler: Option<&str>,
         policies: &str,
     ) -> Experiment {
         let files = |files: &[String]| (!files.is_empty()).then(|| Value::from(files.to_vec()));
@@ -133,7 +134,8 @@ impl Flags {
             ("failures.nodes", self.outages.failure_nodes.map(Value::from)),
         ];
         // A site has its own scheduler.
-        let scheduler = if self.site.is_some() { "" } else { "scheduler = \"easy\"\n" };
+        let scheduler = scheduler.or(self.site.is_none().then_some("easy"));
+        let scheduler = scheduler.map(|name| format!("scheduler = {}\n", Value::from(name))).unwrap_or_default();
         Experiment::of_flags(
             &self.name(),
             settings.into_iter().chain(further),

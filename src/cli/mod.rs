@@ -24,6 +24,7 @@ mod shell;
 mod slurm;
 mod submit;
 mod terminal;
+mod validate;
 mod values;
 mod verify;
 
@@ -39,6 +40,7 @@ use terminal::{note, print, print_data};
 enum Command {
     Run(Box<run::Args>),
     Init(init::Args),
+    Validate(Box<validate::Args>),
     Policies(policies::Args),
     Inspect(inspect::Args),
     Convert(convert::Args),
@@ -85,6 +87,7 @@ impl Command {
         Ok(match self {
             Command::Run(args) => run::run(&args)?.into(),
             Command::Init(args) => init::run(&args)?.into(),
+            Command::Validate(args) => validate::run(&args)?.into(),
             Command::Policies(args) => policies::run(&args).into(),
             Command::Inspect(args) => inspect::run(&args)?.into(),
             Command::Convert(args) => convert::run(&args)?.into(),

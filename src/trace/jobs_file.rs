@@ -42,6 +42,8 @@ pub struct Kill {
     pub time: Time,
     /// Empty if it is not known.
     pub node_list: String,
+    /// The core time that it had held, if that is known.
+    pub held: Option<CoreTime>,
 }
 
 /// The time from the first submit until the log's export begins, and the work that was done in it.

@@ -146,7 +146,9 @@ fn note_kill(record: &Record, log: &mut JobLog) {
     let Some(lost_a_node) = record.lost_a_node else { return };
     let kills = log.kills.get_or_insert_default();
     if lost_a_node && let Ok(time) = units::seconds(record.end) {
-        kills.push(Kill { job: record.job.id.clone(), time, node_list: record.job.node_list.clone() });
+        let job = &record.job;
+        let held = units::seconds(job.runtime).ok().map(|runtime| runtime.on(job.cores as u32));
+        kills.push(Kill { job: job.id.clone(), time, node_list: job.node_list.clone(), held });
     }
 }
 

@@ -64,7 +64,7 @@ impl SharedTexts {
 pub fn kills(table: &Table, name: impl Fn(usize) -> String) -> Result<Option<Vec<Kill>>> {
     let kill = |text: &str| -> Parsed<Kill> {
         let (time, node_list) = text.split_once('@').ok_or("Unix times with their nodes, such as 1741006800@n1")?;
-        Ok(Kill { job: String::new(), time: units::span(time)?, node_list: node_list.into() })
+        Ok(Kill { job: String::new(), time: units::span(time)?, node_list: node_list.into(), held: None })
     };
     let cells = table.parsed("log_node_fails", |text| text.split(';').map(kill).collect::<Parsed<Vec<Kill>>>())?;
     let of_rows =
