@@ -10,7 +10,7 @@ use super::settings::{self, Setting};
 use super::site;
 use super::top_level::TopLevel;
 use crate::error::{Error, Result};
-use crate::model::{METRICS, Metric, Trial};
+use crate::model::{METRICS, Metric, Owner, Trial};
 use crate::policy::{AxisId, Flag, PLACEMENT, Policies, combination_name};
 use crate::text::grouped;
 use std::collections::BTreeSet;
@@ -232,6 +232,12 @@ impl Plan {
     pub(crate) fn partitions(&self) -> Vec<String> {
         let names: BTreeSet<&String> = self.settings.iter().flat_map(|setting| setting.partitions.keys()).collect();
         names.into_iter().cloned().collect()
+    }
+
+    /// The users and accounts that get figures of their own in any setting, in order.
+    pub(crate) fn owners(&self) -> Vec<Owner> {
+        let owners: BTreeSet<&Owner> = self.settings.iter().flat_map(|setting| setting.owners.iter()).collect();
+        owners.into_iter().cloned().collect()
     }
 
     /// The keys of the settings that were given as lists.

@@ -10,10 +10,11 @@ use super::section::Section;
 use super::top_level::TopLevel;
 use super::{checkpointing, executors, failures, load, platform, resources, site, what_ifs, workload};
 use crate::error::Result;
+use crate::model::Owner;
 use crate::scenario::World;
 use crate::trace::JobsFile;
 use crate::trace::site::Description;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Everything that a combination fixes but its policies.
@@ -30,6 +31,8 @@ pub struct Setting {
     pub(crate) needs_several_nodes: bool,
     /// Where the platform has several: those that jobs name, in order, each with whether they ask for GPUs.
     pub(crate) partitions: Arc<BTreeMap<String, bool>>,
+    /// At a Slurm site: those that jobs name.
+    pub(crate) owners: Arc<BTreeSet<Owner>>,
     /// How its jobs fared on the machine that logged them.
     pub(crate) recorded: Option<Recorded>,
     /// That log, if the plan was made to be validated.
@@ -89,6 +92,9 @@ pub fn read(
             resources::check_memory_units(&asking, platform)?;
             let needs_several_nodes = resources::check(&asking, platform, &mut inputs.notes);
             let partitions = Arc::new(resources::partitions(&asking, platform));
+            let owners =
+                platform.site.iter().flat_map(|_| Owner::jobs(&asking, platform.already_running()).into_keys());
+            let owners = Arc::new(BTreeSet::from_iter(owners));
             let recorded = demand.file.as_ref().and_then(|log| Recorded::of(log, platform));
             let log = demand.file.clone().filter(|_| inputs.keeps_logs);
             let loads = loads.read(|fields, keys| load::read(fields, keys, platform, demand, inputs))?;
@@ -133,6 +139,7 @@ pub fn read(
                             most_nodes: demand.most_nodes,
                             needs_several_nodes,
                             partitions: partitions.clone(),
+                            owners: owners.clone(),
                             recorded,
                             log: log.clone(),
                         });

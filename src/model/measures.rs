@@ -1,7 +1,9 @@
 //! Boils an outcome down to what its row needs.
 
-use super::{CoreTime, Counts, JobId, Ledger, Outcome, PartitionRecord, Platform, Status, Time, Workload};
-use std::collections::HashMap;
+use super::{
+    CoreTime, Counts, Job, JobId, Ledger, Outcome, Owner, PartitionRecord, Platform, Service, Status, Time, Workload,
+};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// An outcome without its records of jobs and attempts: a row of the `runs` table.
@@ -23,6 +25,8 @@ pub struct Metrics {
     pub(super) counts: Counts,
     /// The same for the jobs of each partition, by its name, where the platform has several.
     pub(crate) partitions: Vec<(String, Metrics)>,
+    /// Only at a Slurm site.
+    pub(super) services: BTreeMap<Owner, Service>,
 }
 
 impl Metrics {
@@ -47,7 +51,9 @@ impl Metrics {
             (partition.name.clone(), metrics)
         };
         let partitions = outcome.partitions.iter().zip(members).map(of_partition).collect();
-        Metrics { partitions, ..Metrics::of_jobs(workload.ids(), platform, workload, outcome) }
+        let owners = platform.site.iter().flat_map(|_| Owner::jobs(workload, platform.already_running()));
+        let services = owners.map(|(owner, jobs)| (owner, Service::of(&jobs, workload, outcome))).collect();
+        Metrics { partitions, services, ..Metrics::of_jobs(workload.ids(), platform, workload, outcome) }
     }
 
     /// With the times of only these jobs.
@@ -61,7 +67,7 @@ impl Metrics {
         let mut turnarounds = Vec::with_capacity(outcome.jobs.len());
         let mut started = 0u32;
         let mut waited = CoreTime::default();
-        let mut slowdown = 0.0;
+        let mut slowdowns = 0.0;
         let mut deadlines_missed = 0;
         // Plain jobs give their bound on the way.
         let mut work = CoreTime::default();
@@ -72,16 +78,13 @@ impl Metrics {
             let job = workload.job(id);
             let record = &outcome.jobs[id.index()];
             jobs[record.status as usize] += 1;
-            if let Some(start) = record.started().filter(|_| id.index() >= already_running) {
-                let parents = workload.graph().parents(id).iter().map(|parent| outcome.jobs[parent.job.index()].finish);
+            if let Some(wait) = outcome.wait(id, workload).filter(|_| id.index() >= already_running) {
                 started += 1;
-                waited += (start - parents.fold(job.submit, Time::max)).on(1);
+                waited += wait.on(1);
             }
             if let Some(finish) = record.completed() {
-                let turnaround = finish - job.submit;
-                let floor = job.runtime.max(Time::SECOND * 10);
-                slowdown += turnaround.max(floor).micros() as f64 / floor.micros() as f64;
-                turnarounds.push(turnaround);
+                slowdowns += slowdown(job, finish);
+                turnarounds.push(finish - job.submit);
                 work += job.runtime.on(job.cores);
                 last = last.max(job.submit + job.runtime.at_speed(fastest));
             }
@@ -93,7 +96,7 @@ impl Metrics {
             jobs,
             makespan: outcome.makespan,
             wait: ratio(waited.secs(), started.into()),
-            slowdown: ratio(slowdown, turnarounds.len() as f64),
+            slowdown: ratio(slowdowns, turnarounds.len() as f64),
             turnaround: Spread::of(&mut turnarounds),
             workflow_turnaround: Spread::of(&mut workflows),
             deadlines_missed,
@@ -106,8 +109,26 @@ impl Metrics {
             gpu_ledger: (platform.gpu_count() > 0).then_some(outcome.gpu_ledger),
             counts: outcome.counts,
             partitions: Vec::new(),
+            services: BTreeMap::new(),
         }
     }
+}
+
+impl Outcome {
+    /// From when `job` became ready to its first start.
+    #[inline]
+    pub(super) fn wait(&self, job: JobId, workload: &Workload) -> Option<Time> {
+        let start = self.jobs[job.index()].started()?;
+        let parents = workload.graph().parents(job).iter().map(|parent| self.jobs[parent.job.index()].finish);
+        Some(start - parents.fold(workload.job(job).submit, Time::max))
+    }
+}
+
+/// Turnaround over run time. Each counts as at least 10 s, so that the briefest jobs do not swamp a mean.
+#[inline]
+pub(super) fn slowdown(job: &Job, finish: Time) -> f64 {
+    let floor = job.runtime.max(Time::SECOND * 10);
+    (finish - job.submit).max(floor).micros() as f64 / floor.micros() as f64
 }
 
 /// The greater of the completed jobs' longest chain, each at its best speed, and their work over

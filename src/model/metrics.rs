@@ -1,7 +1,8 @@
 //! The figures that describe a run: each one's name, meaning and formula, stated once.
 
 use super::measures::ratio;
-use super::{Metrics, Status};
+use super::owners::fairness;
+use super::{Metrics, Owner, Service, Status};
 
 /// Which end of a metric ranks first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -227,6 +228,13 @@ pub static METRICS: &[Metric] = &[
     Metric::new("preemptions", "Attempts that were preempted", |m| Some(m.counts.preemptions as f64))
         .whole()
         .of_sites(),
+    Metric::new(
+        "fairness",
+        "Jain's index of the users' mean slowdowns: 1 if all are alike, 1 / n if one of n bears it all",
+        |m| fairness(&m.services),
+    )
+    .more_is_better()
+    .of_sites(),
 ];
 
 impl Metrics {
@@ -236,7 +244,7 @@ impl Metrics {
 }
 
 /// A run's value of each metric, in the order of [`METRICS`]; NaN where it has none.
-/// The same may follow for each of some partitions.
+/// The same may follow for each of some partitions, and then a few values for each of some users and accounts.
 #[derive(Clone, Debug)]
 pub struct Figures(pub Box<[f64]>);
 
@@ -246,16 +254,19 @@ impl Figures {
         Figures(METRICS.iter().map(|metric| metric.of(run).unwrap_or(f64::NAN)).collect())
     }
 
-    /// The same, and then for each of `partitions` in turn.
-    pub(crate) fn with_partitions(run: &Metrics, partitions: &[String]) -> Figures {
+    /// The same, and then for each of `partitions` and of `owners` in turn.
+    pub(crate) fn in_full(run: &Metrics, partitions: &[String], owners: &[Owner]) -> Figures {
         let of = |name: &String| run.partitions.iter().find(|(own, _)| own == name).map(|(_, metrics)| metrics);
-        let all = std::iter::once(Some(run)).chain(partitions.iter().map(of));
-        Figures(
-            all.flat_map(|run| {
-                METRICS.iter().map(move |metric| run.and_then(|run| metric.of(run)).unwrap_or(f64::NAN))
-            })
-            .collect(),
-        )
+        let parts = std::iter::once(Some(run)).chain(partitions.iter().map(of));
+        let of_parts = parts.flat_map(|part| METRICS.iter().map(move |metric| metric.of(part?)));
+        let of_owners =
+            owners.iter().flat_map(|owner| run.services.get(owner).map(Service::values).unwrap_or_default());
+        Figures(of_parts.chain(of_owners).map(|value| value.unwrap_or(f64::NAN)).collect())
+    }
+
+    /// The value in one of [`Service::COLUMNS`] of the owner at `place`, among so many `owners`.
+    pub(crate) fn of_owner(&self, place: usize, owners: usize, column: usize) -> Option<f64> {
+        self.get(self.0.len().checked_sub((owners - place) * Service::COLUMNS.len())? + column)
     }
 
     /// Those of the partition at `place` among the ones that follow.

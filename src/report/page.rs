@@ -6,7 +6,7 @@ use super::{charts, workbook};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric};
 use crate::results::folder::{CHARTS, PAGE, WORKBOOK};
-use crate::results::{Format, Manifest, done, place, rank_text, reader};
+use crate::results::{BREAKDOWNS, Format, Manifest, done, place, rank_text, reader};
 use crate::text::{counted, grouped};
 use std::path::Path;
 
@@ -143,10 +143,11 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
         PAGE.into(),
         page(&format!("gridreplay: {}", findings.manifest.recipe.experiment.name), sections)?.into_bytes(),
     ));
-    let has_partitions = folder.join(format.file("partitions")).exists();
-    let partitions = has_partitions.then(|| reader::read(folder, "partitions", format)).transpose()?;
+    let breakdowns = BREAKDOWNS.into_iter().filter(|name| folder.join(format.file(name)).exists());
+    let breakdowns =
+        breakdowns.map(|name| Ok((name, reader::read(folder, name, format)?))).collect::<Result<Vec<_>>>()?;
     let mut tables = vec![("summary", &summary), ("runs", &runs)];
-    tables.extend(partitions.iter().map(|table| ("partitions", table)));
+    tables.extend(breakdowns.iter().map(|(name, table)| (*name, table)));
     let workbook = workbook::build(&tables, folder).map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
     files.push((WORKBOOK.into(), workbook));
     Ok(files)

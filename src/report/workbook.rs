@@ -110,6 +110,9 @@ fn meaning(column: &str) -> String {
         "run" => "The run's number, from 0, as `gridreplay explain` takes it",
         "trial" => "From 0; all policies meet the same jobs and failures in one trial",
         "partition" => "The row's figures are of this partition's jobs alone",
+        "user" | "account" => "The row's figures are of this one's jobs alone",
+        "wait_p50_s" => "The median wait",
+        "wait_p95_s" => "The 95th percentile of the waits",
         "trials" => "How many runs the row's means are of",
         "rank" => {
             "From 1, among rows with the same settings; completing clearly fewer jobs ranks lower; empty for a bound"

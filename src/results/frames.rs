@@ -29,7 +29,7 @@ pub fn runs(plan: &Plan, runs: &[Figures]) -> impl Iterator<Item = Vec<Column>> 
 }
 
 pub fn summary(plan: &Plan, rows: &[Row]) -> Vec<Column> {
-    let mut columns = labels(plan, &swept(plan), &(0..rows.len()).collect::<Vec<_>>());
+    let mut columns = combinations(plan, &(0..rows.len()).collect::<Vec<_>>());
     columns.push(whole("trials", rows.iter().map(|_| plan.trials as usize)));
     columns.push(numbers("rank", true, rows.iter().map(|row| Some(row.rank? as f64))));
     let mut add = |name: &str, values| columns.extend(estimates(name, values));
@@ -56,7 +56,7 @@ pub fn partitions(plan: &Plan, partitions: &[Partition]) -> Vec<Column> {
     let pairs: Vec<_> = pairs.filter(|&(index, partition)| is_there(index, partition)).collect();
     let rows = || pairs.iter().map(|&(index, partition)| &partition.summary[index]);
 
-    let mut columns = labels(plan, &swept(plan), &pairs.iter().map(|&(index, _)| index).collect::<Vec<_>>());
+    let mut columns = combinations(plan, &pairs.iter().map(|&(index, _)| index).collect::<Vec<_>>());
     columns.push(Column::new(
         "partition".into(),
         pairs.iter().map(|(_, partition)| partition.name.as_str()).collect::<Vec<_>>(),
@@ -75,8 +75,13 @@ pub fn partitions(plan: &Plan, partitions: &[Partition]) -> Vec<Column> {
     columns
 }
 
+/// What tells those at `indexes` apart.
+pub fn combinations(plan: &Plan, indexes: &[usize]) -> Vec<Column> {
+    labels(plan, &swept(plan), indexes)
+}
+
 /// Their means, and their intervals.
-fn estimates(name: &str, estimates: Vec<Option<Estimate>>) -> [Column; 2] {
+pub fn estimates(name: &str, estimates: Vec<Option<Estimate>>) -> [Column; 2] {
     [
         numbers(name, false, estimates.iter().map(|&estimate| Some(estimate?.mean))),
         numbers(&format!("{name}_ci95"), false, estimates.iter().map(|&estimate| estimate?.ci95)),

@@ -33,7 +33,13 @@ impl Output {
     pub(crate) fn tables(&self, plan: &Plan) -> Vec<&'static str> {
         let partitions = (!plan.partitions().is_empty()).then_some("partitions");
         let details = DetailTable::wanted(self.detail, plan);
-        ["runs", "summary"].into_iter().chain(partitions).chain(details.iter().map(|table| table.name)).collect()
+        let owners = super::owners::tables(plan).into_iter().map(|(name, _)| name);
+        ["runs", "summary"]
+            .into_iter()
+            .chain(partitions)
+            .chain(owners)
+            .chain(details.iter().map(|table| table.name))
+            .collect()
     }
 
     /// Each table in each format.

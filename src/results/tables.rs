@@ -1,13 +1,16 @@
 //! The tables that follow from the runs' figures.
 
-use super::{Format, Partition, Row, TableWriter, frames, summarise};
+use super::{Format, Partition, Row, TableWriter, frames, owners, summarise};
 use crate::error::Result;
 use crate::experiment::Plan;
 use crate::model::Figures;
 use std::path::Path;
 
 /// Every table that a folder may hold.
-pub const TABLES: [&str; 6] = ["runs", "summary", "partitions", "jobs", "workflows", "attempts"];
+pub const TABLES: [&str; 8] = ["runs", "summary", "partitions", "users", "accounts", "jobs", "workflows", "attempts"];
+
+/// Those that sum up the runs for some of the jobs.
+pub const BREAKDOWNS: [&str; 3] = ["partitions", "users", "accounts"];
 
 /// All of a plan's runs, summed up for the whole platform and for each partition.
 pub struct Summaries {
@@ -26,7 +29,7 @@ impl Summaries {
         self.whole
     }
 
-    /// Writes `runs`, `summary` and, if there are several, `partitions`.
+    /// Writes `runs`, `summary` and those of the [`BREAKDOWNS`] that the plan has.
     pub fn write(&self, plan: &Plan, folder: &Path, formats: &[Format]) -> Result<()> {
         let table = |name| TableWriter::new(folder, name, formats);
         table("runs").write(frames::runs(plan, &self.runs))?;
@@ -34,6 +37,7 @@ impl Summaries {
         if !self.partitions.is_empty() {
             table("partitions").write([frames::partitions(plan, &self.partitions)])?;
         }
-        Ok(())
+        let mut tables = owners::tables(plan).into_iter();
+        tables.try_for_each(|(name, kind)| table(name).write([owners::columns(plan, &self.runs, kind)]))
     }
 }

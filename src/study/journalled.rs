@@ -43,6 +43,7 @@ impl Journalled<'_> {
         let path = self.journals.file(shard);
         let tables = DetailTable::wanted(self.detail, self.plan);
         let partitions = self.plan.partitions();
+        let owners = self.plan.owners();
         let mut done = runs.len() - missing.len();
         progress(done, runs.len());
         sweep_some(self.plan, &missing, threads, self.detail, |Finished { index, metrics, detail }| {
@@ -53,7 +54,7 @@ impl Journalled<'_> {
                     details.push(table.encode(&replayed).map_err(|cause| Error::writing(&path, cause))?);
                 }
             }
-            let entry = Entry { run: index, figures: Figures::with_partitions(&metrics, &partitions), details };
+            let entry = Entry { run: index, figures: Figures::in_full(&metrics, &partitions, &owners), details };
             journal.append(&entry).map_err(|cause| Error::writing(&path, cause))?;
             done += 1;
             progress(done, runs.len());

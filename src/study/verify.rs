@@ -3,6 +3,7 @@
 use super::Results;
 use crate::error::{Error, Result};
 use crate::experiment::Catalog;
+use crate::results::BREAKDOWNS;
 use crate::results::{Output, Stored, compare};
 
 /// Checks the stored files against their hashes and against a fresh replay. A line for each fault.
@@ -28,7 +29,7 @@ pub fn verify(
     let replayed = new
         .tables(&plan)
         .into_iter()
-        .filter(|&table| !["summary", "partitions"].contains(&table) || stored.earlier_release().is_none());
+        .filter(|&table| (table != "summary" && !BREAKDOWNS.contains(&table)) || stored.earlier_release().is_none());
     let is_unaltered = lines.is_empty();
     for table in replayed {
         for &format in &old.formats {

@@ -118,6 +118,12 @@ impl<'a> Statistics<'a> {
         Some(Estimate { mean: mean(&series.values)?, ci95: self.margin(&series, &[runs], 1) })
     }
 
+    /// The same for `values` of `runs` that are no metric's.
+    pub fn mean_of(&self, values: Vec<Option<f64>>, runs: Trials) -> Option<Estimate> {
+        let series = Series { values, by_failures: 0.0 };
+        Some(Estimate { mean: mean(&series.values)?, ci95: self.margin(&series, &[runs], 1) })
+    }
+
     /// The ratio of the means less 1, in percent; `None` where it has no value.
     pub fn change(&self, runs: Trials, baseline: Trials, metric: &Metric) -> Option<Estimate> {
         let pairs = Pairs::new(runs, baseline, metric);
