@@ -22,6 +22,7 @@ mod report;
 mod run;
 mod shell;
 mod slurm;
+mod snapshot;
 mod submit;
 mod terminal;
 mod validate;
@@ -40,6 +41,7 @@ use terminal::{note, print, print_data};
 enum Command {
     Run(Box<run::Args>),
     Init(init::Args),
+    Snapshot(snapshot::Args),
     Validate(Box<validate::Args>),
     Policies(policies::Args),
     Inspect(inspect::Args),
@@ -87,6 +89,7 @@ impl Command {
         Ok(match self {
             Command::Run(args) => run::run(&args)?.into(),
             Command::Init(args) => init::run(&args)?.into(),
+            Command::Snapshot(args) => snapshot::run(&args)?.into(),
             Command::Validate(args) => validate::run(&args)?.into(),
             Command::Policies(args) => policies::run(&args).into(),
             Command::Inspect(args) => inspect::run(&args)?.into(),

@@ -1,4 +1,4 @@
-//! What `submit` asks of Slurm's own commands.
+//! Calling Slurm's own commands, and what `submit` asks of them.
 
 use crate::error::{Error, Result};
 use std::collections::BTreeSet;
@@ -69,10 +69,12 @@ fn clusters_named(options: &[String]) -> Option<String> {
 }
 
 /// A command that asks `cluster`, or the local one. The user's defaults for it could hide jobs, so they are left out.
-fn query(program: &str, cluster: Option<&str>) -> Command {
+pub fn query(program: &str, cluster: Option<&str>) -> Command {
     let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("SQUEUE_") || name == "SLURM_CLUSTERS") {
+        if name.to_str().is_some_and(|name| {
+            ["SQUEUE_", "SACCT_", "SCONTROL_", "SLURM_CLUSTERS"].iter().any(|start| name.starts_with(start))
+        }) {
             command.env_remove(name);
         }
     }
