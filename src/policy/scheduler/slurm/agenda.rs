@@ -22,15 +22,15 @@ impl Agenda {
     /// Drops the `nodes` that are kept at any time in `span`, or just as it ends.
     #[inline]
     pub fn restrict(&self, nodes: &mut NodeSet, span: Range<Time>) {
-        for kept in self.after(span.start).filter(|kept| kept.span.start <= span.end) {
+        for kept in self.during(span) {
             kept.nodes.iter().for_each(|&block| nodes.remove_all(block));
         }
     }
 
-    /// The first time after `time` at which any of `nodes` comes free.
+    /// When the first of `nodes` that is kept in `span` comes free.
     #[inline]
-    pub fn next_release(&self, time: Time, nodes: &NodeSet) -> Time {
-        let next = self.after(time).find(|kept| kept.nodes.iter().any(|&block| nodes.meets(block)));
+    pub fn next_release(&self, span: Range<Time>, nodes: &NodeSet) -> Time {
+        let next = self.during(span).find(|kept| kept.nodes.iter().any(|&block| nodes.meets(block)));
         next.map_or(Time::NEVER, |kept| kept.span.end)
     }
 
@@ -41,7 +41,8 @@ impl Agenda {
     }
 
     #[inline]
-    fn after(&self, time: Time) -> impl Iterator<Item = &Kept> {
-        self.0[self.0.partition_point(|kept| kept.span.end <= time)..].iter()
+    fn during(&self, span: Range<Time>) -> impl Iterator<Item = &Kept> {
+        let later = &self.0[self.0.partition_point(|kept| kept.span.end <= span.start)..];
+        later.iter().filter(move |kept| kept.span.start <= span.end)
     }
 }

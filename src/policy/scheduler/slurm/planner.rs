@@ -67,7 +67,10 @@ impl<'a> Planner<'a> {
         while from <= last_start {
             self.allow(need, reservation, from..from + task.time_limit, reservations, by_node);
             // From then on there are more nodes to choose from, so a later start is looked for again.
-            let more_nodes = self.agenda.next_release(from, &need.suitable.nodes).min(reservations.next_change(from));
+            let more_nodes = self
+                .agenda
+                .next_release(from..from + task.time_limit, &need.suitable.nodes)
+                .min(reservations.next_change(from));
             let latest = more_nodes.min(last_start);
             releases.advance(latest, need, by_node);
             let may_fit = releases.ready.shares_at_least(need.nodes(), &self.among);

@@ -26,9 +26,18 @@ pub struct Releases {
     next: usize,
 }
 
+/// A running job.
+#[derive(Clone, Copy)]
+struct Ending {
+    slot: Slot,
+    time: Time,
+    /// When the next job ends, anywhere on the machine.
+    next: Time,
+}
+
 #[derive(Clone, Copy)]
 struct Release {
-    time: Time,
+    job: Ending,
     nodes: Block,
     /// What others still hold on its one node; `None` if its nodes are left empty.
     left: Option<Load>,
@@ -51,14 +60,19 @@ impl Releases {
             return;
         }
         self.list.clear();
-        victims.iter().for_each(|&slot| self.add(GONE, by_node.holding_in(slot), by_node));
-        let others = by_node.timetable().filter(|(slot, _)| victims.binary_search(slot).is_err());
-        others.for_each(|(_, holding)| self.add(holding.due, holding, by_node));
+        for &slot in &victims {
+            self.add(Ending { slot, time: GONE, next: GONE }, by_node.holding_in(slot), by_node);
+        }
+        let mut others = by_node.timetable().filter(|(slot, _)| victims.binary_search(slot).is_err()).peekable();
+        while let Some((slot, holding)) = others.next() {
+            let next = others.peek().map_or(Time::NEVER, |(_, next)| next.due);
+            self.add(Ending { slot, time: holding.due, next }, holding, by_node);
+        }
         self.victims = Some(victims);
     }
 
     #[inline]
-    fn add(&mut self, time: Time, holding: &Holding, by_node: &ByNode) {
+    fn add(&mut self, job: Ending, holding: &Holding, by_node: &ByNode) {
         if !holding.parts.first().is_some_and(|&(node, _)| self.island.contains(node)) {
             return;
         }
@@ -70,16 +84,16 @@ impl Releases {
                 freed.change(part, true);
                 left.change(freed, false);
                 if left.cores > 0 {
-                    self.list.push(Release { time, nodes: Block::of(*node), left: Some(left) });
+                    self.list.push(Release { job, nodes: Block::of(*node), left: Some(left) });
                     continue;
                 }
                 *freed = Load::default();
             }
             if !emptied.as_mut().is_some_and(|block| block.join(*node)) {
-                self.list.extend(emptied.replace(Block::of(*node)).map(|nodes| Release { time, nodes, left: None }));
+                self.list.extend(emptied.replace(Block::of(*node)).map(|nodes| Release { job, nodes, left: None }));
             }
         }
-        self.list.extend(emptied.map(|nodes| Release { time, nodes, left: None }));
+        self.list.extend(emptied.map(|nodes| Release { job, nodes, left: None }));
     }
 
     /// Begins with another job. At first, `ready` may have a few nodes that fall just short.
@@ -92,7 +106,7 @@ impl Releases {
     /// Brings `ready` up to `time`, which may not be earlier than the last.
     #[inline]
     pub fn advance(&mut self, time: Time, need: &Need, by_node: &ByNode) {
-        for release in self.list[self.next..].iter().take_while(|release| release.time <= time) {
+        for release in self.list[self.next..].iter().take_while(|release| release.job.time <= time) {
             if release
                 .left
                 .is_none_or(|left| by_node.usable_beside(&need.shape, release.nodes.first(), &left) >= need.least)
@@ -123,13 +137,13 @@ impl Releases {
             selector.room.nodes.shares_at_least(need.nodes(), among).then(|| selector.choose_in_room(need))?
         };
         for release in self.list.iter().filter(|release| among.meets(release.nodes)) {
-            if batches.begins_another(release.time)
+            if batches.begins_another(release.job)
                 && let Some(shares) = try_now(selector)
             {
                 return Some((start, shares));
             }
             // A job that is past its limit is about to end.
-            start = if release.time == GONE { now } else { release.time.max(now + Time::SECOND) };
+            start = if release.job.time == GONE { now } else { release.job.time.max(now + Time::SECOND) };
             if start > *span.end() {
                 return None;
             }
@@ -145,31 +159,35 @@ impl Releases {
 }
 
 /// First the victims, then the jobs that end within [`FIRST_STEP`], and then within twice as long each time.
+///
+/// Slurm closes a batch if the next job anywhere on the machine ends too late for it. If that job is in time but on other
+/// nodes, the batch takes in one more, however late.
 #[derive(Default)]
 struct Batches {
-    /// Of the one under way.
-    end: Option<Time>,
-    /// What the steps count from.
-    origin: Option<Time>,
+    last: Option<Ending>,
+    /// What the steps count from, and the step under way.
+    origin: Time,
+    step: Time,
 }
 
 impl Batches {
-    /// Whether a release at `time`, which is no earlier than the last, is the first of its batch.
+    /// Whether `job`, which ends no earlier than the last, is the first of its batch.
     #[inline]
-    fn begins_another(&mut self, time: Time) -> bool {
-        if self.end.is_some_and(|end| time <= end) {
-            return false;
-        }
-        self.end = Some(if time == GONE {
-            GONE
-        } else {
-            let origin = *self.origin.get_or_insert(time.floor(FIRST_STEP) + FIRST_STEP);
-            let mut step = FIRST_STEP;
-            while origin + step < time {
-                step = step * 2;
+    fn begins_another(&mut self, job: Ending) -> bool {
+        match self.last.replace(job) {
+            Some(last) if last.slot == job.slot || job.time == GONE => false,
+            Some(last) if last.time != GONE => {
+                let is_closed = last.next > self.origin + self.step;
+                while last.next > self.origin + self.step {
+                    self.step = self.step * 2;
+                }
+                is_closed
             }
-            origin + step
-        });
-        true
+            _ => {
+                self.origin = job.time.floor(FIRST_STEP) + FIRST_STEP;
+                self.step = FIRST_STEP;
+                true
+            }
+        }
     }
 }
