@@ -280,8 +280,8 @@ impl<'a> Engine<'a> {
         outcome.counts.replans = view.replans;
         outcome.faults = view.knowledge.faults;
         outcome.attempts.sort_by_key(|attempt| (attempt.start, attempt.job, attempt.number));
-        let totals = [platform.core_count(), platform.gpu_count()].map(|count| outcome.makespan.on(count));
-        if is_balanced && [outcome.ledger.total(), outcome.gpu_ledger.total()] == totals {
+        let [of_cores, of_gpus] = [platform.core_count(), platform.gpu_count()].map(|count| outcome.makespan.on(count));
+        if is_balanced && outcome.ledger.accounts_for(of_cores) && outcome.gpu_ledger.accounts_for(of_gpus) {
             Ok(outcome)
         } else {
             Err(ReplayError::Unbalanced)

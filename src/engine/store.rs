@@ -11,7 +11,7 @@ use crate::model::{JobId, NodeId, Time};
 #[derive(Clone, Debug, Default)]
 pub struct Lineage {
     pub computing: Time,
-    /// The parts done by copies that may be cancelled, by attempt number.
+    /// The parts done by attempts that were or may yet be cancelled or preempted, by attempt number.
     parts: Vec<(u32, Time)>,
 }
 
@@ -99,7 +99,7 @@ impl Engine<'_> {
         let history = self.census.histories.entry(job).or_default();
         let mut lineage = attempt.lineage.clone();
         lineage.computing += commit.computing;
-        lineage.parts.extend((!history.copies.is_empty()).then_some((attempt.number, commit.computing)));
+        lineage.parts.push((attempt.number, commit.computing));
         let checkpoint = Checkpoint {
             work: commit.work,
             lineage,

@@ -89,6 +89,11 @@ impl Ledger {
         self.useful + self.lost + self.checkpoint + self.restart + self.redundant + self.preempted
     }
 
+    /// Whether it adds up to `total`, with no saved work taken back from the wrong category.
+    pub(crate) fn accounts_for(&self, total: CoreTime) -> bool {
+        self.total() == total && self.lost.min(self.redundant).min(self.preempted) >= CoreTime::default()
+    }
+
     /// Cores times makespan.
     pub fn total(&self) -> CoreTime {
         self.usage() + self.idle + self.down
