@@ -22,7 +22,8 @@ fn a_refusal_names_what_the_file_is() {
     refused("n1|2025-03-03T13:00:00|2025-03-03T13:10:00|DOWN*|Not responding", &["sacctmgr with no header"]);
     refused("JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)\n1 p x u R 0:10 1 n1", &["squeue"]);
     refused("# node_id\tplatform_id\tnode_name\n1\t1\ta", &["event_trace.tab"]);
-    refused("ClusterName=c\nNodeName=n[1-4] CPUs=8", &["Slurm's configuration"]);
+    refused("ClusterName=c\nSlurmctldHost=head", &["defines no node"]);
+    refused("PartitionName=cpu Nodes=n[1-4]", &["defines no node", "--site"]);
     refused(r#"{"tasks": [{"name": "a"}]}"#, &["JSON of a format"]);
     refused("name,user,elapsed\nfit,ann,10m", &["no column that says what"]);
     refused("task,name,submit,runtime,cores\n1,fit,0,10,4", &["no `id` column"]);

@@ -1,6 +1,6 @@
 //! Files that people bring and that cannot be read, known well enough to say why.
 
-use super::{sacct, sacctmgr, sinfo};
+use super::{sacct, sacctmgr};
 use crate::error::Error;
 
 const AS_A_TABLE: &str = "save its jobs as a CSV table with the columns id, submit, runtime and cores";
@@ -20,8 +20,8 @@ pub fn refusal(head: &str) -> Option<Error> {
         ("looks like a Grid Engine accounting log, a format that gridreplay does not read", AS_A_TABLE)
     } else if record.starts_with("JobId=") {
         ("is Slurm's list of jobs as KEY=VALUE, a format that gridreplay does not read", sacct::COMMAND)
-    } else if head.lines().any(|line| line.starts_with("NodeName=") || line.starts_with("PartitionName=")) {
-        ("is Slurm's configuration, a format that gridreplay does not read", sinfo::COMMAND)
+    } else if head.lines().any(|line| line.starts_with("PartitionName=")) {
+        ("has Slurm's partitions, and defines no node", "give the site's whole folder with --site")
     } else if has_cell(&["JOBID"]) && has_cell(&["ST", "NODELIST(REASON)"]) {
         ("is the output of squeue, which lists only jobs that have not ended", sacct::COMMAND)
     } else if line.starts_with(|c: char| c.is_ascii_digit()) && has_cell(&job_states) {

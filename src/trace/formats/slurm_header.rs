@@ -72,7 +72,9 @@ impl Header {
             (1..=LONGEST_DELIMITER).filter_map(|length| rest.get(..length))
         });
         let named = |delimiter: &str| line.split(delimiter).filter(|name| known.contains(&&*plain(name))).count();
-        let padded = candidates.max_by_key(|delimiter| (named(delimiter), delimiter.len()))?;
+        let is_punctuation = |delimiter: &str| !delimiter.contains(char::is_alphanumeric);
+        let padded =
+            candidates.max_by_key(|delimiter| (named(delimiter), is_punctuation(delimiter), delimiter.len()))?;
         let delimiter = Some(padded.trim_matches(' ')).filter(|bare| !bare.is_empty()).unwrap_or(" ");
         if delimiter == " " && (line.contains("  ") || line.starts_with(' ')) {
             return Some(Header { names: line.split_whitespace().map(plain).collect(), layout: Layout::Spaced, lines });

@@ -30,8 +30,7 @@ pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static 
     let path = &source.path;
     let header = find_header(text, source, schema);
     let header = header.ok_or_else(|| {
-        Error::new(format!("is not a {} table, nor a trace in a known format", schema.table), schema.advice())
-            .at(path, 1)
+        Error::new(format!("is no {} table, nor a trace in a known format", schema.table), schema.advice()).at(path, 1)
     })?;
     let names: Vec<&str> = header.names.iter().collect();
     let layout = schema.layout(&names, &source.reading).map_err(|error| error.at(path, header.line))?;

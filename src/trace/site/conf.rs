@@ -59,6 +59,14 @@ impl Conf {
         records.into_iter().for_each(|record| self.add(record));
     }
 
+    /// Refuses the file at `path` unless some node has been defined.
+    pub fn check_nodes(&self, path: &Path) -> Result<()> {
+        match self.nodes.is_empty() {
+            true => Err(Error::new("defines no node", "give a file with NodeName lines").within(path)),
+            false => Ok(()),
+        }
+    }
+
     fn add(&mut self, pairs: Vec<Pair>) {
         let Some(first) = pairs.first() else { return };
         let is_default = first.text.eq_ignore_ascii_case("default");

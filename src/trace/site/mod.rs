@@ -51,6 +51,7 @@ pub const FORMAT: Format<Table> = Format {
     read: |source| {
         let mut conf = Conf::default();
         conf.read(source)?;
+        conf.check_nodes(&source.path)?;
         Machine::of(&conf)?.table(source)
     },
 };
@@ -89,9 +90,7 @@ impl Description {
             let problem = format!("has no {SLURM_CONF}, and not all of {CONFIG}, {PARTITIONS} and {NODES}");
             return Err(Error::new(problem, "save the site with `gridreplay snapshot`").within(path));
         }
-        if site.conf.nodes.is_empty() {
-            return Err(Error::new("defines no node", "give a file with NodeName lines").within(&site.sources[0].path));
-        }
+        site.conf.check_nodes(&site.sources[0].path)?;
         if let Some(file) = existing(WINDOW) {
             let source = site.open(&file)?;
             site.conf.read_shown(&source);
