@@ -138,12 +138,16 @@ impl Plan {
             trials.unwrap_or_else(|| top.assume(&keys.trials, if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(root.count(), trials).map_err(|error| top.blame(&keys.trials, error))?;
         let compares_checkpoints = varied(&policies).contains(&AxisId::Checkpoint);
-        let rank_by = top.or(&keys.rank_by, usual_metric(&policies));
+        let rank_by = top.or(&keys.rank_by, usual_metric(&policies, site.is_some()));
         let resolved = top.into_resolved();
 
         let mut notes = std::mem::take(&mut inputs.notes);
         if compares_checkpoints && settings.iter().all(|setting| setting.world.outages.is_empty()) {
             let caution = "nothing fails here, so no checkpoint can pay; give --failures, or a [failures] section";
+            notes.add(Topic::Caution, caution.into());
+        }
+        if settings.iter().any(Setting::has_chains) && policies.iter().any(|each| each.any(Flag::NeverSaves)) {
+            let caution = "with no checkpoints, a job that a shorter time limit cuts fails; `at-limit` lets it go on";
             notes.add(Topic::Caution, caution.into());
         }
         for value in
@@ -262,12 +266,13 @@ fn is_random(settings: &[Setting], policies: &[Policies]) -> bool {
 }
 
 /// Schedulers, copies and managers are there to get jobs done sooner, and some spend core time on it.
-/// Placement, checkpoints and their storage are there to waste less.
-fn usual_metric(policies: &[Policies]) -> &'static Metric {
+/// Placement, checkpoints and their storage are there to waste less. A site's own settings decide who waits.
+fn usual_metric(policies: &[Policies], is_of_site: bool) -> &'static Metric {
     let compares_others = varied(policies).iter().any(|axis| matches!(axis, AxisId::Replication | AxisId::Manager));
     let scheduler = |policies: &Policies| policies.scheduler.in_full_without(&PLACEMENT);
     let compares_schedulers = policies.iter().any(|other| scheduler(other) != scheduler(&policies[0]));
-    if compares_schedulers || compares_others { &Metric::TURNAROUND } else { &Metric::WASTE }
+    let compares_only_settings = is_of_site && policies.len() == 1;
+    if compares_schedulers || compares_others || compares_only_settings { &Metric::TURNAROUND } else { &Metric::WASTE }
 }
 
 fn check_size(combinations: u64, trials: u32) -> Result<()> {

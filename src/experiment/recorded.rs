@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::model::{OutageTrace, Platform, Time, TraceKind};
 use crate::scenario::{Outages, Playback, Reliability};
 use crate::text::counted;
+use crate::trace::site;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::ops::Range;
@@ -119,8 +120,10 @@ fn window(
     // A site's events were exported for the same time as its jobs.
     let is_of_site =
         platform.site.as_ref().is_some_and(|site| site.real_nodes.is_some()) && log.file.account.format == "sacctmgr";
+    let own_events = demand.files.as_ref().and_then(|jobs| Some(jobs.paths.first()?.with_file_name(site::EVENTS)));
+    let is_own = log.choice.files.paths.first() == own_events.as_ref();
     if let Some(jobs) = demand.file.as_ref().and_then(|file| file.recorded_span()).filter(|_| is_of_site)
-        && (trace.outages.is_empty() || (jobs.start < end && start < jobs.end))
+        && (is_own || trace.outages.is_empty() || (jobs.start < end && start < jobs.end))
     {
         start = demand.opening.unwrap_or(if trace.outages.is_empty() { jobs.start } else { start.min(jobs.start) });
         end = end.max(jobs.end);

@@ -11,7 +11,7 @@ use super::top_level::TopLevel;
 use super::{checkpointing, executors, failures, load, platform, resources, site, what_ifs, workload};
 use crate::error::Result;
 use crate::model::Owner;
-use crate::scenario::World;
+use crate::scenario::{Base, World};
 use crate::trace::JobsFile;
 use crate::trace::site::Description;
 use std::collections::{BTreeMap, BTreeSet};
@@ -43,6 +43,12 @@ impl Setting {
     /// Whether `key` took its default.
     pub(crate) fn assumes(&self, key: &str) -> bool {
         self.values.iter().any(|value| value.key == key && value.assumed)
+    }
+
+    /// Whether a what-if's time limit is below what some job asked for.
+    pub(crate) fn has_chains(&self) -> bool {
+        let Base::Recorded(workload) = &self.world.jobs.base else { return false };
+        self.world.platform.site.is_some() && workload.ids().any(|job| workload.needs(job).is_chained)
     }
 
     pub(crate) fn value(&self, key: &str) -> Option<&Cell> {

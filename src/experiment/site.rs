@@ -11,9 +11,10 @@ use super::what_ifs::Twin;
 use crate::error::Result;
 use crate::model::site::{Site, Withdrawn};
 use crate::model::{JobId, NodeId, Platform, Time, Workload};
+use crate::policy::checkpoint::AT_LIMIT;
 use crate::policy::scheduler::SLURM;
 use crate::scenario::{Base, Jobs};
-use crate::text::counted;
+use crate::text::{counted, same_name};
 use crate::trace::site::{self, Description};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -25,27 +26,36 @@ const OWN_FAILURES: &[&str] = &["file", "files", "uptime", "preset", "share"];
 
 /// Reads the site if there is one, and adds to `root` the keys that it stands for.
 pub fn read(fields: &mut Fields, key: &Key<Text>, root: &mut Node, inputs: &mut Inputs) -> Result<Option<Description>> {
-    let Some((written, path)) = fields.place(key)? else {
-        if root.get("slurm").is_none() {
-            return Ok(None);
-        }
-        root.add_default("policies", &["scheduler"], SLURM);
-        return Ok(Some(Description::default()));
-    };
+    let place = fields.place(key)?;
+    if place.is_none() && root.get("slurm").is_none() {
+        return Ok(None);
+    }
+    root.add_default("policies", &["scheduler"], SLURM);
+    if root.get("slurm").is_some_and(Node::sets_time_limit) {
+        root.add_default("policies", &["checkpoint"], AT_LIMIT);
+    }
+    let Some((written, path)) = place else { return Ok(Some(Description::default())) };
     let description = Description::read(&path)?;
     description.sources.iter().for_each(|source| inputs.record(source, Description::account()));
     let folder =
         if path.is_dir() { Path::new(&written) } else { Path::new(&written).parent().unwrap_or(Path::new("")) };
     for (section, keys, name) in [("workload", OWN_WORKLOAD, site::JOBS), ("failures", OWN_FAILURES, site::EVENTS)] {
-        if site::folder(&path).join(name).is_file() {
+        if site::folder(&path).join(name).metadata().is_ok_and(|file| file.len() > 0) {
             root.add_default(section, keys, &folder.join(name).to_string_lossy());
         }
     }
-    root.add_default("policies", &["scheduler"], SLURM);
     Ok(Some(description))
 }
 
 impl Node {
+    fn sets_time_limit(&self) -> bool {
+        let is_limit = |key: &str| ["MaxTime", "MaxWall"].iter().any(|name| same_name(name, key));
+        match &self.value {
+            Value::List(items) => items.iter().any(Node::sets_time_limit),
+            _ => self.entries().iter().any(|(key, node)| is_limit(key) || node.sets_time_limit()),
+        }
+    }
+
     /// Sets the first of `keys` in each variant of `section` that has none of them.
     fn add_default(&mut self, section: &str, keys: &[&str], text: &str) {
         let empty = Node { line: self.line, swept: false, value: Value::Table(Vec::new()) };

@@ -126,10 +126,8 @@ impl Reliability {
 
     pub fn caution(&self) -> Option<String> {
         let failures = self.evidence.filter(|&failures| failures < Self::ENOUGH)?;
-        Some(format!(
-            "the failure log has only {}, too few to support a conclusion about checkpoints",
-            counted(failures, "failure")
-        ))
+        let count = if failures == 0 { "no failure".into() } else { format!("only {}", counted(failures, "failure")) };
+        Some(format!("the failure log has {count}, too few to support a conclusion about checkpoints"))
     }
 }
 

@@ -85,7 +85,7 @@ fn a_drained_node_was_down_if_it_killed_a_job() {
     );
     let failures = |rows: &[_], killed: &[&str]| plan(&jobs(killed), &events(rows), &[]);
     says(&failures(&[("n1", 5, 1, "DRAIN||ECC")], &["n1"]), &["only 1 failure"]);
-    says(&failures(&[("n1", 5, 1, "DRAIN*||ECC")], &["n2"]), &["only 0 failures"]);
+    says(&failures(&[("n1", 5, 1, "DRAIN*||ECC")], &["n2"]), &["has no failure"]);
     // n2 only began its drain as n1's failure emptied it.
     says(&failures(&[("n2", 5, 1, "DRAIN||fan"), ("n1", 5, 1, "DOWN*||")], &["n[1-2]"]), &["only 1 failure"]);
     says(&failures(&[("n1", 5, 1, "DRAIN|513|kernel update")], &["n1"]), &["only 1 failure"]);

@@ -1,5 +1,6 @@
 //! When a running job saves its state.
 
+mod at_limit;
 mod clairvoyant;
 mod daly;
 mod failure_rate;
@@ -14,6 +15,9 @@ pub(crate) use fixed::interval_of as fixed_interval;
 use super::{Axis, Outlook};
 use crate::model::Time;
 
+/// The default where a what-if sets a time limit.
+pub(crate) const AT_LIMIT: &str = at_limit::SPEC.name;
+
 /// The built-in checkpoint policies.
 pub const AXIS: Axis<dyn Checkpointer> = Axis {
     name: "checkpoint",
@@ -26,6 +30,7 @@ pub const AXIS: Axis<dyn Checkpointer> = Axis {
         &optimal::SPEC,
         &failure_rate::SPEC,
         &hazard::SPEC,
+        &at_limit::SPEC,
         &clairvoyant::SPEC,
     ],
     shared: &[],
