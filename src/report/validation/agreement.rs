@@ -62,7 +62,7 @@ impl Agreement {
         let is_longer = self.replayed > recorded;
         let gap = match self.ratio() {
             _ if recorded.min(self.replayed) < Time::SECOND => String::new(),
-            2.0.. => format!(" ({} times {})", rounded(self.ratio()), if is_longer { "more" } else { "less" }),
+            2.0.. => format!(" ({} times {})", rounded(self.ratio()), if is_longer { "as long" } else { "shorter" }),
             _ => format!(" ({:+.0}%)", 100.0 * (self.replayed.secs() / recorded.secs() - 1.0)),
         };
         format!("{judgement}: the mean wait was {recorded} in the log, and is {}{gap} {}.", self.replayed, self.replay)

@@ -14,6 +14,9 @@ const NOTABLE: f64 = 0.05;
 /// A machine with less than this share of its cores in use stands still.
 const STILL: f64 = 0.02;
 
+/// That is remarkable only where it uses at least this share on average.
+const BUSY: f64 = 0.2;
+
 impl Validation<'_> {
     /// A sentence or two for each, the most particular first. Empty where the replay is close.
     pub fn causes(&self) -> Vec<String> {
@@ -66,7 +69,8 @@ impl Validation<'_> {
         };
         let (time, waited) = still(&self.recorded);
         let share = (waited - still(&self.replayed).1) / self.gap(&self.jobs);
-        (share >= NOTABLE).then(|| {
+        let is_busy = self.utilisation(&self.recorded, &self.span) >= BUSY;
+        (is_busy && share >= NOTABLE).then(|| {
             format!(
                 "For {time} in all, the real machine ran next to nothing while jobs waited, which is {} of the gap. \
                 That looks like outages or maintenance; give them with --failures.",
