@@ -212,3 +212,28 @@ impl Levels {
 fn level(amount: u64) -> usize {
     (u64::BITS - amount.leading_zeros()) as usize
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Purpose, Trial};
+
+    #[test]
+    fn runs_are_those_found_node_by_node() {
+        let mut dice = Trial::new(1, 0).stream(Purpose::Graph, 0);
+        for nodes in 1..200 {
+            let [members, breaks] =
+                [9, 1].map(|tenths| NodeSet::new(nodes, (0..nodes).filter(|_| dice.below(10) < tenths).map(NodeId)));
+            let mut expected: Vec<Range<u32>> = Vec::new();
+            for node in members.iter() {
+                match expected.last_mut().filter(|run| run.end == node.0 && !breaks.contains(node)) {
+                    Some(run) => run.end += 1,
+                    None => expected.push(node.0..node.0 + 1),
+                }
+            }
+            let mut found = Vec::new();
+            members.for_each_run(&breaks, |run| found.push(run));
+            assert_eq!(found, expected);
+        }
+    }
+}

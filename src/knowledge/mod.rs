@@ -12,6 +12,8 @@ mod outlook;
 mod priority;
 mod rates;
 mod risk;
+#[cfg(test)]
+mod samples;
 mod stakes;
 
 pub use accounts::Accounts;
