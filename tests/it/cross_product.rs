@@ -79,7 +79,7 @@ impl Dice {
         let mut args = vec![("min_cpu", self.pick(&["0", "0", "0.4"]))];
         match name {
             "fcfs" | "easy" | "conservative" | "random" => {
-                args.push(("order", self.pick(&["submit", "shortest", "b-level", "level", "stack"])))
+                args.push(("order", self.pick(&["submit", "shortest", "b-level", "level", "stack", "fair-share"])))
             }
             "abifts" => args.extend([("iterations", "3"), ("start", self.pick(&["random", "heft"]))]),
             _ => {}
@@ -378,8 +378,14 @@ impl Case {
             outcome.attempts.iter().map(|attempt| attempt.end - first).max().unwrap_or_default()
         );
         let mut counted = [CoreTime::default(); 3];
-        for (time, core) in (0..outcome.makespan.micros())
-            .flat_map(|tick| (0..self.platform.core_count()).map(move |core| (first + Time::from_micros(tick), core)))
+        // Nothing changes between one of these times and the next.
+        let of_attempts = outcome.attempts.iter().flat_map(|attempt| [attempt.start, attempt.end]);
+        let changes = of_attempts.chain(self.outages.iter().flat_map(|outage| [outage.start, outage.end]));
+        let mut times: Vec<_> =
+            changes.chain([first]).map(|time| time.clamp(first, first + outcome.makespan)).collect();
+        times.sort();
+        for (time, next, core) in
+            times.windows(2).flat_map(|pair| (0..self.platform.core_count()).map(|core| (pair[0], pair[1], core)))
         {
             let node = self.platform.node_of(core);
             let is_held = outcome.attempts.iter().any(|attempt| {
@@ -388,7 +394,7 @@ impl Case {
             let is_out =
                 self.outages.iter().any(|outage| outage.node == node && (outage.start..outage.end).contains(&time));
             counted[if self.is_down(node, time) || (is_out && !is_held) { 0 } else { 1 + usize::from(is_held) }] +=
-                Time::TICK.on(1);
+                (next - time).on(1);
         }
         assert_eq!([ledger.down, ledger.idle, ledger.usage()], counted);
         assert!(

@@ -20,22 +20,14 @@ struct Site(Lab);
 impl Site {
     fn new() -> Site {
         let lab = Lab::with("trials = 10\nplatform.nodes = 1", "id,runtime\na,5", "");
-        for (name, script) in [("sbatch", SBATCH), ("squeue", SQUEUE), ("scontrol", SCONTROL)] {
-            lab.write(&format!("scripts/{name}"), format!("#!/bin/sh\n{script}\n"));
-        }
-        // Copied by another process: a file that this one had open for writing could not be run yet.
-        let copy =
-            Command::new("sh").args(["-c", "cp -R scripts bin && chmod +x bin/*"]).current_dir(lab.path("")).status();
-        assert!(copy.unwrap().success());
-        Site(lab)
+        Site(lab.with_programs(&[("sbatch", SBATCH), ("squeue", SQUEUE), ("scontrol", SCONTROL)]))
     }
 
     /// The exit status, and what it noted.
     fn submit(&self, environment: &[(&str, &str)], options: &[&str]) -> (i32, String) {
-        let path = format!("{}:{}", self.0.path("bin").display(), std::env::var("PATH").unwrap());
         let mut command =
             self.0.command(&[&["submit", "e.toml", "--shards", "5", "--out", "out", "--"], options].concat());
-        let output = command.env("PATH", path).envs(environment.iter().copied()).output().unwrap();
+        let output = command.envs(environment.iter().copied()).output().unwrap();
         (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
     }
 

@@ -14,6 +14,14 @@ pub struct Output {
     pub stderr: String,
 }
 
+impl Output {
+    pub fn of(command: &mut Command) -> Output {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Output { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row(pub BTreeMap<String, String>);
 
@@ -50,14 +58,25 @@ impl Lab {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gridreplay"));
-        command.args(args).current_dir(self.0.path());
+        let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
+        command.args(args).current_dir(self.0.path()).env("PATH", path);
         command
     }
 
     pub fn call(&self, args: &[&str]) -> Output {
-        let output = self.command(args).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Output::of(&mut self.command(args))
+    }
+
+    /// Adds shell scripts, which the program then finds under these names.
+    pub fn with_programs(self, scripts: &[(&str, &str)]) -> Lab {
+        for (name, script) in scripts {
+            self.write(&format!("scripts/{name}"), format!("#!/bin/sh\n{script}\n"));
+        }
+        // Copied by another process: a file that this one had open for writing could not be run yet.
+        let copy =
+            Command::new("sh").args(["-c", "cp -R scripts bin && chmod +x bin/*"]).current_dir(self.path("")).status();
+        assert!(copy.unwrap().success());
+        self
     }
 
     #[track_caller]
@@ -160,10 +179,14 @@ impl Row {
         let sum =
             |names: &str, suffix| names.split(' ').map(|name| self.number(&format!("{name}{suffix}"))).sum::<f64>();
         assert_eq!(sum("jobs_completed jobs_failed jobs_rejected jobs_unfinished", ""), self.number("jobs_total"));
-        let (ledger, whole) = (
-            sum("useful lost checkpoint restart transfer redundant idle down", "_core_s"),
-            cores * self.number("makespan_s"),
-        );
+        let categories =
+            ["useful", "lost", "checkpoint", "restart", "transfer", "redundant", "preempted", "idle", "down"];
+        let columns = categories.map(|name| format!("{name}_core_s"));
+        let parts: Vec<f64> =
+            columns.iter().filter(|name| self.0.contains_key(*name)).map(|name| self.number(name)).collect();
+        assert!(parts.iter().all(|&part| part >= 0.0), "{parts:?}");
+        let ledger: f64 = parts.iter().sum();
+        let whole = cores * self.number("makespan_s");
         assert!((ledger - whole).abs() <= whole * 1e-12, "{ledger} for {whole}");
     }
 }
