@@ -32,6 +32,16 @@ pub struct JobsFile {
     pub(crate) kills: Option<Arc<[Kill]>>,
     /// The jobs that stood in the queue and did no work.
     pub(crate) withdrawn: Arc<[Withdrawn]>,
+    /// Of the whole log, whichever jobs are chosen.
+    pub(crate) reruns: Arc<[Rerun]>,
+}
+
+/// A job that ran more than once.
+#[derive(Clone, Debug)]
+pub struct Rerun {
+    pub job: String,
+    /// In Unix time, from the first.
+    pub attempts: Vec<Range<Time>>,
 }
 
 /// An attempt that ended because one of its nodes failed.
@@ -90,6 +100,7 @@ impl JobsFile {
             records: Vec::new(),
             kills: None,
             withdrawn: Arc::default(),
+            reruns: Arc::default(),
         }
     }
 
@@ -268,7 +279,9 @@ impl JobsFile {
         let kills = files.iter().filter_map(|file| file.kills.as_deref()).collect::<Vec<_>>();
         let kills = (!kills.is_empty()).then(|| kills.concat().into());
         let withdrawn = files.iter().flat_map(|file| file.withdrawn.iter().cloned()).collect();
-        let joined = JobsFile { workload, path: files[0].path.clone(), account, origin, records, kills, withdrawn };
+        let reruns = files.iter().flat_map(|file| file.reruns.iter().cloned()).collect();
+        let joined =
+            JobsFile { workload, path: files[0].path.clone(), account, origin, records, kills, withdrawn, reruns };
         let mut seen = HashSet::new();
         let mut file = joined.select(|job| {
             origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
@@ -303,7 +316,16 @@ impl JobsFile {
         let path = self.path.clone();
         let account = self.account.clone();
         let kills = self.kills.clone();
-        JobsFile { workload, path, account, origin: self.origin, records, kills, withdrawn: self.withdrawn.clone() }
+        JobsFile {
+            workload,
+            path,
+            account,
+            origin: self.origin,
+            records,
+            kills,
+            withdrawn: self.withdrawn.clone(),
+            reruns: self.reruns.clone(),
+        }
     }
 
     /// Whether sacct's columns of fixed width cut any list of nodes short.

@@ -23,7 +23,7 @@ pub(crate) use formats::expression::split_expression;
 pub(crate) use formats::swf::write as swf_text;
 pub(crate) use frame::dates::parse_date;
 pub use jobs_file::JobsFile;
-pub(crate) use jobs_file::Kill;
+pub(crate) use jobs_file::{Kill, Rerun};
 pub(crate) use native::costs::read_costs;
 pub(crate) use native::edges::read_edges;
 pub(crate) use native::jobs::Machine;

@@ -36,6 +36,19 @@ fn figures_worked_by_hand() {
 }
 
 #[test]
+fn utilisation_counts_each_attempt_when_it_ran() {
+    let jobs = "1|0|0|20|00:10:00|NODE_FAIL|1|1|n1
+        1|20|350|450|00:10:00|COMPLETED|1|1|n1
+        2|400|450|460|00:10:00|COMPLETED|1|1|n1";
+    // Up to the last submit, the log has 20 s and 50 s of job 1. Nothing fails in the replay.
+    let findings = validate(&logged_site(&nodes(1, 1), jobs), &["e.toml"]);
+    assert_eq!(
+        [&findings["recorded"]["utilization"], &findings["replayed"]["utilization"]],
+        [70.0 / 400.0, 100.0 / 400.0]
+    );
+}
+
+#[test]
 fn a_user_who_was_capped_is_pointed_at_and_the_advice_mends_the_replay() {
     let lab = in_turns(4, "ann");
     let findings = validate(&lab, &["--workload", "jobs.csv", "--nodes", "50"]);

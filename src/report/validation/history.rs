@@ -3,13 +3,15 @@
 use crate::model::{CoreTime, Ending, JobId, Outcome, Spread, Time, Workload};
 use crate::report::steps::Steps;
 use crate::trace::JobsFile;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 pub struct History<'a> {
     workload: &'a Workload,
     /// By job: its first start.
     starts: Vec<Option<Time>>,
+    /// When each ran, in order of job.
+    attempts: Vec<(JobId, Range<Time>)>,
     /// `None` if the log does not say how jobs ended.
     pub losses: Option<Losses>,
 }
@@ -33,7 +35,20 @@ impl<'a> History<'a> {
             Losses { interruptions: kills.clone().count(), held: kills.map(|kill| kill.held).sum() }
         });
         let start = |job| Some(workload.job(job).submit + log.record(job)?.wait?);
-        History { workload, starts: workload.ids().map(start).collect(), losses }
+        // An id may come again, but not with the same start.
+        let reruns: HashMap<_, _> = log
+            .reruns
+            .iter()
+            .filter_map(|rerun| Some(((rerun.attempts.first()?.start, rerun.job.clone()), &rerun.attempts)))
+            .collect();
+        let mut attempts = Vec::new();
+        for (job, start) in workload.ids().filter_map(|job| Some((job, start(job)?))) {
+            match reruns.get(&(start, workload.name(job))) {
+                Some(spans) => attempts.extend(spans.iter().map(|span| (job, span.clone()))),
+                None => attempts.push((job, start..start + workload.job(job).runtime)),
+            }
+        }
+        History { workload, starts: workload.ids().map(start).collect(), attempts, losses }
     }
 
     /// The `outcome` must have its attempts.
@@ -41,7 +56,10 @@ impl<'a> History<'a> {
         let lost = outcome.attempts.iter().filter(|attempt| matches!(attempt.ending, Ending::Failed | Ending::Left));
         let held = lost.clone().map(|attempt| (attempt.end - attempt.start).on(workload.job(attempt.job).cores)).sum();
         let losses = Some(Losses { interruptions: lost.count(), held: Some(held) });
-        History { workload, starts: outcome.jobs.iter().map(|record| record.started()).collect(), losses }
+        let mut attempts: Vec<_> =
+            outcome.attempts.iter().map(|attempt| (attempt.job, attempt.start..attempt.end)).collect();
+        attempts.sort_by_key(|&(job, _)| job);
+        History { workload, starts: outcome.jobs.iter().map(|record| record.started()).collect(), attempts, losses }
     }
 
     /// From its submit to its first start.
@@ -68,10 +86,13 @@ impl<'a> History<'a> {
         Steps::new(jobs.iter().filter_map(|&job| Some((self.waiting(job)?, 1))))
     }
 
-    /// What the running ones among `jobs` come to. Each counts once, for its run time from its first start.
+    /// What the running ones among `jobs` come to.
     pub fn running(&self, jobs: impl Iterator<Item = JobId>, amount: impl Fn(JobId) -> u32) -> Steps {
-        let span = |job: JobId| self.starts[job.index()].map(|start| start..start + self.workload.job(job).runtime);
-        Steps::new(jobs.filter_map(|job| Some((span(job)?, amount(job).into()))))
+        let attempts_of = |job: JobId| {
+            let first = self.attempts.partition_point(|&(other, _)| other < job);
+            self.attempts[first..].iter().take_while(move |&&(other, _)| other == job)
+        };
+        Steps::new(jobs.flat_map(attempts_of).map(|(job, span)| (span.clone(), amount(*job).into())))
     }
 
     pub fn busy_cores(&self) -> Steps {

@@ -51,7 +51,8 @@ impl Validation<'_> {
                 Some(100.0 * self.utilisation(side, span))
             }),
         ];
-        let line = "A wait is from the time that a job became eligible to its first start. For utilisation, each job counts once, from that start.";
+        let line =
+            "A wait is from the time that a job became eligible to its first start. Utilisation counts every attempt.";
         Section { charts, ..Section::new("Over time", [line]) }
     }
 

@@ -3,7 +3,7 @@
 use crate::model::Time;
 use crate::text::{counted, grouped, units};
 use crate::trace::native::jobs::{ADDED_UP, JobLog, Logged};
-use crate::trace::{Kill, Requeued};
+use crate::trace::{Kill, Requeued, Rerun};
 use std::collections::{HashMap, HashSet};
 
 /// One row of an accounting log. Times are seconds, and NaN is unknown.
@@ -187,6 +187,11 @@ fn withdraw(record: &Record, log: &mut JobLog) {
 
 fn join(earlier: &[Attempt], last: &Attempt, requeues: &mut Requeues, log: &mut JobLog) -> Logged {
     let all: Vec<&Logged> = earlier.iter().chain([last]).map(|attempt| &attempt.job).collect();
+    let span = |job: &&Logged| {
+        let start = job.submit + job.wait;
+        Some(units::seconds(start).ok()?..units::seconds(start + job.runtime).ok()?)
+    };
+    log.reruns.push(Rerun { job: last.job.id.clone(), attempts: all.iter().filter_map(span).collect() });
     let job = if requeues.decide(earlier, last) == Requeued::Resumed {
         earlier.iter().for_each(|_| log.account.skip(ADDED_UP));
         all[1..].iter().fold(all[0].clone(), |job, next| job.followed_by(next))

@@ -35,6 +35,7 @@ pub fn read(source: &Source, frame: &DataFrame) -> Result<Option<JobTables>> {
         edges: None,
         kills: None,
         withdrawn: Vec::new(),
+        reruns: Vec::new(),
         origin: Origin { epoch: is_log.then_some(Time::ZERO), is_log, ..Origin::default() },
     }))
 }

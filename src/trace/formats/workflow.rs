@@ -39,6 +39,7 @@ impl Workflow {
             edges,
             kills: None,
             withdrawn: Vec::new(),
+            reruns: Vec::new(),
             origin: Origin::default(),
         })
     }

@@ -7,7 +7,7 @@ use crate::model::{Job, Request, Time};
 use crate::text::units;
 use crate::trace::export_window::Stay;
 use crate::trace::frame::Rows;
-use crate::trace::{Account, Kill, Source};
+use crate::trace::{Account, Kill, Rerun, Source};
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
@@ -92,6 +92,7 @@ pub struct JobLog {
     requests: Vec<Arc<Request>>,
     known_requests: HashSet<Arc<Request>>,
     withdrawn: Vec<Withdrawn>,
+    pub reruns: Vec<Rerun>,
 }
 
 impl JobLog {
@@ -106,6 +107,7 @@ impl JobLog {
             requests: Vec::new(),
             known_requests: HashSet::new(),
             withdrawn: Vec::new(),
+            reruns: Vec::new(),
         }
     }
 
@@ -193,6 +195,7 @@ impl JobLog {
             edges: None,
             kills: self.kills,
             withdrawn: self.withdrawn,
+            reruns: self.reruns,
             origin: Origin { is_log: true, ..origin },
         })
     }

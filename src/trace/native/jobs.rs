@@ -6,7 +6,7 @@ use crate::model::site::Withdrawn;
 use crate::model::{Draft, Job, Names, Request, Time, Workload};
 use crate::text::{Parsed, counted, grouped, units};
 use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
-use crate::trace::jobs_file::{JobsFile, Kill, longest};
+use crate::trace::jobs_file::{JobsFile, Kill, Rerun, longest};
 use crate::trace::{Kind, Source, formats};
 
 pub use super::job_log::{ADDED_UP, JobLog, Logged};
@@ -60,6 +60,7 @@ pub struct JobTables {
     /// `None` unless the format says which jobs a node's failure ended.
     pub kills: Option<Vec<Kill>>,
     pub withdrawn: Vec<Withdrawn>,
+    pub reruns: Vec<Rerun>,
     pub origin: Origin,
 }
 
@@ -113,7 +114,7 @@ pub fn read_parts(sources: &mut [Source]) -> Result<Vec<JobsFile>> {
 }
 
 fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
-    let JobTables { jobs: mut table, edges, requests, kills, withdrawn, mut origin } = tables;
+    let JobTables { jobs: mut table, edges, requests, kills, withdrawn, reruns, mut origin } = tables;
     if !(1..=Workload::MAX_JOBS as usize).contains(&table.rows()) {
         let skipped = table.account.describe_skipped().map(|rows| format!(", after skipping {rows}"));
         let problem = format!("has {} to replay{}", counted(table.rows(), "job"), skipped.unwrap_or_default());
@@ -172,6 +173,7 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
         records,
         kills: kills.map(Arc::from),
         withdrawn: withdrawn.into(),
+        reruns: reruns.into(),
         path: table.path,
         account: table.account,
     })
@@ -215,6 +217,7 @@ fn tables(source: &Source) -> Result<JobTables> {
         requests: Vec::new(),
         kills: None,
         withdrawn: Vec::new(),
+        reruns: Vec::new(),
         origin: Origin::default(),
     };
     match columnar::read(source)? {
