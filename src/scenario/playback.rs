@@ -16,6 +16,9 @@ pub struct Recording {
     window: Range<Time>,
     /// Sorted by start. Their nodes are the trace's.
     outages: Vec<Outage>,
+    /// How many of the first of them last throughout a log's window. Those are no matter of luck, and are in no block.
+    standing: usize,
+    /// Of the others.
     longest: Time,
 }
 
@@ -28,9 +31,14 @@ impl Recording {
         let last = if whole && trace.kind == TraceKind::Script { Time::NEVER } else { window.end };
         let clip =
             |outage: &Outage| Outage { start: outage.start.max(window.start), end: outage.end.min(last), ..*outage };
-        let outages: Vec<Outage> = trace.outages.iter().filter(inside).map(clip).collect();
-        let longest = outages.iter().map(|outage| outage.end.min(window.end) - outage.start).max();
-        Recording { window, outages, longest: longest.unwrap_or_default() }
+        let is_standing = |outage: &Outage| {
+            trace.kind != TraceKind::Script && outage.start <= window.start && outage.end >= window.end
+        };
+        let (standing, passing): (Vec<Outage>, Vec<Outage>) =
+            trace.outages.iter().filter(inside).copied().partition(is_standing);
+        let longest = passing.iter().map(clip).map(|outage| outage.end.min(window.end) - outage.start).max();
+        let outages = standing.iter().chain(&passing).map(clip).collect();
+        Recording { window, outages, standing: standing.len(), longest: longest.unwrap_or_default() }
     }
 
     pub fn window(&self) -> Range<Time> {
@@ -47,9 +55,10 @@ impl Recording {
 
     /// The outages that start in `span`. One that starts as the window ends is in its last span.
     fn starting_in(&self, span: &Range<Time>) -> &[Outage] {
-        let before = |time| self.outages.partition_point(|outage| outage.start < time);
-        let end = if span.end < self.window.end { before(span.end) } else { self.outages.len() };
-        &self.outages[before(span.start)..end]
+        let passing = &self.outages[self.standing..];
+        let before = |time| passing.partition_point(|outage| outage.start < time);
+        let end = if span.end < self.window.end { before(span.end) } else { passing.len() };
+        &passing[before(span.start)..end]
     }
 
     /// Plays spans of the window back to back from `clock`. An outage belongs to the span in which
@@ -190,7 +199,7 @@ impl Playback {
             if self.repeat && trial.number > 0 { draw_blocks(trial) } else { std::array::from_fn(|block| block) };
         merge::by_key(
             |outage: &Outage| outage.start,
-            (0..self.mapping.layers(nodes)).filter_map(move |layer| {
+            (0..self.mapping.layers(nodes)).map(move |layer| {
                 let targets = self.mapping.targets(layer, nodes, trial);
                 // The manager and the repository are not multiplied with the nodes.
                 let target = move |node: NodeId| match node.is_service() {
@@ -204,14 +213,21 @@ impl Playback {
                     is_struck || stand_ins.is_some_and(|stand_ins| stand_ins.can_reach(block, is_played))
                 };
                 // A layer in which nothing fails would be searched for ever.
-                blocks.into_iter().find(strikes)?;
+                let passing = blocks.into_iter().find(strikes).map(|_| self.timeline(layer, start, trial));
                 let mapped = move |outage: Outage| Some(Outage { node: target(outage.node)?, ..outage });
-                Some(self.timeline(layer, start, trial).filter_map(mapped))
+                self.standing().chain(passing.into_iter().flatten()).filter_map(mapped)
             }),
         )
     }
 
-    /// One layer's outages on the workload's clock, from before `start` on.
+    /// Those that last throughout the window, on the workload's clock. A trace that repeats always has them.
+    fn standing(&self) -> impl Iterator<Item = Outage> {
+        let once = self.origin..self.origin + self.recording.period();
+        let Range { start, end } = if self.repeat { Time::ZERO - Time::LIMIT..Time::NEVER } else { once };
+        self.recording.outages[..self.recording.standing].iter().map(move |&outage| Outage { start, end, ..outage })
+    }
+
+    /// One layer's other outages on the workload's clock, from before `start` on.
     fn timeline(&self, layer: u32, start: Time, trial: Trial) -> Box<dyn Iterator<Item = Outage> + '_> {
         let recording = &*self.recording;
         let origin = self.origin;
