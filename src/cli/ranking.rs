@@ -55,7 +55,7 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
         let replayed = |entry: &Entry| entry.row.mean(&Metric::WAIT).map(|wait| Time::from_secs(wait.mean));
         columns.push(column(Align::Right, "wait", &|entry| span(replayed(entry))));
         columns.push(column(Align::Right, "in the log", &|entry| {
-            span(entry.setting.recorded.map(|recorded| recorded.wait))
+            span(entry.setting.recorded.as_ref().map(|recorded| recorded.wait))
         }));
     }
     columns.push(column(Align::Right, "jobs done", &done));

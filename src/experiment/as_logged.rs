@@ -13,23 +13,42 @@ const FACTS: [(&str, &[&str]); 3] = [
     ("platform", &["file", "format", "columns", "gpus", "memory"]),
     ("failures", &["file", "files", "format", "columns", "timezone", "system", "nodes", "from", "to"]),
 ];
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 /// Means over the jobs whose waits a log records.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Recorded {
     pub wait: Time,
     pub run_time: Time,
+    /// By the partitions that jobs name: their share of the jobs, and their mean wait.
+    pub partitions: Arc<BTreeMap<String, (f64, Time)>>,
 }
 
 impl Recorded {
     pub fn of(log: &JobsFile, platform: &Platform) -> Option<Recorded> {
-        let jobs = log.workload.ids().skip(platform.already_running());
-        let times = jobs.filter_map(|job| Some([log.record(job)?.wait?, log.workload.job(job).runtime]));
-        let (count, [wait, run_time]) = times.fold((0.0, [0.0; 2]), |(count, [waits, run_times]), [wait, run_time]| {
-            (count + 1.0, [waits + wait.secs(), run_times + run_time.secs()])
-        });
-        let mean = |sum: f64| Time::from_secs(sum / count);
-        (count > 0.0).then(|| Recorded { wait: mean(wait), run_time: mean(run_time) })
+        let mut run_times = 0.0;
+        // Jobs that ask for the same share one request.
+        let mut names = HashMap::new();
+        let mut tallies = BTreeMap::<String, (f64, f64)>::new();
+        for job in log.workload.ids().skip(platform.already_running()) {
+            let Some(wait) = log.record(job).and_then(|record| record.wait) else { continue };
+            let request = log.workload.request(job);
+            let name = || request.map(|request| request.partitions_on(platform)).unwrap_or_default();
+            let name = names.entry(request.map(Arc::as_ptr)).or_insert_with(name);
+            let (count, waits) = tallies.entry(name.clone()).or_default();
+            *count += 1.0;
+            *waits += wait.secs();
+            run_times += log.workload.job(job).runtime.secs();
+        }
+        let all: f64 = tallies.values().map(|&(count, _)| count).sum();
+        let waits: f64 = tallies.values().map(|&(_, waits)| waits).sum();
+        let partition = |(name, (count, waits))| (name, (count / all, Time::from_secs(waits / count)));
+        (all > 0.0).then(|| Recorded {
+            wait: Time::from_secs(waits / all),
+            run_time: Time::from_secs(run_times / all),
+            partitions: Arc::new(tallies.into_iter().map(partition).collect()),
+        })
     }
 }
 

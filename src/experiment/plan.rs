@@ -11,6 +11,7 @@ use super::site;
 use super::top_level::TopLevel;
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric, Owner, Trial};
+use crate::policy::scheduler::SLURM;
 use crate::policy::{AxisId, Flag, PLACEMENT, Policies, combination_name};
 use crate::text::grouped;
 use std::collections::BTreeSet;
@@ -149,6 +150,13 @@ impl Plan {
         if settings.iter().any(Setting::has_chains) && policies.iter().any(|each| each.any(Flag::NeverSaves)) {
             let caution = "with no checkpoints, a job that a shorter time limit cuts fails; `at-limit` lets it go on";
             notes.add(Topic::Caution, caution.into());
+        }
+        if let Some(other) = policies.iter().find(|each| site.is_some() && each.scheduler.name() != SLURM) {
+            let name = other.scheduler.name();
+            let caution = format!(
+                "only `slurm` keeps to the site's limits, priorities, preemption and reservations; `{name}` may gain just by ignoring them"
+            );
+            notes.add(Topic::Caution, caution);
         }
         for value in
             resolved.iter().chain(settings.iter().flat_map(|setting| &setting.values)).filter(|value| value.assumed)

@@ -146,7 +146,7 @@ pub fn read(
                             needs_several_nodes,
                             partitions: partitions.clone(),
                             owners: owners.clone(),
-                            recorded,
+                            recorded: recorded.clone(),
                             log: log.clone(),
                         });
                     }

@@ -144,3 +144,13 @@ fn a_sweep_of_what_ifs_is_judged_by_the_real_site_also_in_shards() {
     assert_eq!(crate::support::numbers(&lab.table("runs"), "wait_mean_s"), [0.0, 0.0]);
     lab.ok(&["verify", "out"]);
 }
+
+#[test]
+fn errors_that_cancel_between_partitions_are_no_match() {
+    // In the replay, the second job of `a` waits 400 s. In the log, that of `b` did.
+    let conf = "NodeName=n[1-3]\nPartitionName=a Nodes=n1\nPartitionName=b Nodes=n[2-3]";
+    let jobs = "id,submit,wait,runtime,partition\n1,0,0,400,a\n2,0,0,400,a\n3,0,0,400,b\n4,0,400,400,b";
+    let lab = crate::sites::site(conf, jobs);
+    assert_eq!(validate(&lab, &["e.toml"])["is_far_off"], true);
+    says(&lab.ok(&["run", "e.toml", "--no-report"]).stdout, &["in its partitions, whose errors cancel"]);
+}

@@ -11,16 +11,23 @@ const CLOSE: f64 = 1.25;
 /// A gap in waits of less than this share of the recorded turnaround leaves turnaround about right.
 const NEGLIGIBLE: f64 = 0.05;
 
+/// Partitions whose waits are off by more than this share of the mean wait only make up for each other.
+const CANCELLING: f64 = 0.5;
+
 pub struct Agreement {
     recorded: Recorded,
     replayed: Time,
+    /// The gaps between the partitions' mean waits, whatever their signs, as a mean over the jobs.
+    gap_by_partition: Time,
+    /// The mean wait over all trials.
+    resampled: Time,
     /// Which replay it is of: `under easy`.
     replay: String,
 }
 
 impl Agreement {
-    /// That of trial 0 of the plan's combination `index`.
-    pub fn of(plan: &Plan, index: usize, run: &Figures) -> Option<Agreement> {
+    /// That of the first of `trials` of the plan's combination `index`.
+    pub fn of(plan: &Plan, index: usize, trials: &[Figures]) -> Option<Agreement> {
         let (setting, policies) = plan.combination(index);
         let is_twin =
             setting.world.platform.site.as_ref().is_some_and(|site| site.real_nodes.is_some() && site.is_real);
@@ -29,32 +36,58 @@ impl Agreement {
         } else {
             format!("under {}", plan.name(plan.combinations[index].policies))
         };
-        let replayed = Time::from_secs(run.get(Metric::WAIT.position()?)?);
-        Some(Agreement { recorded: setting.recorded?, replayed, replay })
+        let wait = |run: &Figures| run.get(Metric::WAIT.position()?);
+        let first = trials.first()?;
+        let recorded = setting.recorded.clone()?;
+        let gap = |(place, name): (usize, String)| {
+            let &(share, recorded) = recorded.partitions.get(&name)?;
+            Some(share * (wait(&first.of_partition(place))? - recorded.secs()).abs())
+        };
+        let waits: Vec<f64> = trials.iter().filter_map(wait).collect();
+        Some(Agreement {
+            replayed: Time::from_secs(wait(first)?),
+            gap_by_partition: Time::from_secs(plan.partitions().into_iter().enumerate().filter_map(gap).sum()),
+            resampled: Time::from_secs(waits.iter().sum::<f64>() / waits.len() as f64),
+            recorded,
+            replay,
+        })
     }
 
     /// The best among the plan's witnesses, from all its `runs`.
     pub fn closest(plan: &Plan, runs: &[Figures]) -> Option<Agreement> {
         let witnesses = plan.witnesses();
-        let all = witnesses.iter().filter_map(|&index| Agreement::of(plan, index, &runs[index * plan.trials as usize]));
+        let all = witnesses
+            .iter()
+            .filter_map(|&index| Agreement::of(plan, index, runs.chunks(plan.trials as usize).nth(index)?));
         let mut closest = all.min_by(|a, b| a.ratio().total_cmp(&b.ratio()))?;
         closest.replay += if witnesses.len() > 1 { ", the closest to it" } else { "" };
         Some(closest)
     }
 
     pub fn is_close(&self) -> bool {
-        self.ratio() <= CLOSE
+        self.ratio() <= CLOSE && !self.only_cancels()
     }
 
     /// Whether the replay's turnaround must not be taken for the real one.
     pub fn is_far_off(&self) -> bool {
-        let Recorded { wait, run_time } = self.recorded;
-        !self.is_close() && (self.replayed - wait).secs().abs() > NEGLIGIBLE * (wait + run_time).secs()
+        self.only_cancels() || (!self.is_close() && self.matters(self.replayed - self.recorded.wait))
+    }
+
+    /// Whether the mean wait is close only because some partitions wait too long, and others too little.
+    pub(super) fn only_cancels(&self) -> bool {
+        let gap = self.gap_by_partition;
+        self.ratio() <= CLOSE && gap > self.recorded.wait.times(CANCELLING).max(Time::SECOND * 10) && self.matters(gap)
+    }
+
+    /// Whether such a `gap` in waits shows in turnaround.
+    fn matters(&self, gap: Time) -> bool {
+        gap.secs().abs() > NEGLIGIBLE * (self.recorded.wait + self.recorded.run_time).secs()
     }
 
     pub fn headline(&self) -> String {
         let judgement = match (self.is_close(), self.is_far_off()) {
             (true, _) => "The replay matches the record",
+            _ if self.only_cancels() => "The replay is far from the record in its partitions, whose errors cancel",
             (_, true) => "The replay is far from the record",
             _ => "The replay matches the record's turnaround, but not its waits",
         };
@@ -70,6 +103,12 @@ impl Agreement {
 
     pub fn for_verdict(&self) -> String {
         let consequence = match (self.is_close(), self.is_far_off()) {
+            (true, _)
+                if ratio(self.replayed, self.resampled) > CLOSE && self.matters(self.resampled - self.replayed) =>
+            {
+                let all = format!("That is the first trial; over all of them, chance makes it {}.", self.resampled);
+                return format!("{} {all}", self.headline());
+            }
             (true, _) => return self.headline(),
             (_, true) => "waits and turnaround here are the model's, not the site's",
             _ => "waits here are the model's, not the site's",
@@ -77,9 +116,13 @@ impl Agreement {
         format!("{} So {consequence}; `gridreplay validate` looks for the cause.", self.headline())
     }
 
-    /// The longer wait over the shorter. Logs count in seconds, so less than one is none.
     fn ratio(&self) -> f64 {
-        let [recorded, replayed] = [self.recorded.wait, self.replayed].map(|wait| wait.secs().max(1.0));
-        (recorded / replayed).max(replayed / recorded)
+        ratio(self.recorded.wait, self.replayed)
     }
+}
+
+/// The longer wait over the shorter. Logs count in seconds, so less than one is none.
+fn ratio(first: Time, second: Time) -> f64 {
+    let [first, second] = [first, second].map(|wait| wait.secs().max(1.0));
+    (first / second).max(second / first)
 }

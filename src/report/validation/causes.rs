@@ -24,7 +24,12 @@ impl Validation<'_> {
             return self.never_started().into_iter().collect();
         }
         let mut causes = Vec::new();
-        if self.gap(&self.jobs) > 0.0 {
+        if self.agreement.only_cancels() {
+            causes.push(
+                "The page sets each partition's waits side by side; to look for causes in one, give --partition."
+                    .into(),
+            );
+        } else if self.gap(&self.jobs) > 0.0 {
             causes.extend(self.caps());
             causes.extend(
                 [self.standstills(), self.unused_cores(), self.waits_beside_idle_cores()].into_iter().flatten(),
@@ -33,7 +38,9 @@ impl Validation<'_> {
             causes.extend([self.missing_cores(), self.no_waits(), self.foreign_failures()].into_iter().flatten());
         }
         causes.extend(self.never_started());
-        causes.extend(self.groupings().iter().filter_map(|grouping| self.concentration(grouping)));
+        if !self.agreement.only_cancels() {
+            causes.extend(self.groupings().iter().filter_map(|grouping| self.concentration(grouping)));
+        }
         let cautions = self.plan.notes.lines().into_iter().filter(|&(topic, _)| topic == Topic::Caution);
         let relevant = cautions.filter(|(_, caution)| !caution.contains("about checkpoints"));
         causes.extend(relevant.map(|(_, caution)| format!("Caution: {caution}.")));

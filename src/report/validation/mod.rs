@@ -64,7 +64,11 @@ impl<'a> Validation<'a> {
         let start = workload.job(*jobs.first()?).submit;
         let last_end = recorded.busy_cores.changes().last().map_or(start, |(time, _)| time);
         Some(Validation {
-            agreement: Agreement::of(plan, finished.index, &Figures::of(&finished.metrics))?,
+            agreement: Agreement::of(
+                plan,
+                finished.index,
+                &[Figures::in_full(&finished.metrics, &plan.partitions(), &[])],
+            )?,
             span: start..if workload.last_submit() > start { workload.last_submit() } else { last_end },
             replayed: Side::new(History::replayed(workload, outcome), &jobs)?,
             recorded,

@@ -9,14 +9,17 @@ pub use checkpoints::AtOtherCost;
 
 use super::validation::Agreement;
 use crate::error::quoted;
-use crate::experiment::{Plan, Topic};
+use crate::experiment::{Cell, Plan, Topic};
 use crate::model::{Figures, Metric};
 use crate::results::statistics::{Standing, Statistics, Student, Trials, trials_of};
 use crate::results::{Estimate, Partition, Row, Summaries, best};
 use crate::text::{counted, grouped, rounded};
+use std::collections::HashMap;
 use std::ops::Range;
 
 const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
+const CHAOS: &str =
+    "In one trial, waits can differ by a tenth by chance alone; set `workload.jitter = 0.01` for intervals.";
 /// How many combinations a line names.
 const NAMED: usize = 4;
 
@@ -36,8 +39,15 @@ pub fn verdict(
     let mut lines = Vec::new();
     if summary.iter().all(|row| row.rank.is_none()) {
         lines.push("Only bounds ran, which see the future; add a policy that a cluster can run.".into());
-    } else if plan.groups().all(|group| group.len() == 1) {
+    } else if summary.len() == 1 {
         lines.push("One combination of policies ran, so there is nothing to compare.".into());
+    } else if plan.groups().all(|group| group.len() == 1) {
+        lines.push(format!(
+            "One combination of policies ran, under {}; the table sets them side by side.",
+            counted(summary.len(), "setting")
+        ));
+        lines.extend(verdict.idle_keys());
+        lines.extend((plan.trials == 1 && plan.settings[0].world.platform.site.is_some()).then(|| CHAOS.into()));
     } else if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
         lines.push("No job completed in any run, so there is nothing to compare.".into());
     } else if summary.iter().all(|row| row.mean(plan.rank_by).is_none()) {
@@ -98,6 +108,24 @@ impl Verdict<'_> {
 
     fn name(&self, index: usize) -> String {
         self.plan.name(self.plan.combinations[index].policies)
+    }
+
+    /// With one combination in each setting: the swept keys that changed no figure.
+    fn idle_keys(&self) -> Option<String> {
+        let swept = self.plan.swept();
+        let is_idle = |key: &&str| {
+            let mut known = HashMap::new();
+            (0..self.summary.len()).all(|index| {
+                let setting = self.plan.combination(index).0;
+                let others = swept.iter().filter(|other| *other != key);
+                let others: Vec<_> = others.map(|other| setting.value(other).map(Cell::to_string)).collect();
+                let figures =
+                    |index: usize| self.trials(index).iter().flat_map(|run| run.0.iter().map(|value| value.to_bits()));
+                figures(*known.entry(others).or_insert(index)).eq(figures(index))
+            })
+        };
+        let idle: Vec<_> = swept.iter().copied().filter(is_idle).map(quoted).collect();
+        (!idle.is_empty()).then(|| format!("The values tried made no difference for {}.", list(idle)))
     }
 
     fn of_partition(&self, Partition { name, rank_by, runs, summary }: &Partition) -> String {
@@ -178,7 +206,9 @@ impl Verdict<'_> {
         let Some(&(worst, most)) = losers.iter().max_by(|a, b| a.1.total_cmp(&b.1)) else {
             return "Every job completed in every run.".into();
         };
-        let first = if losers.iter().any(|&(index, _)| self.summary[index].is_first()) {
+        let first = if self.plan.groups().all(|group| group.len() == 1) && self.summary.len() > 1 {
+            "whose other figures leave them out"
+        } else if losers.iter().any(|&(index, _)| self.summary[index].is_first()) {
             "some ranked first"
         } else {
             "none ranked first"
