@@ -66,6 +66,7 @@ pub enum Trace {
 impl Input {
     pub fn read(&self) -> Result<Trace> {
         let reading = Reading {
+            keeps_running: false,
             format: self.format,
             timezone: self.timezone.clone(),
             columns: self.columns.clone(),

@@ -73,7 +73,7 @@ impl TraceKeys {
         let format = self.layout.format(fields, kind)?;
         let timezone = fields.get(&self.timezone).or_else(|| workload?.reading.timezone.clone());
         let columns = self.layout.columns(fields, kind)?;
-        Ok(Files { paths, reading: Reading { format, timezone, columns, requeued: None } })
+        Ok(Files { paths, reading: Reading { format, timezone, columns, ..Reading::default() } })
     }
 }
 

@@ -94,7 +94,11 @@ pub fn rules_on(twin: &Twin, platform: &Platform, demand: &Demand, inputs: &mut 
         site.running = running(demand, platform);
     }
     inputs.notes.add(Topic::Slurm, describe(&site));
-    let unmodelled = twin.description.unmodelled();
+    let mut unmodelled = twin.description.unmodelled();
+    let is_part = |workload: &Workload, job| workload.name(job).ends_with("+1");
+    if demand.file.as_ref().is_some_and(|log| log.workload.ids().any(|job| is_part(&log.workload, job))) {
+        unmodelled.push("heterogeneous jobs (their parts start separately)".into());
+    }
     if !unmodelled.is_empty() {
         inputs.notes.add(
             Topic::Caution,

@@ -100,6 +100,7 @@ fn recorded(
     let requeued = fields.get(&keys.requeued);
     let mut files = keys.selection.trace.files(fields, paths.into(), Kind::Workload, None)?;
     files.reading.requeued = requeued;
+    files.reading.keeps_running = site.is_some_and(|site| !site.sources.is_empty());
     let Chosen { file, partition, opening } = selection::read(fields, &keys.selection, &files, site, inputs)?;
     let JobsFile { origin, workload, .. } = &*file;
     let whole = Demand::of(workload, Base::Recorded(workload.clone()), *origin);

@@ -311,6 +311,8 @@ pub struct Reservation {
     pub name: String,
     pub span: Range<Time>,
     pub nodes: Vec<NodeId>,
+    /// Whether those jobs may also run on other nodes, and at other times.
+    pub is_flexible: bool,
 }
 
 /// A job that took a place in the queue and did no work: it was cancelled while waiting, or ended at once.

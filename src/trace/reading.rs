@@ -12,6 +12,8 @@ pub struct Reading {
     pub columns: Vec<Mapped>,
     /// What a log's requeued jobs did, in place of inferring it.
     pub requeued: Option<Requeued>,
+    /// Whether a job that was still running is replayed for as long as it had run.
+    pub keeps_running: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray)]

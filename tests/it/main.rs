@@ -45,5 +45,6 @@ mod support;
 mod tools;
 mod validate;
 mod verdicts;
+mod what_ifs;
 mod workflow_files;
 mod workflows;

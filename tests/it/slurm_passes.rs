@@ -174,3 +174,40 @@ fn the_jobs_that_run_as_the_window_opens_are_running_on_their_nodes() {
     // Jobs 1 and 3 each wait 500 s within the window.
     lab.table("runs")[0].has("wait_mean_s=500");
 }
+
+#[test]
+fn a_reservation_of_some_cores_takes_only_so_many_and_a_flexible_one_binds_no_job() {
+    let reservation = |flags: &str, cpus: u32| {
+        format!("Name|TimeStart|TimeEnd|NodeName|Flags|TRES\nr|{EPOCH}|{}|n[1-2]|{flags}|cpu={cpus}", EPOCH + 400)
+    };
+    let jobs = "1|0|0|10|00:02:00|COMPLETED|1|4|n1\n2|0|0|10|00:02:00|COMPLETED|1|4|n2";
+    let with =
+        |cpus| logged_starts(&logged_site(&nodes(2, 4), jobs).and("site/reservations.psv", &reservation("", cpus)));
+    assert_eq!([1, 4, 8].map(with), [[0.0, 0.0], [0.0, 10.0], [400.0, 400.0]]);
+
+    let jobs = format!("id,submit,runtime,cores,reservation\nown,{EPOCH},10,12,r");
+    let with = |flags| {
+        let lab = site(&nodes(3, 4), &jobs).and("site/reservations.psv", &reservation(flags, 8));
+        logged_starts(&lab.setting("workload.columns.submit = { name = 'submit', unit = 'unix' }"))
+    };
+    assert_eq!(["FLEX", ""].map(with), [[0.0], [400.0]]);
+}
+
+#[test]
+fn a_job_that_was_still_running_holds_its_nodes_for_as_long_as_it_had_run() {
+    let jobs = format!(
+        "JobID|Submit|Start|End|ElapsedRaw|State|NNodes|NCPUS|NodeList\n1|{EPOCH}|{EPOCH}|Unknown|500|RUNNING|1|1|n1\n\
+        2|{0}|{0}|{1}|50|COMPLETED|1|1|n1",
+        EPOCH + 10,
+        EPOCH + 60
+    );
+    assert_eq!(logged_starts(&logged_site(&nodes(1, 1), "").and("site/jobs.psv", &jobs)), [0.0, 500.0]);
+}
+
+#[test]
+fn a_node_that_was_out_throughout_is_out_in_every_trial() {
+    let jobs = "1|0|0|100|00:02:00|COMPLETED|1|1|n1\n2|0|100|200|00:02:00|COMPLETED|1|1|n1";
+    let events = format!("NodeName|TimeStart|TimeEnd|State|Reason\nn2|{}|Unknown|DRAIN|broken", EPOCH - 9000);
+    let runs = logged_site(&nodes(2, 1), jobs).and("site/events.psv", &events).setting("trials = 20").run();
+    runs.iter().for_each(|run| run.has("wait_mean_s=50 down_core_s=200"));
+}

@@ -30,6 +30,7 @@ pub fn read(files: &[(&Source, Scan)]) -> Result<Vec<JobTables>> {
     let mut logs = Vec::new();
     for (source, scan) in files {
         let mut log = JobLog::new(Account::default());
+        log.keeps_running = source.reading.keeps_running;
         let account = scan(source, &mut |_| true, &mut |mut record| {
             clock_changes.look_at(&record);
             if clusters.len() < 2 && !clusters.contains(&record.cluster) {

@@ -128,7 +128,9 @@ fn attempts(records: &[Record], log: &mut JobLog) -> Vec<Attempt> {
         note_kill(record, log);
         log.account.leave_out("suspended", record.suspended, job.cores);
         match (record.ending, job.fault(), attempts.last_mut()) {
-            (Ending::Unfinished, _, _) if !record.start.is_nan() || job.ran() => log.skip("not finished", &job),
+            (Ending::Unfinished, _, _) if !log.keeps_running && (!record.start.is_nan() || job.ran()) => {
+                log.skip("not finished", &job)
+            }
             (_, Some(fault), _) => log.skip(fault, &job),
             (ending, None, Some(attempt))
                 if resized.is_some() && matches!(attempt.ending, Ending::Resized | Ending::Unknown) =>

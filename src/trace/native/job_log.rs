@@ -87,6 +87,8 @@ pub struct JobLog {
     pub account: Account,
     /// `None` if the log does not say how jobs ended.
     pub kills: Option<Vec<Kill>>,
+    /// As in [`Reading`](crate::trace::Reading).
+    pub keeps_running: bool,
     rows: Rows<3, 8>,
     /// By row. Many jobs ask for the same, so sharing one request takes less memory than columns would.
     requests: Vec<Arc<Request>>,
@@ -100,6 +102,7 @@ impl JobLog {
         JobLog {
             account,
             kills: None,
+            keeps_running: false,
             rows: Rows::new(
                 ["id", "partition", "node_list"],
                 ["submit", "runtime", "cores", "nodes", "estimate", "priority", "wait", "log_held"],

@@ -56,7 +56,9 @@ impl Conf {
                 None => records.push(pairs(line, &source.path, number)),
             }
         }
-        records.into_iter().for_each(|record| self.add(record));
+        // From a node's reason on, its record is text that somebody typed.
+        let is_setting = |pair: &Pair| !["Reason", "Comment", "Extra"].contains(&pair.key.as_str());
+        records.into_iter().for_each(|record| self.add(record.into_iter().take_while(is_setting).collect()));
     }
 
     /// Refuses the file at `path` unless some node has been defined.

@@ -48,6 +48,11 @@ impl Entry {
         self.pairs.retain(|pair| !same_name(&pair.key, key));
     }
 
+    /// As the site has it.
+    pub fn without_what_ifs(&self) -> Entry {
+        Entry { pairs: self.pairs.iter().filter(|pair| !pair.is_what_if).cloned().collect(), ..Entry::default() }
+    }
+
     pub fn pairs(&self) -> &[Pair] {
         &self.pairs
     }
@@ -143,7 +148,8 @@ impl Entry {
 }
 
 impl Pair {
-    fn value(&self) -> Option<&str> {
+    /// `None` where it says that there is none.
+    pub fn value(&self) -> Option<&str> {
         let text = self.text.trim();
         (!NONE.iter().any(|none| none.eq_ignore_ascii_case(text))).then_some(text)
     }

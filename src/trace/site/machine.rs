@@ -59,9 +59,11 @@ impl Machine {
         machine.partitions =
             conf.partitions.iter().map(|entry| machine.partition(entry, conf)).collect::<Result<_>>()?;
         machine.real_nodes = machine.used().len() as u32;
+        let real = machine.clone();
         for (place, entry) in conf.partitions.iter().enumerate() {
             machine.change_partition(place, entry, conf)?;
         }
+        machine.check_partitions(&real)?;
         Ok(machine)
     }
 
@@ -87,8 +89,20 @@ impl Machine {
                 "give more than that, or set slurm.partition.NAME.TotalNodes for each partition",
             ));
         }
+        let before = self.clone();
         self.resize_partition(main, count as usize - elsewhere);
-        Ok(())
+        self.check_partitions(&before)
+    }
+
+    /// Refuses a change that has left a partition with no node, as its jobs would then run anywhere.
+    fn check_partitions(&self, before: &Machine) -> Result<()> {
+        let mut pairs = self.partitions.iter().zip(&before.partitions);
+        let Some((emptied, _)) = pairs.find(|(now, before)| now.nodes.is_empty() && !before.nodes.is_empty()) else {
+            return Ok(());
+        };
+        let problem =
+            format!("the what-if takes every node of the partition {} out of the machine", quoted(&emptied.name));
+        Err(Error::new(problem, "keep more nodes; to change only which a partition has, list them in its `Nodes`"))
     }
 
     /// As a table of nodes, with a row for each partition that a node is in.

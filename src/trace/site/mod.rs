@@ -1,30 +1,34 @@
 //! A Slurm site's folder: its settings, nodes, accounts and reservations.
 
 mod conf;
+mod cuts;
 mod entry;
 mod limits;
 mod machine;
 mod rules;
+mod spelling;
 pub mod tables;
 mod unmodelled;
 mod what_if;
 pub mod window;
 
+pub use cuts::Cut;
 pub use entry::{Pair, Understood};
 pub use machine::Machine;
-pub use what_if::{Cut, Subject, WhatIf};
+pub use what_if::{Subject, WhatIf};
 
 use super::formats::slurm_time::Stamp;
 use super::formats::{Evidence, Format};
 use super::frame::Table;
 use super::{Account, NodeDefaults, NodesFile, Source};
 use crate::error::{Error, Result};
-use crate::model::site::{Reservation, Site};
+use crate::model::site::{Reservation, Resource, Site};
 use crate::model::{Platform, Time};
 use crate::text::same_name;
 use conf::Conf;
 use entry::Entry;
 use jiff::tz::TimeZone;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -37,6 +41,9 @@ pub const NODES: &str = "nodes.txt";
 /// Has `Since=` and the time from which the jobs were exported.
 pub const WINDOW: &str = "window.txt";
 const SLURM_CONF: &str = "slurm.conf";
+
+/// The column that has the account above an account.
+const PARENT: entry::Names = &["ParentName", "Par Name", "Parent"];
 
 /// The settings whose values are lists of further settings.
 const PARAMETERS: [entry::Names; 3] = [&["SchedulerParameters"], &["PreemptParameters"], &["AuthInfo"]];
@@ -105,6 +112,7 @@ impl Description {
         site.reservations = reservations?;
         site.keep_to_own_cluster();
         site.forget_inherited_modes();
+        site.forget_inherited_limits();
         Ok(site)
     }
 
@@ -139,9 +147,21 @@ impl Description {
             let Some(start) = time(entry, &["TimeStart", "Start"], zone)? else { continue };
             let end = time(entry, &["TimeEnd", "End"], zone)?.unwrap_or(Time::LIMIT);
             let names = machine::names(entry.peek(&["NodeName", "NodeNames", "Nodes"]))?;
-            let nodes: Vec<_> = names.iter().filter_map(|name| find(name)).collect();
+            let mut nodes: Vec<_> = names.iter().filter_map(|name| find(name)).collect();
+            // One that has only some of their cores is taken as whole nodes, with about as many cores.
+            if let Some(&(_, cpus)) =
+                entry.amounts(&["TRES"])?.iter().find(|&&(resource, _)| resource == Resource::Cpus)
+            {
+                let all: f64 = nodes.iter().map(|&node| f64::from(platform.node(node).cores)).sum();
+                nodes.truncate((nodes.len() as f64 * cpus / all).round() as usize);
+            }
             if start < end && !nodes.is_empty() {
-                reservations.push(Reservation { name: entry.peek_text(&["Name"]).into(), span: start..end, nodes });
+                reservations.push(Reservation {
+                    name: entry.peek_text(&["Name"]).into(),
+                    span: start..end,
+                    nodes,
+                    is_flexible: entry.lists(&["Flags"], "FLEX"),
+                });
             }
         }
         Ok(reservations)
@@ -188,6 +208,23 @@ impl Description {
         let inheriting =
             self.conf.partitions.iter_mut().filter(|entry| same_name(entry.peek_text(&["PreemptMode"]), usual));
         inheriting.for_each(|entry| entry.remove("PreemptMode"));
+    }
+
+    /// `sacctmgr` shows an account's limits on all that are under it, where they would hide a what-if on the account.
+    fn forget_inherited_limits(&mut self) {
+        let is_account = |entry: &&Entry| entry.peek_text(&["User"]).is_empty();
+        let accounts = self.associations.iter().filter(is_account);
+        let accounts: HashMap<String, Entry> =
+            accounts.map(|entry| (entry.peek_text(&["Account"]).into(), entry.clone())).collect();
+        for entry in &mut self.associations {
+            let above = entry.peek_text(if entry.peek_text(&["User"]).is_empty() { PARENT } else { &["Account"] });
+            let Some(above) = accounts.get(above) else { continue };
+            for key in ["MaxJobs", "MaxTRES", "MaxWall"] {
+                if entry.peek_text(&[key]) == above.peek_text(&[key]) {
+                    entry.remove(key);
+                }
+            }
+        }
     }
 
     /// Makes a setting of each item in a list such as `bf_interval=2,bf_continue`, unless a what-if has set it alone.

@@ -199,7 +199,7 @@ fn association(entry: &Entry, enforces_limits: bool) -> Result<Association> {
         account: entry.peek_text(&["Account"]).into(),
         user: entry.peek_text(&["User"]).into(),
         partition: entry.peek_text(&["Partition"]).into(),
-        parent: entry.peek_text(&["ParentName", "Par Name", "Parent"]).into(),
+        parent: entry.peek_text(super::PARENT).into(),
         shares: if goes_by_parent {
             entry.parse(SHARES, |_| Ok(None))?.flatten()
         } else {

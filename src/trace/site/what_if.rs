@@ -3,7 +3,7 @@
 use super::Description;
 use super::entry::{Entry, Pair, Understood};
 use crate::error::{Error, Result};
-use crate::model::{Request, Time};
+use crate::model::Request;
 use crate::text::{Named, same_name};
 use std::collections::BTreeSet;
 
@@ -21,13 +21,6 @@ pub struct WhatIf {
     /// With its name.
     pub subject: Option<(Subject, String)>,
     pub pair: Pair,
-}
-
-/// A time limit that a what-if sets. Jobs that it cuts go on from their checkpoints.
-pub struct Cut {
-    subject: Subject,
-    name: String,
-    limit: Time,
 }
 
 impl Subject {
@@ -51,7 +44,7 @@ impl Subject {
     }
 
     /// Empty if `entry` is of another kind.
-    fn name_in(self, entry: &Entry) -> &str {
+    pub(super) fn name_in(self, entry: &Entry) -> &str {
         if self == Subject::Account && !entry.peek_text(&["User"]).is_empty() {
             ""
         } else {
@@ -60,17 +53,10 @@ impl Subject {
     }
 }
 
-impl Cut {
-    /// The limit on a job with this `request`, which runs in that `partition`.
-    pub fn limit_on(&self, request: &Request, partition: &str) -> Option<Time> {
-        let own = if self.subject == Subject::Partition { partition } else { self.subject.of(request) };
-        own.eq_ignore_ascii_case(&self.name).then_some(self.limit)
-    }
-}
-
 impl Description {
     /// `requests` are the jobs'. They may name a partition, QOS, account or user that the site's files do not list.
     pub fn apply(&mut self, what_if: &WhatIf, requests: &[&Request]) -> Result<()> {
+        self.check_spelling(&what_if.pair, requests)?;
         let Some((subject, name)) = &what_if.subject else {
             self.conf.settings.set(what_if.pair.clone());
             return Ok(());
@@ -109,7 +95,7 @@ impl Description {
         let asked = entry.map(Entry::asked).unwrap_or_default();
         let spelling = |names: &[&'static str]| names.iter().copied().find(|name| same_name(name, &what_if.pair.key));
         if let Some((name, understood)) =
-            asked.iter().find_map(|&(names, understood)| Some((spelling(names)?, understood)))
+            asked.iter().rev().find_map(|&(names, understood)| Some((spelling(names)?, understood)))
         {
             return Ok((format!("{prefix}{name}"), understood));
         }
@@ -119,25 +105,7 @@ impl Description {
         Err(what_if.pair.blame(Error::unknown("setting", &what_if.pair.key, &within, &Vec::from_iter(known))))
     }
 
-    pub fn cuts(&self) -> Result<Vec<Cut>> {
-        let mut cuts = Vec::new();
-        for &subject in <Subject as strum::VariantArray>::VARIANTS {
-            let key: &[&str] = if subject == Subject::Partition { &["MaxTime"] } else { &["MaxWall"] };
-            for entry in self.entries(subject).iter().filter(|entry| !subject.name_in(entry).is_empty()) {
-                let Some((limit, pair)) = entry.minutes(key)?.zip(entry.peek(key)).filter(|(_, pair)| pair.is_what_if)
-                else {
-                    continue;
-                };
-                if limit == Time::ZERO {
-                    return Err(pair.refuse(key[0], "a span above 0"));
-                }
-                cuts.push(Cut { subject, name: subject.name_in(entry).into(), limit });
-            }
-        }
-        Ok(cuts)
-    }
-
-    fn entries(&self, subject: Subject) -> &[Entry] {
+    pub(super) fn entries(&self, subject: Subject) -> &[Entry] {
         match subject {
             Subject::Partition => &self.conf.partitions,
             Subject::Qos => &self.qos,

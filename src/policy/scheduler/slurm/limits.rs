@@ -157,10 +157,7 @@ fn stated(class: &Class, classes: &Classes) -> Vec<(Owner, usize, Limit)> {
         limits.iter().enumerate().map(|(place, &limit)| (owner, place, limit)).collect::<Vec<_>>()
     };
     let line = classes.accounts.line(class.association);
-    let mut of_associations: Vec<_> =
-        line.flat_map(|number| of(Owner::Association(number), &classes.accounts.all[number].limits)).collect();
-    // A user's row repeats what it inherits, which must not hide a what-if on its account.
-    of_associations.sort_by_key(|(_, _, limit)| !limit.is_what_if);
+    let of_associations = line.flat_map(|number| of(Owner::Association(number), &classes.accounts.all[number].limits));
     let of_qos = qos.into_iter().flat_map(|number| of(Owner::Qos(number), &classes.qos[number].1.limits));
     of_qos.chain(of_associations).chain(of(Owner::Partition(class.partition), &partition.limits)).collect()
 }

@@ -12,11 +12,13 @@ struct Reserved {
     name: String,
     span: Range<Time>,
     nodes: NodeSet,
+    is_flexible: bool,
 }
 
 impl Reservations {
     pub fn new(stated: &[Reservation], platform: &Platform) -> Reservations {
-        let reserved = |Reservation { name, span, nodes }: &Reservation| Reserved {
+        let reserved = |Reservation { name, span, nodes, is_flexible }: &Reservation| Reserved {
+            is_flexible: *is_flexible,
             name: name.clone(),
             span: span.clone(),
             nodes: NodeSet::new(platform.node_count(), nodes.iter().copied()),
@@ -35,12 +37,12 @@ impl Reservations {
     /// Keeps the `nodes` that a job in the reservation `name`, or in none, may hold for `span`.
     #[inline]
     pub fn restrict(&self, nodes: &mut NodeSet, name: &str, span: Range<Time>) {
-        match self.after(span.start).find(|reserved| reserved.name == name) {
+        match self.after(span.start).find(|reserved| reserved.name == name && !reserved.is_flexible) {
             Some(own) if own.span.start <= span.start => nodes.intersect(&own.nodes),
             Some(_) => nodes.clear(),
             None => self
                 .after(span.start)
-                .filter(|other| other.span.start < span.end)
+                .filter(|other| other.span.start < span.end && other.name != name)
                 .for_each(|other| nodes.subtract(&other.nodes)),
         }
     }
