@@ -153,6 +153,12 @@ impl Bench<'_> {
             per_job(&format!("workload.first = {jobs}\nworkload.load_scale = 1000\n{SITE}"), site.path(), 1)
         };
         at_most("  all queued at once", 10.0 * queued(200_000)? / queued(20_000)?, "x 20,000", 15.0);
+        let twin =
+            |settings: &str| per_job(&format!("site = '.'\npolicies.checkpoint = 'daly'\n{settings}"), site.path(), 1);
+        let usual = twin("")?;
+        at_most("  under the site's own rules", usual / self.floor, "x floor", 1000.0);
+        let faster = twin("slurm = { bf_interval = 3, sched_interval = 6 }")?;
+        show("  with timers ten times as fast", faster / usual, "x the usual", "");
         Ok(())
     }
 
