@@ -50,6 +50,10 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     let others =
         [&Metric::TURNAROUND, &Metric::WASTE, &Metric::MAKESPAN].into_iter().filter(|other| other.name != metric.name);
     columns.extend(others.map(|other| figures(other, &entries, false)));
+    let has_one_job = |entry: &Entry| entry.row.mean(&Metric::TOTAL).is_some_and(|jobs| jobs.mean == 1.0);
+    if metric.name != Metric::ETTR.name && entries.iter().all(has_one_job) {
+        columns.push(figures(&Metric::ETTR, &entries, false));
+    }
     if entries.iter().any(|entry| entry.setting.recorded.is_some()) {
         let span = |wait: Option<Time>| wait.map_or("-".into(), |wait| wait.to_string());
         let replayed = |entry: &Entry| entry.row.mean(&Metric::WAIT).map(|wait| Time::from_secs(wait.mean));

@@ -111,7 +111,9 @@ impl Engine<'_> {
             self.running.time_limits.set(slot, self.now + limit);
         }
 
-        self.census.eligible -= u32::from(!is_extra);
+        if !is_extra {
+            self.end_wait(job, number > 1);
+        }
         if self.replication.is_some() {
             self.note_copy(slot);
         }
@@ -223,7 +225,7 @@ impl Engine<'_> {
         let job = self.cut_short(slot, Ending::Preempted);
         match fate {
             _ if self.promote_copy(job) => {}
-            Fate::Requeue => self.enqueue(job),
+            Fate::Requeue => self.requeue(job),
             Fate::Cancel => self.fail(job),
         }
     }

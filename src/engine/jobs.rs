@@ -19,6 +19,10 @@ pub struct Census {
     /// Of those: waiting for parents, and ready but not running.
     pub blocked: u32,
     pub eligible: u32,
+    /// Of the eligible ones: those that had started.
+    pub stalled: u32,
+    /// The cores that jobs which had started are without.
+    pub stalled_cores: u64,
     /// How many jobs were open when the narrowest of them was last found, and its width.
     narrowest: (usize, u32),
     /// Every job before this one has ended.
@@ -45,6 +49,8 @@ impl Census {
             open: 0,
             blocked: 0,
             eligible: 0,
+            stalled: 0,
+            stalled_cores: 0,
             narrowest: (0, 0),
             ended: 0,
             parents: parents.collect(),
@@ -124,6 +130,29 @@ impl Engine<'_> {
         self.scheduler.enqueue(job, &self.view);
     }
 
+    /// The same for a job that had started.
+    #[inline]
+    pub(super) fn requeue(&mut self, job: JobId) {
+        self.begin_stall(job);
+        self.enqueue(job);
+    }
+
+    #[inline]
+    pub(super) fn begin_stall(&mut self, job: JobId) {
+        self.census.stalled += 1;
+        self.census.stalled_cores += u64::from(self.view.width(job));
+    }
+
+    /// `job`, which `had_started` or not, is no longer eligible.
+    #[inline]
+    pub(super) fn end_wait(&mut self, job: JobId, had_started: bool) {
+        self.census.eligible -= 1;
+        if had_started {
+            self.census.stalled -= 1;
+            self.census.stalled_cores -= u64::from(self.view.width(job));
+        }
+    }
+
     /// The job's last running copy has failed.
     pub(super) fn retry(&mut self, job: JobId) {
         // Plain attempts that saved nothing may have left no history.
@@ -133,7 +162,7 @@ impl Engine<'_> {
         let before = std::mem::replace(&mut history.furthest, history.store.furthest());
         history.fruitless = if history.furthest > before { 0 } else { unsaved.unwrap_or(history.fruitless + 1) };
         if history.fruitless < MAX_FRUITLESS_ATTEMPTS {
-            return self.enqueue(job);
+            return self.requeue(job);
         }
         self.fail(job);
     }
@@ -143,7 +172,7 @@ impl Engine<'_> {
         let history = self.history(job);
         let before = std::mem::replace(&mut history.furthest, history.store.furthest());
         if history.furthest > before && self.workload.needs(job).is_chained {
-            self.enqueue(job)
+            self.requeue(job)
         } else {
             self.fail(job)
         }
@@ -189,7 +218,7 @@ impl Engine<'_> {
                 if self.census.is_blocked(job) {
                     self.census.blocked -= 1;
                 } else {
-                    self.census.eligible -= 1;
+                    self.end_wait(job, self.outcome.jobs[job.index()].attempts > 0);
                     self.view.withdraw(job);
                 }
                 self.end_job(job, Status::Failed, &Lineage::default());

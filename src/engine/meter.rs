@@ -12,6 +12,8 @@ pub struct Meter {
     idle_gpus: CoreTime,
     down_gpus: CoreTime,
     eligible: CoreTime,
+    stalled: CoreTime,
+    stalled_cores: CoreTime,
     gridlock: Time,
     /// Those of attempts that have stopped, unknown to the manager.
     pub stopped_cores: u32,
@@ -25,30 +27,34 @@ impl Engine<'_> {
     pub(super) fn measure(&mut self, span: Time) {
         let mut idle = self.view.cluster.unused_cores() - self.nodes.gone_cores;
         let mut down = self.nodes.gone_cores;
-        let mut stalled = self.meter.stopped_cores;
+        let mut stopped = self.meter.stopped_cores;
         for &node in &self.nodes.winding_down {
             let unused = self.view.cluster.unused_on(node);
             let out = if self.nodes.is_alive(node) { unused } else { self.platform.node(node).cores };
             idle -= unused;
             down += out;
-            stalled -= out - unused;
+            stopped -= out - unused;
         }
         let meter = &mut self.meter;
         meter.idle += span.on(idle);
         meter.down += span.on(down);
         meter.eligible += span.on(self.census.eligible);
+        if self.census.stalled_cores > 0 {
+            meter.stalled += span.on(self.census.stalled);
+            meter.stalled_cores += span.on_many(self.census.stalled_cores);
+        }
         if self.census.blocked > 0 && self.census.eligible == 0 && self.view.free_cores() > 0 {
             meter.gridlock += span;
         }
-        if stalled > 0 {
-            self.outcome.ledger.lost += span.on(stalled);
+        if stopped > 0 {
+            self.outcome.ledger.lost += span.on(stopped);
         }
         let peak = &mut self.outcome.counts.stored_peak;
         *peak = self.meter.stored_bytes.max(*peak);
         if self.platform.gpu_count() > 0 {
             self.measure_gpus(span);
         }
-        if stalled > 0 || (self.platform.gpu_count() > 0 && !self.running.stopped.is_empty()) {
+        if stopped > 0 || (self.platform.gpu_count() > 0 && !self.running.stopped.is_empty()) {
             self.charge_stopped(span);
         }
     }
@@ -93,6 +99,8 @@ impl Engine<'_> {
         outcome.gpu_ledger.idle = meter.idle_gpus;
         outcome.gpu_ledger.down = meter.down_gpus;
         outcome.counts.eligible = meter.eligible;
+        outcome.counts.stalled = meter.stalled;
+        outcome.counts.stalled_cores = meter.stalled_cores;
         outcome.counts.gridlock = meter.gridlock;
         outcome.makespan = self.now - self.workload.first_submit();
     }

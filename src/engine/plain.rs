@@ -44,7 +44,7 @@ impl Engine<'_> {
         let writing = if commits > 0 { self.view.knowledge.costs(booking.job).of_first(commits) } else { Time::ZERO };
         self.running.plain[slot] = Some(Plain { start: self.now, computing, writing, commits, number });
         self.running.events.set(slot, self.now + computing + writing);
-        self.census.eligible -= 1;
+        self.end_wait(booking.job, number > 1);
         true
     }
 
@@ -82,7 +82,7 @@ impl Engine<'_> {
         self.running.events.cancel(slot);
         self.view.release(slot);
         self.vacate(slot);
-        self.enqueue(job);
+        self.requeue(job);
         true
     }
 

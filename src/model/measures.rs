@@ -16,6 +16,8 @@ pub struct Metrics {
     pub(super) workflow_turnaround: Option<Spread>,
     pub(super) wait: Option<f64>,
     pub(super) slowdown: Option<f64>,
+    /// What completed jobs would have held from their first starts to their finishes, at their full widths.
+    pub(super) wall_clock: CoreTime,
     pub(super) deadlines_missed: u32,
     /// No schedule completes the same jobs sooner, in seconds.
     pub(super) bound: f64,
@@ -68,6 +70,7 @@ impl Metrics {
         let mut started = 0u32;
         let mut waited = CoreTime::default();
         let mut slowdowns = 0.0;
+        let mut wall_clock = CoreTime::default();
         let mut deadlines_missed = 0;
         // Plain jobs give their bound on the way.
         let mut work = CoreTime::default();
@@ -85,6 +88,7 @@ impl Metrics {
             if let Some(finish) = record.completed() {
                 slowdowns += slowdown(job, finish);
                 turnarounds.push(finish - job.submit);
+                wall_clock += (finish - record.start).on(job.cores);
                 work += job.runtime.on(job.cores);
                 last = last.max(job.submit + job.runtime.at_speed(fastest));
             }
@@ -99,6 +103,7 @@ impl Metrics {
             slowdown: ratio(slowdowns, turnarounds.len() as f64),
             turnaround: Spread::of(&mut turnarounds),
             workflow_turnaround: Spread::of(&mut workflows),
+            wall_clock,
             deadlines_missed,
             bound: if workload.is_plain() {
                 (work.secs() / platform.capacity()).max((last - workload.first_submit()).secs())

@@ -118,6 +118,13 @@ impl Metric {
             Some(m.counts.interruptions as f64)
         })
         .whole();
+    /// `ettr`
+    pub const ETTR: Metric = Metric::new(
+        "ettr",
+        "Goodput by the wall clock: useful core time over completed jobs' (finish - first start) x width",
+        |m| ratio(m.ledger.useful.secs(), m.wall_clock.secs()),
+    )
+    .more_is_better();
     /// `makespan_over_bound`
     pub const OVER_BOUND: Metric = Metric::new(
         "makespan_over_bound",
@@ -210,6 +217,15 @@ pub static METRICS: &[Metric] = &[
     })
     .more_is_better(),
     Metric::OVER_BOUND,
+    Metric::ETTR,
+    Metric::new("stalled_s", "Time that jobs which had started waited for nodes to start again, added up", |m| {
+        Some(m.counts.stalled.secs())
+    }),
+    Metric::new(
+        "stalled_share",
+        "The core time that such jobs went without, over that and resource usage together",
+        |m| ratio(m.counts.stalled_cores.secs(), (m.counts.stalled_cores + m.ledger.usage()).secs()),
+    ),
     Metric::GPU_WASTE,
     Metric::new("useful_gpu_s", "As `useful_core_s`, for GPUs", |m| Some(m.gpu_ledger?.useful.secs())).more_is_better(),
     Metric::new("lost_gpu_s", "As `lost_core_s`, for GPUs", |m| Some(m.gpu_ledger?.lost.secs())),

@@ -177,6 +177,10 @@ pub struct Counts {
     pub gridlock: Time,
     /// The count of eligible jobs, integrated over time.
     pub eligible: CoreTime,
+    /// The same for the jobs that had started, and waited to start again.
+    pub stalled: CoreTime,
+    /// The same for the cores that jobs which had started went without.
+    pub stalled_cores: CoreTime,
 }
 
 /// The part of an outcome that belongs to the jobs of one partition. Partitions may overlap, so its

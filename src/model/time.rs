@@ -82,6 +82,12 @@ impl Time {
     /// This span, held by `cores` cores.
     #[inline]
     pub fn on(self, cores: u32) -> CoreTime {
+        self.on_many(cores.into())
+    }
+
+    /// The same for more cores than a platform has.
+    #[inline]
+    pub(crate) fn on_many(self, cores: u64) -> CoreTime {
         CoreTime(i128::from(self.0) * i128::from(cores))
     }
 }

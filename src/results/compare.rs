@@ -8,8 +8,18 @@ use crate::text::{counted, grouped};
 use polars::prelude::{Column, DataFrame, DataType, PolarsResult};
 use std::path::Path;
 
+/// What counts as the same table.
+#[derive(Clone, Copy)]
+pub struct Leeway {
+    /// Numbers may be apart by this share of the larger.
+    pub tolerance: f64,
+    /// Whether different releases wrote the two. A later one may have more columns.
+    pub spans_releases: bool,
+}
+
 /// A line for each table that differs. Numbers may be apart by `tolerance` of the larger.
 pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>> {
+    let leeway = Leeway { tolerance, spans_releases: a.manifest().gridreplay != b.manifest().gridreplay };
     let mut lines = Vec::new();
     for table in TABLES {
         let difference = match (a.has(table), b.has(table)) {
@@ -19,7 +29,7 @@ pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>
                 let shared = ours.into_iter().filter(|format| theirs.contains(format)).map(|format| (format, format));
                 let pairs = [(a.format(), b.format())].into_iter().chain(shared);
                 let mut found = pairs.filter_map(|(ours, theirs)| {
-                    tables(table, (a.folder(), ours), (b.folder(), theirs), tolerance).transpose()
+                    tables(table, (a.folder(), ours), (b.folder(), theirs), leeway).transpose()
                 });
                 found.next().transpose()?
             }
@@ -32,19 +42,23 @@ pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>
 }
 
 /// Where one table first differs between two folders, each read in the format beside it.
-pub fn tables(table: &str, a: (&Path, Format), b: (&Path, Format), tolerance: f64) -> Result<Option<String>> {
+pub fn tables(table: &str, a: (&Path, Format), b: (&Path, Format), leeway: Leeway) -> Result<Option<String>> {
     let [first, second] = [a, b].map(|(folder, format)| hash(&folder.join(format.file(table))).ok());
     if first.is_some() && first == second {
         return Ok(None);
     }
-    frames(&read(a.0, table, a.1)?, &read(b.0, table, b.1)?, tolerance).map_err(|cause| Error::reading(a.0, cause))
+    frames(&read(a.0, table, a.1)?, &read(b.0, table, b.1)?, leeway).map_err(|cause| Error::reading(a.0, cause))
 }
 
-fn frames(a: &DataFrame, b: &DataFrame, tolerance: f64) -> PolarsResult<Option<String>> {
+fn frames(a: &DataFrame, b: &DataFrame, leeway: Leeway) -> PolarsResult<Option<String>> {
     let lone = |a: &DataFrame, b: &DataFrame| {
         a.columns().iter().map(Column::name).find(|name| b.column(name).is_err()).cloned()
     };
-    if let Some(name) = lone(a, b).or_else(|| lone(b, a)) {
+    let lone = match (lone(a, b), lone(b, a)) {
+        (None, _) | (_, None) if leeway.spans_releases => None,
+        (of_a, of_b) => of_a.or(of_b),
+    };
+    if let Some(name) = lone {
         return Ok(Some(format!("only one has the column {}", quoted(&name))));
     }
     if a.height() != b.height() {
@@ -53,7 +67,8 @@ fn frames(a: &DataFrame, b: &DataFrame, tolerance: f64) -> PolarsResult<Option<S
     let mut first = None::<(usize, &Column)>;
     let mut count = 0;
     for column in a.columns() {
-        let rows = unequal(column, b.column(column.name())?, tolerance)?;
+        let Ok(other) = b.column(column.name()) else { continue };
+        let rows = unequal(column, other, leeway.tolerance)?;
         count += rows.len();
         first = first.into_iter().chain(rows.first().map(|&row| (row, column))).min_by_key(|&(row, _)| row);
     }

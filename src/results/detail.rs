@@ -57,6 +57,7 @@ fn jobs(run: &Replayed) -> Vec<Column> {
     let ids = || run.workload.ids();
     let records = || run.outcome.jobs.iter();
     let workflow = |job| run.workload.workflows().get(run.workload.needs(job).workflow? as usize);
+    let reason = |job| super::reasons::never_started(job, run.platform, run.workload, run.outcome);
     vec![
         Column::new("id".into(), ids().map(|job| run.workload.name(job)).collect::<Vec<_>>()),
         Column::new("status".into(), records().map(|record| record.status.name()).collect::<Vec<_>>()),
@@ -65,6 +66,7 @@ fn jobs(run: &Replayed) -> Vec<Column> {
         seconds("finish_s", records().map(|record| record.completed())),
         whole("attempts", records().map(|record| record.attempts as usize)),
         Column::new("workflow".into(), ids().map(workflow).collect::<Vec<_>>()),
+        Column::new("reason".into(), ids().map(reason).collect::<Vec<_>>()),
     ]
 }
 

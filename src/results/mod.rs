@@ -12,6 +12,7 @@ mod partitions;
 mod previous;
 pub(crate) mod ranking;
 pub(crate) mod reader;
+pub(crate) mod reasons;
 pub(crate) mod statistics;
 mod stored;
 mod summary;

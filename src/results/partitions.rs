@@ -45,6 +45,7 @@ impl Partition {
             "resource_usage_",
             "waste_",
             "goodput",
+            "ettr",
             "useful_",
             "lost_",
             "checkpoint_",

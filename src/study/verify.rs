@@ -30,10 +30,11 @@ pub fn verify(
         .tables(&plan)
         .into_iter()
         .filter(|&table| (table != "summary" && !BREAKDOWNS.contains(&table)) || stored.earlier_release().is_none());
+    let leeway = compare::Leeway { tolerance: 0.0, spans_releases: stored.earlier_release().is_some() };
     let is_unaltered = lines.is_empty();
     for table in replayed {
         for &format in &old.formats {
-            let difference = compare::tables(table, (&old.folder, format), (&new.folder, format), 0.0);
+            let difference = compare::tables(table, (&old.folder, format), (&new.folder, format), leeway);
             let difference = difference.unwrap_or_else(|error| Some(error.problem));
             lines.extend(difference.map(|what| format!("{} against the replay: {what}", format.file(table))));
         }

@@ -4,6 +4,7 @@ mod checkpoints;
 mod doubts;
 mod settings;
 mod trades;
+mod wall_clock;
 
 pub use checkpoints::AtOtherCost;
 
@@ -41,11 +42,13 @@ pub fn verdict(
         lines.push("Only bounds ran, which see the future; add a policy that a cluster can run.".into());
     } else if summary.len() == 1 {
         lines.push("One combination of policies ran, so there is nothing to compare.".into());
+        lines.extend(verdict.wall_clock(0));
     } else if plan.groups().all(|group| group.len() == 1) {
         lines.push(format!(
             "One combination of policies ran, under {}; the table sets them side by side.",
             counted(summary.len(), "setting")
         ));
+        lines.extend(verdict.in_first_setting());
         lines.extend(verdict.idle_keys());
         lines.extend((plan.trials == 1 && plan.settings[0].world.platform.site.is_some()).then(|| CHAOS.into()));
     } else if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
@@ -54,6 +57,7 @@ pub fn verdict(
         lines.push(format!("No run has a value for {}; choose another `rank_by`.", plan.rank_by.name));
     } else if plan.groups().count() > 1 {
         lines.extend(verdict.across_settings());
+        lines.extend(verdict.in_first_setting());
         lines.extend(verdict.trades_across_settings());
         lines.extend(verdict.unproven_losses());
         lines.extend(verdict.rare_failures());
@@ -64,6 +68,7 @@ pub fn verdict(
         lines.extend(verdict.unproven_losses());
         lines.extend(verdict.rivals(best));
         lines.extend(verdict.rare_failures());
+        lines.extend(verdict.wall_clock(best));
         lines.extend(verdict.trades(best));
         lines.extend(partitions.iter().take(PARTITIONS).map(|partition| verdict.of_partition(partition)));
         lines
@@ -108,6 +113,11 @@ impl Verdict<'_> {
 
     fn name(&self, index: usize) -> String {
         self.plan.name(self.plan.combinations[index].policies)
+    }
+
+    fn in_first_setting(&self) -> Option<String> {
+        let best = self.best(self.plan.groups().next()?);
+        Some(format!("The first setting: {}", self.wall_clock(best)?.replacen("Under", "under", 1)))
     }
 
     /// With one combination in each setting: the swept keys that changed no figure.
@@ -214,7 +224,7 @@ impl Verdict<'_> {
             "none ranked first"
         };
         format!(
-            "Jobs were lost (failed, rejected or unfinished) in {} of {}, {first}: up to {} a run{}.",
+            "Jobs were lost (failed, rejected or unfinished) in {} of {}, {first}: up to {} a run{}. {}",
             grouped(losers.len()),
             counted(self.summary.len(), "combination"),
             rounded(most),
@@ -222,7 +232,8 @@ impl Verdict<'_> {
                 format!(", under {}", self.name(worst))
             } else {
                 String::new()
-            }
+            },
+            self.cause_of_losses(worst)
         )
     }
 }
