@@ -85,9 +85,12 @@ impl Engine<'_> {
         let mut task = self.task(slot);
         let number = self.outcome.jobs[job.index()].note_attempt(self.now);
         let recovered = if number > 1 { self.recover(job) } else { None };
-        if let Some((_, checkpoint)) = &recovered {
+        if let Some((source, checkpoint)) = &recovered {
+            let local = self.rules.checkpointing.local.filter(|_| *source == NodeId::LOCAL);
             task.done = checkpoint.work;
-            task.restart = task.costs.restart.times(checkpoint.chain);
+            task.restart = local.map_or(task.costs.restart.times(checkpoint.chain), |local| local.restart);
+            task.restarts_locally = local.is_some();
+            task.costs = task.costs.after_local(checkpoint.since_repository);
         }
         if !self.workload.is_plain() {
             (task.wait, task.output) = self.view.knowledge.fetch(self.view.cluster.booking(slot));
@@ -129,7 +132,7 @@ impl Engine<'_> {
         Task {
             work: self.workload.job(booking.job).runtime,
             interval: booking.interval,
-            costs: self.view.knowledge.costs(booking.job),
+            costs: self.view.knowledge.pattern(booking),
             ..Task::default()
         }
     }
@@ -267,6 +270,9 @@ impl Engine<'_> {
             if !matches!(ending, Ending::Stalled | Ending::TimedOut) {
                 self.count_interruption(job);
             }
+        }
+        if matches!(ending, Ending::Preempted | Ending::TimedOut | Ending::ManagerFailed) {
+            self.lose_local_level(job);
         }
         self.retire(slot, spent, ending);
         job

@@ -10,6 +10,7 @@ mod health;
 mod jobs;
 mod ledgers;
 mod limits;
+mod local;
 mod manager;
 mod meter;
 mod nodes;
@@ -122,6 +123,9 @@ struct LocalLoad<'a> {
 impl<'a> Engine<'a> {
     fn new(mut scenario: Scenario<'a>, policies: &Policies) -> Self {
         let Scenario { platform, workload, .. } = scenario;
+        if policies.is_bound() {
+            scenario.checkpointing = scenario.checkpointing.at_best();
+        }
         let first_load = scenario.load.next();
         let rules = Rules::new(&scenario, policies, first_load.is_some());
         let briefing = Briefing::of(&scenario);

@@ -100,6 +100,9 @@ impl Engine<'_> {
             self.nodes.notices.set(node.index(), self.rules.executors.noticed(self.now));
         }
         self.set_state(node, after);
+        if before.is_alive() && !after.is_alive() {
+            self.test_local_level(node);
+        }
         // A node that leaves says so, and one that comes back reports that it has no work.
         let is_told = after.silent && (after.out[Cause::Leave as usize] || after.is_alive());
         if is_told {

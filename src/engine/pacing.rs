@@ -18,8 +18,8 @@ impl Engine<'_> {
     pub(super) fn set_event(&mut self, slot: Slot) {
         self.end_turn(slot, false);
         let access = self.next_access(slot);
+        let commit = self.running.attempts[slot].watches.then(|| self.next_commit_to_watch(slot)).flatten();
         let attempt = &mut self.running.attempts[slot];
-        let commit = if attempt.watches { attempt.progress.next_commit(self.now) } else { None };
         attempt.watches = commit.is_some();
         // A review waits for the end of a read or a write.
         attempt.review = attempt.review.map(|review| {
@@ -49,6 +49,15 @@ impl Engine<'_> {
         match next {
             Some((time, _)) => self.running.events.set(slot, time),
             None => self.running.events.cancel(slot),
+        }
+    }
+
+    /// One on the local level stores no bytes, so it counts only where the next checkpoint depends on it.
+    fn next_commit_to_watch(&self, slot: Slot) -> Option<Time> {
+        let progress = &self.running.attempts[slot].progress;
+        match self.workload.needs(self.view.booking(slot).job).points {
+            Some(_) => progress.next_commit(self.now),
+            None => progress.next_commit_in_repository(self.now),
         }
     }
 

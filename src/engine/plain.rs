@@ -41,7 +41,8 @@ impl Engine<'_> {
         let number = self.outcome.jobs[booking.job.index()].note_attempt(self.now);
         let computing = self.workload.job(booking.job).runtime.at_speed(booking.speed);
         let commits = computing.breaks(booking.interval);
-        let writing = if commits > 0 { self.view.knowledge.costs(booking.job).of_first(commits) } else { Time::ZERO };
+        let writing =
+            if commits > 0 { self.view.knowledge.costs(booking.job).blocking(0..commits) } else { Time::ZERO };
         self.running.plain[slot] = Some(Plain { start: self.now, computing, writing, commits, number });
         self.running.events.set(slot, self.now + computing + writing);
         self.end_wait(booking.job, number > 1);

@@ -5,10 +5,15 @@ use std::ops::Range;
 
 /// What an attempt sets out to do, in this order: wait for data, restart, compute with a
 /// checkpoint after each interval, and send its output.
+///
+/// Where writing overlaps computing, an interval counts from the start of one write to the start of the next, which also
+/// waits for the last to end. So does the job's end.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Task {
     pub wait: Time,
     pub restart: Time,
+    /// Whether that reads the local level.
+    pub restarts_locally: bool,
     /// The job's work that is done, and all of it.
     pub done: Time,
     pub work: Time,
@@ -23,6 +28,7 @@ pub struct Spent {
     pub waiting: Time,
     pub restarting: Time,
     pub computing: Time,
+    /// Less any computing that was done meanwhile.
     pub writing: Time,
     pub sending: Time,
     pub commits: i64,
@@ -38,7 +44,16 @@ pub struct Commit {
     pub computing: Time,
 }
 
-/// The reading or writing of a checkpoint.
+/// A checkpoint that is partly written.
+#[derive(Clone, Copy, Debug, Default)]
+struct Write {
+    written: Time,
+    /// What has been computed since it began, and the work in that. It holds neither.
+    computing: Time,
+    work: Time,
+}
+
+/// The reading or writing of a checkpoint in the repository.
 #[derive(Clone, Debug)]
 pub struct Access {
     pub span: Range<Time>,
@@ -52,9 +67,9 @@ pub struct Progress {
     /// What was left then, and what had been spent.
     task: Task,
     past: Spent,
-    /// The computing since the last checkpoint, and how much of the next had been written.
+    /// The computing since the last checkpoint began, and the next if it was being written.
     unsaved: Time,
-    written: Time,
+    write: Option<Write>,
     speed: f64,
     /// All the computing that is left, that before the next checkpoint, and how many checkpoints there are.
     computing: Time,
@@ -73,15 +88,17 @@ impl Progress {
 
     /// Carries on from `now` at `speed` and `interval`. With `points`, this is also due after each checkpoint.
     pub fn carry_on(&mut self, now: Time, speed: f64, interval: Time, points: Option<&[Time]>) {
-        let spent = self.since(now);
+        let (spent, written) = self.position(now);
         let moved = if self.speed > 0.0 { spent.computing } else { Time::ZERO };
-        if spent.commits > 0 {
-            self.unsaved = moved - self.computing_before(spent.commits).min(moved);
-            self.written = spent.writing - self.writing(spent.commits);
-        } else {
-            self.unsaved += moved;
-            self.written += spent.writing;
-        }
+        let moved_since = |nth| moved - self.computing_before(nth).min(moved);
+        let unsaved = match spent.commits {
+            0 => self.unsaved + moved,
+            last => self.begun(last).computing + moved_since(last),
+        };
+        let next = spent.commits + 1;
+        let is_writing = written > Time::ZERO || (next == 1 && self.write.is_some());
+        self.write = is_writing.then(|| self.begun(next).plus(written, moved_since(next), self.speed));
+        self.unsaved = unsaved;
         let task = &mut self.task;
         task.done = if spent.computing >= self.computing {
             task.work
@@ -97,10 +114,33 @@ impl Progress {
         self.plan(speed, points);
     }
 
-    /// The read or write in progress takes `delay` longer.
-    pub fn delay(&mut self, delay: Time, writes: bool) {
+    /// The read or write that is in progress `now` takes `delay` longer.
+    pub fn delay(&mut self, now: Time, delay: Time, access: &Access, points: Option<&[Time]>) {
+        let overlaps = access.writes && self.task.costs.overlap > 0.0 && delay > Time::ZERO;
+        if overlaps {
+            let reached = (now - delay).min(access.span.end - Time::TICK).max(self.at);
+            self.carry_on(reached, self.speed, self.task.interval, points);
+        }
         self.at += delay;
-        *(if writes { &mut self.past.writing } else { &mut self.past.restarting }) += delay;
+        *(if access.writes { &mut self.past.writing } else { &mut self.past.restarting }) += delay;
+        if let Some(write) = self.write.filter(|_| overlaps && self.speed > 0.0) {
+            self.compute_beside(write, self.task.costs.overlapped(delay).min(self.computing));
+            self.plan(self.speed, points);
+        }
+    }
+
+    /// So much of the time that was booked as writing went on `computing`.
+    fn compute_beside(&mut self, write: Write, computing: Time) {
+        let task = &mut self.task;
+        task.done = if computing == self.computing {
+            task.work
+        } else {
+            task.work.min(task.done + computing.times(self.speed))
+        };
+        self.past.writing -= computing;
+        self.past.computing += computing;
+        self.unsaved += computing;
+        self.write = Some(write.plus(Time::ZERO, computing, self.speed));
     }
 
     /// The same attempt, had it begun its only checkpoint at `start` and got no further; `None` unless
@@ -113,6 +153,10 @@ impl Progress {
         (self.unsaved > if is_first { self.task.costs.restart } else { Time::ZERO }).then_some(self)
     }
 
+    pub fn costs(&self) -> &Costs {
+        &self.task.costs
+    }
+
     /// Since when it has had this pace.
     pub fn settled(&self) -> Time {
         self.at
@@ -121,13 +165,11 @@ impl Progress {
     /// The read or write that is in progress `now`, or else the next.
     pub fn next_access(&self, now: Time) -> Option<Access> {
         let begins = self.at + self.task.wait + self.task.restart;
-        if now < begins && self.task.restart > Time::ZERO {
+        if now < begins && self.task.restart > Time::ZERO && !self.task.restarts_locally {
             return Some(Access { span: self.at + self.task.wait..begins, writes: false });
         }
-        let next = Some(self.since(now).commits + 1)
-            .filter(|&next| next <= self.count && self.task.costs.full > Time::ZERO)?;
-        let start = begins + self.computing_before(next) + self.writing(next - 1);
-        Some(Access { span: start..begins + self.until_commit(next), writes: true })
+        let next = self.next_in_repository(now).filter(|_| self.task.costs.full > Time::ZERO)?;
+        Some(Access { span: begins + self.until_write(next)..begins + self.until_commit(next), writes: true })
     }
 
     /// `None` while it stands still.
@@ -135,12 +177,15 @@ impl Progress {
     pub fn end(&self) -> Option<Time> {
         let Task { wait, restart, output, .. } = self.task;
         let stands_still = self.speed == 0.0 && self.computing > Time::ZERO;
-        (!stands_still).then(|| self.at + wait + restart + self.computing + self.writing(self.count) + output)
+        (!stands_still).then(|| self.at + wait + restart + self.length() + output)
     }
 
     /// Where it stands still: when it has done the waiting, reading and writing that need no CPU.
     pub fn standstill(&self) -> Option<Time> {
-        self.end().is_none().then(|| self.at + self.task.wait + self.task.restart + self.writing(self.count))
+        self.end().is_none().then(|| {
+            let writing = if self.count > 0 { self.until_commit(1) } else { Time::ZERO };
+            self.at + self.task.wait + self.task.restart + writing
+        })
     }
 
     /// How much of the job's work is done by `now`, saved or not.
@@ -154,6 +199,17 @@ impl Progress {
         (next <= self.count).then(|| self.at + self.task.wait + self.task.restart + self.until_commit(next))
     }
 
+    /// The same for the first that goes to the repository.
+    pub fn next_commit_in_repository(&self, now: Time) -> Option<Time> {
+        Some(self.at + self.task.wait + self.task.restart + self.until_commit(self.next_in_repository(now)?))
+    }
+
+    fn next_in_repository(&self, now: Time) -> Option<i64> {
+        let before = self.past.commits;
+        Some(self.task.costs.next_in_repository(before + self.since(now).commits) - before)
+            .filter(|&nth| nth <= self.count)
+    }
+
     /// All that it has spent by its end.
     #[inline]
     pub fn whole(&self) -> Spent {
@@ -164,7 +220,7 @@ impl Progress {
             waiting: wait,
             restarting: restart,
             computing,
-            writing: self.writing(commits),
+            writing: self.length() - computing,
             sending: output,
             commits,
         })
@@ -177,18 +233,26 @@ impl Progress {
     /// The computing and writing since its last commit.
     pub fn since_commit(&self, now: Time) -> Time {
         let spent = self.since(now);
+        let Write { written, computing, .. } = self.begun(1);
         match spent.commits {
-            0 => self.unsaved + self.written + spent.computing + spent.writing,
-            commits => spent.computing - self.computing_before(commits) + spent.writing - self.writing(commits),
+            0 => self.unsaved + written - computing + spent.computing + spent.writing,
+            commits => spent.computing + spent.writing - self.until_commit(commits),
         }
     }
 
     /// The last commit by `now`, unless that was before it last carried on.
     pub fn last_commit(&self, now: Time) -> Option<Commit> {
         let commits = (self.count > 0).then(|| self.since(now).commits).filter(|&commits| commits > 0)?;
-        let computing = self.computing_before(commits);
+        Some(self.commit(self.past.commits + commits))
+    }
+
+    /// One that has come since it last carried on.
+    pub fn commit(&self, number: i64) -> Commit {
+        let nth = number - self.past.commits;
+        let computing = self.computing_before(nth);
         let work = self.task.work.min(self.task.done + computing.times(self.speed));
-        Some(Commit { number: self.past.commits + commits, work, computing: self.past.computing + computing })
+        let since = self.begun(nth);
+        Commit { number, work: work - since.work, computing: self.past.computing + computing - since.computing }
     }
 
     #[inline]
@@ -197,7 +261,7 @@ impl Progress {
         (self.speed, self.computing) = (speed, (work - done).at_speed(speed));
         let due = (interval - self.unsaved).max(Time::ZERO);
         self.first = match points {
-            _ if self.written > Time::ZERO => Time::ZERO,
+            _ if self.write.is_some() => Time::ZERO,
             _ if speed == 0.0 => Time::NEVER,
             None => due,
             Some(points) => {
@@ -209,13 +273,28 @@ impl Progress {
         // Only the next checkpoint is known where they are irregular.
         let is_regular = points.is_none() && speed > 0.0;
         self.count = match self.first < self.computing {
-            true if is_regular => 1 + (self.computing - self.first).breaks(interval),
-            begins => i64::from(begins),
+            true if is_regular => self.count_regular(),
+            begins => i64::from(begins || self.write.is_some()),
         };
+    }
+
+    /// How many checkpoints begin before the computing is done. The first does.
+    #[inline]
+    fn count_regular(&self) -> i64 {
+        let most = 1 + (self.computing - self.first + self.begun(1).computing).breaks(self.task.interval);
+        match self.task.costs.overlap {
+            0.0 => most,
+            _ => last_that(most, |nth| self.computing_before(nth) < self.computing),
+        }
     }
 
     /// What it has spent between `at` and `now`, which is not after its end.
     fn since(&self, now: Time) -> Spent {
+        self.position(now).0
+    }
+
+    /// The same, and how much of that went by on a checkpoint that is still being written.
+    fn position(&self, now: Time) -> (Spent, Time) {
         let mut left = now - self.at;
         let mut take = |span: Time| {
             let taken = span.min(left);
@@ -227,35 +306,91 @@ impl Progress {
         let running = now - self.at - waiting - restarting;
         // A checkpoint that is due at once and costs nothing still waits for the restart.
         let has_begun = waiting == self.task.wait && restarting == self.task.restart;
-        let mut commits = 0;
-        let mut beyond = if has_begun { self.count + 1 } else { 1 };
-        while beyond - commits > 1 {
-            let middle = commits.midpoint(beyond);
-            *(if self.until_commit(middle) <= running { &mut commits } else { &mut beyond }) = middle;
-        }
-        let written = self.writing(commits);
-        let stop = if commits < self.count { self.computing_before(commits + 1) } else { self.computing };
-        let computing = stop.min(running - written);
-        let rest = running - written - computing;
-        let (writing, sending) = if commits < self.count { (written + rest, Time::ZERO) } else { (written, rest) };
-        Spent { waiting, restarting, computing, writing, sending, commits }
+        let commits = last_that(if has_begun { self.count } else { 0 }, |nth| self.until_commit(nth) <= running);
+        let is_next = commits < self.count;
+        let written = if is_next { (running - self.until_write(commits + 1)).max(Time::ZERO) } else { Time::ZERO };
+        let blocked = self.blocking(commits) + written - self.overlapped(commits + 1, written);
+        let computing = self.computing.min(running - blocked);
+        let sending = if is_next { Time::ZERO } else { (running - self.length()).max(Time::ZERO) };
+        let writing = running - computing - sending;
+        (Spent { waiting, restarting, computing, writing, sending, commits }, written)
     }
 
-    /// For the checkpoint that is `nth` from `at`, counting from 1.
+    /// From its restart to its output.
+    #[inline]
+    fn length(&self) -> Time {
+        let length = self.computing + self.blocking(self.count);
+        if self.count > 0 && self.task.costs.overlap > 0.0 { length.max(self.until_commit(self.count)) } else { length }
+    }
+
+    /// How far the checkpoint that is `nth` from `at`, counting from 1, had got by then.
+    #[inline]
+    fn begun(&self, nth: i64) -> Write {
+        self.write.filter(|_| nth == 1).unwrap_or_default()
+    }
+
+    /// What is left to write of it.
+    fn writing(&self, nth: i64) -> Time {
+        self.task.costs.of(self.past.commits + nth) - self.begun(nth).written
+    }
+
+    /// The computing that is done during so much more `writing` of it.
+    fn overlapped(&self, nth: i64, writing: Time) -> Time {
+        let written = self.begun(nth).written;
+        self.task.costs.overlapped(written + writing) - self.task.costs.overlapped(written)
+    }
+
     fn computing_before(&self, nth: i64) -> Time {
-        self.first + self.task.interval * (nth - 1)
+        let Task { interval, costs, .. } = &self.task;
+        if nth == 1 || costs.overlap == 0.0 {
+            return self.first + *interval * (nth - 1);
+        }
+        let to_second = (*interval - self.begun(1).computing).max(self.overlapped(1, self.writing(1)));
+        let further = self.past.commits + 1..self.past.commits + nth - 1;
+        self.first + to_second + costs.sum(further, |cost| costs.overlapped(cost).max(*interval))
+    }
+
+    fn until_write(&self, nth: i64) -> Time {
+        self.computing_before(nth) + self.blocking(nth - 1)
     }
 
     fn until_commit(&self, nth: i64) -> Time {
-        self.computing_before(nth) + self.writing(nth)
+        self.until_write(nth) + self.writing(nth)
     }
 
-    /// What is left to write of the next `count` checkpoints.
+    /// How long the next `count` checkpoints have yet to hold it up.
     #[inline]
-    fn writing(&self, count: i64) -> Time {
+    fn blocking(&self, count: i64) -> Time {
         let costs = &self.task.costs;
         let before = self.past.commits;
-        if count == 0 { Time::ZERO } else { costs.of_first(before + count) - costs.of_first(before) - self.written }
+        let written = self.begun(1).written;
+        if count == 0 {
+            Time::ZERO
+        } else {
+            costs.blocking(before..before + count) - written + costs.overlapped(written)
+        }
+    }
+}
+
+/// The last of the numbers up to `most` that `holds`, or 0. All before it hold too.
+fn last_that(most: i64, holds: impl Fn(i64) -> bool) -> i64 {
+    let mut last = 0;
+    let mut beyond = most + 1;
+    while beyond - last > 1 {
+        let middle = last.midpoint(beyond);
+        *(if holds(middle) { &mut last } else { &mut beyond }) = middle;
+    }
+    last
+}
+
+impl Write {
+    /// With more of it `written`, beside more `computing` at that `speed`.
+    fn plus(self, written: Time, computing: Time, speed: f64) -> Write {
+        Write {
+            written: self.written + written,
+            computing: self.computing + computing,
+            work: self.work + computing.times(speed),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the scenario and the policies fix for a whole replay.
 
-use crate::model::{Checkpointing, Executors, Patience, Scenario, Time};
+use crate::model::{Checkpointing, Executors, NodeId, Patience, Scenario, Time, Trial};
 use crate::policy::{Briefing, Flag, Policies, Storage, scheduler};
 
 pub struct Rules {
@@ -10,6 +10,9 @@ pub struct Rules {
     pub until: Time,
     pub keep_attempts: bool,
     pub storage: Storage,
+    pub trial: Trial,
+    /// Each rack's nodes; empty with no local level.
+    pub racks: Vec<Vec<NodeId>>,
     /// The least shares of CPU and memory with which a node takes work.
     pub admission: (f64, f64),
     /// Whether a policy goes by how attempts have ended on each node.
@@ -30,6 +33,8 @@ impl Rules {
         let learns = policies.any(Flag::Learns);
         let reviews = policies.any(Flag::WeighsRisk);
         let needs_detail = checkpointing.bytes_per_core > 0
+            || checkpointing.overlap > 0.0
+            || checkpointing.local.is_some()
             || keep_attempts
             || learns
             || reviews
@@ -43,6 +48,8 @@ impl Rules {
             until,
             keep_attempts,
             storage: *policies.storage.build(&Briefing::of(scenario)),
+            trial: scenario.trial,
+            racks: checkpointing.local.map(|_| scenario.platform.racks()).unwrap_or_default(),
             admission: scheduler::admission(&policies.scheduler),
             learns,
             reviews,

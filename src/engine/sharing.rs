@@ -72,7 +72,8 @@ impl Engine<'_> {
         let (Some(files), Some(turn)) = (&self.running.files, &mut attempt.turn) else { return };
         let left = if is_over { 0 } else { files.left(turn, self.now).max(1) };
         let delay = self.now + Time::from_micros(left) - turn.access.span.end;
-        attempt.progress.delay(delay, turn.access.writes);
+        let points = self.workload.needs(self.view.booking(slot).job).points.as_deref();
+        attempt.progress.delay(self.now, delay, &turn.access, points);
         turn.access.span.end += delay;
         turn.delay += delay;
     }

@@ -4,6 +4,7 @@
 //! place that keeps them goes down or comes up, and when they change the bytes stored.
 
 use super::Engine;
+use super::progress::Commit;
 use crate::cluster::{Slot, Slots};
 use crate::model::{JobId, NodeId, Time};
 
@@ -27,6 +28,8 @@ pub struct Checkpoint {
     pub lineage: Lineage,
     /// Its size with the increments' base, as a multiple of the job's state.
     pub chain: f64,
+    /// On the local level: how many have gone there since one went to the repository.
+    pub since_repository: i64,
     attempt: u32,
 }
 
@@ -43,12 +46,13 @@ pub struct Store {
     repository: Checkpoint,
     replica: Checkpoint,
     holders: Vec<NodeId>,
+    pub local: Checkpoint,
     pub bytes: u128,
 }
 
 impl Store {
     pub fn furthest(&self) -> Time {
-        self.repository.work.max(self.replica.work)
+        self.repository.work.max(self.replica.work).max(self.local.work)
     }
 }
 
@@ -56,7 +60,7 @@ impl Engine<'_> {
     /// The furthest checkpoint of `job` that is in reach, and where it is read from.
     pub(super) fn recover(&self, job: JobId) -> Option<(NodeId, Checkpoint)> {
         let history = self.census.histories.get(&job)?;
-        let Store { repository, replica, holders, .. } = &history.store;
+        let Store { repository, replica, holders, local, .. } = &history.store;
         let rate = |node| self.view.faults().rate(node);
         let safest = holders
             .iter()
@@ -65,8 +69,8 @@ impl Engine<'_> {
             .min_by(|&a, &b| rate(a).total_cmp(&rate(b)));
         let central = self.has_repository().then_some((NodeId::REPOSITORY, repository));
         // The last of equals is the maximum, so the repository wins a tie.
-        let best =
-            safest.map(|node| (node, replica)).into_iter().chain(central).max_by_key(|(_, checkpoint)| checkpoint.work);
+        let in_reach = [(NodeId::LOCAL, local)].into_iter().chain(safest.map(|node| (node, replica))).chain(central);
+        let best = in_reach.max_by_key(|(_, checkpoint)| checkpoint.work);
         let (source, checkpoint) = best.filter(|(_, checkpoint)| checkpoint.work > Time::ZERO)?;
         let mut checkpoint = checkpoint.clone();
         let is_running = |number| history.copies.iter().any(|&slot| self.running.attempts[slot].number == number);
@@ -87,27 +91,59 @@ impl Engine<'_> {
         else {
             return;
         };
-        let count = (commit.number - std::mem::replace(&mut attempt.entered, commit.number)) as u64;
+        let new = std::mem::replace(&mut attempt.entered, commit.number)..commit.number;
+        let costs = attempt.progress.costs();
+        let in_repository = costs.count_in_repository(new.clone());
+        let last_in_repository = commit.number - costs.since_repository(commit.number);
+        attempt.checkpoints += (new.end - new.start - in_repository) as u64;
+        if in_repository > 0 {
+            let last = attempt.progress.commit(last_in_repository);
+            self.store_in_repository(slot, last, in_repository as u64);
+        }
+        if last_in_repository < commit.number {
+            self.store_locally(slot, commit);
+        }
+    }
+
+    fn checkpoint(&self, slot: Slot, commit: Commit) -> Checkpoint {
+        let attempt = &self.running.attempts[slot];
+        let costs = attempt.progress.costs();
+        let mut lineage = attempt.lineage.clone();
+        lineage.computing += commit.computing;
+        lineage.parts.push((attempt.number, commit.computing));
+        Checkpoint {
+            work: commit.work,
+            lineage,
+            chain: self.rules.checkpointing.sizes(commit.number, costs).1,
+            since_repository: costs.since_repository(commit.number),
+            attempt: attempt.number,
+        }
+    }
+
+    fn store_locally(&mut self, slot: Slot, commit: Commit) {
+        let job = self.view.booking(slot).job;
+        let checkpoint = self.checkpoint(slot, commit);
+        let store = &mut self.census.histories.entry(job).or_default().store;
+        if checkpoint.replaces(&store.local) {
+            store.local = checkpoint;
+        }
+        self.view.knowledge.save(job, store.furthest());
+    }
+
+    /// And on any replicas. `commit` is the last of `count`.
+    fn store_in_repository(&mut self, slot: Slot, commit: Commit, count: u64) {
         let central = self.has_repository();
         let holders = self.holders(slot).collect::<Vec<_>>();
         if !central && holders.is_empty() {
             return;
         }
         let job = self.view.booking(slot).job;
+        let checkpoint = self.checkpoint(slot, commit);
         let attempt = &mut self.running.attempts[slot];
         attempt.checkpoints += count;
-        let history = self.census.histories.entry(job).or_default();
-        let mut lineage = attempt.lineage.clone();
-        lineage.computing += commit.computing;
-        lineage.parts.push((attempt.number, commit.computing));
-        let checkpoint = Checkpoint {
-            work: commit.work,
-            lineage,
-            chain: self.rules.checkpointing.chain(commit.number),
-            attempt: attempt.number,
-        };
+        let (size, _) = self.rules.checkpointing.sizes(commit.number, attempt.progress.costs());
 
-        let store = &mut history.store;
+        let store = &mut self.census.histories.entry(job).or_default().store;
         let places = usize::from(central) + holders.len();
         if !holders.is_empty() && checkpoint.replaces(&store.replica) {
             store.replica = checkpoint.clone();
@@ -120,7 +156,7 @@ impl Engine<'_> {
         let bytes = if self.rules.storage.purge {
             (state * (store.repository.chain + store.replica.chain * store.holders.len() as f64)).round() as u128
         } else {
-            store.bytes + (state * self.rules.checkpointing.size(commit.number) * places as f64).round() as u128
+            store.bytes + (state * size * places as f64).round() as u128
         };
         self.meter.stored_bytes = self.meter.stored_bytes + bytes - std::mem::replace(&mut store.bytes, bytes);
         self.view.knowledge.save(job, store.furthest());

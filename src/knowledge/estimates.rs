@@ -118,9 +118,11 @@ impl Knowledge<'_> {
         let costs = self.costs(job);
         // Formulas would have a free checkpoint at every tick, and one with a size may be an event.
         let least = if costs.full == Time::ZERO && self.state_bytes(job) > 0 { Time::SECOND } else { Time::TICK };
-        let interval = checkpointer
-            .interval(&self.outlook(job, computing, &costs, whereabouts))
-            .map_or(Time::NEVER, |interval| interval.max(least));
+        let outlook = self.outlook(job, computing, &costs, whereabouts);
+        let interval = checkpointer.interval(&outlook).map_or(Time::NEVER, |interval| interval.max(least));
+        let costs = if costs.local.is_some() { costs.in_levels(checkpointer.every(&outlook)) } else { costs };
+        // One write cannot begin until the last has ended.
+        let interval = interval.max(costs.overlapped(costs.full.min(costs.increment)));
         let restart = if saved > Time::ZERO { costs.restart } else { Time::ZERO };
         let interval = self.within_link(job, interval, restart, &costs);
         let points = self
@@ -129,7 +131,7 @@ impl Knowledge<'_> {
             .points
             .as_ref()
             .map_or(i64::MAX, |points| (points.len() - points.partition_point(|&point| point <= saved)) as i64);
-        (interval, restart + computing + costs.of_first(computing.breaks(interval).min(points)))
+        (interval, restart + computing + costs.blocking(0..computing.breaks(interval).min(points)))
     }
 
     /// A link of a chain shortens its `interval` until a checkpoint ends just at its time limit.
@@ -140,8 +142,12 @@ impl Knowledge<'_> {
         if !needs.is_chained || room <= costs.full {
             return interval;
         }
-        let checkpoints = 1 + room.breaks(interval.min(room) + costs.full);
-        Some(room.divided(checkpoints) - costs.full).filter(|&fitting| fitting > Time::ZERO).unwrap_or(interval)
+        // The last checkpoint holds nothing that is computed while it is written.
+        let overlapped = costs.overlapped(costs.full);
+        let room = room - overlapped;
+        let blocking = costs.full - overlapped;
+        let checkpoints = 1 + room.breaks(interval.min(room) + blocking);
+        Some(room.divided(checkpoints) - blocking).filter(|&fitting| fitting > Time::ZERO).unwrap_or(interval)
     }
 
     #[inline]
@@ -179,10 +185,21 @@ impl Knowledge<'_> {
 
     #[inline]
     pub fn costs(&self, job: JobId) -> Costs {
-        if self.checkpointing.bandwidth.is_none() {
-            self.usual_costs
-        } else {
-            self.checkpointing.costs(self.state_bytes(job), self.overhead)
+        let costs = match self.checkpointing.bandwidth {
+            None => self.usual_costs,
+            Some(_) => self.checkpointing.costs(self.state_bytes(job), self.overhead),
+        };
+        // The next link of a chain may be on other nodes.
+        Costs { local: costs.local.filter(|_| !self.jobs.needs(job).is_chained), ..costs }
+    }
+
+    /// The same for a booked attempt, with the levels that the checkpoint policy uses.
+    #[inline]
+    pub fn pattern(&self, booking: &Booking) -> Costs {
+        let costs = self.costs(booking.job);
+        match self.checkpointer.as_ref().filter(|_| costs.local.is_some()) {
+            Some(checkpointer) => costs.in_levels(self.appraise(booking, |attempt, _| checkpointer.every(attempt))),
+            None => costs,
         }
     }
 

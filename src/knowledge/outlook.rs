@@ -34,7 +34,7 @@ pub struct Outlook<'a> {
 }
 
 impl Outlook<'_> {
-    /// A checkpoint's mean cost, in seconds.
+    /// How long a checkpoint in the repository holds it up on average, in seconds.
     pub fn cost(&self) -> f64 {
         self.costs.mean()
     }

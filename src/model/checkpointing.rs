@@ -1,6 +1,7 @@
 //! What checkpoints cost.
 
 use super::Time;
+use std::ops::Range;
 
 /// The `[checkpointing]` section.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,8 +18,25 @@ pub struct Checkpointing {
     pub bytes_per_core: u64,
     /// `None` where every checkpoint is full.
     pub incremental: Option<Incremental>,
+    /// The share of full speed at which a job computes while it writes.
+    pub overlap: f64,
+    /// A cheap level beside the repository, if there is one.
+    pub local: Option<Local>,
     /// A node's mean time between failures, as policies are told it; `None` with no failures.
     pub mtbf: Option<Time>,
+}
+
+/// Checkpoints that a job keeps on its own nodes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Local {
+    /// Writing one.
+    pub cost: Time,
+    /// Loading one.
+    pub restart: Time,
+    /// The share of single nodes' failures that they outlive.
+    pub survives: f64,
+    /// The share of all failures that are of a whole rack, as policies are told it. Those they never outlive.
+    pub rack_share: f64,
 }
 
 /// An attempt's first checkpoint is full, and so is every `full_every`th after it.
@@ -37,10 +55,18 @@ pub struct Costs {
     pub full: Time,
     /// Writing any other.
     pub increment: Time,
-    /// The first is full, and so is one in this many.
+    /// One in this many is full.
     pub full_every: i64,
     /// Loading a full checkpoint.
     pub restart: Time,
+    /// The share of full speed at which the job computes while it writes.
+    pub overlap: f64,
+    /// The local level, if the job may use one.
+    pub local: Option<Local>,
+    /// How many that are not full have come since the last that was, as the attempt begins.
+    pub(crate) phase: i64,
+    /// Whether those that are not full go to the local level. Otherwise they are increments.
+    pub(crate) has_two_levels: bool,
 }
 
 impl Checkpointing {
@@ -49,47 +75,107 @@ impl Checkpointing {
         let by_size = self.bandwidth.filter(|_| state_bytes > 0).map(|rate| Time::from_secs(state_bytes as f64 / rate));
         let plain = by_size.unwrap_or(self.cost);
         let full = plain.times(1.0 + overhead);
-        let Incremental { share, full_every } = self.pattern();
+        let Incremental { share, full_every } = self.incremental.unwrap_or(Incremental { share: 1.0, full_every: 1 });
         Costs {
             full,
             increment: full.times(share),
             full_every: full_every.into(),
             restart: self.restart.unwrap_or(plain),
+            overlap: self.overlap,
+            local: self.local,
+            phase: i64::from(full_every) - 1,
+            has_two_levels: false,
         }
     }
 
-    /// The size of an attempt's checkpoint number `count`, from 1, with those that it builds on,
-    /// as a multiple of the state.
-    pub(crate) fn chain(&self, count: i64) -> f64 {
-        let Incremental { share, full_every } = self.pattern();
-        1.0 + share * ((count - 1) % i64::from(full_every)) as f64
+    /// For a bound: every checkpoint is as cheap as a local one, and outlives every failure.
+    pub(crate) fn at_best(self) -> Checkpointing {
+        let Some(Local { cost, restart, .. }) = self.local else { return self };
+        Checkpointing { cost, restart: Some(restart), bandwidth: None, local: None, ..self }
     }
 
-    /// The size of checkpoint number `count` alone.
-    pub(crate) fn size(&self, count: i64) -> f64 {
-        let Incremental { share, full_every } = self.pattern();
-        if (count - 1) % i64::from(full_every) == 0 { 1.0 } else { share }
-    }
-
-    fn pattern(&self) -> Incremental {
-        self.incremental.unwrap_or(Incremental { share: 1.0, full_every: 1 })
+    /// The size of checkpoint `number` of an attempt with these `costs`, and its size with those that it builds on.
+    /// Both are multiples of the state.
+    pub(crate) fn sizes(&self, number: i64, costs: &Costs) -> (f64, f64) {
+        match self.incremental.filter(|_| !costs.is_full(number)) {
+            Some(Incremental { share, .. }) => (share, 1.0 + share * costs.since_full(number) as f64),
+            None => (1.0, 1.0),
+        }
     }
 }
 
+/// An attempt's checkpoints are numbered from 1. A range of them is of those after its start, up to its end.
 impl Costs {
-    /// Writing an attempt's first `count` checkpoints.
-    #[inline]
-    pub(crate) fn of_first(&self, count: i64) -> Time {
-        if self.full_every <= 1 {
-            return self.full * count;
-        }
-        let full = count / self.full_every + i64::from(count % self.full_every > 0);
-        self.full * full + self.increment * (count - full)
+    /// With one checkpoint in `every` going to the repository, and the others to the local level.
+    pub(crate) fn in_levels(self, every: u32) -> Costs {
+        let Some(local) = self.local.filter(|_| every > 1) else { return self };
+        Costs { increment: local.cost, full_every: every.into(), phase: 0, has_two_levels: true, ..self }
     }
 
-    /// In seconds.
+    /// The same pattern, after `count` local checkpoints.
+    pub(crate) fn after_local(self, count: i64) -> Costs {
+        if self.has_two_levels { Costs { phase: count.min(self.full_every - 1), ..self } } else { self }
+    }
+
+    /// How many checkpoints have come since the last full one, up to `number`.
+    pub(crate) fn since_full(&self, number: i64) -> i64 {
+        if self.full_every <= 1 { 0 } else { (number + self.phase) % self.full_every }
+    }
+
+    fn is_full(&self, number: i64) -> bool {
+        self.since_full(number) == 0
+    }
+
+    /// How many of those up to `number` have gone to the local level since one last went to the repository.
+    pub(crate) fn since_repository(&self, number: i64) -> i64 {
+        if self.has_two_levels { self.since_full(number) } else { 0 }
+    }
+
+    /// The first after `number` that goes to the repository.
+    pub(crate) fn next_in_repository(&self, number: i64) -> i64 {
+        number + if self.has_two_levels { self.full_every - self.since_full(number) } else { 1 }
+    }
+
+    pub(crate) fn count_in_repository(&self, numbers: Range<i64>) -> i64 {
+        if self.has_two_levels { self.count_full(numbers) } else { numbers.end - numbers.start }
+    }
+
+    #[inline]
+    fn count_full(&self, numbers: Range<i64>) -> i64 {
+        (numbers.end + self.phase) / self.full_every - (numbers.start + self.phase) / self.full_every
+    }
+
+    /// Adds up what `each` makes of the time to write each of `numbers`.
+    #[inline]
+    pub(crate) fn sum(&self, numbers: Range<i64>, each: impl Fn(Time) -> Time) -> Time {
+        let count = numbers.end - numbers.start;
+        if self.full_every <= 1 {
+            return each(self.full) * count;
+        }
+        let full = self.count_full(numbers);
+        each(self.full) * full + each(self.increment) * (count - full)
+    }
+
+    /// The time to write checkpoint `number`.
+    pub(crate) fn of(&self, number: i64) -> Time {
+        if self.is_full(number) { self.full } else { self.increment }
+    }
+
+    /// The computing that is done during so much `writing`.
+    #[inline]
+    pub(crate) fn overlapped(&self, writing: Time) -> Time {
+        if self.overlap == 0.0 { Time::ZERO } else { writing.times(self.overlap) }
+    }
+
+    /// How long `numbers` hold the job up.
+    #[inline]
+    pub(crate) fn blocking(&self, numbers: Range<i64>) -> Time {
+        self.sum(numbers, |cost| cost - self.overlapped(cost))
+    }
+
+    /// How long one holds it up on average, in seconds.
     pub(crate) fn mean(&self) -> f64 {
         let count = self.full_every.max(1);
-        self.of_first(count).secs() / count as f64
+        self.blocking(0..count).secs() / count as f64
     }
 }

@@ -17,7 +17,7 @@ pub(crate) mod site;
 mod time;
 mod workload;
 
-pub use checkpointing::{Checkpointing, Costs, Incremental};
+pub use checkpointing::{Checkpointing, Costs, Incremental, Local};
 pub use faults::FaultIndex;
 pub use graph::{Edge, Graph, Link};
 pub use measures::Metrics;

@@ -18,6 +18,8 @@ impl NodeId {
     pub const REPOSITORY: NodeId = NodeId(u32::MAX - 1);
     /// The links between nodes.
     pub const NETWORK: NodeId = NodeId(u32::MAX - 2);
+    /// The local level, as the place that an attempt resumed from.
+    pub const LOCAL: NodeId = NodeId(u32::MAX - 3);
 
     /// Whether this is one of the three above, and so no node of the platform.
     pub(crate) fn is_service(self) -> bool {

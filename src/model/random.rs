@@ -1,5 +1,6 @@
 //! Random streams that depend on nothing but their key.
 
+use super::{NodeId, Time};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
@@ -49,6 +50,8 @@ pub enum Purpose {
     Resampling = 16,
     /// Which nodes take the outages of a block that is played again.
     StandIns = 17,
+    /// Whether local checkpoints outlive a failure.
+    Survival = 18,
 }
 
 impl Trial {
@@ -59,10 +62,19 @@ impl Trial {
 
     /// The stream for `purpose`; `index` tells apart the nodes that each need their own.
     pub fn stream(self, purpose: Purpose, index: u32) -> Stream {
+        self.keyed(purpose, purpose as u64, index.into())
+    }
+
+    /// Whether something that has this `chance` befalls `node` at `time`. It is the same for every policy.
+    pub(crate) fn befalls(self, purpose: Purpose, node: NodeId, time: Time, chance: f64) -> bool {
+        self.keyed(purpose, purpose as u64 | u64::from(node.0) << 32, time.micros() as u64).unit() < chance
+    }
+
+    fn keyed(self, purpose: Purpose, third: u64, fourth: u64) -> Stream {
         let mut key = [0; 32];
         // Which nodes are the bad ones is what a warm-up is there to learn.
         let rehearsal = if matches!(purpose, Purpose::Mapping | Purpose::Faulty) { 0 } else { self.rehearsal };
-        let words = [self.seed, u64::from(self.number) | u64::from(rehearsal) << 32, purpose as u64, index.into()];
+        let words = [self.seed, u64::from(self.number) | u64::from(rehearsal) << 32, third, fourth];
         for (bytes, word) in key.chunks_exact_mut(8).zip(words) {
             bytes.copy_from_slice(&word.to_le_bytes());
         }

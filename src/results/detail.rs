@@ -87,8 +87,10 @@ fn workflows(run: &Replayed) -> Vec<Column> {
 
 fn attempts(run: &Replayed) -> Vec<Column> {
     let records = || run.outcome.attempts.iter();
-    let source = |(node, _): (NodeId, Time)| {
-        if node == NodeId::REPOSITORY { "repository".into() } else { run.platform.names.name(node.index()) }
+    let source = |(node, _): (NodeId, Time)| match node {
+        NodeId::REPOSITORY => "repository".into(),
+        NodeId::LOCAL => "local".into(),
+        _ => run.platform.names.name(node.index()),
     };
     vec![
         Column::new("job".into(), records().map(|record| run.workload.name(record.job)).collect::<Vec<_>>()),
