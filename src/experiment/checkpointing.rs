@@ -1,10 +1,11 @@
 //! `[checkpointing]`: what checkpoints cost.
 
+use super::failures::Risk;
 use super::fields::Fields;
-use super::keys::Key;
 use super::keys::scalars::{Bandwidth, Count, PositiveSpan, Share, Size, Span};
+use super::keys::{Key, Slot};
 use crate::error::{Error, Result};
-use crate::model::{Checkpointing, Incremental, Platform, Time};
+use crate::model::{Checkpointing, Incremental, Local, Platform, Time};
 use crate::scenario::Jobs;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,6 +28,28 @@ pub struct CheckpointingKeys {
     incremental: Key<Share>,
     /// How often an incremental checkpoint is a full one
     full_every: Key<Count<1, 1_000_000>>,
+    /// The share of full speed at which a job computes while it writes
+    overlap: Key<Share>,
+    /// A cheap level beside the repository, on the job's own nodes
+    local: Slot<LocalKeys>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct LocalKeys {
+    /// The time to write a local checkpoint
+    cost: Key<Span>,
+    /// The time to load one
+    restart: Key<Span>,
+    /// The share of failures that it outlives
+    survives: Key<Share>,
+}
+
+impl LocalKeys {
+    fn read(&self, fields: &mut Fields, rack_share: f64) -> Result<Local> {
+        let cost = fields.require(&self.cost, "\"5s\"")?;
+        let restart = fields.or(&self.restart, cost);
+        Ok(Local { cost, restart, survives: fields.require(&self.survives, "0.85")?, rack_share })
+    }
 }
 
 pub struct Costs {
@@ -34,13 +57,12 @@ pub struct Costs {
     pub states_mtbf: bool,
 }
 
-/// `mtbf` is the failures' own.
 pub fn read(
     fields: &mut Fields,
     keys: &CheckpointingKeys,
     platform: &Platform,
     jobs: &Jobs,
-    mtbf: Option<Time>,
+    risk: &Risk,
 ) -> Result<Costs> {
     let own_bandwidth = fields.get(&keys.bandwidth);
     let shared_bandwidth = fields.get(&keys.shared_bandwidth);
@@ -59,11 +81,23 @@ pub fn read(
     let restart = if bandwidth.is_none() { Some(fields.or(&keys.restart, cost)) } else { fields.get(&keys.restart) };
     let incremental =
         fields.get(&keys.incremental).map(|share| Incremental { share, full_every: fields.or(&keys.full_every, 10) });
-    let mtbf = fields.get(&keys.mtbf).or(mtbf);
+    let mtbf = fields.get(&keys.mtbf).or(risk.mtbf);
+    let overlap = fields.get(&keys.overlap).unwrap_or(0.0);
+    let local = fields.table(&keys.local).map(|local| local.read(fields, risk.rack_share)).transpose()?;
     fields.finish("without `incremental`")?;
     let bytes_per_core = bytes_per_core.unwrap_or(0);
     Ok(Costs {
-        checkpointing: Checkpointing { cost, restart, bandwidth, shared_bandwidth, bytes_per_core, incremental, mtbf },
+        checkpointing: Checkpointing {
+            cost,
+            restart,
+            bandwidth,
+            shared_bandwidth,
+            bytes_per_core,
+            incremental,
+            overlap,
+            local,
+            mtbf,
+        },
         states_mtbf: keys.mtbf.is_stated(),
     })
 }

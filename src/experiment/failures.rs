@@ -54,6 +54,8 @@ pub struct Risk {
     pub mtbf: Option<Time>,
     /// By node: its failure rate over the rate that `mtbf` gives. Empty where all are alike.
     pub relative_rates: Arc<[f64]>,
+    /// The share of a node's failures that are of its whole rack.
+    pub rack_share: f64,
 }
 
 pub fn read(
@@ -83,6 +85,8 @@ pub fn read(
         outages.push(Outages::Renewal(renewal));
     }
 
+    let of_racks: f64 = rates.iter().filter_map(|rate| rate.mtbf).map(|mtbf| 1.0 / mtbf.secs()).sum();
+
     let from_file = recorded::read(fields, &keys.recorded, &keys.rate_scale, platform, demand, inputs)?;
     let is_synthetic = from_file.is_none();
     let of_nodes = match from_file {
@@ -102,7 +106,6 @@ pub fn read(
             && let Some(own_rates) = playback.rates_by_node(platform)
         {
             inputs.notes.extend(Topic::Caution, thin_evidence(playback, &own_rates, platform));
-            let of_racks: f64 = rates.iter().filter_map(|rate| rate.mtbf).map(|mtbf| 1.0 / mtbf.secs()).sum();
             let mean = own_rates.iter().sum::<f64>() / own_rates.len() as f64;
             reliability.mtbf = Some(Time::from_secs(1.0 / mean).max(Time::TICK));
             relative_rates = own_rates.iter().map(|rate| (rate + of_racks) / (mean + of_racks)).collect();
@@ -111,7 +114,9 @@ pub fn read(
         rates.push(reliability);
     }
     let combined = |a: Time, b: Time| Time::from_secs(1.0 / (1.0 / a.secs() + 1.0 / b.secs())).max(Time::TICK);
-    let risk = Risk { outages, mtbf: rates.iter().filter_map(|rate| rate.mtbf).reduce(combined), relative_rates };
+    let mtbf = rates.iter().filter_map(|rate| rate.mtbf).reduce(combined);
+    let rack_share = mtbf.map_or(0.0, |mtbf| (of_racks * mtbf.secs()).min(1.0));
+    let risk = Risk { outages, mtbf, relative_rates, rack_share };
     describe(&risk, rates.iter().map(|rate| rate.down).sum(), is_synthetic, platform, &mut inputs.notes);
     Ok(risk)
 }

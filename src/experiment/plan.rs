@@ -7,11 +7,10 @@ use super::keys::deserialize;
 use super::notes::{Notes, Topic};
 use super::policies::{self, Catalog};
 use super::settings::{self, Setting};
-use super::site;
 use super::top_level::TopLevel;
+use super::{cautions, site};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric, Owner, Trial};
-use crate::policy::scheduler::SLURM;
 use crate::policy::{AxisId, Flag, PLACEMENT, Policies, combination_name};
 use crate::text::grouped;
 use std::collections::BTreeSet;
@@ -138,26 +137,11 @@ impl Plan {
         let trials =
             trials.unwrap_or_else(|| top.assume(&keys.trials, if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(root.count(), trials).map_err(|error| top.blame(&keys.trials, error))?;
-        let compares_checkpoints = varied(&policies).contains(&AxisId::Checkpoint);
         let rank_by = top.or(&keys.rank_by, usual_metric(&policies, site.is_some()));
         let resolved = top.into_resolved();
 
         let mut notes = std::mem::take(&mut inputs.notes);
-        if compares_checkpoints && settings.iter().all(|setting| setting.world.outages.is_empty()) {
-            let caution = "nothing fails here, so no checkpoint can pay; give --failures, or a [failures] section";
-            notes.add(Topic::Caution, caution.into());
-        }
-        if settings.iter().any(Setting::has_chains) && policies.iter().any(|each| each.any(Flag::NeverSaves)) {
-            let caution = "with no checkpoints, a job that a shorter time limit cuts fails; `at-limit` lets it go on";
-            notes.add(Topic::Caution, caution.into());
-        }
-        if let Some(other) = policies.iter().find(|each| site.is_some() && each.scheduler.name() != SLURM) {
-            let name = other.scheduler.name();
-            let caution = format!(
-                "only `slurm` keeps to the site's limits, priorities, preemption and reservations; `{name}` may gain just by ignoring them"
-            );
-            notes.add(Topic::Caution, caution);
-        }
+        notes.extend(Topic::Caution, cautions::of(&settings, &policies));
         for value in
             resolved.iter().chain(settings.iter().flat_map(|setting| &setting.values)).filter(|value| value.assumed)
         {
@@ -265,7 +249,7 @@ impl Plan {
 }
 
 /// In a cross product, the first and the last differ wherever any do.
-fn varied(policies: &[Policies]) -> Vec<AxisId> {
+pub(super) fn varied(policies: &[Policies]) -> Vec<AxisId> {
     AxisId::varied([policies.first(), policies.last()].into_iter().flatten().map(Policies::labels))
 }
 

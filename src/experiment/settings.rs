@@ -108,7 +108,7 @@ pub fn read(
             for failing in failures.read(|fields, keys| failures::read(fields, keys, platform, demand, inputs))? {
                 let risk = &failing.made;
                 let costs =
-                    checkpointing.read(|fields, keys| checkpointing::read(fields, keys, platform, &jobs, risk.mtbf))?;
+                    checkpointing.read(|fields, keys| checkpointing::read(fields, keys, platform, &jobs, risk))?;
                 let warmups = warmups.read(|fields, keys| failures::warmup(fields, &keys.warmup, platform, risk))?;
                 for (load, contact) in pairs(&loads, &executors) {
                     let (executors, leaves) = &contact.made;

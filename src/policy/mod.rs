@@ -17,7 +17,7 @@ pub(crate) use axes::{AxisId, Labels, combination_name};
 pub use briefing::Briefing;
 pub use checkpoint::Checkpointer;
 pub use manager::Manager;
-pub use param::{AnyKind, Args, Count, Kind, Number, Param, Span, Switch, Word};
+pub use param::{AnyKind, Args, Count, Kind, Number, OrAuto, Param, Span, Switch, Word};
 pub use replication::Replicator;
 pub use scheduler::Scheduler;
 pub use spec::{Axis, Choice, Flag, Spec};

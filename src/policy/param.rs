@@ -82,6 +82,18 @@ impl Kind for Number {
     }
 }
 
+/// A value of another kind, or `auto` for the policy's own choice.
+pub struct OrAuto<K>(pub K);
+
+impl<K: Kind> Kind for OrAuto<K> {
+    type Value = Option<K::Value>;
+
+    fn parse(&self, text: &str) -> Parsed<Self::Value> {
+        let stated = (!same_name(text, "auto")).then(|| self.0.parse(text));
+        stated.transpose().map_err(|expected| format!("{expected}, or auto"))
+    }
+}
+
 /// True or false.
 pub struct Switch;
 

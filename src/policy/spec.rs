@@ -68,6 +68,8 @@ pub enum Flag {
     Foresees,
     /// Its interval does not depend on an attempt's nodes, which estimates then need not choose.
     IgnoresNodes,
+    /// It uses the local level, where there is one.
+    SavesLocally,
     /// It never checkpoints, and need not be asked.
     NeverSaves,
 }

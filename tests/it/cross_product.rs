@@ -90,6 +90,9 @@ impl Dice {
         let scheduler = choice(&scheduler::AXIS, name, &args);
         let checkpoint = match self.pick(checkpoint::AXIS.policies).name {
             "fixed" => choice(&checkpoint::AXIS, "fixed", &[("interval", &format!("{}us", 1 + self.below(9)))]),
+            "two-level" if self.one_in(2) => {
+                choice(&checkpoint::AXIS, "two-level", &[("interval", "3us"), ("every", "3")])
+            }
             "failure-rate" => choice(&checkpoint::AXIS, "failure-rate", &[("unit", "1us")]),
             name => choice(&checkpoint::AXIS, name, &[]),
         };
@@ -233,6 +236,13 @@ impl Dice {
             shared_bandwidth: self.pick(&[None, Some(1e6), Some(1.5e6)]),
             bytes_per_core: self.below(2).into(),
             incremental: self.one_in(3).then_some(Incremental { share: 0.4, full_every: 3 }),
+            overlap: self.pick(&[0.0, 0.0, 0.5, 1.0]),
+            local: self.one_in(2).then(|| Local {
+                cost: self.time(3),
+                restart: self.time(3),
+                survives: 0.6,
+                rack_share: 0.1,
+            }),
             mtbf: Some(Time::TICK + self.time(40)),
         };
         let heartbeat = self
@@ -250,7 +260,7 @@ impl Case {
     fn simplify(&mut self) {
         self.workload = Draft { needs: Vec::new(), edges: Vec::new(), ..self.workload.draft() }.finish().unwrap();
         self.load.clear();
-        self.checkpointing.bytes_per_core = 0;
+        self.checkpointing = Checkpointing { bytes_per_core: 0, overlap: 0.0, local: None, ..self.checkpointing };
         self.executors.poll = None;
         self.policies.storage = storage::AXIS.default_choice();
         self.policies.replication = replication::AXIS.default_choice();

@@ -8,6 +8,7 @@ mod fixed;
 mod hazard;
 mod none;
 mod optimal;
+mod two_level;
 mod young;
 
 pub(crate) use fixed::interval_of as fixed_interval;
@@ -18,10 +19,12 @@ use crate::model::Time;
 /// The default where a what-if sets a time limit.
 pub(crate) const AT_LIMIT: &str = at_limit::SPEC.name;
 
+pub(crate) const TWO_LEVEL: &str = two_level::SPEC.name;
+
 /// The built-in checkpoint policies.
 pub const AXIS: Axis<dyn Checkpointer> = Axis {
     name: "checkpoint",
-    about: "When a running job saves its state. C is a checkpoint's cost, and M the job's mean time between failures: a node's, over the nodes that the job holds.",
+    about: "When a running job saves its state. C is how long a checkpoint holds it up, and M the job's mean time between failures: a node's, over the nodes that the job holds.",
     policies: &[
         &none::SPEC,
         &fixed::SPEC,
@@ -29,6 +32,7 @@ pub const AXIS: Axis<dyn Checkpointer> = Axis {
         &daly::SPEC,
         &optimal::SPEC,
         &failure_rate::SPEC,
+        &two_level::SPEC,
         &hazard::SPEC,
         &at_limit::SPEC,
         &clairvoyant::SPEC,
@@ -40,6 +44,11 @@ pub const AXIS: Axis<dyn Checkpointer> = Axis {
 pub trait Checkpointer {
     /// The computing between an attempt's checkpoints, or `None` for no checkpoints.
     fn interval(&self, attempt: &Outlook) -> Option<Time>;
+
+    /// One checkpoint in this many goes to the repository, and the others to the local level. Asked only where there is one.
+    fn every(&self, _attempt: &Outlook) -> u32 {
+        1
+    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,36 @@
+//! Where a plan's policies and its settings do not suit each other, so that a comparison would mislead.
+
+use super::plan::varied;
+use super::settings::Setting;
+use crate::policy::checkpoint::TWO_LEVEL;
+use crate::policy::scheduler::SLURM;
+use crate::policy::{AxisId, Flag, Policies};
+
+pub fn of(settings: &[Setting], policies: &[Policies]) -> Vec<String> {
+    let mut cautions = Vec::new();
+    let any_has = |flag| policies.iter().any(|each| each.any(flag));
+    if varied(policies).contains(&AxisId::Checkpoint) && settings.iter().all(|setting| setting.world.outages.is_empty())
+    {
+        cautions.push("nothing fails here, so no checkpoint can pay; give --failures, or a [failures] section".into());
+    }
+    if any_has(Flag::NeverSaves) && settings.iter().any(Setting::has_chains) {
+        cautions
+            .push("with no checkpoints, a job that a shorter time limit cuts fails; `at-limit` lets it go on".into());
+    }
+    let has_site = settings.iter().any(|setting| setting.world.platform.site.is_some());
+    if let Some(name) = policies.iter().map(|each| each.scheduler.name()).find(|&name| has_site && name != SLURM) {
+        cautions.push(format!(
+            "only `slurm` keeps to the site's limits, priorities, preemption and reservations; `{name}` may gain just by ignoring them"
+        ));
+    }
+    let has_local = settings.iter().any(|setting| setting.world.checkpointing.local.is_some());
+    if has_local && !any_has(Flag::SavesLocally) {
+        cautions.push("no policy here uses the local level; add the checkpoint policy `two-level`".into());
+    }
+    if !has_local && policies.iter().any(|each| each.checkpoint.name() == TWO_LEVEL) {
+        cautions.push(
+            "with no `local` under [checkpointing], `two-level` writes every checkpoint to the repository".into(),
+        );
+    }
+    cautions
+}
