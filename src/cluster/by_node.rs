@@ -64,6 +64,8 @@ impl Load {
 #[derive(Clone, Default)]
 pub struct Holding {
     pub parts: SmallVec<[(NodeId, Load); 1]>,
+    /// On all of them.
+    pub gpus: u32,
     pub due: Time,
     pub is_main: bool,
 }
@@ -322,14 +324,20 @@ impl ByNode {
             let memory = if self.capacity[node.index()].memory > 0 { shape.memory_each } else { 0 };
             (node, Load { cores, gpus, memory, is_exclusive: shape.exclusive })
         };
-        Holding { parts: (0..).zip(shares).map(part).collect(), due: Time::NEVER, is_main: false }
+        let parts: SmallVec<_> = (0..).zip(shares).map(part).collect();
+        Holding {
+            gpus: parts.iter().map(|(_, part): &(_, Load)| part.gpus).sum(),
+            parts,
+            due: Time::NEVER,
+            is_main: false,
+        }
     }
 
     #[inline(never)]
     pub(super) fn enter(&mut self, slot: Slot, booking: &Booking, platform: &Platform) {
         let holding = self.holding(self.shapes.of(booking.job), platform.shares_of(&booking.cores));
         holding.parts.iter().for_each(|(node, part)| self.held[node.index()].change(part, true));
-        self.gpus_held += self.shapes.of(booking.job).gpus;
+        self.gpus_held += holding.gpus;
         self.holdings.resize_with(self.holdings.len().max(slot + 1), Holding::default);
         self.holdings[slot] = Holding { due: booking.due, ..holding };
         if !booking.extra {
@@ -347,7 +355,7 @@ impl ByNode {
             self.set_main(slot, false);
         }
         self.holdings[slot].parts.iter().for_each(|(node, part)| self.held[node.index()].change(part, false));
-        self.gpus_held -= self.parts(slot).map(|(.., gpus)| gpus).sum::<u32>();
+        self.gpus_held -= self.holdings[slot].gpus;
     }
 
     pub(super) fn set_open(&mut self, node: NodeId, is_open: bool) {

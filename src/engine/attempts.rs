@@ -160,7 +160,7 @@ impl Engine<'_> {
         if spent.commits > attempt.entered && self.can_store(slot) {
             self.running.attempts[slot].checkpoints += (spent.commits - attempt.entered) as u64;
         }
-        self.charge(job, |ledger| &mut ledger.useful, spent.computing);
+        self.charge(slot, |ledger| &mut ledger.useful, spent.computing);
         if self.rules.learns {
             let cores = self.view.booking(slot).cores.clone();
             self.platform.each_node_under(&cores).for_each(|node| self.view.learn(node, false));
@@ -258,15 +258,16 @@ impl Engine<'_> {
             self.meter.stopped_cores -= self.view.booking(slot).width;
         }
 
+        let computing = self.usage(slot, spent.computing);
         let history = self.census.histories.entry(job).or_default();
         history.copies.retain(|&copy| copy != slot);
         if matches!(ending, Ending::Cancelled | Ending::Evicted) {
-            history.cancelled.add(attempt.number, spent.computing);
+            history.cancelled.add(attempt.number, computing);
         } else if ending == Ending::Preempted {
-            history.preempted.add(attempt.number, spent.computing);
+            history.preempted.add(attempt.number, computing);
             self.outcome.counts.preemptions += 1;
         } else {
-            history.failed += spent.computing;
+            history.failed += computing;
             if !matches!(ending, Ending::Stalled | Ending::TimedOut) {
                 self.count_interruption(job);
             }
@@ -281,11 +282,10 @@ impl Engine<'_> {
     /// Books all of an attempt's time but its computing, whose fate the caller knows.
     fn retire(&mut self, slot: Slot, spent: Spent, ending: Ending) {
         self.running.time_limits.cancel(slot);
-        let job = self.view.booking(slot).job;
         let transfer = spent.waiting + spent.sending;
-        self.charge(job, |ledger| &mut ledger.transfer, transfer);
-        self.charge(job, |ledger| &mut ledger.restart, spent.restarting);
-        self.charge(job, |ledger| &mut ledger.checkpoint, spent.writing);
+        self.charge(slot, |ledger| &mut ledger.transfer, transfer);
+        self.charge(slot, |ledger| &mut ledger.restart, spent.restarting);
+        self.charge(slot, |ledger| &mut ledger.checkpoint, spent.writing);
         let booking = self.view.booking(slot);
         let attempt = &self.running.attempts[slot];
         let outcome = &mut self.outcome;

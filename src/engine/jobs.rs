@@ -1,6 +1,7 @@
 //! A job's life: it arrives, waits for its parents, is tried, and ends.
 
 use super::Engine;
+use super::ledgers::Usage;
 use super::store::{Lineage, Store};
 use crate::cluster::Slot;
 use crate::model::{JobId, Status, Time, Workload};
@@ -71,7 +72,7 @@ pub struct History {
     pub store: Store,
     /// The computing of attempts that failed, were cancelled and were preempted. Some may yet prove useful, so it is
     /// booked when the job ends.
-    pub failed: Time,
+    pub failed: Usage,
     pub cancelled: Computing,
     pub preempted: Computing,
     /// How often it has been queued again since the furthest checkpoint last moved, and where that was.
@@ -84,7 +85,7 @@ pub struct History {
 /// What some of a job's attempts computed.
 #[derive(Default)]
 pub struct Computing {
-    time: Time,
+    usage: Usage,
     /// Their numbers.
     attempts: Vec<u32>,
 }
@@ -94,8 +95,8 @@ impl Computing {
         self.attempts.contains(&attempt)
     }
 
-    pub fn add(&mut self, attempt: u32, time: Time) {
-        self.time += time;
+    pub fn add(&mut self, attempt: u32, usage: Usage) {
+        self.usage += usage;
         self.attempts.push(attempt);
     }
 }
@@ -276,10 +277,10 @@ impl Engine<'_> {
         let from_cancelled = lineage.share_of(&history.cancelled.attempts);
         let from_preempted = lineage.share_of(&history.preempted.attempts);
         let from_failed = lineage.computing - from_cancelled - from_preempted;
-        self.charge(job, |ledger| &mut ledger.useful, lineage.computing);
-        self.charge(job, |ledger| &mut ledger.redundant, history.cancelled.time - from_cancelled);
-        self.charge(job, |ledger| &mut ledger.preempted, history.preempted.time - from_preempted);
-        self.charge(job, |ledger| &mut ledger.lost, history.failed - from_failed);
+        self.charge_job(job, |ledger| &mut ledger.useful, lineage.computing);
+        self.charge_job(job, |ledger| &mut ledger.redundant, history.cancelled.usage - from_cancelled);
+        self.charge_job(job, |ledger| &mut ledger.preempted, history.preempted.usage - from_preempted);
+        self.charge_job(job, |ledger| &mut ledger.lost, history.failed - from_failed);
         self.meter.stored_bytes -= history.store.bytes;
     }
 }

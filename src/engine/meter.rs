@@ -1,6 +1,7 @@
 //! The figures that grow with time between events.
 
 use super::Engine;
+use super::ledgers::Usage;
 use crate::cluster::ByNode;
 use crate::model::{CoreTime, Time};
 
@@ -81,12 +82,8 @@ impl Engine<'_> {
             let parts = self.view.cluster.by_node.iter().flat_map(|by_node| by_node.parts(slot));
             let live = parts.filter(|&(node, ..)| self.nodes.is_alive(node));
             let (cores, gpus) = live.fold((0, 0), |sum, (_, cores, gpus)| (sum.0 + cores, sum.1 + gpus));
-            self.charge_in_detail(
-                self.view.booking(slot).job,
-                |ledger| &mut ledger.lost,
-                span.on(cores),
-                span.on(gpus),
-            );
+            let usage = Usage { cores: span.on(cores), gpus: span.on(gpus) };
+            self.charge_in_detail(self.view.booking(slot).job, |ledger| &mut ledger.lost, usage);
         }
     }
 

@@ -56,9 +56,9 @@ impl Engine<'_> {
             return false;
         };
         let job = self.view.booking(slot).job;
-        self.charge(job, |ledger| &mut ledger.useful, computing);
+        self.charge(slot, |ledger| &mut ledger.useful, computing);
         if commits > 0 {
-            self.charge(job, |ledger| &mut ledger.checkpoint, writing);
+            self.charge(slot, |ledger| &mut ledger.checkpoint, writing);
             self.outcome.counts.checkpoints = self.outcome.counts.checkpoints.saturating_add(commits as u64);
         }
         self.view.release(slot);
@@ -78,7 +78,7 @@ impl Engine<'_> {
             plain.commits == 0 && plain.number < MAX_FRUITLESS_ATTEMPTS && !self.rules.is_clairvoyant
         };
         let Some(Plain { start, .. }) = self.running.plain[slot].take_if(is_simple) else { return false };
-        self.charge(job, |ledger| &mut ledger.lost, self.now - start);
+        self.charge(slot, |ledger| &mut ledger.lost, self.now - start);
         self.count_interruption(job);
         self.running.events.cancel(slot);
         self.view.release(slot);

@@ -4,6 +4,7 @@
 //! place that keeps them goes down or comes up, and when they change the bytes stored.
 
 use super::Engine;
+use super::ledgers::Usage;
 use super::progress::Commit;
 use crate::cluster::{Slot, Slots};
 use crate::model::{JobId, NodeId, Time};
@@ -11,14 +12,17 @@ use crate::model::{JobId, NodeId, Time};
 /// The computing that a checkpoint rests on.
 #[derive(Clone, Debug, Default)]
 pub struct Lineage {
-    pub computing: Time,
+    pub computing: Usage,
     /// The parts done by attempts that were or may yet be cancelled or preempted, by attempt number.
-    parts: Vec<(u32, Time)>,
+    parts: Vec<(u32, Usage)>,
 }
 
 impl Lineage {
-    pub fn share_of(&self, attempts: &[u32]) -> Time {
-        self.parts.iter().filter(|(number, _)| attempts.contains(number)).fold(Time::ZERO, |sum, &(_, part)| sum + part)
+    pub fn share_of(&self, attempts: &[u32]) -> Usage {
+        self.parts
+            .iter()
+            .filter(|(number, _)| attempts.contains(number))
+            .fold(Usage::default(), |sum, &(_, part)| sum + part)
     }
 }
 
@@ -109,8 +113,9 @@ impl Engine<'_> {
         let attempt = &self.running.attempts[slot];
         let costs = attempt.progress.costs();
         let mut lineage = attempt.lineage.clone();
-        lineage.computing += commit.computing;
-        lineage.parts.push((attempt.number, commit.computing));
+        let computing = self.usage(slot, commit.computing);
+        lineage.computing += computing;
+        lineage.parts.push((attempt.number, computing));
         Checkpoint {
             work: commit.work,
             lineage,

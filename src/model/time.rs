@@ -150,6 +150,14 @@ impl Add for CoreTime {
     }
 }
 
+impl Sub for CoreTime {
+    type Output = CoreTime;
+    #[inline]
+    fn sub(self, other: CoreTime) -> CoreTime {
+        CoreTime(self.0 - other.0)
+    }
+}
+
 impl AddAssign for CoreTime {
     #[inline]
     fn add_assign(&mut self, other: CoreTime) {
