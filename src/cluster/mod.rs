@@ -42,6 +42,13 @@ pub fn first_cores(mut runs: impl Iterator<Item = Cores>, mut needed: u32) -> im
     })
 }
 
+/// `cores` in order, with neighbouring ranges made one.
+pub fn joined(mut cores: Held) -> Held {
+    cores.sort_by_key(|range| range.start);
+    cores.dedup_by(|later, earlier| (later.start == earlier.end).then(|| earlier.end = later.end).is_some());
+    cores
+}
+
 /// As many as one node usually has, with no allocation.
 pub type Slots = SmallVec<[Slot; 8]>;
 
@@ -151,9 +158,7 @@ impl<'a> Cluster<'a> {
         for &(node, needed) in shares {
             cores.extend(first_cores(self.cores.idle.runs(self.platform.cores_of(node)), needed));
         }
-        cores.sort_unstable_by_key(|range| range.start);
-        cores.dedup_by(|later, earlier| (later.start == earlier.end).then(|| earlier.end = later.end).is_some());
-        cores
+        joined(cores)
     }
 
     /// When main copies are due and the cores that they then free, soonest first.

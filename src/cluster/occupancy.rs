@@ -10,6 +10,8 @@ pub enum Closure {
     Drained = 2,
     /// Its local load is above what the scheduler admits.
     Loaded = 4,
+    /// It is kept for running jobs that lose a node.
+    Spare = 8,
 }
 
 pub struct Occupancy<'a> {

@@ -147,6 +147,11 @@ impl Shapes {
         &self.pools[shape.pool].nodes
     }
 
+    /// Whether `shape` may use `node`, and that has the GPUs and the memory for its part.
+    pub fn can_use(&self, shape: &Shape, node: NodeId, platform: &Platform) -> bool {
+        self.pool(shape).contains(node) && shape.suits(&platform.node(node))
+    }
+
     /// Those of them that, empty, have room for `shape` with at least `least` cores.
     pub fn suitable(&self, shape: &Shape, least: u32, platform: &Platform) -> NodeSet {
         let suits = |&node: &NodeId| platform.node(node).cores >= least && shape.suits(&platform.node(node));

@@ -58,6 +58,8 @@ pub struct Attempt {
     pub checkpoints: u64,
     /// Whether its next commit needs an event.
     pub watches: bool,
+    /// Whether its job may take more nodes at its next commit.
+    pub grows: bool,
     pub pending: Pending,
     /// When its interval is next set anew.
     pub review: Option<Time>,
@@ -116,6 +118,10 @@ impl Engine<'_> {
 
         if !is_extra {
             self.end_wait(job, number > 1);
+        }
+        if let Some(replacement) = &mut self.replacement {
+            replacement.forget(job);
+            self.note_width(slot, true);
         }
         if self.replication.is_some() {
             self.note_copy(slot);
@@ -198,9 +204,20 @@ impl Engine<'_> {
         }
         self.save_before_loss(slot);
         self.view.release(slot);
+        let held =
+            (self.replacement.is_some() && ending == Ending::Failed).then(|| self.view.booking(slot).cores.clone());
         let job = self.cut_short(slot, ending);
         if !self.promote_copy(job) {
-            self.retry(job);
+            self.retry(job, held);
+        }
+    }
+
+    pub(super) fn end_to_grow(&mut self, slot: Slot) {
+        self.view.release(slot);
+        let held = self.view.booking(slot).cores.clone();
+        let job = self.cut_short(slot, Ending::Grown);
+        if !self.promote_copy(job) {
+            self.start_again(job, Some(held));
         }
     }
 
@@ -268,7 +285,7 @@ impl Engine<'_> {
             self.outcome.counts.preemptions += 1;
         } else {
             history.failed += computing;
-            if !matches!(ending, Ending::Stalled | Ending::TimedOut) {
+            if !matches!(ending, Ending::Stalled | Ending::TimedOut | Ending::Grown) {
                 self.count_interruption(job);
             }
         }
@@ -282,6 +299,7 @@ impl Engine<'_> {
     /// Books all of an attempt's time but its computing, whose fate the caller knows.
     fn retire(&mut self, slot: Slot, spent: Spent, ending: Ending) {
         self.running.time_limits.cancel(slot);
+        self.note_width(slot, false);
         let transfer = spent.waiting + spent.sending;
         self.charge(slot, |ledger| &mut ledger.transfer, transfer);
         self.charge(slot, |ledger| &mut ledger.restart, spent.restarting);

@@ -120,6 +120,7 @@ impl Engine<'_> {
             self.load.next.is_some() && self.view.cluster.running() == 0 && self.census.next_arrival == Time::NEVER;
         self.load.is_deferred = is_quiet
             && self.rules.admission == (0.0, 0.0)
+            && self.replacement.is_none()
             && self.now > self.census.last_active.0
             && self.all_wait_for_repairs();
         let mut needs_pass = false;

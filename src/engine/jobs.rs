@@ -3,7 +3,7 @@
 use super::Engine;
 use super::ledgers::Usage;
 use super::store::{Lineage, Store};
-use crate::cluster::Slot;
+use crate::cluster::{Held, Slot};
 use crate::model::{JobId, Status, Time, Workload};
 use std::collections::BTreeMap;
 
@@ -116,7 +116,7 @@ impl Engine<'_> {
             self.fail_descendants(job);
         } else if !self.census.is_blocked(job) {
             self.census.open += 1;
-            self.enqueue(job);
+            self.make_ready(job);
         } else if self.outcome.jobs[job.index()].status == Status::Unfinished {
             self.census.open += 1;
             self.census.blocked += 1;
@@ -124,8 +124,16 @@ impl Engine<'_> {
         }
     }
 
+    /// For its first start.
     #[inline]
-    pub(super) fn enqueue(&mut self, job: JobId) {
+    fn make_ready(&mut self, job: JobId) {
+        if self.replacement.is_none() || self.view.could_fit(job) || !self.offer_fewer_nodes(job) {
+            self.enqueue(job);
+        }
+    }
+
+    #[inline]
+    fn enqueue(&mut self, job: JobId) {
         self.census.eligible += 1;
         self.view.admit(job);
         self.scheduler.enqueue(job, &self.view);
@@ -134,12 +142,11 @@ impl Engine<'_> {
     /// The same for a job that had started.
     #[inline]
     pub(super) fn requeue(&mut self, job: JobId) {
-        self.begin_stall(job);
-        self.enqueue(job);
+        self.start_again(job, None);
     }
 
     #[inline]
-    pub(super) fn begin_stall(&mut self, job: JobId) {
+    fn begin_stall(&mut self, job: JobId) {
         self.census.stalled += 1;
         self.census.stalled_cores += u64::from(self.view.width(job));
     }
@@ -154,18 +161,23 @@ impl Engine<'_> {
         }
     }
 
-    /// The job's last running copy has failed.
-    pub(super) fn retry(&mut self, job: JobId) {
+    /// The job's last running copy has failed. It `held` these cores, if it may keep its place.
+    pub(super) fn retry(&mut self, job: JobId, held: Option<Held>) {
         // Plain attempts that saved nothing may have left no history.
         let unsaved = (self.rules.allows_plain && self.view.knowledge.saved(job) == Time::ZERO)
             .then(|| self.outcome.jobs[job.index()].attempts);
         let history = self.history(job);
         let before = std::mem::replace(&mut history.furthest, history.store.furthest());
         history.fruitless = if history.furthest > before { 0 } else { unsaved.unwrap_or(history.fruitless + 1) };
-        if history.fruitless < MAX_FRUITLESS_ATTEMPTS {
-            return self.requeue(job);
+        if history.fruitless < MAX_FRUITLESS_ATTEMPTS { self.start_again(job, held) } else { self.fail(job) }
+    }
+
+    /// In its place if it can, and otherwise through the queue.
+    pub(super) fn start_again(&mut self, job: JobId, held: Option<Held>) {
+        self.begin_stall(job);
+        if !held.is_some_and(|held| self.keep_place(job, held, true)) {
+            self.enqueue(job);
         }
-        self.fail(job);
     }
 
     /// The job's last running copy has reached its time limit. A chain goes on, as long as each link saves something.
@@ -206,7 +218,7 @@ impl Engine<'_> {
             self.census.parents[child.job.index()] -= 1;
             if !self.census.is_blocked(child.job) && self.is_open(child.job) {
                 self.census.blocked -= 1;
-                self.enqueue(child.job);
+                self.make_ready(child.job);
             }
         }
     }
@@ -221,6 +233,7 @@ impl Engine<'_> {
                 } else {
                     self.end_wait(job, self.outcome.jobs[job.index()].attempts > 0);
                     self.view.withdraw(job);
+                    self.replacement.iter_mut().for_each(|replacement| replacement.forget(job));
                 }
                 self.end_job(job, Status::Failed, &Lineage::default());
                 self.fail_descendants(job);

@@ -17,8 +17,10 @@ mod nodes;
 mod pacing;
 mod plain;
 mod progress;
+mod replacement;
 mod rules;
 mod sharing;
+mod spares;
 mod store;
 mod timers;
 
@@ -34,6 +36,7 @@ use limits::Effort;
 use manager::Management;
 use meter::Meter;
 use nodes::Nodes;
+use replacement::Replacement;
 use rules::Rules;
 use sharing::FileSystem;
 
@@ -98,6 +101,7 @@ struct Engine<'a> {
     scheduler: Box<dyn Scheduler>,
     management: Management,
     replication: Option<Replication>,
+    replacement: Option<Box<Replacement>>,
 
     now: Time,
     health: Health<'a>,
@@ -138,6 +142,7 @@ impl<'a> Engine<'a> {
         Engine {
             platform,
             workload,
+            replacement: Replacement::new(policies, &mut view),
             view,
             scheduler: policies.scheduler.build(&briefing),
             management: Management::new(*policies.manager.build(&briefing)),
@@ -218,8 +223,13 @@ impl<'a> Engine<'a> {
 
     #[inline]
     fn pass(&mut self, decisions: &mut Vec<Decision>) {
-        self.view.wake = Time::NEVER;
         self.view.knowledge.update_risks();
+        if self.replacement.is_some() { self.pass_with_replacements(decisions) } else { self.schedule(decisions) }
+    }
+
+    #[inline(always)]
+    fn schedule(&mut self, decisions: &mut Vec<Decision>) {
+        self.view.wake = Time::NEVER;
         self.scheduler.pass(&mut self.view);
         self.carry_out(decisions);
         if self.replication.is_some() {

@@ -139,6 +139,11 @@ impl Engine<'_> {
         }
         self.view.set_closed(node, Closure::Down, state.is_gone());
         self.view.set_closed(node, Closure::Drained, state.out[Cause::Drain as usize]);
+        if let Some(replacement) =
+            self.replacement.as_mut().filter(|_| state.is_gone() || state.out[Cause::Drain as usize])
+        {
+            replacement.spares.remove(node, &mut self.view);
+        }
     }
 
     /// Returns whether the node opened or closed to new work.

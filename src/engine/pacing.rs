@@ -18,9 +18,9 @@ impl Engine<'_> {
     pub(super) fn set_event(&mut self, slot: Slot) {
         self.end_turn(slot, false);
         let access = self.next_access(slot);
-        let commit = self.running.attempts[slot].watches.then(|| self.next_commit_to_watch(slot)).flatten();
+        let commit = self.next_commit_to_watch(slot);
         let attempt = &mut self.running.attempts[slot];
-        attempt.watches = commit.is_some();
+        attempt.watches &= commit.is_some();
         // A review waits for the end of a read or a write.
         attempt.review = attempt.review.map(|review| {
             let review = review.max(self.now);
@@ -52,13 +52,14 @@ impl Engine<'_> {
         }
     }
 
-    /// One on the local level stores no bytes, so it counts only where the next checkpoint depends on it.
     fn next_commit_to_watch(&self, slot: Slot) -> Option<Time> {
-        let progress = &self.running.attempts[slot].progress;
-        match self.workload.needs(self.view.booking(slot).job).points {
-            Some(_) => progress.next_commit(self.now),
-            None => progress.next_commit_in_repository(self.now),
+        let attempt = &self.running.attempts[slot];
+        let has_points = || self.workload.needs(self.view.booking(slot).job).points.is_some();
+        if attempt.grows || (attempt.watches && has_points()) {
+            return attempt.progress.next_commit(self.now);
         }
+        // One on the local level stores no bytes.
+        attempt.watches.then(|| attempt.progress.next_commit_in_repository(self.now))?
     }
 
     /// Returns whether the event was an attempt's end.
@@ -73,6 +74,9 @@ impl Engine<'_> {
         let has_committed = has_written || self.running.attempts[slot].pending == Pending::Commit;
         let job = self.view.booking(slot).job;
         self.enter_commits(slot);
+        if has_committed && self.running.attempts[slot].grows && self.grow(slot) {
+            return true;
+        }
         let is_reviewed = self.running.attempts[slot].review.is_some_and(|review| review <= self.now);
         if is_reviewed || (has_committed && self.workload.needs(job).points.is_some()) {
             self.carry_on(slot);

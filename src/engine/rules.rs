@@ -35,6 +35,7 @@ impl Rules {
         let needs_detail = checkpointing.bytes_per_core > 0
             || checkpointing.overlap > 0.0
             || checkpointing.local.is_some()
+            || policies.scheduler.get(&scheduler::SPARES) > 0
             || keep_attempts
             || learns
             || reviews

@@ -62,6 +62,13 @@ impl Knowledge<'_> {
         }
     }
 
+    /// What becomes of `speed` where `job` has only so many cores.
+    #[inline(always)]
+    pub fn at_width(&self, speed: f64, job: JobId, width: u32) -> f64 {
+        let whole = self.jobs.cores(job);
+        if width == whole { speed } else { speed * f64::from(width) / f64::from(whole) }
+    }
+
     #[inline(never)]
     fn slowest(&self, job: JobId, cores: &[Cores]) -> f64 {
         if self.jobs.needs(job).speeds.is_none() {
@@ -223,6 +230,7 @@ impl Knowledge<'_> {
             return booking.speed;
         }
         let pace = |node| self.jobs.speed_on(booking.job, node, self.platform).min(f64::MAX) * self.availability(node);
-        self.platform.each_node_under(&booking.cores).map(pace).fold(f64::MAX, f64::min)
+        let slowest = self.platform.each_node_under(&booking.cores).map(pace).fold(f64::MAX, f64::min);
+        self.at_width(slowest, booking.job, booking.width).min(f64::MAX)
     }
 }

@@ -173,6 +173,14 @@ impl Costs {
         self.sum(numbers, |cost| cost - self.overlapped(cost))
     }
 
+    /// What it costs to start again just after a checkpoint.
+    pub(crate) fn of_growing(&self) -> Time {
+        match self.local.filter(|_| self.has_two_levels) {
+            Some(local) => local.restart + self.overlapped(local.cost),
+            None => self.restart + self.overlapped(self.full),
+        }
+    }
+
     /// How long one holds it up on average, in seconds.
     pub(crate) fn mean(&self) -> f64 {
         let count = self.full_every.max(1);

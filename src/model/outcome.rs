@@ -119,6 +119,8 @@ pub enum Ending {
     Evicted,
     /// A job that may preempt it needed its nodes.
     Preempted,
+    /// It had fewer nodes than its job asked for, and ended at a checkpoint so that the job could have more.
+    Grown,
     /// It reached its time limit.
     TimedOut,
     /// The run ended while local load held it still.

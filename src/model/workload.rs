@@ -14,7 +14,7 @@ impl JobId {
     }
 }
 
-/// A rigid job: some cores for some time.
+/// Some cores for some time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Job {
     /// When it arrives.
@@ -55,6 +55,8 @@ pub struct Needs {
     pub time_limit: Time,
     /// Whether it then goes on from its last checkpoint instead, as the next link of a chain.
     pub is_chained: bool,
+    /// The fewest nodes on which it goes on, in proportion slower; 0 for a rigid job.
+    pub min_nodes: u32,
     /// The amounts of work at which it can checkpoint, ascending; `None` for anywhere.
     pub points: Option<Arc<[Time]>>,
     /// Its own speed on some nodes, sorted by node.
@@ -71,6 +73,7 @@ static USUAL: Needs = Needs {
     deadline: Time::NEVER,
     time_limit: Time::NEVER,
     is_chained: false,
+    min_nodes: 0,
     points: None,
     speeds: None,
     workflow: None,

@@ -97,7 +97,7 @@ fn attempts(run: &Replayed) -> Vec<Column> {
         whole("attempt", records().map(|record| record.number as usize)),
         whole("copy", records().map(|record| record.copy as usize)),
         Column::new("nodes".into(), records().map(|record| node_list(record, run.platform)).collect::<Vec<_>>()),
-        whole("cores", records().map(|record| run.workload.job(record.job).cores as usize)),
+        whole("cores", records().map(|record| record.cores.iter().map(ExactSizeIterator::len).sum())),
         seconds("start_s", records().map(|record| Some(record.start))),
         seconds("stop_s", records().map(|record| Some(record.stop))),
         seconds("end_s", records().map(|record| Some(record.end))),

@@ -6,8 +6,8 @@ mod plans;
 mod queues;
 mod slurm;
 
-use super::{Axis, Choice, Number, Param, View};
-use crate::model::{JobId, NodeId};
+use super::{Axis, Choice, Count, Number, Param, View};
+use crate::model::{JobId, NodeId, Platform};
 use queues::parts::{ORDER, OrderBy};
 use std::collections::BinaryHeap;
 
@@ -31,7 +31,7 @@ pub const AXIS: Axis<dyn Scheduler> = Axis {
         &queues::icos::SPEC,
         &slurm::SPEC,
     ],
-    shared: &[&MIN_CPU, &MIN_MEMORY],
+    shared: &[&MIN_CPU, &MIN_MEMORY, &SPARES],
 };
 
 const MIN_CPU: Param<Number> = Param {
@@ -42,6 +42,13 @@ const MIN_CPU: Param<Number> = Param {
 };
 
 const MIN_MEMORY: Param<Number> = Param { name: "min_memory", about: "The same for its memory", ..MIN_CPU };
+
+pub(crate) const SPARES: Param<Count> = Param {
+    name: "spares",
+    about: "Nodes kept idle for running jobs that lose one",
+    kind: Count(0, Platform::MAX_NODES),
+    default: "0",
+};
 
 /// The least shares of CPU and memory with which `scheduler` admits a node.
 pub(crate) fn admission(scheduler: &Choice<dyn Scheduler>) -> (f64, f64) {

@@ -1,5 +1,6 @@
 //! What a scheduler sees of the cluster and of the manager's knowledge, and the starts that it can ask for.
 
+mod allocation;
 mod placement;
 mod starts;
 

@@ -152,10 +152,15 @@ impl View<'_> {
     /// Fills in and enters a booking that holds its cores.
     #[inline(always)]
     fn book(&mut self, slot: Slot, job: JobId, extra: bool) {
+        self.book_at_width(slot, job, extra, self.width(job));
+    }
+
+    /// The same for one that may hold fewer cores than its job asked for.
+    #[inline(always)]
+    pub(super) fn book_at_width(&mut self, slot: Slot, job: JobId, extra: bool, width: u32) {
         let cores = &self.booking(slot).cores;
-        let width = self.width(job);
         let now = self.now();
-        let speed = self.knowledge.speed_on(job, cores);
+        let speed = self.knowledge.at_width(self.knowledge.speed_on(job, cores), job, width);
         let (interval, estimate) = self.knowledge.estimate_on(job, cores, speed, || self.fewest_nodes(job));
         let booking = self.cluster.booking_mut(slot);
         booking.job = job;

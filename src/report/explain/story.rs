@@ -100,6 +100,7 @@ impl Timeline<'_> {
             Ending::Cancelled => "was cancelled, as another copy had won,".into(),
             Ending::Evicted => "gave way to another job".into(),
             Ending::Preempted => "was preempted".into(),
+            Ending::Grown => "stopped to take more nodes".into(),
             Ending::TimedOut => "was killed at its time limit".into(),
             Ending::Stalled => "stood still until the run ended".into(),
         };
