@@ -3,7 +3,7 @@
 use super::distribution::Drawn;
 use super::fields::Fields;
 use super::keys::Key;
-use super::keys::scalars::{Cores, Count, JobCount, Size, Span, Text, Word};
+use super::keys::scalars::{Cores, Count, JobCount, Nodes, Size, Span, Text, Word};
 use crate::error::{Error, Result};
 use crate::model::{Platform, Request, Time, Workload};
 use crate::scenario::{Distribution, Generator, Shape, Sizes};
@@ -48,6 +48,8 @@ struct JobKeys {
     gpus: Key<Count<0, { Platform::MAX_CORES }>>,
     /// For a job of `cores`
     memory: Key<Size>,
+    /// The fewest nodes on which a job goes on, in proportion slower
+    min_nodes: Key<Nodes>,
     /// What a job loads before it starts
     input_bytes: Drawn<Size>,
     /// What it sends back at its end
@@ -94,6 +96,7 @@ pub fn read(fields: &mut Fields, keys: &GeneratorKeys, given: Option<&Workload>)
         max_cores: 1,
         sizes: Sizes { input: Distribution::ZERO, output: Distribution::ZERO, state: Distribution::ZERO, edge },
         deadline: None,
+        min_nodes: 0,
         request: Request::default(),
         shape,
     };
@@ -124,6 +127,7 @@ pub fn read(fields: &mut Fields, keys: &GeneratorKeys, given: Option<&Workload>)
     generator.sizes.input = size(fields, &job.input_bytes)?;
     generator.sizes.output = size(fields, &job.output_bytes)?;
     generator.sizes.state = size(fields, &job.state_bytes)?;
+    generator.min_nodes = fields.get(&job.min_nodes).unwrap_or(0);
     generator.deadline = fields.get(&job.deadline);
     Ok(generator)
 }

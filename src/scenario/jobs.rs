@@ -42,6 +42,8 @@ pub struct Generator {
     pub sizes: Sizes,
     /// After the submit.
     pub deadline: Option<Time>,
+    /// 0 for rigid jobs.
+    pub min_nodes: u32,
 }
 
 /// In bytes.
@@ -205,7 +207,7 @@ impl Generator {
         let mut draft = self.given.clone().unwrap_or_else(|| Draft { jobs: self.jobs(streams), ..Draft::default() });
         let Sizes { input, output, state, edge } = &self.sizes;
         let mut bytes = |size: &Distribution| size.sample(&mut streams.bytes).round() as u64;
-        if [input, output, state] != [&Distribution::ZERO; 3] || self.deadline.is_some() {
+        if [input, output, state] != [&Distribution::ZERO; 3] || self.deadline.is_some() || self.min_nodes > 0 {
             for row in 0..draft.jobs.len() {
                 let deadline = draft.jobs[row].submit + self.deadline.unwrap_or(Time::NEVER);
                 let needs = draft.needs_mut(row);
@@ -213,6 +215,7 @@ impl Generator {
                 needs.output_bytes = bytes(output);
                 needs.state_bytes = bytes(state);
                 needs.deadline = deadline;
+                needs.min_nodes = self.min_nodes;
             }
         }
         if self.request != Request::default() {

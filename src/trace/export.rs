@@ -86,6 +86,7 @@ pub fn jobs(file: &JobsFile) -> Vec<Column> {
     columns.add("input_bytes", needs().map(|needs| stated(needs.input_bytes)));
     columns.add("output_bytes", needs().map(|needs| stated(needs.output_bytes)));
     columns.add("state_bytes", needs().map(|needs| stated(needs.state_bytes)));
+    columns.add("min_nodes", needs().map(|needs| Some(needs.min_nodes).filter(|&nodes| nodes > 0)));
     columns.add("replicate", needs().map(|needs| (!needs.replicate).then_some(false)));
     columns.times(
         "deadline",

@@ -76,7 +76,7 @@ impl Dice {
 
     fn policies(&mut self, nodes: u32) -> Policies {
         let name = self.pick(scheduler::AXIS.policies).name;
-        let mut args = vec![("min_cpu", self.pick(&["0", "0", "0.4"]))];
+        let mut args = vec![("min_cpu", self.pick(&["0", "0", "0.4"])), ("spares", self.pick(&["0", "0", "1", "2"]))];
         match name {
             "fcfs" | "easy" | "conservative" | "random" => {
                 args.push(("order", self.pick(&["submit", "shortest", "b-level", "level", "stack", "fair-share"])))
@@ -135,6 +135,7 @@ impl Dice {
                     input_bytes: self.below(4).into(),
                     output_bytes: self.below(4).into(),
                     state_bytes: self.below(4).into(),
+                    min_nodes: self.below(3),
                     replicate: !self.one_in(4),
                     points: self.one_in(3).then(|| [0, 3, 4, 11, 20].map(Time::from_micros).into()),
                     speeds: self
@@ -282,6 +283,10 @@ impl Case {
         attempt.cores.iter().cloned().flatten().map(|core| self.platform.node_of(core)).collect()
     }
 
+    fn is_shrunk(&self, attempt: &AttemptRecord) -> bool {
+        (self.nodes(attempt).len() as u32) < self.workload.job(attempt.job).cores
+    }
+
     fn is_down(&self, node: NodeId, time: Time) -> bool {
         self.outages.iter().any(|outage| {
             outage.node == node && outage.cause != Cause::Drain && (outage.start..outage.end).contains(&time)
@@ -290,10 +295,15 @@ impl Case {
 
     fn check_cores(&self, outcome: &Outcome) {
         for (index, attempt) in outcome.attempts.iter().enumerate() {
-            assert_eq!(self.nodes(attempt).len() as u32, self.workload.job(attempt.job).cores);
+            let job = self.workload.job(attempt.job);
+            let is_shrunk = self.is_shrunk(attempt);
+            assert!(
+                self.nodes(attempt).len() as u32 == job.cores
+                    || (is_shrunk && self.workload.needs(attempt.job).min_nodes > 0)
+            );
             let (mut nodes, stated) = (self.nodes(attempt), self.workload.job(attempt.job).nodes);
             nodes.dedup();
-            assert!(stated == 0 || nodes.len() == stated as usize);
+            assert!(stated == 0 || nodes.len() == stated as usize || (is_shrunk && nodes.len() < stated as usize));
             for other in
                 outcome.attempts[..index].iter().filter(|other| other.start < attempt.end && attempt.start < other.end)
             {
@@ -330,7 +340,8 @@ impl Case {
         let gpus = if self.platform.gpu_count() > 0 { request.gpus } else { 0 };
         let mut nodes = self.nodes(attempt);
         nodes.dedup();
-        let count = nodes.len() as u32;
+        // A job that has shrunk holds at least this much.
+        let count = if self.is_shrunk(attempt) { self.workload.job(attempt.job).cores } else { nodes.len() as u32 };
         let holding = |(place, node)| (node, (gpus + count - 1 - place) / count, request.memory / u64::from(count));
         (0..).zip(nodes).map(holding).collect()
     }
@@ -414,6 +425,7 @@ impl Case {
         );
         if self.platform.speeds() == (1.0, 1.0)
             && self.load.is_empty()
+            && outcome.attempts.iter().all(|attempt| !self.is_shrunk(attempt))
             && self.workload.ids().all(|job| self.workload.needs(job).speeds.is_none())
         {
             let completed =

@@ -22,6 +22,7 @@ pub const SCHEMA: Schema = Schema {
         Field::number("estimate", &["requested_time", "time_limit", "timelimit"]),
         Field::number("priority", &[]),
         Field::number("nodes", &["nnodes", "num_nodes"]),
+        Field::number("min_nodes", &["minnodes"]).unguarded(),
         Field::number("gpus", &["ngpus", "num_gpus"]).unguarded(),
         Field::number("memory", &["mem"]).unguarded(),
         Field::text("exclusive", &[]).unguarded(),

@@ -13,6 +13,7 @@ pub fn read(table: &Table, draft: &mut Draft, dated: bool) -> Result<()> {
     fill(draft, bytes("input_bytes")?, |needs| &mut needs.input_bytes);
     fill(draft, bytes("output_bytes")?, |needs| &mut needs.output_bytes);
     fill(draft, bytes("state_bytes")?, |needs| &mut needs.state_bytes);
+    fill(draft, table.numbers("min_nodes", |nodes| units::count(nodes, 0, u32::MAX))?, |needs| &mut needs.min_nodes);
     fill(draft, table.parsed("replicate", units::flag)?, |needs| &mut needs.replicate);
 
     let deadlines = table.instants("deadline")?;
