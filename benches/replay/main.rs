@@ -38,6 +38,7 @@ fn main() -> Result<()> {
     wants("logs").then(|| bench.logs()).transpose()?;
     wants("sacct").then(|| bench.sacct()).transpose()?;
     wants("site").then(|| bench.site()).transpose()?;
+    wants("training").then(|| bench.training()).transpose()?;
     wants("policies").then(|| bench.policies()).transpose()?;
     wants("scale").then(|| bench.scale()).transpose()?;
     wants("memory").then(|| bench.memory()).transpose()?;
@@ -159,6 +160,27 @@ impl Bench<'_> {
         at_most("  under the site's own rules", usual / self.floor, "x floor", 1000.0);
         let faster = twin("slurm = { bf_interval = 3, sched_interval = 6 }")?;
         show("  with timers ten times as fast", faster / usual, "x the usual", "");
+        Ok(())
+    }
+
+    /// One job on nearly all of a large machine.
+    fn training(&self) -> Result<()> {
+        const JOB: &str = "platform.nodes = 4360\nworkload = { jobs = 1, cores = 4096, runtime = '256d' }
+            failures.uptime = { distribution = 'exponential', mean = '100d' }\nfailures.downtime = '8h'
+            checkpointing = { cost = '1m', local = { cost = '2s', survives = 0.85 } }";
+        let per_failure = |policies: &str| -> Result<f64> {
+            let (time, metrics) = replay(&plan(&format!("{JOB}\n[policies]\n{policies}"), self.folder, 4)?, 1)?;
+            let failures = Metric::MAKESPAN.of(&metrics).ok_or("no makespan")? / 86_400.0 * 4360.0 / 100.0;
+            Ok(time / 4.0 / failures / self.floor)
+        };
+        show(
+            "256 days on 4,096 nodes, a failure",
+            per_failure("scheduler = 'easy'\ncheckpoint = 'daly'")?,
+            "x floor",
+            "",
+        );
+        let levers = "scheduler = { name = 'easy', spares = 64 }\ncheckpoint = 'two-level'\nhealth = 'quarantine'";
+        at_most("  with spares, two levels and quarantine", per_failure(levers)?, "x floor", 100.0);
         Ok(())
     }
 

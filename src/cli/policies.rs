@@ -1,7 +1,7 @@
 //! `gridreplay policies`
 
 use super::layout::paragraph;
-use crate::policy::{Axis, Param, checkpoint, manager, replication, scheduler, storage};
+use crate::policy::{Axis, Param, checkpoint, health, manager, replication, scheduler, storage};
 
 /// List every policy, with its parameters and source
 #[derive(clap::Args)]
@@ -18,6 +18,7 @@ pub fn run(args: &Args) -> String {
         describe(&storage::AXIS, args),
         describe(&replication::AXIS, args),
         describe(&manager::AXIS, args),
+        describe(&health::AXIS, args),
     ]
     .join("\n")
 }

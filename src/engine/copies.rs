@@ -1,7 +1,6 @@
 //! Extra copies of running jobs. They take only cores that main copies leave idle.
 
 use super::Engine;
-use super::pacing::Pending;
 use crate::cluster::Slot;
 use crate::model::{JobId, NodeId, Time};
 use crate::policy::replication::Copies;
@@ -137,10 +136,15 @@ impl Engine<'_> {
         let job = self.view.booking(slot).job;
         self.replication.iter_mut().for_each(|replication| replication.forget(job));
         let copies = self.census.histories.get(&job).map(|history| history.copies.clone()).unwrap_or_default();
+        // A copy may end with a write that overlapped the last of its computing.
+        for &copy in &copies {
+            if self.turn_is_due(copy) {
+                self.end_turn(copy, true);
+            }
+        }
         let finishes = |&copy: &Slot| {
-            copy == slot
-                || (self.running.attempts[copy].pending == Pending::End
-                    && self.running.events.get(copy) == Some(self.now))
+            let attempt = &self.running.attempts[copy];
+            attempt.stop.is_none() && attempt.turn.is_none() && attempt.progress.end() == Some(self.now)
         };
         let winner = copies.iter().copied().find(finishes).unwrap_or(slot);
         self.running.events.cancel(winner);

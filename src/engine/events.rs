@@ -73,6 +73,7 @@ impl Engine<'_> {
         let had_jobs = self.view.cluster.running() > 0;
         let seen_before = self.health.seen + self.load.seen;
         let needs_pass = Event::ORDER.into_iter().fold(false, |needs_pass, event| self.handle(event) | needs_pass);
+        self.begin_quarantines();
         if had_jobs {
             self.effort.disturbances += self.health.seen + self.load.seen - seen_before;
         }

@@ -1,7 +1,11 @@
 //! What is really down: outages as a sequence of beginnings and ends.
 
 use super::timers::Timers;
-use crate::model::{Cause, NodeId, Outage, Time};
+use crate::model::{Cause, Cure, NodeId, Outage, Purpose, Scenario, Time, Trial};
+use std::collections::BTreeMap;
+use std::iter::Peekable;
+
+type Outages<'a> = Peekable<Box<dyn Iterator<Item = Outage> + 'a>>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Change {
@@ -11,8 +15,12 @@ pub struct Change {
 }
 
 pub struct Health<'a> {
-    outages: Box<dyn Iterator<Item = Outage> + 'a>,
-    upcoming: Option<Outage>,
+    outages: Outages<'a>,
+    defects: Outages<'a>,
+    cure: Option<Cure>,
+    trial: Trial,
+    /// When nodes were cured.
+    pub cures: BTreeMap<NodeId, Time>,
     /// For each cause, the end of each outage in progress.
     ends: [Timers; 3],
     next: Time,
@@ -25,10 +33,24 @@ pub struct Health<'a> {
 const SERVICES: u32 = 3;
 
 impl<'a> Health<'a> {
-    pub fn new(mut outages: Box<dyn Iterator<Item = Outage> + 'a>) -> Self {
-        let upcoming = outages.next();
-        let next = upcoming.map_or(Time::NEVER, |outage| outage.start);
-        Health { outages, upcoming, ends: Cause::ALL.map(|_| Timers::new()), next, starting: Vec::new(), seen: 0 }
+    /// Takes the scenario's outages.
+    pub fn new(scenario: &mut Scenario<'a>) -> Self {
+        let take = |outages: &mut Box<dyn Iterator<Item = Outage> + 'a>| {
+            std::mem::replace(outages, Box::new(std::iter::empty())).peekable()
+        };
+        let mut health = Health {
+            outages: take(&mut scenario.outages),
+            defects: take(&mut scenario.defects),
+            cure: scenario.cure,
+            trial: scenario.trial,
+            cures: BTreeMap::new(),
+            ends: Cause::ALL.map(|_| Timers::new()),
+            next: Time::NEVER,
+            starting: Vec::new(),
+            seen: 0,
+        };
+        health.find_next();
+        health
     }
 
     #[inline]
@@ -38,9 +60,10 @@ impl<'a> Health<'a> {
 
     /// Appends the changes at `now`: ends, then beginnings, then the ends of outages of no length.
     pub fn changes(&mut self, now: Time, changes: &mut Vec<Change>) {
-        while let Some(outage) = self.upcoming.filter(|outage| outage.start <= now) {
-            self.upcoming = self.outages.next();
-            self.seen += 1;
+        while let Some(outage) = self.take_begun(now) {
+            if outage.cause == Cause::Failure {
+                self.try_cure(outage);
+            }
             // One that touches an outage in progress prolongs it, so this comes before the ends.
             if (outage.end > now || outage.start == now) && !self.prolongs(outage) {
                 self.starting.push(outage);
@@ -55,11 +78,47 @@ impl<'a> Health<'a> {
             }
         }
         self.end(now, changes);
-        self.next = self
-            .ends
-            .iter()
-            .map(Timers::next)
-            .fold(self.upcoming.map_or(Time::NEVER, |outage| outage.start), Time::min);
+        self.find_next();
+    }
+
+    /// Adds a drain that begins now. Gives the change, unless its node is drained already.
+    pub fn take_out(&mut self, drain: Outage) -> Option<Change> {
+        self.try_cure(drain);
+        let is_new = !self.prolongs(drain);
+        if is_new {
+            self.ends[drain.cause as usize].set(timer(drain.node), drain.end);
+        }
+        self.find_next();
+        is_new.then_some(Change { node: drain.node, cause: drain.cause, begins: true })
+    }
+
+    #[inline]
+    fn take_begun(&mut self, now: Time) -> Option<Outage> {
+        loop {
+            let ordinary = self.outages.next_if(|outage| outage.start <= now);
+            let outage = ordinary.or_else(|| self.defects.next_if(|outage| outage.start <= now))?;
+            self.seen += 1;
+            if ordinary.is_some() || !self.cures.contains_key(&outage.node) {
+                return Some(outage);
+            }
+        }
+    }
+
+    /// The node is out from the outage's start, so it is as well cured then as at its end.
+    #[inline]
+    fn try_cure(&mut self, Outage { node, start, end, .. }: Outage) {
+        let is_cured =
+            |cure: Cure| end - start >= cure.after && self.trial.befalls(Purpose::Cure, node, start, cure.chance);
+        if self.cure.is_some_and(is_cured) {
+            self.cures.entry(node).or_insert(start);
+        }
+    }
+
+    #[inline]
+    fn find_next(&mut self) {
+        let [outage, defect] =
+            [&mut self.outages, &mut self.defects].map(|each| each.peek().map_or(Time::NEVER, |outage| outage.start));
+        self.next = self.ends.iter().map(Timers::next).fold(outage.min(defect), Time::min);
     }
 
     fn prolongs(&mut self, outage: Outage) -> bool {

@@ -17,6 +17,7 @@ mod nodes;
 mod pacing;
 mod plain;
 mod progress;
+mod quarantine;
 mod replacement;
 mod rules;
 mod sharing;
@@ -131,6 +132,7 @@ impl<'a> Engine<'a> {
             scenario.checkpointing = scenario.checkpointing.at_best();
         }
         let first_load = scenario.load.next();
+        let health = Health::new(&mut scenario);
         let rules = Rules::new(&scenario, policies, first_load.is_some());
         let briefing = Briefing::of(&scenario);
         let mut view = View::new(&scenario, policies, &rules.storage);
@@ -150,10 +152,10 @@ impl<'a> Engine<'a> {
                 .any(Flag::Replicates)
                 .then(|| Replication::new(policies.replication.build(&briefing))),
             now: workload.first_submit(),
-            health: Health::new(scenario.outages),
+            health,
             load: LocalLoad { next: first_load, changes: scenario.load, seen: 0, is_deferred: false },
             census: Census::new(workload),
-            nodes: Nodes::new(platform),
+            nodes: Nodes::new(platform, *policies.health.build(&briefing)),
             running: Running::new(FileSystem::new(&rules.checkpointing).filter(|_| !policies.is_bound())),
             rules,
             effort: Effort::default(),
@@ -289,7 +291,11 @@ impl<'a> Engine<'a> {
             .count();
         let is_balanced = unfinished == self.census.open;
         self.write_off_unfinished();
-        let Engine { view, mut outcome, platform, .. } = self;
+        let Engine { view, mut outcome, platform, workload, health, .. } = self;
+        let end = workload.first_submit() + outcome.makespan;
+        outcome.quarantines.retain(|quarantine| quarantine.start < end);
+        outcome.quarantines.iter_mut().for_each(|quarantine| quarantine.end = quarantine.end.min(end));
+        outcome.cures = health.cures;
         outcome.counts.network = view.knowledge.network_time();
         outcome.counts.replans = view.replans;
         outcome.faults = view.knowledge.faults;

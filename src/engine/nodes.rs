@@ -2,9 +2,11 @@
 
 use super::Engine;
 use super::health::Change;
+use super::quarantine::Watch;
 use super::timers::Timers;
 use crate::cluster::Closure;
 use crate::model::{Cause, Ending, LoadChange, Node, NodeId, Platform, Time};
+use crate::policy::Quarantine;
 
 /// A link with no bandwidth left would hold a transfer for ever, as one keeps its first rate.
 const LEAST_NETWORK_SHARE: f64 = 0.01;
@@ -43,10 +45,11 @@ pub struct Nodes {
     pub notices: Timers,
     /// Room for one instant's changes, kept to save allocating it.
     pub changes: Vec<Change>,
+    pub watch: Option<Box<Watch>>,
 }
 
 impl Nodes {
-    pub fn new(platform: &Platform) -> Nodes {
+    pub fn new(platform: &Platform, quarantine: Option<Quarantine>) -> Nodes {
         let states = vec![State::default(); platform.node_count() as usize];
         Nodes {
             states,
@@ -56,6 +59,7 @@ impl Nodes {
             winding_down: Vec::new(),
             notices: Timers::new(),
             changes: Vec::new(),
+            watch: quarantine.map(Watch::new),
         }
     }
 
@@ -122,6 +126,7 @@ impl Engine<'_> {
         }
         if !self.nodes.states[node.index()].out[Cause::Leave as usize] {
             self.view.knowledge.note_failure(node);
+            self.nodes.watch.iter_mut().for_each(|watch| watch.note_failure(node, self.now));
         }
         self.set_state(node, State { silent: false, ..self.nodes.states[node.index()] });
     }

@@ -70,6 +70,8 @@ pub struct Progress {
     /// The computing since the last checkpoint began, and the next if it was being written.
     unsaved: Time,
     write: Option<Write>,
+    /// The computing and writing since the last commit.
+    uncommitted: Time,
     speed: f64,
     /// All the computing that is left, that before the next checkpoint, and how many checkpoints there are.
     computing: Time,
@@ -96,15 +98,21 @@ impl Progress {
             last => self.begun(last).computing + moved_since(last),
         };
         let next = spent.commits + 1;
-        let is_writing = written > Time::ZERO || (next == 1 && self.write.is_some());
-        self.write = is_writing.then(|| self.begun(next).plus(written, moved_since(next), self.speed));
+        let write = self.is_writing(now).then(|| self.begun(next).plus(written, moved_since(next), self.speed));
+        let saved = self.last_commit(now).filter(|_| self.task.costs.overlap > 0.0).map(|commit| commit.work);
+        self.uncommitted = self.since_commit(now);
         self.unsaved = unsaved;
+        self.write = write;
         let task = &mut self.task;
         task.done = if spent.computing >= self.computing {
             task.work
         } else {
             task.work.min(task.done + moved.times(self.speed))
         };
+        // Computing that rounds to no work must not bring the same checkpoint round again.
+        if saved == Some(task.done) {
+            self.unsaved = Time::ZERO;
+        }
         task.wait -= spent.waiting;
         task.restart -= spent.restarting;
         task.output -= spent.sending;
@@ -116,31 +124,28 @@ impl Progress {
 
     /// The read or write that is in progress `now` takes `delay` longer.
     pub fn delay(&mut self, now: Time, delay: Time, access: &Access, points: Option<&[Time]>) {
-        let overlaps = access.writes && self.task.costs.overlap > 0.0 && delay > Time::ZERO;
-        if overlaps {
-            let reached = (now - delay).min(access.span.end - Time::TICK).max(self.at);
-            self.carry_on(reached, self.speed, self.task.interval, points);
+        let reached = (now - delay).min(access.span.end - Time::TICK).max(self.at);
+        let overlaps = access.writes && self.task.costs.overlap > 0.0 && delay > Time::ZERO && self.is_writing(reached);
+        if overlaps && self.speed > 0.0 {
+            self.compute_beside(reached, self.task.costs.overlapped(delay), points);
         }
         self.at += delay;
         *(if access.writes { &mut self.past.writing } else { &mut self.past.restarting }) += delay;
-        if let Some(write) = self.write.filter(|_| overlaps && self.speed > 0.0) {
-            self.compute_beside(write, self.task.costs.overlapped(delay).min(self.computing));
-            self.plan(self.speed, points);
-        }
     }
 
-    /// So much of the time that was booked as writing went on `computing`.
-    fn compute_beside(&mut self, write: Write, computing: Time) {
-        let task = &mut self.task;
-        task.done = if computing == self.computing {
-            task.work
-        } else {
-            task.work.min(task.done + computing.times(self.speed))
-        };
+    /// At `now`, in a write, it gets up to so much further `computing` done in time that is booked as writing.
+    fn compute_beside(&mut self, now: Time, computing: Time, points: Option<&[Time]>) {
+        // Worked out anew from the work that is done, this could round back to where it was.
+        let left = self.computing - self.since(now).computing;
+        self.carry_on(now, self.speed, self.task.interval, points);
+        let computing = computing.min(left);
+        self.computing = left - computing;
+        self.task.done = self.task.work.min(self.task.done + computing.times(self.speed));
         self.past.writing -= computing;
         self.past.computing += computing;
         self.unsaved += computing;
-        self.write = Some(write.plus(Time::ZERO, computing, self.speed));
+        self.write = self.write.map(|write| write.plus(Time::ZERO, computing, self.speed));
+        self.plan_checkpoints(points);
     }
 
     /// The same attempt, had it begun its only checkpoint at `start` and got no further; `None` unless
@@ -233,9 +238,8 @@ impl Progress {
     /// The computing and writing since its last commit.
     pub fn since_commit(&self, now: Time) -> Time {
         let spent = self.since(now);
-        let Write { written, computing, .. } = self.begun(1);
         match spent.commits {
-            0 => self.unsaved + written - computing + spent.computing + spent.writing,
+            0 => self.uncommitted + spent.computing + spent.writing,
             commits => spent.computing + spent.writing - self.until_commit(commits),
         }
     }
@@ -257,8 +261,15 @@ impl Progress {
 
     #[inline]
     fn plan(&mut self, speed: f64, points: Option<&[Time]>) {
-        let Task { done, work, interval, .. } = self.task;
-        (self.speed, self.computing) = (speed, (work - done).at_speed(speed));
+        self.speed = speed;
+        self.computing = (self.task.work - self.task.done).at_speed(speed);
+        self.plan_checkpoints(points);
+    }
+
+    #[inline]
+    fn plan_checkpoints(&mut self, points: Option<&[Time]>) {
+        let Task { done, interval, .. } = self.task;
+        let speed = self.speed;
         let due = (interval - self.unsaved).max(Time::ZERO);
         self.first = match points {
             _ if self.write.is_some() => Time::ZERO,
@@ -314,6 +325,11 @@ impl Progress {
         let sending = if is_next { Time::ZERO } else { (running - self.length()).max(Time::ZERO) };
         let writing = running - computing - sending;
         (Spent { waiting, restarting, computing, writing, sending, commits }, written)
+    }
+
+    fn is_writing(&self, now: Time) -> bool {
+        let (spent, written) = self.position(now);
+        written > Time::ZERO || (spent.commits == 0 && self.write.is_some())
     }
 
     /// From its restart to its output.

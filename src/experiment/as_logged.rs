@@ -64,7 +64,9 @@ impl Setting {
         let are_jobs_real = jobs.jitter == 0.0 && jobs.estimate_factor.is_none() && !jobs.kills_overruns;
         let are_failures_real = self.world.outages.iter().all(|source| matches!(source, Outages::Recorded(_)))
             && ["failures.kind", "failures.reason", "failures.except"].iter().all(|key| self.value(key).is_none())
-            && self.value("failures.rate_scale").and_then(Cell::number).is_none_or(|scale| scale == 1.0);
+            && ["failures.rate_scale", "failures.repair_scale"]
+                .iter()
+                .all(|key| self.value(key).and_then(Cell::number).is_none_or(|scale| scale == 1.0));
         self.world.platform.site.as_ref().is_some_and(|site| site.is_real)
             && self.has_record()
             && are_jobs_real

@@ -3,8 +3,9 @@
 use super::plan::varied;
 use super::settings::Setting;
 use crate::policy::checkpoint::TWO_LEVEL;
-use crate::policy::scheduler::SLURM;
+use crate::policy::scheduler::{SLURM, SPARES};
 use crate::policy::{AxisId, Flag, Policies};
+use crate::text::counted;
 
 pub fn of(settings: &[Setting], policies: &[Policies]) -> Vec<String> {
     let mut cautions = Vec::new();
@@ -21,6 +22,20 @@ pub fn of(settings: &[Setting], policies: &[Policies]) -> Vec<String> {
     if let Some(name) = policies.iter().map(|each| each.scheduler.name()).find(|&name| has_site && name != SLURM) {
         cautions.push(format!(
             "only `slurm` keeps to the site's limits, priorities, preemption and reservations; `{name}` may gain just by ignoring them"
+        ));
+    }
+    let spares = policies.iter().map(|each| each.scheduler.get(&SPARES)).max().unwrap_or(0);
+    let left = |setting: &Setting| {
+        let platform = &setting.world.platform;
+        platform
+            .node_count()
+            .saturating_sub(setting.widest_job.div_ceil(platform.widest_node()).max(setting.most_nodes))
+    };
+    if let Some(left) = settings.iter().map(left).min().filter(|&left| left < spares) {
+        cautions.push(format!(
+            "the widest job leaves {} for {}, and runs with what it leaves; spares come out of `platform.nodes`",
+            counted(left, "node"),
+            counted(spares, "spare")
         ));
     }
     let has_local = settings.iter().any(|setting| setting.world.checkpointing.local.is_some());

@@ -51,7 +51,7 @@ pub struct FailureLog {
 pub struct Cut {
     log: LogChoice,
     window: Range<Time>,
-    rate_scale_bits: u64,
+    scale_bits: [u64; 2],
 }
 
 /// `None` if no file is named.
@@ -86,15 +86,24 @@ pub fn read(
 }
 
 impl FailureLog {
-    /// Its `window`, in which failures come `rate_scale` times as often.
-    pub fn recording(&self, window: Range<Time>, rate_scale: f64, inputs: &mut Inputs) -> Arc<Recording> {
-        let cut = Cut { log: self.choice.clone(), window: window.clone(), rate_scale_bits: rate_scale.to_bits() };
+    /// Its `window`, in which failures come `rate_scale` times as often, and take `repair_scale` times as long.
+    pub fn recording(
+        &self,
+        window: Range<Time>,
+        rate_scale: f64,
+        repair_scale: f64,
+        inputs: &mut Inputs,
+    ) -> Arc<Recording> {
+        let scale_bits = [rate_scale, repair_scale].map(f64::to_bits);
+        let cut = Cut { log: self.choice.clone(), window: window.clone(), scale_bits };
         let record = || {
+            let repaired = (repair_scale != 1.0).then(|| self.trace.with_repairs_scaled(repair_scale));
+            let trace = repaired.as_ref().unwrap_or(&self.trace);
             if rate_scale == 1.0 {
-                return Recording::new(&self.trace, window);
+                return Recording::new(trace, window);
             }
             let length = (window.end - window.start).at_speed(rate_scale).max(Time::TICK);
-            Recording::new(&self.trace.scaled(window.start, rate_scale), window.start..window.start + length)
+            Recording::new(&trace.scaled(window.start, rate_scale), window.start..window.start + length)
         };
         inputs.recordings.entry(cut).or_insert_with(|| Arc::new(record())).clone()
     }

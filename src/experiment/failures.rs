@@ -1,17 +1,18 @@
 //! `[failures]`: of nodes, from a file or synthetic; of racks; and of the manager and the repository.
 
+use super::bad_nodes::{self, BadKeys};
 use super::demand::Demand;
 use super::distribution::Drawn;
 use super::fields::Fields;
 use super::inputs::Inputs;
-use super::keys::scalars::{RateScale, Span};
+use super::keys::scalars::{Factor, RateScale, Span};
 use super::keys::{Key, Slot};
 use super::notes::{Notes, Topic};
 use super::recorded::{self, RecordedKeys};
 use super::renewal;
 use super::synthetic::{self, SyntheticKeys};
 use crate::error::{Error, Result};
-use crate::model::{NodeId, Platform, Time};
+use crate::model::{Cure, NodeId, Platform, Time};
 use crate::scenario::{Outages, Playback, RateGroup, Reliability, Renewal, Victims};
 use crate::text::{counted, rounded};
 use schemars::JsonSchema;
@@ -24,14 +25,24 @@ pub struct FailureKeys {
     recorded: RecordedKeys,
     #[schemars(flatten)]
     synthetic: SyntheticKeys,
-    /// Failures come this many times as often, and last as long
-    rate_scale: Key<RateScale>,
+    #[schemars(flatten)]
+    scales: ScaleKeys,
+    /// A share of the nodes that fail more often
+    bad: Slot<BadKeys>,
     /// Failures of each whole rack
     rack: Slot<CycleKeys>,
     /// Failures of the manager
     manager: Slot<CycleKeys>,
     /// Failures of the checkpoint repository
     repository: Slot<CycleKeys>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ScaleKeys {
+    /// Failures come this many times as often, and last as long
+    pub rate_scale: Key<RateScale>,
+    /// Repairs take this many times as long
+    pub repair_scale: Key<Factor>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,6 +62,7 @@ impl CycleKeys {
 /// What fails, and a node's mean time between failures.
 pub struct Risk {
     pub outages: Vec<Outages>,
+    pub cure: Option<Cure>,
     pub mtbf: Option<Time>,
     /// By node: its failure rate over the rate that `mtbf` gives. Empty where all are alike.
     pub relative_rates: Arc<[f64]>,
@@ -87,12 +99,21 @@ pub fn read(
 
     let of_racks: f64 = rates.iter().filter_map(|rate| rate.mtbf).map(|mtbf| 1.0 / mtbf.secs()).sum();
 
-    let from_file = recorded::read(fields, &keys.recorded, &keys.rate_scale, platform, demand, inputs)?;
+    let from_file = recorded::read(fields, &keys.recorded, &keys.scales, platform, demand, inputs)?;
     let is_synthetic = from_file.is_none();
     let of_nodes = match from_file {
-        None => synthetic::read(fields, &keys.synthetic, &keys.rate_scale, platform, demand, inputs)?,
+        None => synthetic::read(fields, &keys.synthetic, &keys.scales, platform, demand, inputs)?,
         from_file => from_file,
     };
+    let mut cure = None;
+    if let Some((Outages::Renewal(ordinary), _)) = &of_nodes
+        && let Some(bad) = fields.table(&keys.bad)
+    {
+        let defects = bad_nodes::read(fields, bad, ordinary, platform, demand, &mut inputs.notes)?;
+        rates.push(defects.reliability);
+        outages.push(Outages::Renewal(defects.renewal));
+        cure = defects.cure;
+    }
     fields.finish(match of_nodes {
         Some(_) => "to these failures",
         None => "without a `file`, an `uptime` or a `share`, or a table of its own",
@@ -116,7 +137,7 @@ pub fn read(
     let combined = |a: Time, b: Time| Time::from_secs(1.0 / (1.0 / a.secs() + 1.0 / b.secs())).max(Time::TICK);
     let mtbf = rates.iter().filter_map(|rate| rate.mtbf).reduce(combined);
     let rack_share = mtbf.map_or(0.0, |mtbf| (of_racks * mtbf.secs()).min(1.0));
-    let risk = Risk { outages, mtbf, relative_rates, rack_share };
+    let risk = Risk { outages, cure, mtbf, relative_rates, rack_share };
     describe(&risk, rates.iter().map(|rate| rate.down).sum(), is_synthetic, platform, &mut inputs.notes);
     Ok(risk)
 }

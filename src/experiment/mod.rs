@@ -1,6 +1,7 @@
 //! The experiment file, checked and expanded into an ordered plan of runs.
 
 mod as_logged;
+mod bad_nodes;
 mod cautions;
 mod cell;
 mod checkpointing;

@@ -10,7 +10,7 @@ use super::settings::{self, Setting};
 use super::top_level::TopLevel;
 use super::{cautions, site};
 use crate::error::{Error, Result};
-use crate::model::{METRICS, Metric, Owner, Trial};
+use crate::model::{METRICS, Metric, Owner, Scope, Trial};
 use crate::policy::{AxisId, Flag, PLACEMENT, Policies, combination_name};
 use crate::text::grouped;
 use std::collections::BTreeSet;
@@ -216,11 +216,20 @@ impl Plan {
         Run { setting, policies, trial: Trial::new(self.seed, (index % self.trials as usize) as u32) }
     }
 
+    pub(crate) fn has_quarantine(&self) -> bool {
+        self.policies.iter().any(|policies| policies.any(Flag::Quarantines))
+    }
+
     /// The metrics that its tables have, each with its place in [`METRICS`].
     pub(crate) fn metrics(&self) -> Vec<(usize, &'static Metric)> {
         let has_gpus = self.settings.iter().any(|setting| setting.world.platform.gpu_count() > 0);
         let has_site = self.settings.iter().any(|setting| setting.world.platform.site.is_some());
-        let applies = |metric: &Metric| (has_gpus || !metric.is_of_gpus()) && (has_site || !metric.is_of_sites);
+        let applies = |metric: &Metric| match metric.scope {
+            _ if metric.is_of_gpus() && !has_gpus => false,
+            Scope::All => true,
+            Scope::Sites => has_site,
+            Scope::Quarantine => self.has_quarantine(),
+        };
         METRICS.iter().enumerate().filter(|(_, metric)| applies(metric)).collect()
     }
 
@@ -257,10 +266,11 @@ fn is_random(settings: &[Setting], policies: &[Policies]) -> bool {
     settings.iter().any(|setting| setting.world.is_random()) || policies.iter().any(Policies::is_random)
 }
 
-/// Schedulers, copies and managers are there to get jobs done sooner, and some spend core time on it.
+/// Schedulers, copies, managers and quarantine are there to get jobs done sooner, and some spend core time on it.
 /// Placement, checkpoints and their storage are there to waste less. A site's own settings decide who waits.
 fn usual_metric(policies: &[Policies], is_of_site: bool) -> &'static Metric {
-    let compares_others = varied(policies).iter().any(|axis| matches!(axis, AxisId::Replication | AxisId::Manager));
+    let compares_others =
+        varied(policies).iter().any(|axis| matches!(axis, AxisId::Replication | AxisId::Manager | AxisId::Health));
     let scheduler = |policies: &Policies| policies.scheduler.in_full_without(&PLACEMENT);
     let compares_schedulers = policies.iter().any(|other| scheduler(other) != scheduler(&policies[0]));
     let compares_only_settings = is_of_site && policies.len() == 1;

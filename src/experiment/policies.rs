@@ -4,8 +4,8 @@ use super::document::{Experiment, Node, Value};
 use super::settings::pairs;
 use crate::error::{Error, Result};
 use crate::policy::{
-    Axis, Checkpointer, Choice, Policies, Replicator, Scheduler, Spec, checkpoint, manager, replication, scheduler,
-    storage,
+    Axis, Checkpointer, Choice, Policies, Replicator, Scheduler, Spec, checkpoint, health, manager, replication,
+    scheduler, storage,
 };
 use crate::text::same_name;
 use std::collections::HashSet;
@@ -49,7 +49,8 @@ pub fn read(experiment: &Experiment, section: &Node, own: &Catalog) -> Result<Ve
     let all = cross(all, choices(experiment, section, &replication::AXIS, &own.replication)?, |policies| {
         &mut policies.replication
     });
-    Ok(cross(all, choices(experiment, section, &manager::AXIS, &[])?, |policies| &mut policies.manager))
+    let all = cross(all, choices(experiment, section, &manager::AXIS, &[])?, |policies| &mut policies.manager);
+    Ok(cross(all, choices(experiment, section, &health::AXIS, &[])?, |policies| &mut policies.health))
 }
 
 fn cross<P: ?Sized>(
@@ -142,6 +143,7 @@ fn axis_of(name: &str) -> Option<&'static str> {
         storage::AXIS.find(name).is_some(),
         replication::AXIS.find(name).is_some(),
         manager::AXIS.find(name).is_some(),
+        health::AXIS.find(name).is_some(),
     ];
     found.iter().position(|&found| found).map(|axis| Policies::AXES[axis])
 }

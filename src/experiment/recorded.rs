@@ -2,10 +2,11 @@
 
 use super::demand::Demand;
 use super::failure_log::{self, FailureLog, LogKeys};
+use super::failures::ScaleKeys;
 use super::fields::Fields;
 use super::inputs::{Inputs, files_name};
 use super::keys::Key;
-use super::keys::scalars::{RateScale, Switch, Text};
+use super::keys::scalars::{Switch, Text};
 use super::node_mapping::{self, MappingKeys};
 use super::notes::Topic;
 use super::reading;
@@ -38,7 +39,7 @@ pub struct RecordedKeys {
 pub fn read(
     fields: &mut Fields,
     keys: &RecordedKeys,
-    rate_scale: &Key<RateScale>,
+    scales: &ScaleKeys,
     platform: &Platform,
     demand: &Demand,
     inputs: &mut Inputs,
@@ -48,7 +49,8 @@ pub fn read(
     let is_log = trace.kind != TraceKind::Script;
     let repeat = fields.or(&keys.repeat, is_log) && !trace.outages.is_empty();
     let window = window(fields, keys, &log, platform, demand, repeat)?;
-    let rate_scale = fields.get(rate_scale).unwrap_or(1.0);
+    let rate_scale = fields.get(&scales.rate_scale).unwrap_or(1.0);
+    let repair_scale = fields.get(&scales.repair_scale).unwrap_or(1.0);
     let stated = window.end - window.start;
     let logged = trace.span.end - trace.span.start;
     if is_log && stated > logged * 2 && (keys.from.is_stated() || keys.to.is_stated()) {
@@ -66,7 +68,7 @@ pub fn read(
         inputs.notes.extend(Topic::Caution, node_mapping::left_out(trace, &mapping));
     }
 
-    let recording = log.recording(window, rate_scale, inputs);
+    let recording = log.recording(window, rate_scale, repair_scale, inputs);
     let count = recording.count();
     let period = recording.period();
     if repeat {

@@ -24,6 +24,7 @@ pub fn json_schema() -> Value {
         axis(&policy::storage::AXIS),
         axis(&policy::replication::AXIS),
         axis(&policy::manager::AXIS),
+        axis(&policy::health::AXIS),
     ];
     root["properties"]["policies"] = object(axes.into_iter().collect());
     root["title"] = "gridreplay experiment".into();

@@ -117,6 +117,7 @@ pub fn read(
                             platform: platform.clone(),
                             jobs: jobs.clone(),
                             outages: risk.outages.iter().chain(leaves).cloned().collect(),
+                            cure: risk.cure,
                             load: load.made.clone(),
                             checkpointing: costs.made.checkpointing,
                             // A stated MTBF is for every node.

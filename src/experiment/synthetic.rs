@@ -2,18 +2,22 @@
 
 use super::demand::Demand;
 use super::distribution::Drawn;
+use super::failures::ScaleKeys;
 use super::fields::Fields;
 use super::inputs::Inputs;
 use super::keys::Key;
-use super::keys::scalars::{PositiveSpan, PresetName, RateScale, Share, Span, Word};
-use super::notes::Topic;
+use super::keys::scalars::{PositiveSpan, PresetName, Share, Span, Word};
+use super::notes::{Notes, Topic};
 use super::renewal;
 use crate::error::{Error, Result};
 use crate::model::{Platform, Time};
-use crate::scenario::{Injection, Outages, Reliability, Renewal, Victims, preset};
-use crate::text::counted;
+use crate::scenario::{Distribution, Injection, Outages, Preset, Reliability, Renewal, Victims, preset};
+use crate::text::{counted, rounded};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+/// For a preset that has no published time to repair. It is our assumption.
+const USUAL_REPAIR: Time = Time::from_micros(8 * Time::HOUR.micros());
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SyntheticKeys {
@@ -42,21 +46,21 @@ enum Start {
 pub fn read(
     fields: &mut Fields,
     keys: &SyntheticKeys,
-    rate_scale: &Key<RateScale>,
+    scales: &ScaleKeys,
     platform: &Platform,
     demand: &Demand,
     inputs: &mut Inputs,
 ) -> Result<Option<(Outages, Reliability)>> {
     if keys.uptime.is_stated() || keys.preset.is_stated() {
-        return renewing(fields, keys, rate_scale, platform, demand, inputs).map(Some);
+        return renewing(fields, keys, scales, platform, demand, inputs).map(Some);
     }
-    fields.get(&keys.share).map(|share| injected(fields, keys, share, platform, demand, inputs)).transpose()
+    fields.get(&keys.share).map(|share| injected(fields, keys, scales, share, platform, demand, inputs)).transpose()
 }
 
 fn renewing(
     fields: &mut Fields,
     keys: &SyntheticKeys,
-    rate_scale: &Key<RateScale>,
+    scales: &ScaleKeys,
     platform: &Platform,
     demand: &Demand,
     inputs: &mut Inputs,
@@ -66,17 +70,17 @@ fn renewing(
     }
     let victims = Victims::Share(fields.get(&keys.share).unwrap_or(1.0));
     let (uptime, downtime) = match fields.get(&keys.preset).and_then(preset) {
-        Some((uptime, Some(downtime))) if !keys.downtime.is_stated() => (uptime, downtime),
-        Some((uptime, _)) => (uptime, fields.drawn_or(&keys.downtime, Time::ZERO)?),
+        Some(preset) => published(preset, fields, keys, platform, &mut inputs.notes)?,
         None => {
             let stated = renewal::read(fields, &keys.uptime, &keys.downtime, victims, platform, demand)?;
             (stated.uptime, stated.downtime)
         }
     };
     let starts_steady = fields.get(&keys.start) == Some(Start::Steady);
-    let uptime = uptime.scaled(1.0 / fields.get(rate_scale).unwrap_or(1.0));
+    let uptime = uptime.scaled(1.0 / fields.get(&scales.rate_scale).unwrap_or(1.0));
+    let downtime = downtime.scaled(fields.get(&scales.repair_scale).unwrap_or(1.0));
     let renewal = Renewal { victims, uptime, downtime, starts_steady };
-    renewal::check_events(fields, rate_scale, renewal::outages_a_second(&renewal, platform), platform, demand)?;
+    renewal::check_events(fields, &scales.rate_scale, renewal::outages_a_second(&renewal, platform), platform, demand)?;
 
     let count = victims.count(platform);
     let nodes = u64::from(platform.node_count());
@@ -86,16 +90,42 @@ fn renewing(
     Ok((Outages::Renewal(renewal), reliability))
 }
 
+/// The times up and down. A rate for nodes of some GPUs is scaled to those of `platform`'s.
+fn published(
+    preset: Preset,
+    fields: &mut Fields,
+    keys: &SyntheticKeys,
+    platform: &Platform,
+    notes: &mut Notes,
+) -> Result<(Distribution, Distribution)> {
+    let downtime = match preset.downtime.filter(|_| !keys.downtime.is_stated()) {
+        Some(downtime) => downtime,
+        None => fields.drawn_or(&keys.downtime, USUAL_REPAIR)?,
+    };
+    let Some(watched) = preset.gpus else { return Ok((preset.uptime, downtime)) };
+    let with_gpus = platform.node_ids().filter(|&node| platform.node(node).gpus > 0).count();
+    let gpus = if with_gpus > 0 { f64::from(platform.gpu_count()) / with_gpus as f64 } else { watched.into() };
+    let ours = if with_gpus > 0 {
+        format!("here one has {}", rounded(gpus))
+    } else {
+        "each node here is taken for one".into()
+    };
+    notes.add(Topic::Failures, format!("the preset is for nodes of {watched} GPUs; {ours}"));
+    Ok((preset.uptime.scaled(f64::from(watched) / gpus), downtime))
+}
+
 fn injected(
     fields: &mut Fields,
     keys: &SyntheticKeys,
+    scales: &ScaleKeys,
     share: f64,
     platform: &Platform,
     demand: &Demand,
     inputs: &mut Inputs,
 ) -> Result<(Outages, Reliability)> {
     let within = fields.or(&keys.within, Time::from_secs(demand.duration(platform)).clamp(Time::TICK, Time::LIMIT));
-    let downtime = fields.drawn(&keys.downtime)?;
+    let downtime =
+        fields.drawn(&keys.downtime)?.map(|downtime| downtime.scaled(fields.get(&scales.repair_scale).unwrap_or(1.0)));
     let count = Victims::Share(share).count(platform);
     let length = downtime.as_ref().map_or_else(|| "good".into(), |downtime| downtime.describe_span());
     inputs

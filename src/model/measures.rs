@@ -19,6 +19,8 @@ pub struct Metrics {
     /// What completed jobs would have held from their first starts to their finishes, at their full widths.
     pub(super) wall_clock: CoreTime,
     pub(super) deadlines_missed: u32,
+    pub(super) quarantines: usize,
+    pub(super) quarantined: CoreTime,
     /// No schedule completes the same jobs sooner, in seconds.
     pub(super) bound: f64,
     pub(super) ledger: Ledger,
@@ -105,6 +107,8 @@ impl Metrics {
             workflow_turnaround: Spread::of(&mut workflows),
             wall_clock,
             deadlines_missed,
+            quarantines: outcome.quarantines.len(),
+            quarantined: outcome.quarantines.iter().map(|each| (each.end - each.start).on(1)).sum(),
             bound: if workload.is_plain() {
                 (work.secs() / platform.capacity()).max((last - workload.first_submit()).secs())
             } else {

@@ -13,6 +13,14 @@ pub enum Prefer {
     More,
 }
 
+/// The plans whose tables have a metric.
+#[derive(Clone, Copy, Debug)]
+pub enum Scope {
+    All,
+    Sites,
+    Quarantine,
+}
+
 /// A column of the `runs` table.
 #[derive(Debug)]
 pub struct Metric {
@@ -26,8 +34,7 @@ pub struct Metric {
     pub(crate) whole: bool,
     /// Whether the summary compares it with the baseline's.
     pub(crate) compared: bool,
-    /// Whether it is in the tables only where Slurm's rules apply.
-    pub(crate) is_of_sites: bool,
+    pub(crate) scope: Scope,
     value: fn(&Metrics) -> Option<f64>,
 }
 
@@ -53,7 +60,7 @@ impl Metric {
     }
 
     const fn new(name: &'static str, about: &'static str, value: fn(&Metrics) -> Option<f64>) -> Metric {
-        Metric { name, about, value, prefer: Prefer::Less, whole: false, compared: false, is_of_sites: false }
+        Metric { name, about, value, prefer: Prefer::Less, whole: false, compared: false, scope: Scope::All }
     }
 
     const fn whole(self) -> Metric {
@@ -64,8 +71,8 @@ impl Metric {
         Metric { prefer: Prefer::More, ..self }
     }
 
-    const fn of_sites(self) -> Metric {
-        Metric { is_of_sites: true, ..self }
+    const fn only_with(self, scope: Scope) -> Metric {
+        Metric { scope, ..self }
     }
 
     const fn compared(self) -> Metric {
@@ -226,6 +233,13 @@ pub static METRICS: &[Metric] = &[
         "The core time that such jobs went without, over that and resource usage together",
         |m| ratio(m.counts.stalled_cores.secs(), (m.counts.stalled_cores + m.ledger.usage()).secs()),
     ),
+    Metric::new("quarantines", "Times that a node was taken out", |m| Some(m.quarantines as f64))
+        .whole()
+        .only_with(Scope::Quarantine),
+    Metric::new("quarantined_s", "The time that nodes spent so, added up; their cores count in `down_core_s`", |m| {
+        Some(m.quarantined.secs())
+    })
+    .only_with(Scope::Quarantine),
     Metric::GPU_WASTE,
     Metric::new("useful_gpu_s", "As `useful_core_s`, for GPUs", |m| Some(m.gpu_ledger?.useful.secs())).more_is_better(),
     Metric::new("lost_gpu_s", "As `lost_core_s`, for GPUs", |m| Some(m.gpu_ledger?.lost.secs())),
@@ -238,19 +252,19 @@ pub static METRICS: &[Metric] = &[
     Metric::new("preempted_core_s", "Computing thrown away when jobs were preempted", |m| {
         Some(m.ledger.preempted.secs())
     })
-    .of_sites(),
+    .only_with(Scope::Sites),
     Metric::new("preempted_gpu_s", "As `preempted_core_s`, for GPUs", |m| Some(m.gpu_ledger?.preempted.secs()))
-        .of_sites(),
+        .only_with(Scope::Sites),
     Metric::new("preemptions", "Attempts that were preempted", |m| Some(m.counts.preemptions as f64))
         .whole()
-        .of_sites(),
+        .only_with(Scope::Sites),
     Metric::new(
         "fairness",
         "Jain's index of the users' mean slowdowns: 1 if all are alike, 1 / n if one of n bears it all",
         |m| fairness(&m.services),
     )
     .more_is_better()
-    .of_sites(),
+    .only_with(Scope::Sites),
 ];
 
 impl Metrics {

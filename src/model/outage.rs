@@ -78,6 +78,17 @@ pub struct OutageTrace {
 }
 
 impl OutageTrace {
+    /// The same outages, with each failure's repair `factor` times as long.
+    pub fn with_repairs_scaled(&self, factor: f64) -> OutageTrace {
+        let scaled = |&outage: &Outage| match outage.cause {
+            Cause::Failure if outage.end < Time::HORIZON && !outage.node.is_service() => {
+                Outage { end: outage.start + (outage.end - outage.start).times(factor), ..outage }
+            }
+            _ => outage,
+        };
+        OutageTrace { outages: Outage::merge(self.outages.iter().map(scaled).collect()), ..self.clone() }
+    }
+
     /// The same outages, `factor` times as frequent: each keeps its length, and they come closer.
     pub fn scaled(&self, origin: Time, factor: f64) -> OutageTrace {
         let moved = |time: Time| if time < origin { time } else { origin + (time - origin).at_speed(factor) };

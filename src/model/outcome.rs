@@ -1,6 +1,7 @@
 //! What a replay leaves behind.
 
-use super::{CoreTime, Cores, FaultIndex, JobId, NodeId, Time};
+use super::{CoreTime, Cores, FaultIndex, JobId, NodeId, Outage, Time};
+use std::collections::BTreeMap;
 
 /// How a job ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
@@ -216,6 +217,10 @@ pub struct Outcome {
     pub partitions: Vec<PartitionRecord>,
     /// Everything else that was counted.
     pub counts: Counts,
+    /// When nodes were taken out, within the makespan. They are drains.
+    pub quarantines: Vec<Outage>,
+    /// The nodes whose defects were cured, and when.
+    pub cures: BTreeMap<NodeId, Time>,
     /// Kept only where a policy learns from it.
     pub faults: FaultIndex,
 }

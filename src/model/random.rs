@@ -52,6 +52,10 @@ pub enum Purpose {
     StandIns = 17,
     /// Whether local checkpoints outlive a failure.
     Survival = 18,
+    /// The further failures of a bad node.
+    Defect = 19,
+    /// Whether a long repair cures one.
+    Cure = 20,
 }
 
 impl Trial {

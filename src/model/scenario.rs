@@ -11,6 +11,10 @@ pub struct Scenario<'a> {
     pub workload: &'a Workload,
     /// Sorted by start, and perhaps endless. Outages of one node may overlap.
     pub outages: Box<dyn Iterator<Item = Outage> + 'a>,
+    /// The further failures of bad nodes, in the same order. A node that is cured has no more of them.
+    pub defects: Box<dyn Iterator<Item = Outage> + 'a>,
+    /// `None` where nothing cures a bad node.
+    pub cure: Option<Cure>,
     /// Sorted by time, and perhaps endless.
     pub load: Box<dyn Iterator<Item = LoadChange> + 'a>,
     /// When to give up on jobs that wait.
@@ -42,6 +46,8 @@ impl<'a> Scenario<'a> {
             platform,
             workload,
             outages: Box::new(iter::empty()),
+            defects: Box::new(iter::empty()),
+            cure: None,
             load: Box::new(iter::empty()),
             patience: Patience::default(),
             checkpointing: Checkpointing::default(),
@@ -55,6 +61,15 @@ impl<'a> Scenario<'a> {
             keep_attempts: false,
         }
     }
+}
+
+/// What a long repair or quarantine does for a bad node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cure {
+    /// How long it must be.
+    pub after: Time,
+    /// That it then cures the node.
+    pub chance: f64,
 }
 
 /// The shares of a node that its local users leave, from `time` until its next change.

@@ -3,7 +3,7 @@
 use crate::text::Named;
 
 /// A combination's policy on each axis, in the order of [`AxisId`].
-pub type Labels<'a> = [&'a str; 5];
+pub type Labels<'a> = [&'a str; 6];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -13,6 +13,7 @@ pub enum AxisId {
     Storage,
     Replication,
     Manager,
+    Health,
 }
 
 impl AxisId {
@@ -50,6 +51,7 @@ impl AxisId {
 /// The labels of the `shown` axes, or of the main ones if there are none: `easy + daly + no replication`.
 pub fn combination_name(labels: Labels, shown: &[AxisId]) -> String {
     let part = |&axis: &AxisId| match axis.of(labels) {
+        "none" if axis == AxisId::Health => "no quarantine".into(),
         "none" => format!("no {}", axis.name()),
         // Alone, these would read like checkpoint policies.
         label if axis == AxisId::Replication => format!("{label} replication"),

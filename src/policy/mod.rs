@@ -3,6 +3,7 @@
 mod axes;
 mod briefing;
 pub mod checkpoint;
+pub mod health;
 pub mod manager;
 mod param;
 pub mod replication;
@@ -16,6 +17,7 @@ pub use crate::knowledge::{Outlook, Risks, StatedJobs, Whereabouts};
 pub(crate) use axes::{AxisId, Labels, combination_name};
 pub use briefing::Briefing;
 pub use checkpoint::Checkpointer;
+pub use health::Quarantine;
 pub use manager::Manager;
 pub use param::{AnyKind, Args, Count, Kind, Number, OrAuto, Param, Span, Switch, Word};
 pub use replication::Replicator;
@@ -38,6 +40,8 @@ pub struct Policies {
     pub replication: Choice<dyn Replicator>,
     /// What a failure of the manager does.
     pub manager: Choice<Manager>,
+    /// Which nodes are taken out of service.
+    pub health: Choice<Option<Quarantine>>,
 }
 
 /// The same expression for each axis's choice, as their types differ.
@@ -49,22 +53,29 @@ macro_rules! each {
             $policies.storage.$method($($argument)?),
             $policies.replication.$method($($argument)?),
             $policies.manager.$method($($argument)?),
+            $policies.health.$method($($argument)?),
         ]
     };
 }
 
 impl Policies {
     /// The axes' names, in the order of [`labels`](Self::labels).
-    pub const AXES: [&str; 5] =
-        [scheduler::AXIS.name, checkpoint::AXIS.name, storage::AXIS.name, replication::AXIS.name, manager::AXIS.name];
+    pub const AXES: [&str; 6] = [
+        scheduler::AXIS.name,
+        checkpoint::AXIS.name,
+        storage::AXIS.name,
+        replication::AXIS.name,
+        manager::AXIS.name,
+        health::AXIS.name,
+    ];
 
     /// As in the tables' columns.
-    pub fn labels(&self) -> [&str; 5] {
+    pub fn labels(&self) -> [&str; 6] {
         each!(self, label())
     }
 
     /// The labels with every parameter spelled out.
-    pub(crate) fn in_full(&self) -> [String; 5] {
+    pub(crate) fn in_full(&self) -> [String; 6] {
         each!(self, in_full())
     }
 
@@ -82,7 +93,7 @@ impl Policies {
         self.any(Flag::Random)
     }
 
-    /// Whether any of the five has `flag`.
+    /// Whether any of them has `flag`.
     pub fn any(&self, flag: Flag) -> bool {
         each!(self, is(flag)).contains(&true)
     }
@@ -96,6 +107,7 @@ impl Default for Policies {
             storage: storage::AXIS.default_choice(),
             replication: replication::AXIS.default_choice(),
             manager: manager::AXIS.default_choice(),
+            health: health::AXIS.default_choice(),
         }
     }
 }

@@ -70,6 +70,8 @@ pub enum Flag {
     IgnoresNodes,
     /// It uses the local level, where there is one.
     SavesLocally,
+    /// It may take nodes out of service.
+    Quarantines,
     /// It never checkpoints, and need not be asked.
     NeverSaves,
 }

@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 pub struct Entry {
     row: usize,
     pub setting: usize,
-    pub labels: [String; 5],
+    pub labels: [String; 6],
     pub name: String,
     /// `None` for a bound.
     pub rank: Option<usize>,

@@ -112,7 +112,7 @@ fn swept(plan: &Plan) -> Vec<(&str, &Cell)> {
 /// The policies and swept settings of `combinations`.
 fn labels(plan: &Plan, swept: &[(&str, &Cell)], combinations: &[usize]) -> Vec<Column> {
     let rows = || combinations.iter().map(|&index| plan.combination(index));
-    let policies = AxisId::all().map(|axis| {
+    let policies = AxisId::all().filter(|&axis| axis != AxisId::Health || plan.has_quarantine()).map(|axis| {
         Column::new(axis.name().into(), rows().map(|(_, policies)| policies.label(axis)).collect::<Vec<_>>())
     });
     let settings = swept.iter().map(|&(key, example)| {

@@ -26,11 +26,15 @@ pub(crate) use load::{Load, LoadModel};
 pub(crate) use mapping::Mapping;
 pub(crate) use outages::{Injection, Outages, Renewal, Victims};
 pub(crate) use playback::{Playback, Recording, Reliability};
-pub(crate) use presets::{PRESETS, preset};
+pub(crate) use presets::{PRESETS, Preset, preset};
 pub(crate) use resampling::{BLOCKS, BlockTotals, LogBlocks, draw_blocks};
 pub(crate) use shape::Shape;
 
-use crate::model::{Checkpointing, Executors, LoadChange, Outage, Patience, Platform, Scenario, Time, Trial, Workload};
+use crate::model::{
+    Checkpointing, Cure, Executors, LoadChange, NodeId, Outage, Patience, Platform, Scenario, Time, Trial, Workload,
+};
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A cluster, its jobs and its troubles, from which each trial's scenario is drawn.
@@ -40,6 +44,7 @@ pub struct World {
     pub platform: Arc<Platform>,
     pub(crate) jobs: Jobs,
     pub(crate) outages: Vec<Outages>,
+    pub(crate) cure: Option<Cure>,
     pub(crate) load: Load,
     /// What checkpoints cost, and the MTBF that policies are told.
     pub checkpointing: Checkpointing,
@@ -82,17 +87,15 @@ impl World {
     /// The scenario in which the workload meets the outages and load of `lead` earlier.
     pub(crate) fn scenario_before<'a>(&'a self, lead: Time, workload: &'a Workload, trial: Trial) -> Scenario<'a> {
         let start = workload.first_submit() - lead;
-        let outages = self.outages(start, trial).map(move |outage| Outage {
-            start: outage.start + lead,
-            end: outage.end + lead,
-            ..outage
-        });
+        let later = move |outage: Outage| Outage { start: outage.start + lead, end: outage.end + lead, ..outage };
         let load = self
             .load
             .changes(&self.platform, start, trial)
             .map(move |change| LoadChange { time: change.time + lead, ..change });
         Scenario {
-            outages: Box::new(outages),
+            outages: Box::new(self.draw(false, start, trial).map(later)),
+            defects: Box::new(self.draw(true, start, trial).map(later)),
+            cure: self.cure,
             load: Box::new(load),
             patience: self.patience(start),
             checkpointing: self.checkpointing,
@@ -103,11 +106,32 @@ impl World {
         }
     }
 
-    /// The outages that a replay beginning at `start` meets, sorted by their start.
+    /// The outages that a replay beginning at `start` meets if it cures no bad node, sorted by their start.
     pub fn outages(&self, start: Time, trial: Trial) -> impl Iterator<Item = Outage> {
         merge::by_key(
             |outage: &Outage| outage.start,
-            self.outages.iter().map(move |source| source.draw(&self.platform, start, trial)),
+            [false, true].into_iter().map(move |are_defects| self.draw(are_defects, start, trial)),
+        )
+    }
+
+    /// Those that one met within `span`, in which it made these `cures`; in no order.
+    pub(crate) fn outages_met(
+        &self,
+        span: &Range<Time>,
+        trial: Trial,
+        cures: &BTreeMap<NodeId, Time>,
+    ) -> impl Iterator<Item = Outage> {
+        let within =
+            |are_defects| self.draw(are_defects, span.start, trial).take_while(|outage| outage.start < span.end);
+        let defects = within(true).filter(|outage| cures.get(&outage.node).is_none_or(|&cured| outage.start <= cured));
+        within(false).chain(defects).filter(|outage| outage.end >= span.start)
+    }
+
+    fn draw(&self, are_defects: bool, start: Time, trial: Trial) -> impl Iterator<Item = Outage> {
+        let sources = self.outages.iter().filter(move |source| source.are_defects() == are_defects);
+        merge::by_key(
+            |outage: &Outage| outage.start,
+            sources.map(move |source| source.draw(&self.platform, start, trial)),
         )
     }
 

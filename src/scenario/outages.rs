@@ -25,6 +25,8 @@ pub struct Renewal {
 pub enum Victims {
     /// This share of the nodes fails. A larger share includes the nodes of a smaller one.
     Share(f64),
+    /// This share of the nodes is bad, and has these failures too.
+    Bad(f64),
     /// The manager or the repository fails.
     Service(NodeId),
     /// The nodes that are not dedicated leave and join.
@@ -47,10 +49,16 @@ impl Outages {
         match self {
             Outages::Recorded(playback) => playback.is_random(),
             Outages::Renewal(Renewal { victims, uptime, downtime, .. }) => {
-                uptime.is_random() || downtime.is_random() || matches!(*victims, Victims::Share(share) if share < 1.0)
+                uptime.is_random()
+                    || downtime.is_random()
+                    || matches!(*victims, Victims::Share(share) | Victims::Bad(share) if share < 1.0)
             }
             Outages::Injected(_) => true,
         }
+    }
+
+    pub fn are_defects(&self) -> bool {
+        matches!(self, Outages::Renewal(Renewal { victims: Victims::Bad(_), .. }))
     }
 
     /// Sorted by start.
@@ -86,7 +94,7 @@ impl Outages {
 impl Victims {
     pub fn count(self, platform: &Platform) -> u64 {
         match self {
-            Victims::Share(share) => (share * f64::from(platform.node_count())).round() as u64,
+            Victims::Share(share) | Victims::Bad(share) => (share * f64::from(platform.node_count())).round() as u64,
             _ => self.draw(platform, Trial::default()).len() as u64,
         }
     }
@@ -94,8 +102,8 @@ impl Victims {
     fn draw(self, platform: &Platform, trial: Trial) -> Vec<NodeId> {
         match self {
             Victims::Share(1.0) => platform.node_ids().collect(),
-            Victims::Share(_) => trial
-                .stream(Purpose::Faulty, 0)
+            Victims::Share(_) | Victims::Bad(_) => trial
+                .stream(Purpose::Faulty, matches!(self, Victims::Bad(_)).into())
                 .choose(self.count(platform) as u32, platform.node_count())
                 .into_iter()
                 .map(NodeId)
@@ -119,6 +127,7 @@ impl Renewal {
         let Renewal { victims, uptime, downtime, starts_steady } = self.clone();
         let (purpose, cause) = match victims {
             Victims::Volunteers => (Purpose::Presence, Cause::Leave),
+            Victims::Bad(_) => (Purpose::Defect, Cause::Failure),
             Victims::Racks => (Purpose::Rack, Cause::Failure),
             _ => (Purpose::Uptime, Cause::Failure),
         };

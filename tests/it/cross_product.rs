@@ -3,7 +3,7 @@
 use crate::properties::{choice, seeded};
 use gridreplay::engine;
 use gridreplay::model::*;
-use gridreplay::policy::{Flag, Policies, checkpoint, manager, replication, scheduler, storage};
+use gridreplay::policy::{Flag, Policies, checkpoint, health, manager, replication, scheduler, storage};
 use proptest::prelude::*;
 use std::sync::Arc;
 
@@ -108,6 +108,10 @@ impl Dice {
             storage,
             replication: choice(&replication::AXIS, self.pick(replication::AXIS.policies).name, &[]),
             manager,
+            health: match self.one_in(3) {
+                true => choice(&health::AXIS, "quarantine", &[("failures", "2"), ("within", "40us"), ("for", "15us")]),
+                false => health::AXIS.default_choice(),
+            },
         }
     }
 
@@ -176,6 +180,14 @@ impl Dice {
                 constraint: self.pick(&["", "", "x"]).into(),
                 ..Request::default()
             };
+            // The checks here cannot tell how a job that has shrunk was spread, unless it says.
+            if let Some(needs) = draft
+                .needs
+                .get_mut(row)
+                .filter(|_| draft.jobs[row].nodes == 0 && (request.gpus > 0 || request.memory > 0))
+            {
+                needs.min_nodes = 0;
+            }
             draft.requests.push(Arc::new(request));
             // An experiment skips such a scheduler where a job needs several nodes.
             if case.policies.any(Flag::OneNode) {
@@ -322,7 +334,12 @@ impl Case {
                     "copies share a node"
                 );
             }
-            for outage in self.outages.iter().filter(|outage| self.nodes(attempt).contains(&outage.node)) {
+            for outage in self
+                .outages
+                .iter()
+                .chain(&outcome.quarantines)
+                .filter(|outage| self.nodes(attempt).contains(&outage.node))
+            {
                 let began_in_it = (outage.start..outage.end).contains(&attempt.start);
                 let ran_in_it = attempt.start < attempt.stop
                     && (began_in_it || (attempt.start < outage.start && outage.start < attempt.stop));
@@ -340,8 +357,7 @@ impl Case {
         let gpus = if self.platform.gpu_count() > 0 { request.gpus } else { 0 };
         let mut nodes = self.nodes(attempt);
         nodes.dedup();
-        // A job that has shrunk holds at least this much.
-        let count = if self.is_shrunk(attempt) { self.workload.job(attempt.job).cores } else { nodes.len() as u32 };
+        let count = self.workload.job(attempt.job).nodes.max(nodes.len() as u32);
         let holding = |(place, node)| (node, (gpus + count - 1 - place) / count, request.memory / u64::from(count));
         (0..).zip(nodes).map(holding).collect()
     }
@@ -401,7 +417,8 @@ impl Case {
         let mut counted = [CoreTime::default(); 3];
         // Nothing changes between one of these times and the next.
         let of_attempts = outcome.attempts.iter().flat_map(|attempt| [attempt.start, attempt.end]);
-        let changes = of_attempts.chain(self.outages.iter().flat_map(|outage| [outage.start, outage.end]));
+        let outages = || self.outages.iter().chain(&outcome.quarantines);
+        let changes = of_attempts.chain(outages().flat_map(|outage| [outage.start, outage.end]));
         let mut times: Vec<_> =
             changes.chain([first]).map(|time| time.clamp(first, first + outcome.makespan)).collect();
         times.sort();
@@ -412,8 +429,7 @@ impl Case {
             let is_held = outcome.attempts.iter().any(|attempt| {
                 (attempt.start..attempt.end).contains(&time) && attempt.cores.iter().any(|cores| cores.contains(&core))
             });
-            let is_out =
-                self.outages.iter().any(|outage| outage.node == node && (outage.start..outage.end).contains(&time));
+            let is_out = outages().any(|outage| outage.node == node && (outage.start..outage.end).contains(&time));
             counted[if self.is_down(node, time) || (is_out && !is_held) { 0 } else { 1 + usize::from(is_held) }] +=
                 (next - time).on(1);
         }

@@ -1,5 +1,6 @@
 //! One test binary, as each would link polars anew.
 
+mod bad_nodes;
 mod batch;
 mod by_hand;
 mod command_line;
@@ -14,6 +15,7 @@ mod fitting;
 mod guesses;
 mod inputs;
 mod job_logs;
+mod levels;
 mod limits;
 mod logs;
 mod machines;
@@ -39,6 +41,7 @@ mod slurm_preemption;
 mod slurm_priority;
 mod slurm_properties;
 mod snapshot;
+mod spares;
 mod statistics;
 mod submit;
 mod support;

@@ -38,9 +38,9 @@ impl<'a> Timeline<'a> {
         let (workload, outcome) = detail.unwrap_or_default();
         let run = plan.run(index);
         let span = workload.first_submit()..workload.first_submit() + outcome.makespan;
-        let met = run.setting.world.outages(span.start, run.trial).take_while(|outage| outage.start < span.end);
-        let outages: Vec<_> =
-            met.filter(|outage| outage.end >= span.start && !outage.node.is_service()).take(MAX_OUTAGES).collect();
+        let met =
+            run.setting.world.outages_met(&span, run.trial, &outcome.cures).chain(outcome.quarantines.iter().copied());
+        let outages: Vec<_> = met.filter(|outage| !outage.node.is_service()).take(MAX_OUTAGES).collect();
         if outages.len() == MAX_OUTAGES {
             return Err(Error::new(
                 format!("the run meets over {} outages", grouped(MAX_OUTAGES)),

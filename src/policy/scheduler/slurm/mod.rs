@@ -221,6 +221,7 @@ impl Scheduler for Slurm {
     }
 
     fn ended(&mut self, job: JobId, _: bool, view: &View) {
-        self.news.room |= self.controller.stop(job, view);
+        self.controller.stop(job, view);
+        self.news.room = true;
     }
 }
