@@ -171,6 +171,9 @@ impl Engine<'_> {
             let cores = self.view.booking(slot).cores.clone();
             self.platform.each_node_under(&cores).for_each(|node| self.view.learn(node, false));
         }
+        if let Some(run_times) = &mut self.view.knowledge.run_times {
+            run_times.note(job, self.workload.job(job).runtime);
+        }
         let is_plain = self.workload.is_plain();
         if !is_plain {
             self.view.knowledge.deliver(self.view.cluster.booking(slot), spent.sending);

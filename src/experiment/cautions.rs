@@ -25,12 +25,7 @@ pub fn of(settings: &[Setting], policies: &[Policies]) -> Vec<String> {
         ));
     }
     let spares = policies.iter().map(|each| each.scheduler.get(&SPARES)).max().unwrap_or(0);
-    let left = |setting: &Setting| {
-        let platform = &setting.world.platform;
-        platform
-            .node_count()
-            .saturating_sub(setting.widest_job.div_ceil(platform.widest_node()).max(setting.most_nodes))
-    };
+    let left = |setting: &Setting| setting.world.platform.node_count() - setting.widest_in_nodes();
     if let Some(left) = settings.iter().map(left).min().filter(|&left| left < spares) {
         cautions.push(format!(
             "the widest job leaves {} for {}, and runs with what it leaves; spares come out of `platform.nodes`",

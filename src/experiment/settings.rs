@@ -45,6 +45,12 @@ impl Setting {
         self.values.iter().any(|value| value.key == key && value.assumed)
     }
 
+    /// The most nodes that a job which can run is on.
+    pub(crate) fn widest_in_nodes(&self) -> u32 {
+        let platform = &self.world.platform;
+        self.widest_job.div_ceil(platform.widest_node()).max(self.most_nodes).min(platform.node_count())
+    }
+
     /// Whether a what-if's time limit is below what some job asked for.
     pub(crate) fn has_chains(&self) -> bool {
         let Base::Recorded(workload) = &self.world.jobs.base else { return false };

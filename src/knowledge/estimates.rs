@@ -125,7 +125,11 @@ impl Knowledge<'_> {
         let costs = self.costs(job);
         // Formulas would have a free checkpoint at every tick, and one with a size may be an event.
         let least = if costs.full == Time::ZERO && self.state_bytes(job) > 0 { Time::SECOND } else { Time::TICK };
-        let outlook = self.outlook(job, computing, &costs, whereabouts);
+        let run_times = self.run_times.as_ref().filter(|_| matches!(whereabouts, Whereabouts::Cores(_)));
+        let longer =
+            run_times.into_iter().flat_map(|run_times| run_times.like(job)).filter(|&run_time| run_time > saved);
+        let likely: Vec<Time> = longer.map(|run_time| (run_time - saved).at_speed(speed)).collect();
+        let outlook = Outlook { likely: &likely, ..self.outlook(job, computing, &costs, whereabouts) };
         let interval = checkpointer.interval(&outlook).map_or(Time::NEVER, |interval| interval.max(least));
         let costs = if costs.local.is_some() { costs.in_levels(checkpointer.every(&outlook)) } else { costs };
         // One write cannot begin until the last has ended.
@@ -173,6 +177,7 @@ impl Knowledge<'_> {
         };
         Outlook {
             computing,
+            likely: &[],
             costs,
             whereabouts,
             platform: self.platform,

@@ -12,6 +12,7 @@ mod outlook;
 mod priority;
 mod rates;
 mod risk;
+mod run_times;
 #[cfg(test)]
 mod samples;
 mod stakes;
@@ -30,6 +31,7 @@ use crate::model::{Checkpointing, Costs, FaultIndex, JobId, NodeId, Platform, Sc
 use crate::policy::Checkpointer;
 use data::Data;
 use rates::RelativeRates;
+use run_times::RunTimes;
 
 pub struct Knowledge<'a> {
     pub now: Time,
@@ -48,6 +50,8 @@ pub struct Knowledge<'a> {
     relative_rates: Option<RelativeRates<'a>>,
     /// Only where a policy goes by them.
     pub risks: Option<Box<Risks<'a>>>,
+    /// The same.
+    pub run_times: Option<RunTimes<'a>>,
     /// Each node's CPU share; empty until one changes.
     availability: Vec<f64>,
     data: Data,
@@ -76,9 +80,14 @@ impl<'a> Knowledge<'a> {
             faults: scenario.faults.clone(),
             relative_rates: RelativeRates::new(scenario, shapes),
             risks: learns_risks.then(risks).flatten(),
+            run_times: None,
             availability: Vec::new(),
             data: Data::new(jobs),
         }
+    }
+
+    pub fn learn_run_times(&mut self) {
+        self.run_times = Some(RunTimes::new(self.jobs));
     }
 
     /// The work in `job`'s furthest checkpoint.

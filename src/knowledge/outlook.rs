@@ -19,6 +19,9 @@ pub enum Whereabouts<'a> {
 pub struct Outlook<'a> {
     /// The estimate of its computing, at its nodes' speed. It may run longer, and this is zero once its job has.
     pub computing: Time,
+    /// What that would be if it ran as long as each of its user's recent jobs of the same estimate and width.
+    /// Empty unless it has its nodes, and a policy has [`Flag::WeighsRisk`](crate::policy::Flag::WeighsRisk).
+    pub likely: &'a [Time],
     /// What its checkpoints cost.
     pub costs: &'a Costs,
     /// Its nodes, as far as they are known.

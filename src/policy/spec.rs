@@ -62,7 +62,7 @@ pub enum Flag {
     OneNode,
     /// It may ask for extra copies.
     Replicates,
-    /// It reads [`Outlook::hazard`](super::Outlook::hazard), and is asked again as an attempt ages.
+    /// It reads [`Outlook::hazard`](super::Outlook::hazard) and `likely`, and is asked again as an attempt ages.
     WeighsRisk,
     /// It saves just before each failure, and so is a bound that is never ranked.
     Foresees,

@@ -280,13 +280,16 @@ impl<'a> View<'a> {
             true => Some(Shapes::always(platform, workload)),
             false => Shapes::new(platform, workload),
         };
-        let knowledge = Knowledge::new(
+        let mut knowledge = Knowledge::new(
             scenario,
             shapes.as_ref(),
             checkpointer,
             storage.total_overhead(),
             is_reliable || policies.any(Flag::WeighsRisk),
         );
+        if policies.any(Flag::WeighsRisk) {
+            knowledge.learn_run_times();
+        }
         let intervals_are_alike =
             knowledge.risks.is_some() || policies.any(Flag::NeverSaves) || policies.any(Flag::IgnoresNodes);
         View {

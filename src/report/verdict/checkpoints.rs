@@ -3,10 +3,10 @@
 use super::{Verdict, list};
 use crate::model::{Metric, Time, Trial};
 use crate::policy::checkpoint::fixed_interval;
-use crate::policy::{Briefing, Flag, Outlook, Policies, Whereabouts};
+use crate::policy::{Briefing, Checkpointer, Flag, Outlook, Policies, Whereabouts};
 use crate::results::Row;
 use crate::scenario::RateGroup;
-use crate::text::counted;
+use crate::text::{counted, grouped};
 
 /// How the checkpoint policies fare at a cost other than the one that was assumed.
 pub struct AtOtherCost {
@@ -19,6 +19,11 @@ pub struct AtOtherCost {
 impl Verdict<'_> {
     /// What a combination's checkpoint policy comes to for a job on `nodes` nodes, which fail at that relative rate.
     fn interval(&self, index: usize) -> impl Fn(u32, f64) -> Option<Time> {
+        self.ask(index, |policy, attempt| policy.interval(attempt))
+    }
+
+    /// Puts a `question` to that policy about such a job.
+    fn ask<T>(&self, index: usize, question: fn(&dyn Checkpointer, &Outlook) -> T) -> impl Fn(u32, f64) -> T {
         let (setting, policies): (_, &Policies) = self.plan.combination(index);
         let world = &setting.world;
         let workload = setting.world.jobs.draw(Trial::default());
@@ -29,15 +34,19 @@ impl Verdict<'_> {
             let faults = &scenario.faults;
             let node_mtbf = world.checkpointing.mtbf.map(|mtbf| mtbf.at_speed(relative_rate));
             let whereabouts = Whereabouts::Count(nodes);
-            policies.checkpoint.build(&Briefing::of(&scenario)).interval(&Outlook {
-                computing: Time::LIMIT,
-                costs: &costs,
-                whereabouts,
-                platform,
-                faults,
-                risks: None,
-                node_mtbf,
-            })
+            question(
+                &*policies.checkpoint.build(&Briefing::of(&scenario)),
+                &Outlook {
+                    likely: &[],
+                    computing: Time::LIMIT,
+                    costs: &costs,
+                    whereabouts,
+                    platform,
+                    faults,
+                    risks: None,
+                    node_mtbf,
+                },
+            )
         }
     }
 
@@ -55,10 +64,12 @@ impl Verdict<'_> {
         if interval(1, 1.0)? == interval(2, 1.0)? {
             return Some(format!("Checkpoint every job every {}.", interval(1, 1.0)?));
         }
-        let widest =
-            setting.widest_job.div_ceil(platform.widest_node()).max(setting.most_nodes).min(platform.node_count());
+        let widest = setting.widest_in_nodes();
+        let has_one_job = self.summary[best].mean(&Metric::TOTAL).is_some_and(|jobs| jobs.mean == 1.0);
         let table = |widest: u32, relative_rate| {
-            let widths = std::iter::successors(Some(1), |&nodes| (nodes < widest).then(|| widest.min(nodes * 4)));
+            let widths = std::iter::successors(Some(if has_one_job { widest } else { 1 }), |&nodes| {
+                (nodes < widest).then(|| widest.min(nodes * 4))
+            });
             let part = |nodes| Some(format!("{} on {}", interval(nodes, relative_rate)?, counted(nodes, "node")));
             Some(widths.map(part).collect::<Option<Vec<_>>>()?.join(", "))
         };
@@ -75,6 +86,17 @@ impl Verdict<'_> {
             "To follow {}, checkpoint a job every {advice}. In Young's model, 0.73 to 1.37 times the best interval wastes within 5% of the least.",
             policies.checkpoint.label()
         ))
+    }
+
+    /// How the best divides the checkpoints of the widest job between two levels, if it does.
+    pub(super) fn levels(&self, best: usize) -> Option<String> {
+        let setting = self.plan.combination(best).0;
+        let checkpointing = &setting.world.checkpointing;
+        checkpointing.local.filter(|_| checkpointing.bandwidth.is_none())?;
+        let every = self.ask(best, |policy, attempt| policy.every(attempt))(setting.widest_in_nodes(), 1.0);
+        (every > 1).then(|| {
+            format!("Send one checkpoint in {} to the repository, and the others to the local level.", grouped(every))
+        })
     }
 
     /// Which of the fixed intervals that were tried come within 5% of the best.

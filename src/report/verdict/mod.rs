@@ -74,6 +74,7 @@ pub fn verdict(
         lines
             .extend((partitions.len() > PARTITIONS).then(|| "The `partitions` table has the other partitions.".into()));
         lines.extend(verdict.intervals(best));
+        lines.extend(verdict.levels(best));
         lines.extend(verdict.near(best));
         lines.extend(verdict.bound(best));
         lines.extend(verdict.other_costs(best, other_costs));
