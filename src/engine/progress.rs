@@ -285,7 +285,7 @@ impl Progress {
         let is_regular = points.is_none() && speed > 0.0;
         self.count = match self.first < self.computing {
             true if is_regular => self.count_regular(),
-            begins => i64::from(begins || self.write.is_some()),
+            begins => i64::from(begins || (self.write.is_some() && self.task.costs.overlap > 0.0)),
         };
     }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 pub struct Spares {
     wanted: usize,
-    /// They are of a kind that this job, the widest, can use.
+    /// They are of a kind that this job, the one on most nodes, can use.
     model: JobId,
     nodes: BTreeSet<NodeId>,
     /// The waiting jobs that need them. While there are any, the spares are open to the scheduler.
@@ -17,7 +17,7 @@ pub struct Spares {
 impl Spares {
     /// They begin as the highest-numbered nodes.
     pub fn new(wanted: u32, view: &mut View) -> Spares {
-        let model = view.jobs().ids().max_by_key(|&job| view.width(job)).unwrap_or_default();
+        let model = view.jobs().ids().max_by_key(|&job| (view.fewest_nodes(job), view.width(job))).unwrap_or_default();
         let mut spares = Spares { wanted: wanted as usize, model, nodes: BTreeSet::new(), claims: BTreeSet::new() };
         spares.fill((0..view.platform().node_count()).rev().map(NodeId).collect(), view);
         spares

@@ -49,9 +49,15 @@ pub fn read(
     }
     let renewal = Renewal { victims, uptime: ordinary.uptime.scaled(1.0 / (rate - 1.0)), ..ordinary.clone() };
     renewal::check_events(fields, &keys.rate, renewal::outages_a_second(&renewal, platform), platform, demand)?;
+    if keys.cure.is_stated() && !keys.cured_after.is_stated() {
+        return Err(fields.missing(&keys.cured_after, "\"7d\""));
+    }
     let cure = fields.get(&keys.cured_after).map(|after| Cure { after, chance: fields.or(&keys.cure, 1.0) });
 
     let count = victims.count(platform);
+    if count == 0 && victims != Victims::Bad(0.0) {
+        notes.add(Topic::Caution, "the `share` of bad nodes comes to less than half a node, so there are none".into());
+    }
     let until =
         cure.map_or("and are never cured".into(), |cure| format!("until {} out of service may cure them", cure.after));
     notes

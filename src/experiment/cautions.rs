@@ -18,6 +18,10 @@ pub fn of(settings: &[Setting], policies: &[Policies]) -> Vec<String> {
         cautions
             .push("with no checkpoints, a job that a shorter time limit cuts fails; `at-limit` lets it go on".into());
     }
+    let saves_on_no_timer = any_has(Flag::NeverSaves) || any_has(Flag::Foresees);
+    if saves_on_no_timer && settings.iter().any(|setting| setting.world.jobs.has_elastic()) {
+        cautions.push("a job that has shrunk grows only at a checkpoint or a failure, so under `none` or `clairvoyant` it stays slow".into());
+    }
     let has_site = settings.iter().any(|setting| setting.world.platform.site.is_some());
     if let Some(name) = policies.iter().map(|each| each.scheduler.name()).find(|&name| has_site && name != SLURM) {
         cautions.push(format!(

@@ -86,7 +86,8 @@ pub fn read(
     }
     let mut rates = Vec::new();
     if let Some(cycle) = fields.table(&keys.rack) {
-        let renewal = cycle.read(fields, Victims::Racks, platform, demand)?;
+        let mut renewal = cycle.read(fields, Victims::Racks, platform, demand)?;
+        renewal.downtime = renewal.downtime.scaled(fields.get(&keys.scales.repair_scale).unwrap_or(1.0));
         let share = Victims::Racks.count(platform) as f64 / f64::from(platform.node_count());
         if share == 0.0 {
             let fix = "set `rack_size` under [platform], or give its nodes a `rack` column";

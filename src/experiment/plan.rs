@@ -137,7 +137,7 @@ impl Plan {
         let trials =
             trials.unwrap_or_else(|| top.assume(&keys.trials, if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(root.count(), trials).map_err(|error| top.blame(&keys.trials, error))?;
-        let rank_by = top.or(&keys.rank_by, usual_metric(&policies, site.is_some()));
+        let rank_by = top.or(&keys.rank_by, usual_metric(&policies, &settings));
         let resolved = top.into_resolved();
 
         let mut notes = std::mem::take(&mut inputs.notes);
@@ -267,14 +267,21 @@ fn is_random(settings: &[Setting], policies: &[Policies]) -> bool {
 }
 
 /// Schedulers, copies, managers and quarantine are there to get jobs done sooner, and some spend core time on it.
-/// Placement, checkpoints and their storage are there to waste less. A site's own settings decide who waits.
-fn usual_metric(policies: &[Policies], is_of_site: bool) -> &'static Metric {
+/// Placement, checkpoints and their storage are there to waste less. A site's own settings decide who waits, and a job
+/// that has shrunk loses time but wastes none.
+fn usual_metric(policies: &[Policies], settings: &[Setting]) -> &'static Metric {
+    let is_of_site = settings.iter().any(|setting| setting.world.platform.site.is_some());
+    let has_elastic = settings.iter().any(|setting| setting.world.jobs.has_elastic());
     let compares_others =
         varied(policies).iter().any(|axis| matches!(axis, AxisId::Replication | AxisId::Manager | AxisId::Health));
     let scheduler = |policies: &Policies| policies.scheduler.in_full_without(&PLACEMENT);
     let compares_schedulers = policies.iter().any(|other| scheduler(other) != scheduler(&policies[0]));
     let compares_only_settings = is_of_site && policies.len() == 1;
-    if compares_schedulers || compares_others || compares_only_settings { &Metric::TURNAROUND } else { &Metric::WASTE }
+    if compares_schedulers || compares_others || compares_only_settings || has_elastic {
+        &Metric::TURNAROUND
+    } else {
+        &Metric::WASTE
+    }
 }
 
 fn check_size(combinations: u64, trials: u32) -> Result<()> {

@@ -132,8 +132,7 @@ impl Knowledge<'_> {
         let outlook = Outlook { likely: &likely, ..self.outlook(job, computing, &costs, whereabouts) };
         let interval = checkpointer.interval(&outlook).map_or(Time::NEVER, |interval| interval.max(least));
         let costs = if costs.local.is_some() { costs.in_levels(checkpointer.every(&outlook)) } else { costs };
-        // One write cannot begin until the last has ended.
-        let interval = interval.max(costs.overlapped(costs.full.min(costs.increment)));
+        let interval = interval.max(costs.least_interval());
         let restart = if saved > Time::ZERO { costs.restart } else { Time::ZERO };
         let interval = self.within_link(job, interval, restart, &costs);
         let points = self

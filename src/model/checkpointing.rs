@@ -167,6 +167,12 @@ impl Costs {
         if self.overlap == 0.0 { Time::ZERO } else { writing.times(self.overlap) }
     }
 
+    /// One write cannot begin until the last has ended.
+    #[inline]
+    pub(crate) fn least_interval(&self) -> Time {
+        self.overlapped(self.full.min(self.increment))
+    }
+
     /// How long `numbers` hold the job up.
     #[inline]
     pub(crate) fn blocking(&self, numbers: Range<i64>) -> Time {

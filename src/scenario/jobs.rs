@@ -119,6 +119,16 @@ impl Jobs {
         }
     }
 
+    /// Whether any job states its `min_nodes`.
+    pub fn has_elastic(&self) -> bool {
+        match &self.base {
+            Base::Recorded(workload) => {
+                !workload.is_plain() && workload.ids().any(|job| workload.needs(job).min_nodes > 0)
+            }
+            Base::Generated(generator) => generator.min_nodes > 0,
+        }
+    }
+
     pub fn draw(&self, trial: Trial) -> Arc<Workload> {
         let [runtimes, arrivals, widths, bytes, graph] =
             [Purpose::Runtime, Purpose::Arrival, Purpose::Width, Purpose::Bytes, Purpose::Graph]

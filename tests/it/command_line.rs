@@ -71,7 +71,10 @@ fn tables_hold_no_absolute_path_and_the_manifest_has_the_inputs() {
     assert_eq!(manifest["inputs"][0]["path"], "data/jobs.csv");
     assert_eq!(manifest["inputs"][0]["blake3"], blake3::hash(JOBS.as_bytes()).to_hex().as_str());
     assert_eq!(manifest["settings"][0]["checkpointing.restart"], 60.0);
-    assert_eq!(manifest["policies"][0]["scheduler"], "fcfs(order=submit, placement=usual, min_cpu=0, min_memory=0)");
+    assert_eq!(
+        manifest["policies"][0]["scheduler"],
+        "fcfs(order=submit, placement=usual, min_cpu=0, min_memory=0, spares=0)"
+    );
 }
 
 #[test]

@@ -144,3 +144,18 @@ fn overlap_meets_its_published_overhead() {
     );
     rows.iter().for_each(|row| assert_near(1.0 / row.number("ettr"), 1.100, 0.002));
 }
+
+#[test]
+fn at_full_overlap_both_levels_are_still_used_and_writes_come_back_to_back() {
+    let lab = Lab::new(&[(
+        "e.toml",
+        "trials = 5\nplatform.nodes = 1\nworkload = { jobs = 1, runtime = '100d' }
+        failures.uptime = { distribution = 'exponential', mean = '3h' }
+        checkpointing = { cost = '5m', overlap = 1, local = { cost = 5, survives = 0.85 } }
+        policies.checkpoint = ['daly', 'two-level']",
+    )]);
+    // sqrt(0.85 x 295 / (0.15 x 5)) is 18.3.
+    says(&lab.ok(&["run", "e.toml", "--no-report"]).stdout, &["Best by waste: two-level", "one checkpoint in 18 to"]);
+    let only_daly = lab.text("e.toml").replace("'two-level'", "'none'");
+    says(&lab.and("e.toml", &only_daly).ok(&["run", "e.toml", "--no-report"]).stdout, &["every job every 5 min"]);
+}

@@ -98,8 +98,8 @@ fn replay(case: &Case) -> Outcome {
         ..Scenario::new(&platform, &workload)
     };
     let outcome = engine::replay(scenario, &Policies { scheduler, checkpoint, ..Policies::default() }).unwrap();
-    let Counts { interruptions, checkpoints, eligible, .. } = outcome.counts;
-    Outcome { counts: Counts { interruptions, checkpoints, eligible, ..Counts::default() }, ..outcome }
+    let Counts { interruptions, checkpoints, eligible, stalled, .. } = outcome.counts;
+    Outcome { counts: Counts { interruptions, checkpoints, eligible, stalled, ..Counts::default() }, ..outcome }
 }
 
 proptest! {

@@ -91,6 +91,7 @@ struct Replay<'a> {
     states: Vec<State>,
     ledger: Ledger,
     eligible: CoreTime,
+    stalled: CoreTime,
     outcome: Outcome,
 }
 
@@ -112,6 +113,7 @@ pub fn replay(case: &Case) -> Outcome {
         states,
         ledger: Ledger::default(),
         eligible: CoreTime::default(),
+        stalled: CoreTime::default(),
         outcome: Outcome::default(),
     };
     let events = case
@@ -244,6 +246,7 @@ impl Replay<'_> {
     fn end(&mut self, index: usize) -> Running {
         self.outcome.makespan = Time::from_micros(self.now) - self.case.jobs[0].submit;
         (self.outcome.ledger, self.outcome.counts.eligible) = (self.ledger, self.eligible);
+        self.outcome.counts.stalled = self.stalled;
         self.running.remove(index)
     }
 
@@ -291,6 +294,7 @@ impl Replay<'_> {
         self.ledger.idle += live(&self.free());
         self.ledger.down += core_time(1, down.len());
         self.eligible += core_time(1, self.queue.len());
+        self.stalled += core_time(1, self.queue.iter().filter(|&&job| self.states[job].record.attempts > 0).count());
         for run in &mut self.running {
             if run.is_dead {
                 self.ledger.lost += live(&run.cores);

@@ -51,12 +51,12 @@ fn a_spare_that_has_failed_is_none_and_nodes_that_fail_together_cost_one_restart
 
 #[test]
 fn spares_suit_the_widest_job_and_keep_no_job_from_ever_starting() {
-    let nodes = "name,cores,gpus\ng1,2,1\ng2,2,1\ng3,2,1\nc1,2,0";
+    let nodes = "name,cores,gpus\ng1,2,1\ng2,2,1\ng3,2,1\nc1,64,0";
     let settings = "platform.file = 'nodes.csv'\npolicies.scheduler = { name = 'easy', spares = 1 }";
-    let lab =
-        Lab::with(settings, "id,runtime,cores,gpus\na,100,4,2", "node,start,end\ng1,40,500").and("nodes.csv", nodes);
+    let lab = Lab::with(settings, "id,runtime,cores,nodes,gpus\na,100,4,2,2\nb,9,64,1,0", "node,start,end\ng1,40,500")
+        .and("nodes.csv", nodes);
     lab.run()[0].has("lost_gpu_s=80 useful_gpu_s=200");
-    assert_eq!(lab.attempts()[1], "a g2..g3 40-140 completed");
+    assert_eq!(lab.attempts()[2], "a g2..g3 40-140 completed");
 
     let lab = Lab::with(
         "platform.nodes = 2\npolicies.scheduler = { name = 'easy', spares = 1 }",

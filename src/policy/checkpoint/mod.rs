@@ -12,6 +12,7 @@ mod two_level;
 mod young;
 
 pub(crate) use fixed::interval_of as fixed_interval;
+pub(crate) use two_level::MOST_EVERY;
 
 use super::{Axis, Outlook};
 use crate::model::Time;

@@ -2,7 +2,11 @@ use super::{Checkpointer, daly};
 use crate::model::Time;
 use crate::policy::{Count, Flag, OrAuto, Outlook, Param, Span, Spec};
 
-const MOST_EVERY: u32 = 1_000_000;
+/// So many is as good as never.
+pub const MOST_EVERY: u32 = 1_000_000;
+
+/// At full overlap no checkpoint costs anything, and the formulas could not tell the levels apart.
+const MOST_OVERLAP: f64 = 0.999;
 
 const INTERVAL: Param<OrAuto<Span>> = Param {
     name: "interval",
@@ -74,7 +78,7 @@ impl Levels {
     fn of(attempt: &Outlook) -> Option<Levels> {
         let costs = attempt.costs;
         let local = costs.local?;
-        let blocking = |cost: Time| cost.secs() * (1.0 - costs.overlap);
+        let blocking = |cost: Time| cost.secs() * (1.0 - costs.overlap.min(MOST_OVERLAP));
         let extra = blocking(costs.full - local.cost).max(0.0);
         Some(Levels { local: blocking(local.cost), extra, outlived: local.survives * (1.0 - local.rack_share) })
     }

@@ -244,7 +244,7 @@ impl View<'_> {
         self.knowledge.data_wait(job, node)
     }
 
-    fn fewest_nodes(&self, job: JobId) -> u32 {
+    pub(crate) fn fewest_nodes(&self, job: JobId) -> u32 {
         self.shapes()
             .map_or_else(|| self.width(job).div_ceil(self.platform().widest_node()), |shapes| shapes.fewest_nodes(job))
     }

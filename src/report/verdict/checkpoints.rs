@@ -2,7 +2,7 @@
 
 use super::{Verdict, list};
 use crate::model::{Metric, Time, Trial};
-use crate::policy::checkpoint::fixed_interval;
+use crate::policy::checkpoint::{MOST_EVERY, fixed_interval};
 use crate::policy::{Briefing, Checkpointer, Flag, Outlook, Policies, Whereabouts};
 use crate::results::Row;
 use crate::scenario::RateGroup;
@@ -19,7 +19,9 @@ pub struct AtOtherCost {
 impl Verdict<'_> {
     /// What a combination's checkpoint policy comes to for a job on `nodes` nodes, which fail at that relative rate.
     fn interval(&self, index: usize) -> impl Fn(u32, f64) -> Option<Time> {
-        self.ask(index, |policy, attempt| policy.interval(attempt))
+        self.ask(index, |policy, attempt| {
+            Some(policy.interval(attempt)?.max(attempt.costs.in_levels(policy.every(attempt)).least_interval()))
+        })
     }
 
     /// Puts a `question` to that policy about such a job.
@@ -94,9 +96,14 @@ impl Verdict<'_> {
         let checkpointing = &setting.world.checkpointing;
         checkpointing.local.filter(|_| checkpointing.bandwidth.is_none())?;
         let every = self.ask(best, |policy, attempt| policy.every(attempt))(setting.widest_in_nodes(), 1.0);
-        (every > 1).then(|| {
-            format!("Send one checkpoint in {} to the repository, and the others to the local level.", grouped(every))
-        })
+        match every {
+            0 | 1 => None,
+            MOST_EVERY.. => Some("Send every checkpoint to the local level.".into()),
+            _ => Some(format!(
+                "Send one checkpoint in {} to the repository, and the others to the local level.",
+                grouped(every)
+            )),
+        }
     }
 
     /// Which of the fixed intervals that were tried come within 5% of the best.

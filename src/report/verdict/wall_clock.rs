@@ -2,15 +2,12 @@
 
 use super::Verdict;
 use crate::model::{Figures, Metric, Time, Trial};
+use crate::policy::Flag;
 use crate::results::reasons::{NEVER_ALLOWED, NEVER_UP, TOO_WIDE, UNSUITED};
 use crate::results::statistics::mean_of;
 
-/// The parts of the ledger that failures cost, with what to call each and what would cut it.
-const LOSSES: [(&str, &str, &str); 3] = [
-    ("lost_core_s", "lost work", "more frequent or cheaper checkpoints"),
-    ("restart_core_s", "restarts", "quicker restarts or fewer failures"),
-    ("checkpoint_core_s", "checkpoints", "cheaper or overlapped checkpoints"),
-];
+/// A share of the time, what to call it, and what would cut it.
+type Loss = (f64, String, String);
 
 impl Verdict<'_> {
     /// The `ettr` of a combination that met failures, and the greatest of its losses.
@@ -24,24 +21,60 @@ impl Verdict<'_> {
             let job = workload.jobs().first()?;
             let runtime = Time::from_secs(mean("useful_core_s")? / mean("jobs_completed")? / f64::from(job.cores));
             let took = Time::from_secs(mean("turnaround_mean_s")? - mean("wait_mean_s")?);
-            format!("the job of {} took {} from its first start", in_days(runtime), in_days(took))
+            let on_average = if self.plan.trials > 1 { " on average" } else { "" };
+            format!("the job of {} took {} from its first start{on_average}", in_days(runtime), in_days(took))
         } else {
             format!("jobs did useful work for {} of the time from first start to finish", percent(ettr))
         };
 
-        let stalled = mean("stalled_share")?;
-        let stall = if is_alone { "waiting for repairs" } else { "waiting for nodes to start again" };
-        let of_ledger = LOSSES.map(|(name, loss, remedy)| (self.share_of_wall_clock(index, name), loss, remedy));
-        let mut losses = [&[(stalled, stall, "spare nodes, quicker repairs or `min_nodes`")], &of_ledger[..]].concat();
+        let mut losses = self.losses_of(index, mean("stalled_share")?, is_alone);
         losses.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (share, greatest, remedy) = losses[0];
-        let others: Vec<_> = losses[1..].iter().map(|(share, loss, _)| format!("{loss} {}", percent(*share))).collect();
+        let [(share, greatest, remedy), others @ ..] = losses;
         Some(format!(
-            "Under {}, {opening} (ettr {ettr:.3}). The greatest loss is {greatest}, at {} of the time, which {remedy} would cut; then {}.",
+            "Under {}, {opening} ({}ettr {ettr:.3}). The greatest loss is {greatest}, at {} of the time, which {remedy} would cut; then {}.",
             self.name(index),
+            if self.plan.trials > 1 { "mean " } else { "" },
             percent(share),
-            others.join(", ")
+            others.map(|(share, loss, _)| format!("{loss} {}", percent(share))).join(", ")
         ))
+    }
+
+    /// Each is named for all that it may hold under this combination.
+    fn losses_of(&self, index: usize, stalled: f64, is_alone: bool) -> [Loss; 4] {
+        let (setting, policies) = self.plan.combination(index);
+        let world = &setting.world;
+        let any_of = |options: &[(bool, &str)]| {
+            options.iter().filter(|(applies, _)| *applies).map(|&(_, text)| text).collect::<Vec<_>>().join(" or ")
+        };
+        let is_elastic = world.jobs.has_elastic();
+        let quarantines = policies.any(Flag::Quarantines);
+        let stall = any_of(&[
+            (is_alone, "waiting for repairs"),
+            (!is_alone, "waiting for nodes to start again"),
+            (is_alone && quarantines, "for quarantined nodes"),
+            (is_elastic, "running on fewer nodes"),
+        ]);
+        let more_nodes = any_of(&[
+            (true, "spare nodes"),
+            (!is_elastic, "`min_nodes`"),
+            (true, "quicker repairs"),
+            (quarantines, "a shorter quarantine"),
+        ]);
+        let has_heartbeat = world.executors.heartbeat.is_some();
+        let never_saves = policies.any(Flag::NeverSaves);
+        let lost = any_of(&[(true, "lost work"), (has_heartbeat, "failures going unnoticed")]);
+        let less_lost = any_of(&[
+            (never_saves, "checkpoints"),
+            (!never_saves, "cheaper checkpoints at shorter intervals"),
+            (has_heartbeat, "a shorter timeout"),
+        ]);
+        let share = |name| self.share_of_wall_clock(index, name);
+        [
+            (stalled, stall, more_nodes),
+            (share("lost_core_s"), lost, less_lost),
+            (share("restart_core_s"), "restarts".into(), "quicker restarts or fewer failures".into()),
+            (share("checkpoint_core_s"), "checkpoints".into(), "cheaper or overlapped checkpoints".into()),
+        ]
     }
 
     /// Of the core time that started jobs held or went without.
