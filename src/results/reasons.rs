@@ -4,8 +4,8 @@ use crate::model::{JobId, Outcome, Platform, Status, Workload};
 
 pub const TOO_WIDE: &str = "it needs more cores than the platform has";
 pub const UNSUITED: &str = "the nodes that it may use lack the cores, GPUs, memory or features";
-pub const NEVER_UP: &str = "the nodes that it needs were never up and free at once";
-pub const NEVER_ALLOWED: &str = "a limit barred it, or the nodes that it needs were never up and free at once";
+pub const NEVER_UP: &str = "the nodes that it needs were not up and free at once";
+pub const NEVER_ALLOWED: &str = "a limit barred it, or the nodes that it needs were not up and free at once";
 
 /// `None` for one that did.
 pub fn never_started(job: JobId, platform: &Platform, workload: &Workload, outcome: &Outcome) -> Option<&'static str> {

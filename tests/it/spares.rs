@@ -157,7 +157,7 @@ fn a_job_that_never_starts_is_given_its_reason() {
     lab.run();
     let reasons = [
         "it needs more cores than the platform has",
-        "the nodes that it needs were never up and free at once",
+        "the nodes that it needs were not up and free at once",
         "a parent did not complete",
         "",
     ];

@@ -3,6 +3,7 @@
 mod checkpoints;
 mod doubts;
 mod settings;
+mod sweeps;
 mod trades;
 mod wall_clock;
 
@@ -10,12 +11,11 @@ pub use checkpoints::AtOtherCost;
 
 use super::validation::Agreement;
 use crate::error::quoted;
-use crate::experiment::{Cell, Plan, Topic};
+use crate::experiment::{Plan, Topic};
 use crate::model::{Figures, Metric};
 use crate::results::statistics::{Standing, Statistics, Student, Trials, trials_of};
 use crate::results::{Estimate, Partition, Row, Summaries, best};
 use crate::text::{counted, grouped, rounded};
-use std::collections::HashMap;
 use std::ops::Range;
 
 const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
@@ -114,29 +114,6 @@ impl Verdict<'_> {
 
     fn name(&self, index: usize) -> String {
         self.plan.name(self.plan.combinations[index].policies)
-    }
-
-    fn in_first_setting(&self) -> Option<String> {
-        let best = self.best(self.plan.groups().next()?);
-        Some(format!("The first setting: {}", self.wall_clock(best)?.replacen("Under", "under", 1)))
-    }
-
-    /// With one combination in each setting: the swept keys that changed no figure.
-    fn idle_keys(&self) -> Option<String> {
-        let swept = self.plan.swept();
-        let is_idle = |key: &&str| {
-            let mut known = HashMap::new();
-            (0..self.summary.len()).all(|index| {
-                let setting = self.plan.combination(index).0;
-                let others = swept.iter().filter(|other| *other != key);
-                let others: Vec<_> = others.map(|other| setting.value(other).map(Cell::to_string)).collect();
-                let figures =
-                    |index: usize| self.trials(index).iter().flat_map(|run| run.0.iter().map(|value| value.to_bits()));
-                figures(*known.entry(others).or_insert(index)).eq(figures(index))
-            })
-        };
-        let idle: Vec<_> = swept.iter().copied().filter(is_idle).map(quoted).collect();
-        (!idle.is_empty()).then(|| format!("The values tried made no difference for {}.", list(idle)))
     }
 
     fn of_partition(&self, Partition { name, rank_by, runs, summary }: &Partition) -> String {

@@ -97,10 +97,9 @@ impl Verdict<'_> {
         if rejected >= unfinished.max(failed) {
             format!("Such a job was most often rejected: {}.", if is_too_wide() { TOO_WIDE } else { UNSUITED })
         } else if unfinished >= failed {
-            format!(
-                "Such a job was most often left waiting: {}.",
-                if platform.site.is_some() { NEVER_ALLOWED } else { NEVER_UP }
-            )
+            let reason = if platform.site.is_some() { NEVER_ALLOWED } else { NEVER_UP };
+            let quarantine = if count("quarantines") > 0.0 { "; quarantine may have taken too many out" } else { "" };
+            format!("Such a job was most often left waiting: {reason}{quarantine}.")
         } else {
             "Such a job had most often failed, as when 100 attempts in a row save nothing; `--detail attempts` shows how.".into()
         }
