@@ -267,7 +267,7 @@ fn is_random(settings: &[Setting], policies: &[Policies]) -> bool {
 }
 
 /// Schedulers, copies, managers and quarantine are there to get jobs done sooner, and some spend core time on it.
-/// Placement, checkpoints and their storage are there to waste less. A site's own settings decide who waits, and a job
+/// Placement, checkpoints and their storage are there to waste less. A machine's size and a site's settings decide who waits, and a job
 /// that has shrunk loses time but wastes none.
 fn usual_metric(policies: &[Policies], settings: &[Setting]) -> &'static Metric {
     let is_of_site = settings.iter().any(|setting| setting.world.platform.site.is_some());
@@ -276,7 +276,9 @@ fn usual_metric(policies: &[Policies], settings: &[Setting]) -> &'static Metric 
         varied(policies).iter().any(|axis| matches!(axis, AxisId::Replication | AxisId::Manager | AxisId::Health));
     let scheduler = |policies: &Policies| policies.scheduler.in_full_without(&PLACEMENT);
     let compares_schedulers = policies.iter().any(|other| scheduler(other) != scheduler(&policies[0]));
-    let compares_only_settings = is_of_site && policies.len() == 1;
+    let size = |setting: &Setting| setting.world.platform.core_count();
+    let compares_sizes = settings.iter().any(|setting| size(setting) != size(&settings[0]));
+    let compares_only_settings = (is_of_site || compares_sizes) && policies.len() == 1;
     if compares_schedulers || compares_others || compares_only_settings || has_elastic {
         &Metric::TURNAROUND
     } else {

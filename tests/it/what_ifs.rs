@@ -67,6 +67,6 @@ fn no_partition_may_be_left_without_nodes() {
 fn the_verdict_names_a_what_if_that_changed_nothing_and_a_scheduler_that_ignores_it() {
     let verdict = |settings: &str| department(settings).ok(&["run", "e.toml", "--no-report"]).stdout;
     let printed = verdict("slurm.account.lab.FairShare = [1, 9]\nslurm.user.ann.MaxJobs = [1, 2]");
-    says(&printed, &["under 4 settings", "no difference for `slurm.account.lab.FairShare`."]);
+    says(&printed, &["Best setting by turnaround", "no difference for `slurm.account.lab.FairShare`."]);
     says(&verdict("policies.scheduler = ['slurm', 'easy']"), &["`easy` may gain just by ignoring them"]);
 }

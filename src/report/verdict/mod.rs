@@ -44,10 +44,13 @@ pub fn verdict(
         lines.push("One combination of policies ran, so there is nothing to compare.".into());
         lines.extend(verdict.wall_clock(0));
     } else if plan.groups().all(|group| group.len() == 1) {
-        lines.push(format!(
-            "One combination of policies ran, under {}; the table sets them side by side.",
-            counted(summary.len(), "setting")
-        ));
+        lines.extend(verdict.best_setting());
+        let settings = counted(summary.len(), "setting");
+        lines.extend(
+            lines.is_empty().then(|| {
+                format!("One combination of policies ran, under {settings}; the table sets them side by side.")
+            }),
+        );
         lines.extend(verdict.in_first_setting());
         lines.extend(verdict.idle_keys());
         lines.extend((plan.trials == 1 && plan.settings[0].world.platform.site.is_some()).then(|| CHAOS.into()));
@@ -57,6 +60,7 @@ pub fn verdict(
         lines.push(format!("No run has a value for {}; choose another `rank_by`.", plan.rank_by.name));
     } else if plan.groups().count() > 1 {
         lines.extend(verdict.across_settings());
+        lines.extend(verdict.best_setting());
         lines.extend(verdict.in_first_setting());
         lines.extend(verdict.trades_across_settings());
         lines.extend(verdict.unproven_losses());
@@ -68,6 +72,7 @@ pub fn verdict(
         lines.extend(verdict.unproven_losses());
         lines.extend(verdict.rivals(best));
         lines.extend(verdict.rare_failures());
+        lines.extend(verdict.knee_of_spares(best));
         lines.extend(verdict.wall_clock(best));
         lines.extend(verdict.trades(best));
         lines.extend(partitions.iter().take(PARTITIONS).map(|partition| verdict.of_partition(partition)));

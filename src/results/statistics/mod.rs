@@ -124,6 +124,12 @@ impl<'a> Statistics<'a> {
         Some(Estimate { mean: mean(&series.values)?, ci95: self.margin(&series, &[runs], 1) })
     }
 
+    /// The mean of `runs` less `baseline`, trial by trial.
+    pub fn difference(&self, runs: Trials, baseline: Trials, metric: &Metric) -> Option<Estimate> {
+        let differences = Pairs::new(runs, baseline, metric).combine(|value, base| value - base);
+        Some(Estimate { mean: mean(&differences.values)?, ci95: self.margin(&differences, &[runs, baseline], 1) })
+    }
+
     /// The ratio of the means less 1, in percent; `None` where it has no value.
     pub fn change(&self, runs: Trials, baseline: Trials, metric: &Metric) -> Option<Estimate> {
         let pairs = Pairs::new(runs, baseline, metric);
