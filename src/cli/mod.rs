@@ -1,5 +1,6 @@
 //! The commands. All printing happens here.
 
+mod compare;
 mod convert;
 mod diff;
 mod explain;
@@ -49,6 +50,7 @@ enum Command {
     Generate(Box<generate::Args>),
     Fit(fit::Args),
     Report(report::Args),
+    Compare(compare::Args),
     Explain(explain::Args),
     Submit(submit::Args),
     Merge(merge::Args),
@@ -97,6 +99,7 @@ impl Command {
             Command::Generate(args) => generate::run(&args)?.into(),
             Command::Fit(args) => fit::run(&args)?.into(),
             Command::Report(args) => report::run(&args)?.into(),
+            Command::Compare(args) => compare::run(&args)?.into(),
             Command::Explain(args) => explain::run(&args)?.into(),
             Command::Submit(args) => submit::run(&args)?,
             Command::Merge(args) => merge::run(&args)?.into(),

@@ -1,13 +1,15 @@
 //! A stored summary, with what its manifest says about it.
 
+use crate::error::{Error, Result};
 use crate::model::{Figures, METRICS, Metric};
 use crate::policy::{AxisId, Labels, Policies, combination_name};
 use crate::results::ranking::{Pareto, pareto};
 use crate::results::statistics::{Chance, LogLuck, Statistics, Student};
-use crate::results::{Estimate, Manifest};
-use crate::text::Unit;
+use crate::results::{Estimate, Manifest, Stored, reader};
+use crate::text::{Unit, same_name};
 use polars::prelude::{Column, DataFrame, DataType};
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 /// A row of the summary.
 pub struct Entry {
@@ -27,7 +29,29 @@ pub struct Findings {
     numbers: HashMap<String, Vec<Option<f64>>>,
 }
 
+/// For a folder whose files are of different sweeps.
+pub fn mismatch(folder: &Path) -> Error {
+    Error::new("the manifest and the tables do not belong together", "check them with `gridreplay verify`")
+        .within(folder)
+}
+
 impl Findings {
+    /// Reads the folder's summary.
+    pub fn of(stored: &Stored) -> Result<Findings> {
+        let summary = reader::read(stored.folder(), "summary", stored.format())?;
+        Findings::new(stored.manifest(), &summary).ok_or_else(|| mismatch(stored.folder()))
+    }
+
+    /// The one called `name`, or else the one that it was ranked by.
+    pub fn metric(&self, name: Option<&str>) -> Result<&'static Metric> {
+        let Some(name) = name else { return Ok(self.rank_by) };
+        let stored = || METRICS.iter().filter(|metric| self.has(metric));
+        let names: Vec<_> = stored().map(|metric| metric.name).collect();
+        stored()
+            .find(|metric| same_name(metric.name, name))
+            .ok_or_else(|| Error::unknown("metric", name, "in these results", &names))
+    }
+
     pub fn new(manifest: &Manifest, summary: &DataFrame) -> Option<Findings> {
         let plan = &manifest.plan;
         let numeric = summary.columns().iter().filter(|column| column.dtype().is_primitive_numeric());
@@ -66,29 +90,36 @@ impl Findings {
 
     /// Where each of one setting's ranked `entries` stands, by their rows of the `runs` table.
     pub fn pareto(&self, entries: &[&Entry], runs: &DataFrame) -> Option<Vec<Pareto>> {
+        let figures: Vec<_> = entries.iter().map(|entry| self.trials(entry, runs)).collect::<Option<_>>()?;
+        let combinations: Vec<_> = figures.iter().map(Vec::as_slice).collect();
+        let student = Student::default();
+        let setting = entries.first().map_or(0, |entry| entry.setting);
+        Some(pareto(&self.statistics(&student, setting, &combinations), &combinations))
+    }
+
+    /// `entry`'s rows of the `runs` table. `None` if that is not the summary's.
+    pub fn trials(&self, entry: &Entry, runs: &DataFrame) -> Option<Vec<Figures>> {
         let trials = self.manifest.recipe.trials as usize;
         let columns: Vec<_> = METRICS.iter().map(|metric| runs.column(metric.name).ok()).collect();
         let run = |row: usize| {
             let cell = |column: &Option<&Column>| (*column)?.get(row).ok()?.extract::<f64>();
             Figures(columns.iter().map(|column| cell(column).unwrap_or(f64::NAN)).collect())
         };
-        if self.entries.len().checked_mul(trials) != Some(runs.height()) {
-            return None;
-        }
-        let figures: Vec<Vec<_>> =
-            entries.iter().map(|entry| (0..trials).map(|trial| run(entry.row * trials + trial)).collect()).collect();
-        let setting = entries.first().map_or(0, |entry| entry.setting);
-        let log = self.manifest.plan.log_blocks.get(setting).cloned().flatten();
-        let chance = self.manifest.plan.chance.get(setting).copied().unwrap_or(if trials > 1 {
-            Chance::Other
-        } else {
-            Chance::Nothing
-        });
-        let combinations: Vec<_> = figures.iter().map(Vec::as_slice).collect();
-        let luck = log.map(|log| LogLuck::new(log, self.manifest.recipe.seed, &combinations));
-        let student = Student::default();
-        let statistics = Statistics::new(&student, luck, chance, entries.len());
-        Some(pareto(&statistics, &combinations))
+        let is_whole = self.entries.len().checked_mul(trials) == Some(runs.height());
+        is_whole.then(|| (0..trials).map(|trial| run(entry.row * trials + trial)).collect())
+    }
+
+    /// For comparing `combinations` under the luck of one `setting`.
+    pub fn statistics<'s>(&self, student: &'s Student, setting: usize, combinations: &[&[Figures]]) -> Statistics<'s> {
+        let Manifest { plan, recipe, .. } = &self.manifest;
+        let log = plan.log_blocks.get(setting).cloned().flatten();
+        let usual = if recipe.trials > 1 { Chance::Other } else { Chance::Nothing };
+        let luck = log.map(|log| LogLuck::new(log, recipe.seed, combinations));
+        Statistics::new(student, luck, plan.chance.get(setting).copied().unwrap_or(usual), combinations.len())
+    }
+
+    fn has(&self, metric: &Metric) -> bool {
+        self.numbers.contains_key(metric.name)
     }
 
     pub fn estimate(&self, column: &str, entry: &Entry) -> Option<Estimate> {

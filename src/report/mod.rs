@@ -1,6 +1,8 @@
 //! Results for people: the verdict, the page with its charts, the workbook, and one run explained. Nothing here replays.
 
 mod charts;
+pub mod comparison;
+pub mod dimensions;
 mod drawing;
 pub mod explain;
 mod findings;

@@ -1,7 +1,7 @@
 //! `report.html`, its charts and `results.xlsx`. They are made from the stored tables and manifest alone.
 
 use super::drawing::{Section, page};
-use super::findings::{Entry, Findings};
+use super::findings::{Entry, Findings, mismatch};
 use super::{charts, workbook};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric};
@@ -18,10 +18,7 @@ const TABLE_ROWS: usize = 2000;
 pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize) -> Result<Vec<(String, Vec<u8>)>> {
     let summary = reader::read(folder, "summary", format)?;
     let runs = reader::read(folder, "runs", format)?;
-    let mismatch = || {
-        Error::new("the manifest and the tables do not belong together", "check them with `gridreplay verify`")
-            .within(folder)
-    };
+    let mismatch = || mismatch(folder);
     let findings = Findings::new(manifest, &summary).ok_or_else(mismatch)?;
     let groups: Vec<_> = findings.entries.chunk_by(|a, b| a.setting == b.setting).collect();
     let group = groups.get(setting).ok_or_else(|| {

@@ -4,6 +4,7 @@ mod bad_nodes;
 mod batch;
 mod by_hand;
 mod command_line;
+mod compare;
 mod coverage;
 mod cross_product;
 mod docs;

@@ -1,0 +1,138 @@
+//! Paired differences between any policies or settings, from stored tables.
+
+use super::dimensions::{Condition, Dimensions};
+use super::findings::{Findings, mismatch};
+use crate::error::{Error, Result};
+use crate::model::{Figures, Metric};
+use crate::results::statistics::{Standing, Statistics, Student, mean_of};
+use crate::results::{Estimate, Stored, reader};
+use std::collections::{HashMap, HashSet};
+
+pub struct Comparison {
+    pub metric: &'static Metric,
+    pub trials: u32,
+    pub dimensions: Dimensions,
+    /// Those in which the lines differ.
+    pub shown: Vec<usize>,
+    pub lines: Vec<Line>,
+}
+
+/// One combination against its baseline.
+pub struct Line {
+    /// Of the summary.
+    pub row: usize,
+    pub mean: Option<Estimate>,
+    /// `None` for a baseline, and for one whose baseline could not run.
+    pub against: Option<Against>,
+    pub is_baseline: bool,
+    /// Whether it sees the future.
+    pub is_bound: bool,
+}
+
+pub struct Against {
+    pub difference: Option<Estimate>,
+    /// In percent.
+    pub change: Option<Estimate>,
+    pub standing: Standing,
+    /// The mean count of jobs completed, less the baseline's.
+    pub more_jobs: f64,
+}
+
+impl Comparison {
+    /// Each row that meets the `conditions` is set against the one that differs from it only as `baseline` says.
+    pub fn new(
+        stored: &Stored,
+        metric: Option<&str>,
+        baseline: &[String],
+        conditions: &[String],
+    ) -> Result<Comparison> {
+        let findings = Findings::of(stored)?;
+        let metric = findings.metric(metric)?;
+        let dimensions = Dimensions::of(&findings);
+        let mut rows = dimensions.rows(conditions)?;
+        let baselines = baselines(&dimensions, &rows, baseline)?;
+        rows.extend(baselines.values());
+        rows.sort_unstable();
+        rows.dedup();
+        let pairs = baselines.iter().filter(|(row, baseline)| row != baseline).count();
+        if pairs == 0 {
+            return Err(Error::new(
+                "there is nothing to compare",
+                "choose results, or conditions, with several combinations",
+            ));
+        }
+
+        let runs = reader::read(stored.folder(), "runs", stored.format())?;
+        let trials =
+            |row: usize| findings.trials(&findings.entries[row], &runs).ok_or_else(|| mismatch(stored.folder()));
+        let student = Student::default();
+        let of_others: HashSet<usize> = baselines.values().copied().collect();
+        let line = |&row: &usize| {
+            let entry = &findings.entries[row];
+            let against = |&baseline: &usize| {
+                let both = [trials(row)?, trials(baseline)?];
+                let settings = [entry.setting, findings.entries[baseline].setting];
+                let statistics =
+                    settings.map(|setting| findings.statistics(&student, setting, &[&both[0], &both[1]]).among(pairs));
+                Ok::<_, Error>(Against::new(&statistics, &both[0], &both[1], metric))
+            };
+            Ok(Line {
+                row,
+                mean: findings.estimate(metric.name, entry),
+                against: baselines.get(&row).filter(|&&baseline| baseline != row).map(against).transpose()?,
+                is_baseline: of_others.contains(&row),
+                is_bound: entry.rank.is_none(),
+            })
+        };
+        let lines = rows.iter().map(line).collect::<Result<_>>()?;
+        Ok(Comparison {
+            metric,
+            trials: findings.manifest.recipe.trials,
+            shown: dimensions.varied(&rows),
+            dimensions,
+            lines,
+        })
+    }
+}
+
+impl Against {
+    /// The two may have different failure logs. The less sure of their `statistics` counts.
+    fn new(statistics: &[Statistics; 2], runs: &[Figures], baseline: &[Figures], metric: &Metric) -> Against {
+        let wider = |[first, second]: [Option<Estimate>; 2]| {
+            if first.map(|estimate| estimate.ci95) >= second.map(|estimate| estimate.ci95) { first } else { second }
+        };
+        let [first, second] = statistics.each_ref().map(|each| each.standing(runs, baseline, metric));
+        let completed = |runs| mean_of(runs, &Metric::COMPLETED).unwrap_or(0.0);
+        Against {
+            difference: wider(statistics.each_ref().map(|each| each.difference(runs, baseline, metric))),
+            change: wider(statistics.each_ref().map(|each| each.change(runs, baseline, metric))),
+            standing: if first == second { first } else { Standing::Unclear },
+            more_jobs: completed(runs) - completed(baseline),
+        }
+    }
+}
+
+/// For each of `rows` that has one, its baseline. With none `stated`, that has the first row's policies where those
+/// differ, and otherwise its settings.
+fn baselines(dimensions: &Dimensions, rows: &[usize], stated: &[String]) -> Result<HashMap<usize, usize>> {
+    let labels = stated.iter().flat_map(|text| text.split(" + "));
+    let mut pins = labels.map(|text| dimensions.condition(text)).collect::<Result<Vec<_>>>()?;
+    if pins.is_empty() {
+        let varied = dimensions.varied(rows);
+        let has_axes = varied.iter().any(|&at| dimensions.0[at].is_axis);
+        let as_first = |dimension: usize| {
+            let places = &dimensions.0[dimension].places;
+            Condition { dimension, holds: places.iter().map(|place| *place == places[rows[0]]).collect() }
+        };
+        pins = varied.into_iter().filter(|&at| dimensions.0[at].is_axis == has_axes).map(as_first).collect();
+    }
+    let free: Vec<usize> = (0..dimensions.0.len()).filter(|&at| pins.iter().all(|pin| pin.dimension != at)).collect();
+    let mut candidates = HashMap::new();
+    for row in (0..dimensions.0[0].places.len()).filter(|&row| pins.iter().all(|pin| pin.holds[row])) {
+        if candidates.insert(dimensions.identity(row, &free), row).is_some() {
+            let fix = "give its parameters too, as in 'fixed(interval=2h)'";
+            return Err(Error::new("the baseline names several policies", fix));
+        }
+    }
+    Ok(rows.iter().filter_map(|&row| Some((row, *candidates.get(&dimensions.identity(row, &free))?))).collect())
+}

@@ -1,0 +1,175 @@
+//! What tells the rows of a stored summary apart, and `KEY=VALUE` as users write it to pick some.
+
+use super::findings::{Entry, Findings};
+use crate::error::{Error, Result, quoted};
+use crate::policy::AxisId;
+use crate::text::{Named, same_name, units};
+use serde_json::Value;
+use std::collections::HashSet;
+
+/// A policy axis, or a swept setting.
+pub struct Dimension {
+    pub key: String,
+    pub is_axis: bool,
+    /// By row of the summary.
+    pub places: Vec<Place>,
+}
+
+/// A row's policy or value.
+#[derive(Clone, PartialEq)]
+pub struct Place {
+    /// For people. It may be rounded.
+    pub label: String,
+    /// As the tables have it.
+    pub value: Value,
+}
+
+/// The rows that have one of some values.
+pub struct Condition {
+    pub dimension: usize,
+    /// By row.
+    pub holds: Vec<bool>,
+}
+
+pub struct Dimensions(pub Vec<Dimension>);
+
+impl Dimensions {
+    pub(super) fn of(findings: &Findings) -> Dimensions {
+        let plan = &findings.manifest.plan;
+        let dimension = |key: &str, is_axis, place: &dyn Fn(&Entry) -> Place| Dimension {
+            key: key.into(),
+            is_axis,
+            places: findings.entries.iter().map(place).collect(),
+        };
+        let settings = plan.swept.iter().map(|swept| {
+            dimension(&swept.key, false, &|entry| Place {
+                label: swept.label(entry.setting).into(),
+                value: plan.settings[entry.setting].get(&swept.key).cloned().unwrap_or_default(),
+            })
+        });
+        let axes = AxisId::all().map(|axis| {
+            dimension(axis.name(), true, &|entry| {
+                let label = &entry.labels[axis as usize];
+                Place { label: label.clone(), value: label.as_str().into() }
+            })
+        });
+        Dimensions(settings.chain(axes).collect())
+    }
+
+    /// The one that `key` names, with or without its section.
+    pub fn find(&self, key: &str) -> Result<usize> {
+        let with = |has_name: &dyn Fn(&str) -> bool| {
+            (0..self.0.len()).filter(|&at| has_name(&self.0[at].key)).collect::<Vec<_>>()
+        };
+        let exact = with(&|own| same_name(own, key));
+        let short = with(&|own| own.match_indices('.').any(|(at, _)| same_name(&own[at + 1..], key)));
+        match (&exact[..], &short[..]) {
+            (&[found, ..], _) | (_, &[found]) => Ok(found),
+            _ => Err(Error::unknown("key", key, "among the policy axes and swept settings", &self.keys())),
+        }
+    }
+
+    fn keys(&self) -> Vec<&str> {
+        self.0.iter().map(|dimension| dimension.key.as_str()).collect()
+    }
+
+    /// From `KEY=VALUE`, or a policy's label alone.
+    pub fn condition(&self, text: &str) -> Result<Condition> {
+        let pair = text.split_once('=').filter(|(key, _)| !key.contains('('));
+        let (dimension, value) = match pair {
+            Some((key, value)) => (self.find(key.trim())?, value),
+            None => (self.axis_of(text)?, text),
+        };
+        let Dimension { key, places, .. } = &self.0[dimension];
+        let exact: Vec<bool> = places.iter().map(|place| place.is(value)).collect();
+        // A policy's name alone stands for it under any parameters.
+        let by_name = || places.iter().map(|place| same_name(policy(&place.label).0, value)).collect();
+        let holds: Vec<bool> = if exact.contains(&true) { exact } else { by_name() };
+        if !holds.contains(&true) {
+            return Err(Error::unknown("value", value, &format!("for {}", quoted(key)), &self.0[dimension].labels()));
+        }
+        Ok(Condition { dimension, holds })
+    }
+
+    /// The axis on which the rows differ, and that has the policy `label`.
+    fn axis_of(&self, label: &str) -> Result<usize> {
+        let varied = || self.0.iter().enumerate().filter(|(_, each)| each.is_axis && each.labels().len() > 1);
+        let has_it = |each: &Dimension| each.labels().iter().any(|own| same_name(policy(own).0, policy(label).0));
+        match varied().filter(|(_, each)| has_it(each)).collect::<Vec<_>>()[..] {
+            [(found, _)] => Ok(found),
+            [(_, first), ..] => {
+                Err(Error::new(format!("several axes have {}", quoted(label)), format!("write {}={label}", first.key)))
+            }
+            [] => {
+                let known: Vec<&str> = varied().flat_map(|(_, each)| each.labels()).collect();
+                Err(Error::unknown("policy", label, "among those compared; a setting is written KEY=VALUE", &known))
+            }
+        }
+    }
+
+    /// The rows that meet the conditions in `texts`. Of several on one key, any will do.
+    pub fn rows(&self, texts: &[String]) -> Result<Vec<usize>> {
+        let conditions = texts.iter().map(|text| self.condition(text)).collect::<Result<Vec<_>>>()?;
+        let meets =
+            |row: usize, own: &Condition| conditions.iter().any(|any| any.dimension == own.dimension && any.holds[row]);
+        let all = 0..self.0.first().map_or(0, |dimension| dimension.places.len());
+        let rows: Vec<usize> = all.filter(|&row| conditions.iter().all(|own| meets(row, own))).collect();
+        if rows.is_empty() {
+            return Err(Error::new("no combination meets every --where", "remove one"));
+        }
+        Ok(rows)
+    }
+
+    /// Those in which `rows` differ.
+    pub fn varied(&self, rows: &[usize]) -> Vec<usize> {
+        let varies = |&at: &usize| rows.iter().any(|&row| self.0[at].places[row] != self.0[at].places[rows[0]]);
+        (0..self.0.len()).filter(varies).collect()
+    }
+
+    /// The same for rows that are alike in the dimensions `among`.
+    pub fn identity(&self, row: usize, among: &[usize]) -> Vec<String> {
+        among.iter().map(|&at| self.0[at].places[row].value.to_string()).collect()
+    }
+}
+
+impl Dimension {
+    /// Each once, in order.
+    pub fn labels(&self) -> Vec<&str> {
+        let mut seen = HashSet::new();
+        self.places.iter().map(|place| place.label.as_str()).filter(|&label| seen.insert(label)).collect()
+    }
+}
+
+impl Place {
+    /// Whether `text` is its value, in any spelling.
+    fn is(&self, text: &str) -> bool {
+        if let Some(number) = self.value.as_f64() {
+            return quantities(text).contains(&number) || same_name(&self.label, text);
+        }
+        let (name, params) = policy(&self.label);
+        let (other_name, others) = policy(text);
+        let has = |(key, value): &(&str, &str)| {
+            params.iter().any(|(own_key, own)| same_name(own_key, key) && is_same(own, value))
+        };
+        same_name(name, other_name) && params.len() == others.len() && others.iter().all(has)
+    }
+}
+
+/// The name and the parameters in `fixed(interval=2h)`.
+fn policy(label: &str) -> (&str, Vec<(&str, &str)>) {
+    let Some((name, params)) = label.trim().strip_suffix(')').and_then(|label| label.split_once('(')) else {
+        return (label.trim(), Vec::new());
+    };
+    let pairs = params.split(',').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+    (name, pairs.map(|(key, value)| (key.trim(), value.trim())).collect())
+}
+
+fn is_same(first: &str, second: &str) -> bool {
+    same_name(first, second) || quantities(first).iter().any(|number| quantities(second).contains(number))
+}
+
+/// What `text` is as a share, a span, a size or a rate; NaN where it is none.
+fn quantities(text: &str) -> [f64; 4] {
+    let text = text.trim();
+    [units::fraction(text), units::secs(text), units::size(text), units::bandwidth(text).unwrap_or(f64::NAN)]
+}

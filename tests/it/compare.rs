@@ -1,0 +1,112 @@
+//! `compare`, and the verdict on swept settings.
+
+use crate::support::{Lab, assert_near, numbers, says};
+use serde_json::Value;
+
+/// Six jobs of 100 s at once. On 1, 2, 3 and 6 nodes, their mean turnarounds are 350, 200, 150 and 100 s.
+fn sizes(nodes: &str, more: &str) -> Lab {
+    Lab::new(&[("e.toml", &format!("platform.nodes = {nodes}\nworkload = {{ jobs = 6, runtime = 100 }}\n{more}"))])
+}
+
+fn compare(lab: &Lab, args: &[&str]) -> Vec<Value> {
+    let printed = lab.ok(&[&["compare", "out", "--json"], args].concat()).stdout;
+    printed.parse::<Value>().unwrap()["rows"].as_array().unwrap().clone()
+}
+
+fn column(rows: &[Value], name: &str) -> Vec<f64> {
+    rows.iter().map(|row| row[name].as_f64().unwrap_or(f64::INFINITY)).collect()
+}
+
+const BASELINE: f64 = f64::INFINITY;
+
+#[test]
+fn settings_are_compared_with_the_first_or_with_any_other() {
+    let lab = sizes("[1, 2, 3]", "");
+    lab.run();
+    assert_eq!(column(&compare(&lab, &[]), "difference"), [BASELINE, -150.0, -200.0]);
+    let rows = compare(&lab, &["--baseline", "nodes=2", "--metric", "MAKESPAN_S"]);
+    assert_eq!(column(&rows, "difference"), [300.0, BASELINE, -100.0]);
+    assert_eq!(
+        rows.iter().map(|row| row["result"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["worse", "baseline", "better"]
+    );
+    says(&lab.ok(&["compare", "out"]).stdout, &["platform.nodes turnaround (min)", "3 2.50 -3.33 -57.1% better"]);
+}
+
+#[test]
+fn a_baseline_and_conditions_may_be_spelt_in_any_way() {
+    let lab = sizes(
+        "6",
+        "checkpointing.cost = [1, '1m']\npolicies.checkpoint = ['none', { name = 'fixed', interval = [30, '1m'] }]",
+    );
+    lab.run();
+    // Each of six jobs writes three checkpoints, or one.
+    assert_eq!(column(&compare(&lab, &[]), "difference"), [BASELINE, 18.0, 6.0, BASELINE, 1080.0, 360.0]);
+    let rows = compare(&lab, &["--baseline", "Fixed(interval = 60s)", "--where", "cost=00:01:00"]);
+    assert_eq!(column(&rows, "difference"), [-360.0, 720.0, BASELINE]);
+    let rows = compare(&lab, &["--where", "checkpoint=fixed", "--baseline", "checkpointing.cost=1"]);
+    assert_eq!(column(&rows, "difference"), [BASELINE, BASELINE, 1062.0, 354.0]);
+
+    for (args, parts) in [
+        (["--baseline", "fixed"], ["several policies", "interval=2h"]),
+        (["--baseline", "daly"], ["`daly`", "fixed(interval=30)"]),
+        (["--where", "cots=1"], ["`cots`", "checkpointing.cost"]),
+        (["--where", "cost=2"], ["`2`", "60 s"]),
+        (["--metric", "waste"], ["`waste`", "waste_core_s"]),
+    ] {
+        let output = lab.call(&[&["compare", "out"], &args[..]].concat());
+        assert_eq!(output.code, Some(2));
+        says(&output.stderr, &parts);
+    }
+}
+
+#[test]
+fn an_interval_is_that_of_a_paired_t_test() {
+    let failing =
+        "trials = 5\nfailures = { uptime = { distribution = 'exponential', mean = 200 }, downtime = [10, 30] }";
+    let lab = sizes("2", failing);
+    let makespans = numbers(&lab.run(), "makespan_s");
+    let differences: Vec<f64> = (0..5).map(|trial| makespans[5 + trial] - makespans[trial]).collect();
+    let mean = differences.iter().sum::<f64>() / 5.0;
+    let variance = differences.iter().map(|each| (each - mean) * (each - mean)).sum::<f64>() / 4.0;
+    let rows = compare(&lab, &["--metric", "makespan_s"]);
+    assert_near(column(&rows, "difference")[1], mean, 1e-9);
+    assert!(variance > 0.0);
+    // Student's t for 4 degrees of freedom.
+    assert_near(column(&rows, "difference_ci95")[1], 2.776445 * (variance / 5.0).sqrt(), 1e-3);
+}
+
+#[test]
+fn the_verdict_names_the_best_setting_and_how_little_will_do() {
+    let verdict = |lab: Lab| lab.ok(&["run", "e.toml", "--no-report"]).stdout;
+    let printed = verdict(sizes("[1, 3, 6, 12]", ""));
+    says(&printed, &["Best setting by turnaround: platform.nodes = 6, at 100 s, -71.4% against the first setting"]);
+    says(&printed, &["cannot be told apart from it: platform.nodes = 12."]);
+
+    let lab = sizes(
+        "6",
+        "rank_by = 'makespan_s'\ncheckpointing.cost = [0.1, 0.5, 1, 2]\npolicies.checkpoint = { name = 'fixed', interval = 60 }",
+    );
+    says(
+        &verdict(lab),
+        &["checkpointing.cost = 0.1 s", "With checkpointing.cost = 1 s, makespan is within 1% of the best."],
+    );
+
+    let other_jobs = Lab::new(&[("e.toml", "platform.nodes = 1\nworkload = { jobs = [1, 2], runtime = 100 }")]);
+    assert!(!verdict(other_jobs).contains("Best setting"));
+}
+
+#[test]
+fn a_setting_that_loses_jobs_is_not_the_best() {
+    let lab = Lab::with("platform.nodes = [1, 2]", "id,runtime,cores\na,10,1\nb,500,2", "");
+    says(&lab.ok(&["run", "e.toml", "--no-report"]).stdout, &["Best setting by turnaround: platform.nodes = 2"]);
+}
+
+#[test]
+fn the_verdict_says_how_few_spares_will_do() {
+    // `a` loses its node, and then the next. With one spare it waits 5 s for that to return, and with none for `b` to end.
+    let settings = "platform.nodes = 3\nrank_by = 'ettr'\npolicies.scheduler = { name = 'fcfs', spares = [0, 1, 2] }";
+    let lab = Lab::with(settings, "id,runtime\na,10000\nb,5000\nc,5000", "node,start,end\n0,10,90000\n2,20,25");
+    let printed = lab.ok(&["run", "e.toml", "--no-report"]).stdout;
+    says(&printed, &["Best by ettr: fcfs(spares=2)", "With 1 spare, ettr is within 1% of the best."]);
+}
