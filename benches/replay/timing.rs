@@ -29,7 +29,7 @@ pub fn fastest<T>(mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
 
 pub fn plan(text: &str, folder: &Path, trials: u32) -> Result<Plan> {
     let experiment = Experiment { name: "bench".into(), text: text.into(), folder: folder.into(), file: None };
-    Ok(Plan::new(experiment, Overrides { seed: None, trials: Some(trials) })?)
+    Ok(Plan::new(experiment, Overrides { trials: Some(trials), ..Overrides::default() })?)
 }
 
 /// Seconds for the whole sweep, and the last run's metrics.

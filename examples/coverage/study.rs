@@ -112,7 +112,7 @@ impl Machine {
     fn estimates(&self, folder: &Path, failures: &str, seed: u64, trials: u32) -> Result<Three<Estimate>> {
         let text = format!("{}\nfailures = {{ {failures} }}", self.text);
         let experiment = Experiment { name: self.name.into(), text, folder: folder.into(), file: None };
-        let plan = Plan::new(experiment, Overrides { seed: Some(seed), trials: Some(trials) })?;
+        let plan = Plan::new(experiment, Overrides { seed: Some(seed), trials: Some(trials), current: None })?;
         let mut runs = Vec::new();
         sweep(&plan, std::thread::available_parallelism()?.into(), Detail::Runs, |run| {
             runs.push(Figures::of(&run.metrics));

@@ -115,7 +115,7 @@ pub fn run(args: &Args) -> Result<String> {
             "generate jobs and failures in two commands; --help has each one's flags",
         ));
     }
-    let plan = Plan::new(args.experiment(), Overrides { seed: Some(args.seed), trials: Some(1) })?;
+    let plan = Plan::new(args.experiment(), Overrides { seed: Some(args.seed), trials: Some(1), current: None })?;
     let world = &plan.settings[0].world;
     let trial = Trial::new(args.seed, 0);
     if is_failures {

@@ -22,6 +22,10 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     trials: Option<u32>,
 
+    /// Today's checkpoints, such as 2h, none or daly; they become the baseline, and the verdict gives a year's saving
+    #[arg(long, value_name = "INTERVAL")]
+    current: Option<String>,
+
     /// Also write a row for each job, or for each job and each attempt
     #[arg(long, value_name = "TABLE", value_parser = PossibleValuesParser::new(["jobs", "attempts"]).map(|name| if name == "jobs" { Detail::Jobs } else { Detail::Attempts }))]
     detail: Option<Detail>,
@@ -37,7 +41,7 @@ pub struct Options {
 
 impl Options {
     pub fn overrides(&self) -> Overrides {
-        Overrides { seed: self.seed, trials: self.trials }
+        Overrides { seed: self.seed, trials: self.trials, current: self.current.clone() }
     }
 
     pub fn output(&self, plan: &Plan) -> Output {

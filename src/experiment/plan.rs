@@ -12,16 +12,18 @@ use super::{cautions, site};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric, Owner, Scope, Trial};
 use crate::policy::{AxisId, Flag, PLACEMENT, Policies, combination_name};
-use crate::text::grouped;
+use crate::text::{Named, grouped};
 use std::collections::BTreeSet;
 
 /// What the command line may change.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Overrides {
     /// Replaces the experiment's `seed`.
     pub seed: Option<u64>,
     /// Replaces its `trials`.
     pub trials: Option<u32>,
+    /// Today's checkpoints, which become the baseline: an interval such as `2h`, or a policy's name.
+    pub current: Option<String>,
 }
 
 /// A row of the summary, as indexes of the plan's settings and policies.
@@ -44,6 +46,8 @@ pub struct Plan {
     /// One for each choice from the lists outside `[policies]`.
     pub settings: Vec<Setting>,
     pub(crate) policies: Vec<Policies>,
+    /// As in [`Overrides`].
+    pub(crate) current: Option<String>,
     /// Those that run, in order. The first of each setting is its baseline.
     pub(crate) combinations: Vec<Combination>,
     /// Those that cannot, each with the reason.
@@ -82,7 +86,7 @@ impl Plan {
         let mut inputs = Inputs::default();
         let mut plan = Plan::read(experiment, &root, overrides, catalog, &mut inputs)?;
         if plan.lacks_witness() {
-            let once = Overrides { seed: Some(plan.seed), trials: Some(1) };
+            let once = Overrides { seed: Some(plan.seed), trials: Some(1), current: plan.current.clone() };
             let as_logged = Plan::read(plan.experiment.clone(), &root.without_what_ifs(), once, catalog, &mut inputs);
             // The site's own files may be beyond replaying without what the experiment adds.
             plan.as_logged = as_logged.ok().filter(|plan| !plan.witnesses().is_empty()).map(Box::new);
@@ -96,7 +100,13 @@ impl Plan {
         let root = experiment.parse()?;
         let mut inputs = Inputs::default();
         inputs.keeps_logs = true;
-        Plan::read(experiment, &root, Overrides { seed: None, trials: Some(1) }, &Catalog::default(), &mut inputs)
+        Plan::read(
+            experiment,
+            &root,
+            Overrides { trials: Some(1), ..Overrides::default() },
+            &Catalog::default(),
+            &mut inputs,
+        )
     }
 
     fn read(
@@ -115,7 +125,7 @@ impl Plan {
         let mut with_site = root.clone();
         let site = site::read(&mut top, &keys.site, &mut with_site, inputs)?;
         let policy_section = with_site.section(keys.policies.as_ref());
-        let policies = policies::read(&experiment, &policy_section, catalog)?;
+        let policies = policies::read(&experiment, &policy_section, catalog, overrides.current.as_deref())?;
         let settings = settings::read(&experiment, &with_site, &keys, site.as_ref(), inputs)?;
         let mut combinations = Vec::new();
         let mut skipped = Vec::new();
@@ -148,7 +158,8 @@ impl Plan {
             notes.add(Topic::Assumed, format!("{} = {}", value.key, value.value));
         }
         for (axis, policy) in Policies::AXES.into_iter().zip(policies[0].labels()) {
-            if policy_section.get(axis).is_none() {
+            let is_current = axis == AxisId::Checkpoint.name() && overrides.current.is_some();
+            if policy_section.get(axis).is_none() && !is_current {
                 notes.add(Topic::Assumed, format!("{axis} = {policy}"));
             }
         }
@@ -159,6 +170,7 @@ impl Plan {
             rank_by,
             settings,
             policies,
+            current: overrides.current,
             combinations,
             skipped,
             inputs: inputs.read.clone(),

@@ -4,7 +4,7 @@ use super::document::{Experiment, Node, Value};
 use super::settings::pairs;
 use crate::error::{Error, Result};
 use crate::policy::{
-    Axis, Checkpointer, Choice, Policies, Replicator, Scheduler, Spec, checkpoint, health, manager, replication,
+    Axis, Checkpointer, Choice, Flag, Policies, Replicator, Scheduler, Spec, checkpoint, health, manager, replication,
     scheduler, storage,
 };
 use crate::text::same_name;
@@ -27,8 +27,8 @@ impl Catalog {
     }
 }
 
-/// In plan order, so that the first is the baseline.
-pub fn read(experiment: &Experiment, section: &Node, own: &Catalog) -> Result<Vec<Policies>> {
+/// In plan order, so that the first is the baseline. That has the `current` checkpoints, if any are stated.
+pub fn read(experiment: &Experiment, section: &Node, own: &Catalog, current: Option<&str>) -> Result<Vec<Policies>> {
     if !matches!(section.value, Value::Table(_)) {
         return Err(experiment.blame(
             section.line,
@@ -42,15 +42,31 @@ pub fn read(experiment: &Experiment, section: &Node, own: &Catalog) -> Result<Ve
     let all = vec![Policies::default()];
     let all =
         cross(all, choices(experiment, section, &scheduler::AXIS, &own.scheduler)?, |policies| &mut policies.scheduler);
-    let all = cross(all, choices(experiment, section, &checkpoint::AXIS, &own.checkpoint)?, |policies| {
-        &mut policies.checkpoint
-    });
+    let mut checkpoints = choices(experiment, section, &checkpoint::AXIS, &own.checkpoint)?;
+    if let Some(current) = current.map(current_checkpoints).transpose()? {
+        let is_same = |other: &Choice<_>| match checkpoint::fixed_interval(other) {
+            Some(interval) => checkpoint::fixed_interval(&current) == Some(interval),
+            None => other.in_full() == current.in_full(),
+        };
+        checkpoints.retain(|other| !is_same(other));
+        checkpoints.insert(0, current);
+    }
+    let all = cross(all, checkpoints, |policies| &mut policies.checkpoint);
     let all = cross(all, choices(experiment, section, &storage::AXIS, &[])?, |policies| &mut policies.storage);
     let all = cross(all, choices(experiment, section, &replication::AXIS, &own.replication)?, |policies| {
         &mut policies.replication
     });
     let all = cross(all, choices(experiment, section, &manager::AXIS, &[])?, |policies| &mut policies.manager);
     Ok(cross(all, choices(experiment, section, &health::AXIS, &[])?, |policies| &mut policies.health))
+}
+
+/// From an interval, or the name of a policy that a cluster can run.
+fn current_checkpoints(text: &str) -> Result<Choice<dyn Checkpointer>> {
+    let choose = |name| checkpoint::AXIS.find(name).map(|spec| checkpoint::AXIS.choose(spec));
+    let is_practice = |choice: &Choice<_>| !choice.is(Flag::Foresees) && checkpoint::fixed_interval(choice).is_none();
+    let fixed = || choose("fixed")?.with("interval", text).ok();
+    let expected = "an interval such as 2h, or a checkpoint policy such as none or daly";
+    choose(text).filter(is_practice).or_else(fixed).ok_or_else(|| Error::value("--current", text, expected))
 }
 
 fn cross<P: ?Sized>(

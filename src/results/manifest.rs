@@ -43,6 +43,8 @@ pub struct Recipe {
     pub experiment: StoredExperiment,
     pub seed: u64,
     pub trials: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub current: Option<String>,
     pub detail: Detail,
     pub formats: Vec<Format>,
     pub inputs: Vec<StoredInput>,
@@ -166,6 +168,7 @@ impl Recipe {
             },
             seed: plan.seed,
             trials: plan.trials,
+            current: plan.current.clone(),
             detail: output.detail,
             formats: output.formats.clone(),
             inputs: plan.inputs.iter().map(input).collect(),

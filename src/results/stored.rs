@@ -63,7 +63,7 @@ impl Stored {
 
     /// The plan as it was, or else the inputs that have changed since.
     pub fn plan(&self, catalog: &Catalog) -> Result<std::result::Result<Plan, Vec<String>>> {
-        let Recipe { experiment, seed, trials, inputs, .. } = &self.manifest.recipe;
+        let Recipe { experiment, seed, trials, current, inputs, .. } = &self.manifest.recipe;
         let folder = &self.inputs_folder;
         let experiment = Experiment {
             name: experiment.name.clone(),
@@ -71,7 +71,8 @@ impl Stored {
             folder: folder.clone(),
             file: None,
         };
-        let plan = Plan::with_catalog(experiment, Overrides { seed: Some(*seed), trials: Some(*trials) }, catalog);
+        let overrides = Overrides { seed: Some(*seed), trials: Some(*trials), current: current.clone() };
+        let plan = Plan::with_catalog(experiment, overrides, catalog);
         if plan.as_ref().is_ok_and(|plan| self.has_inputs_of(plan)) {
             return plan.map(Ok);
         }
@@ -95,8 +96,8 @@ impl Stored {
     }
 
     pub fn is_of(&self, plan: &Plan, output: &Output) -> bool {
-        let Recipe { experiment, seed, trials, detail, formats, .. } = &self.manifest.recipe;
-        (&experiment.text, *seed, *trials) == (&plan.experiment.text, plan.seed, plan.trials)
+        let Recipe { experiment, seed, trials, current, detail, formats, .. } = &self.manifest.recipe;
+        (&experiment.text, *seed, *trials, current) == (&plan.experiment.text, plan.seed, plan.trials, &plan.current)
             && (*detail, formats) == (output.detail, &output.formats)
             && self.manifest.gridreplay == env!("CARGO_PKG_VERSION")
             && self.has_inputs_of(plan)

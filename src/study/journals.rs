@@ -22,8 +22,15 @@ impl Journals {
     pub fn of(plan: &Plan, output: &Output) -> Result<Journals> {
         let inputs: Vec<_> = plan.inputs.iter().map(|input| &input.hash).collect();
         let build = build(plan)?;
-        let sweep =
-            serde_json::json!([build, plan.experiment.text, plan.seed, plan.trials, output.detail.name(), inputs]);
+        let sweep = serde_json::json!([
+            build,
+            plan.experiment.text,
+            plan.seed,
+            plan.trials,
+            plan.current,
+            output.detail.name(),
+            inputs
+        ]);
         let name = blake3::hash(sweep.to_string().as_bytes()).to_hex();
         Ok(Journals { path: output.folder.join(JOURNALS).join(&name[..24]) })
     }

@@ -110,3 +110,34 @@ fn the_verdict_says_how_few_spares_will_do() {
     let printed = lab.ok(&["run", "e.toml", "--no-report"]).stdout;
     says(&printed, &["Best by ettr: fcfs(spares=2)", "With 1 spare, ettr is within 1% of the best."]);
 }
+
+/// One job of 1,000 s on 4 cores, with checkpoints of 10 s and no failures.
+fn unfailing() -> Lab {
+    let settings = "platform.nodes = 4\ncheckpointing.cost = 10\npolicies.checkpoint = ['none', { name = 'fixed', interval = 120 }]";
+    Lab::with(settings, "id,runtime,cores\na,1000,4", "")
+}
+
+#[test]
+fn todays_practice_is_the_baseline_and_its_saving_is_for_a_year() {
+    let lab = unfailing();
+    // Eight checkpoints waste 320 core-seconds in 1,080 s. A year has 8,760 hours.
+    let printed = lab.ok(&["run", "e.toml", "--out", "out", "--current", "2m"]).stdout;
+    says(&printed, &["Against today's practice, fixed(interval=2m): no checkpoint saves 2,596 core-h a year"]);
+    assert_eq!(column(&compare(&lab, &[]), "difference"), [BASELINE, -320.0]);
+    lab.ok(&["verify", "out"]);
+
+    // The same folder, and a practice that the experiment does not list.
+    lab.ok(&["run", "e.toml", "--out", "out", "--current", "10m"]);
+    assert_eq!(column(&compare(&lab, &[]), "difference"), [BASELINE, -40.0, 280.0]);
+    says(&lab.ok(&["run", "e.toml", "--current", "None"]).stdout, &["no checkpoint: no combination does better."]);
+    says(&lab.ok(&["submit", "e.toml", "--shards", "2", "--print", "--current", "10m"]).stdout, &["--current 10m"]);
+}
+
+#[test]
+fn a_practice_that_no_cluster_can_have_is_refused() {
+    for current in ["0", "clairvoyant", "fixed", "soon"] {
+        let output = unfailing().call(&["run", "e.toml", "--current", current]);
+        assert_eq!(output.code, Some(2));
+        says(&output.stderr, &["--current", "such as 2h"]);
+    }
+}

@@ -38,6 +38,7 @@ impl<'a> Script<'a> {
 
         let mut run = vec!["exec", &program, "run", &experiment, "--out", &folder];
         run.extend(["--seed", &seed, "--trials", &trials, "--format", &formats]);
+        run.extend(plan.current.iter().flat_map(|current| ["--current", current]));
         if output.detail != Detail::Runs {
             run.extend(["--detail", output.detail.name()]);
         }

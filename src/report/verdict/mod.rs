@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod doubts;
+mod saving;
 mod settings;
 mod sweeps;
 mod trades;
@@ -85,6 +86,7 @@ pub fn verdict(
         lines.extend(verdict.other_costs(best, other_costs));
     }
     lines.splice(1.min(lines.len())..1.min(lines.len()), agreement.map(Agreement::for_verdict));
+    lines.splice(..0, verdict.yearly_saving());
     lines.push(verdict.losses());
     lines.extend(
         (!plan.skipped.is_empty()).then(|| format!("{} could not run.", counted(plan.skipped.len(), "combination"))),
