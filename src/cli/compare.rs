@@ -43,7 +43,10 @@ fn judgement(line: &Line) -> &'static str {
     match &line.against {
         None if line.is_baseline => "baseline",
         None => "no baseline",
+        Some(Against { jobs: Standing::Worse, .. }) => "fewer jobs",
         Some(Against { standing: Standing::Better, .. }) => "better",
+        Some(Against { jobs: Standing::Better, .. }) => "more jobs",
+        Some(Against { pairs: 0, .. }) => "no value",
         Some(Against { standing: Standing::Worse, .. }) => "worse",
         Some(Against { difference: Some(Estimate { mean: 0.0, ci95: None | Some(0.0) }), .. }) => "same",
         Some(_) => "unclear",
@@ -70,9 +73,15 @@ fn describe(Comparison { metric, trials, dimensions, shown, lines }: &Comparison
     };
     let has_other_jobs = |line: &Line| line.against.as_ref().is_some_and(|against| against.more_jobs != 0.0);
     let marks = |line: &Line| {
-        [(has_other_jobs(line), " *"), (line.is_bound, " (a bound)")]
-            .map(|(is, mark)| if is { mark } else { "" })
-            .concat()
+        let pairs = line.against.as_ref().map(|against| against.pairs);
+        let marks = [
+            has_other_jobs(line).then(|| " *".to_owned()),
+            line.is_bound.then(|| " (a bound)".to_owned()),
+            pairs
+                .filter(|pairs| (1..*trials as usize).contains(pairs))
+                .map(|pairs| format!(" (in {})", counted(pairs, "trial"))),
+        ];
+        marks.into_iter().flatten().collect::<String>()
     };
     let mut columns: Vec<_> = shown.iter().map(of_dimension).collect();
     columns.extend([
@@ -103,6 +112,7 @@ fn as_json(Comparison { metric, trials, dimensions, shown, lines }: &Comparison)
             row[&dimension.key] = dimension.places[line.row].value.clone();
         }
         let against = line.against.as_ref();
+        row["pairs"] = json!(against.map(|against| against.pairs));
         let estimates = [
             ("mean", line.mean),
             ("difference", against.and_then(|against| against.difference)),

@@ -36,6 +36,10 @@ pub struct Against {
     pub standing: Standing,
     /// The mean count of jobs completed, less the baseline's.
     pub more_jobs: f64,
+    /// On jobs completed.
+    pub jobs: Standing,
+    /// The trials in which both have a value.
+    pub pairs: usize,
 }
 
 impl Comparison {
@@ -58,7 +62,7 @@ impl Comparison {
         if pairs == 0 {
             return Err(Error::new(
                 "there is nothing to compare",
-                "choose results, or conditions, with several combinations",
+                "name a baseline that is one combination, and results or conditions with several",
             ));
         }
 
@@ -101,12 +105,18 @@ impl Against {
         let wider = |[first, second]: [Option<Estimate>; 2]| {
             if first.map(|estimate| estimate.ci95) >= second.map(|estimate| estimate.ci95) { first } else { second }
         };
-        let [first, second] = statistics.each_ref().map(|each| each.standing(runs, baseline, metric));
+        let standing = |metric| {
+            let [first, second] = statistics.each_ref().map(|each| each.standing(runs, baseline, metric));
+            if first == second { first } else { Standing::Unclear }
+        };
+        let has_value = |run: &Figures| mean_of(std::slice::from_ref(run), metric).is_some();
         let completed = |runs| mean_of(runs, &Metric::COMPLETED).unwrap_or(0.0);
         Against {
             difference: wider(statistics.each_ref().map(|each| each.difference(runs, baseline, metric))),
             change: wider(statistics.each_ref().map(|each| each.change(runs, baseline, metric))),
-            standing: if first == second { first } else { Standing::Unclear },
+            standing: standing(metric),
+            jobs: standing(&Metric::COMPLETED),
+            pairs: runs.iter().zip(baseline).filter(|(run, base)| has_value(run) && has_value(base)).count(),
             more_jobs: completed(runs) - completed(baseline),
         }
     }
@@ -126,7 +136,7 @@ fn baselines(dimensions: &Dimensions, rows: &[usize], stated: &[String]) -> Resu
         };
         pins = varied.into_iter().filter(|&at| dimensions.0[at].is_axis == has_axes).map(as_first).collect();
     }
-    let free: Vec<usize> = (0..dimensions.0.len()).filter(|&at| pins.iter().all(|pin| pin.dimension != at)).collect();
+    let free = free_dimensions(dimensions, &pins);
     let mut candidates = HashMap::new();
     for row in (0..dimensions.0[0].places.len()).filter(|&row| pins.iter().all(|pin| pin.holds[row])) {
         if candidates.insert(dimensions.identity(row, &free), row).is_some() {
@@ -135,4 +145,14 @@ fn baselines(dimensions: &Dimensions, rows: &[usize], stated: &[String]) -> Resu
         }
     }
     Ok(rows.iter().filter_map(|&row| Some((row, *candidates.get(&dimensions.identity(row, &free))?))).collect())
+}
+
+/// Those in which a row and its baseline are alike. The keys of one table in a list move together, so to pin one pins them all.
+fn free_dimensions(dimensions: &Dimensions, pins: &[Condition]) -> Vec<usize> {
+    let is_axis = |at: usize| dimensions.0[at].is_axis;
+    let has_setting = |row: &usize| pins.iter().all(|pin| is_axis(pin.dimension) || pin.holds[*row]);
+    let rows: Vec<usize> = (0..dimensions.0[0].places.len()).filter(has_setting).collect();
+    let varied = dimensions.varied(&rows);
+    let is_free = |&at: &usize| pins.iter().all(|pin| pin.dimension != at) && (is_axis(at) || varied.contains(&at));
+    (0..dimensions.0.len()).filter(is_free).collect()
 }

@@ -99,7 +99,43 @@ fn the_verdict_names_the_best_setting_and_how_little_will_do() {
 #[test]
 fn a_setting_that_loses_jobs_is_not_the_best() {
     let lab = Lab::with("platform.nodes = [1, 2]", "id,runtime,cores\na,10,1\nb,500,2", "");
-    says(&lab.ok(&["run", "e.toml", "--no-report"]).stdout, &["Best setting by turnaround: platform.nodes = 2"]);
+    let printed = lab.ok(&["run", "e.toml", "--no-report", "--out", "out"]).stdout;
+    says(
+        &printed,
+        &["Best setting by turnaround: platform.nodes = 2", "it completes more jobs than the first setting."],
+    );
+    assert_eq!(compare(&lab, &[])[1]["result"], "more jobs");
+    assert_eq!(compare(&lab, &["--baseline", "nodes=2"])[0]["result"], "fewer jobs");
+}
+
+#[test]
+fn settings_that_waste_alike_have_no_best_and_no_knee() {
+    let lab = sizes("[1, 2, 3]", "policies.checkpoint = ['none', { name = 'fixed', interval = 60 }]");
+    let printed = lab.ok(&["run", "e.toml", "--no-report"]).stdout;
+    says(
+        &printed,
+        &["No setting is clearly best by waste", "clearly less with platform.nodes = 3: 2.50 min against 5.83 min."],
+    );
+    assert!(!printed.contains("within 1%"));
+}
+
+#[test]
+fn one_trial_with_failures_has_no_knee() {
+    let failing = "trials = 1\nfailures.uptime = { distribution = 'exponential', mean = '1y' }";
+    let printed = sizes("[1, 6, 7]", failing).ok(&["run", "e.toml", "--no-report"]).stdout;
+    says(&printed, &["No setting is clearly best", "One trial"]);
+    assert!(!printed.contains("within 1%"));
+}
+
+#[test]
+fn one_key_of_a_table_names_the_whole_table() {
+    let lab = sizes(
+        "[1, 2]",
+        "failures.uptime = [{ distribution = 'exponential', mean = '99y' }, { distribution = 'weibull', shape = 2, mean = '99y' }]",
+    );
+    lab.run();
+    let rows = compare(&lab, &["--baseline", "distribution=weibull"]);
+    assert_eq!(column(&rows, "difference"), [0.0, BASELINE, 0.0, BASELINE]);
 }
 
 #[test]

@@ -54,6 +54,7 @@ pub fn verdict(
         );
         lines.extend(verdict.in_first_setting());
         lines.extend(verdict.idle_keys());
+        lines.extend((plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()));
         lines.extend((plan.trials == 1 && plan.settings[0].world.platform.site.is_some()).then(|| CHAOS.into()));
     } else if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
         lines.push("No job completed in any run, so there is nothing to compare.".into());

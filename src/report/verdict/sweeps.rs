@@ -9,8 +9,8 @@ use crate::results::statistics::{Standing, Statistics};
 use crate::text::{counted, grouped};
 use std::collections::HashMap;
 
-/// A knee is where a figure comes within this share of the best.
-const NEAR: f64 = 0.01;
+/// A knee is where a figure comes this near to the best.
+const NEAR_PERCENT: f64 = 1.0;
 
 /// The keys that bring other jobs or another machine's failures, among which no setting is best.
 const OF_TRACES: [&str; 5] = ["workload.", "failures.file", "failures.system", "failures.preset", "load.file"];
@@ -27,22 +27,53 @@ impl Verdict<'_> {
         };
         let others = || firsts.iter().copied().filter(|&index| index != best);
         let rivals: Vec<usize> = others().filter(|&other| !self.is_behind(other, best, &firsts)).collect();
-        let change = self.statistics_with(best).change(self.trials(best), self.trials(firsts[0]), self.rank_by);
-        let against = match change {
-            _ if best == firsts[0] => "; it is the first setting".into(),
-            Some(change) => format!(", {} against the first setting", change.percent()),
-            None => String::new(),
-        };
+        let title = self.title(self.rank_by);
         let figure = self.figure(best).map_or("no value".into(), |figure| self.rank_by.say(figure));
-        let mut lines = vec![format!(
-            "Best setting by {}: {}, at {figure}{against}.",
-            self.title(self.rank_by),
-            self.setting_name(best)
-        )];
-        let names = list(rivals.iter().map(|&index| self.setting_name(index)).collect());
-        lines.extend((!rivals.is_empty()).then(|| format!("These cannot be told apart from it: {names}.")));
+        let policies =
+            if self.summary.len() > firsts.len() { format!(" under {}", self.name(best)) } else { String::new() };
+        let leader = format!("{}{policies}, at {figure}", self.setting_name(best));
+        let mut lines = Vec::new();
+        if rivals.len() == others().count() {
+            lines.push(format!("No setting is clearly best by {title}. The first by its mean is {leader}."));
+        } else {
+            lines.push(format!("Best setting by {title}: {leader}{}.", self.against_first_setting(best, &firsts)));
+            let names = list(rivals.iter().map(|&index| self.setting_name(index)).collect());
+            lines.extend((!rivals.is_empty()).then(|| format!("These cannot be told apart from it: {names}.")));
+        }
         lines.extend(swept.iter().filter_map(|key| self.knee_of_setting(key, best, &firsts)));
+        lines.extend(self.quicker_setting(best, &firsts));
         lines
+    }
+
+    fn against_first_setting(&self, best: usize, firsts: &[usize]) -> String {
+        let first = firsts[0];
+        match self.statistics_with(best).change(self.trials(best), self.trials(first), self.rank_by) {
+            _ if best == first => "; it is the first setting".into(),
+            _ if self.is_worse(first, best, &Metric::COMPLETED, firsts) => {
+                "; it completes more jobs than the first setting".into()
+            }
+            Some(change) if self.is_behind(first, best, firsts) => {
+                format!(", {} against the first setting", change.percent())
+            }
+            _ => String::new(),
+        }
+    }
+
+    /// The setting with the least turnaround, of those that are clearly quicker than the `best` and lose no more jobs.
+    fn quicker_setting(&self, best: usize, firsts: &[usize]) -> Option<String> {
+        let metric = &Metric::TURNAROUND;
+        let turnaround = |index: usize| Some(self.summary[index].mean(metric)?.mean);
+        let is_quicker = |&index: &usize| {
+            self.is_worse(best, index, metric, firsts) && !self.is_worse(index, best, &Metric::COMPLETED, firsts)
+        };
+        let quicker = firsts.iter().copied().filter(is_quicker).filter_map(|index| Some((turnaround(index)?, index)));
+        let (least, quickest) = quicker.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (least, own) = metric.say_apart(least, turnaround(best)?);
+        Some(format!(
+            "But {} is clearly less with {}: {least} against {own}.",
+            self.title(metric),
+            self.setting_name(quickest)
+        ))
     }
 
     /// How few spares do about as well as the `best` combination, with its other policies.
@@ -70,20 +101,26 @@ impl Verdict<'_> {
         ))
     }
 
-    /// Of combinations `along` one number: the furthest from the `best` towards the worse end, with all on the way near it.
-    /// `None` if that is the best itself.
+    /// Of combinations `along` one number: the furthest from the `best` towards the worse end, with all on the way surely near it.
+    /// `None` if that is the best itself, or if neither end is clearly behind.
     fn knee(&self, best: usize, mut along: Vec<(f64, usize)>) -> Option<usize> {
-        let top = self.figure(best)?;
-        let gap = |&(_, index): &(f64, usize)| {
-            let figure = self.figure(index).filter(|_| self.completed(index) >= self.completed(best));
-            figure.map_or(f64::INFINITY, |figure| (figure - top).abs())
-        };
         along.sort_by(|a, b| a.0.total_cmp(&b.0));
-        if gap(along.first()?) >= gap(along.last()?) {
+        let mut along: Vec<usize> = along.into_iter().map(|(_, index)| index).collect();
+        let gap = |index: usize| self.greatest_gap(index, best).unwrap_or(f64::INFINITY);
+        if gap(*along.first()?) >= gap(*along.last()?) {
             along.reverse();
         }
-        let from_best = along.iter().skip_while(|&&(_, index)| index != best).skip(1);
-        from_best.take_while(|each| gap(each) <= NEAR * top.abs()).last().map(|&(_, index)| index)
+        along.last().filter(|&&end| self.is_behind(end, best, &along))?;
+        let from_best = along.into_iter().skip_while(|&index| index != best).skip(1);
+        from_best.take_while(|&index| gap(index) <= NEAR_PERCENT).last()
+    }
+
+    /// The far end of the interval of its change from the `best`, in percent. `None` if it loses jobs, or chance is unmeasured.
+    fn greatest_gap(&self, index: usize, best: usize) -> Option<f64> {
+        self.figure(index).filter(|_| self.completed(index) >= self.completed(best))?;
+        let change = self.statistics_with(index).change(self.trials(index), self.trials(best), self.rank_by)?;
+        let margin = change.ci95.or((!self.plan.is_random()).then_some(0.0))?;
+        Some(change.mean.abs() + margin)
     }
 
     /// The first with the best figure, of those that complete about as many jobs as any.
