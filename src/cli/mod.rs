@@ -16,6 +16,7 @@ mod merge;
 mod options;
 mod output;
 mod overview;
+mod plot;
 mod policies;
 mod progress;
 mod ranking;
@@ -51,6 +52,7 @@ enum Command {
     Fit(fit::Args),
     Report(report::Args),
     Compare(compare::Args),
+    Plot(plot::Args),
     Explain(explain::Args),
     Submit(submit::Args),
     Merge(merge::Args),
@@ -100,6 +102,7 @@ impl Command {
             Command::Fit(args) => fit::run(&args)?.into(),
             Command::Report(args) => report::run(&args)?.into(),
             Command::Compare(args) => compare::run(&args)?.into(),
+            Command::Plot(args) => plot::run(&args)?.into(),
             Command::Explain(args) => explain::run(&args)?.into(),
             Command::Submit(args) => submit::run(&args)?,
             Command::Merge(args) => merge::run(&args)?.into(),

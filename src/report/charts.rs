@@ -32,12 +32,12 @@ fn labels(entries: &[&Entry]) -> Vec<String> {
 }
 
 /// An estimate's low end, mean and high end, in `unit`s.
-fn reach(Estimate { mean, ci95 }: Estimate, unit: f64) -> [f64; 3] {
+pub fn reach(Estimate { mean, ci95 }: Estimate, unit: f64) -> [f64; 3] {
     [-1.0, 0.0, 1.0].map(|side| (mean + side * ci95.unwrap_or(0.0)) / unit)
 }
 
 /// No metric is negative, so an interval that reaches below zero runs off the chart.
-fn scale(reaches: impl Iterator<Item = [f64; 3]>) -> Scale {
+pub fn scale(reaches: impl Iterator<Item = [f64; 3]>) -> Scale {
     Scale::around(reaches.flat_map(|[low, mean, high]| [if low > 0.0 { low } else { mean }, high]))
 }
 

@@ -69,6 +69,25 @@ impl Dimensions {
         }
     }
 
+    /// The same, or else the parameter of that name, which then leaves its axis and becomes a dimension of its own.
+    pub fn find_or_split(&mut self, key: &str) -> Result<usize> {
+        self.find(key).or_else(|unknown| {
+            let parameter = self.0.iter_mut().filter(|each| each.is_axis).find_map(|axis| axis.split_off(key));
+            self.0.push(parameter.ok_or(unknown)?);
+            Ok(self.0.len() - 1)
+        })
+    }
+
+    /// What `row` is in the dimensions `among`.
+    pub fn name(&self, row: usize, among: &[usize]) -> String {
+        let part = |&at: &usize| {
+            let Dimension { key, is_axis, places } = &self.0[at];
+            let label = Some(&places[row].label).filter(|label| !label.is_empty())?;
+            Some(if *is_axis { label.clone() } else { format!("{key} = {label}") })
+        };
+        among.iter().filter_map(part).collect::<Vec<_>>().join(", ")
+    }
+
     fn keys(&self) -> Vec<&str> {
         self.0.iter().map(|dimension| dimension.key.as_str()).collect()
     }
@@ -133,6 +152,23 @@ impl Dimensions {
 }
 
 impl Dimension {
+    /// Takes the parameter `key` out of this axis's labels. `None` if none has it.
+    fn split_off(&mut self, key: &str) -> Option<Dimension> {
+        let take = |place: &mut Place| {
+            let (name, params) = policy(&place.label);
+            let (taken, kept): (Vec<_>, Vec<_>) = params.into_iter().partition(|(own, _)| same_name(own, key));
+            let Some(&(_, text)) = taken.first() else { return Place { label: String::new(), value: Value::Null } };
+            let number = quantities(text).into_iter().find(|number| number.is_finite());
+            let parameter = Place { label: text.into(), value: number.map_or(text.into(), Value::from) };
+            let kept: Vec<String> = kept.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            let label = if kept.is_empty() { name.into() } else { format!("{name}({})", kept.join(",")) };
+            *place = Place { value: label.as_str().into(), label };
+            parameter
+        };
+        let places: Vec<Place> = self.places.iter_mut().map(take).collect();
+        places.iter().any(|place| !place.value.is_null()).then(|| Dimension { key: key.into(), is_axis: false, places })
+    }
+
     /// Each once, in order.
     pub fn labels(&self) -> Vec<&str> {
         let mut seen = HashSet::new();

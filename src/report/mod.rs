@@ -7,6 +7,7 @@ mod drawing;
 pub mod explain;
 mod findings;
 mod page;
+pub mod plot;
 mod steps;
 pub mod validation;
 mod verdict;

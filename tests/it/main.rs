@@ -22,6 +22,7 @@ mod logs;
 mod machines;
 mod mistakes;
 mod node_events;
+mod plot;
 mod plug_ins;
 mod proof;
 mod properties;

@@ -53,10 +53,15 @@ impl Chart {
 
     /// With a row for each label, from the top: row `i` lies at y = -i.
     pub fn of_rows(title: &str, labels: &[String], x: Scale) -> Chart {
+        Chart::of_tall_rows(title, labels, x, 1.0)
+    }
+
+    /// The same, with rows that are several `lines` high.
+    pub fn of_tall_rows(title: &str, labels: &[String], x: Scale, lines: f64) -> Chart {
         let rows = labels.len() as f64;
         let longest = labels.iter().map(|label| short(label).chars().count()).max();
         let left = 16.0 + CHAR * longest.unwrap_or(0) as f64;
-        let mut chart = Chart::blank(title, (960.0, LINE * rows), left, x, Scale::linear(0.5 - rows, 0.5));
+        let mut chart = Chart::blank(title, (960.0, LINE * lines * rows), left, x, Scale::linear(0.5 - rows, 0.5));
         for (row, label) in labels.iter().enumerate() {
             chart.text((left - 8.0, chart.at((0.0, -(row as f64))).1 + 4.0), "end", &short(label));
         }
@@ -138,7 +143,7 @@ impl Chart {
 
     pub fn svg(self) -> String {
         let width = self.width;
-        let height = self.cursor.1 + 12.0;
+        let height = self.whole_height();
         let title = text(&self.title);
         let body = self.body;
         format!(
@@ -146,6 +151,10 @@ impl Chart {
             aria-label=\"{title}\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" fill=\"{INK}\">\
             <rect width=\"100%\" height=\"100%\" fill=\"white\"/><text x=\"8\" y=\"20\" font-weight=\"bold\">{title}</text>{body}</svg>\n"
         )
+    }
+
+    fn whole_height(&self) -> f64 {
+        self.cursor.1 + 12.0
     }
 
     fn at(&self, (x, y): (f64, f64)) -> (f64, f64) {
@@ -160,6 +169,23 @@ impl Chart {
     fn text(&mut self, (x, y): (f64, f64), anchor: &str, label: &str) {
         self.body += &format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>", text(label));
     }
+}
+
+/// Charts of one width as one picture, `across` to a row.
+pub fn sheet(charts: Vec<Chart>, across: usize) -> String {
+    let each_width = charts.first().map_or(0.0, |chart| chart.width);
+    let each_height = charts.iter().map(Chart::whole_height).fold(0.0, f64::max);
+    let width = each_width * charts.len().min(across) as f64;
+    let height = each_height * charts.len().div_ceil(across) as f64;
+    let placed = |(index, chart): (usize, Chart)| {
+        let (x, y) = (each_width * (index % across) as f64, each_height * (index / across) as f64);
+        format!("<g transform=\"translate({x} {y})\">{}</g>", chart.svg())
+    };
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\">\
+        <rect width=\"100%\" height=\"100%\" fill=\"white\"/>{}</svg>\n",
+        charts.into_iter().enumerate().map(placed).collect::<String>()
+    )
 }
 
 fn text(raw: &str) -> String {

@@ -3,7 +3,7 @@
 mod chart;
 mod scale;
 
-pub use chart::{COLOURS, Chart, GREY, INK};
+pub use chart::{COLOURS, Chart, GREY, INK, sheet};
 pub use scale::Scale;
 
 use crate::error::{Error, Result};
