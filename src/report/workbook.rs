@@ -113,6 +113,11 @@ fn meaning(column: &str) -> String {
         "user" | "account" => "The row's figures are of this one's jobs alone",
         "wait_p50_s" => "The median wait",
         "wait_p95_s" => "The 95th percentile of the waits",
+        "settings" => "In how many settings it could run",
+        "ratio_to_baseline" => "The geometric mean, over the settings, of its ranked metric over the baseline's",
+        "mean_rank" => "The mean of its ranks over the settings",
+        "better" => "In how many settings it is clearly better than the baseline",
+        "worse" => "In how many settings it is clearly worse than the baseline",
         "trials" => "How many runs the row's means are of",
         "rank" => {
             "From 1, among rows with the same settings; completing clearly fewer jobs ranks lower; empty for a bound"

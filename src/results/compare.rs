@@ -2,7 +2,7 @@
 
 use super::folder::hash;
 use super::reader::read;
-use super::{Format, Stored, TABLES};
+use super::{BREAKDOWNS, Format, Stored, TABLES};
 use crate::error::{Error, Result, quoted};
 use crate::text::{counted, grouped};
 use polars::prelude::{Column, DataFrame, DataType, PolarsResult};
@@ -34,6 +34,8 @@ pub fn differences(a: &Stored, b: &Stored, tolerance: f64) -> Result<Vec<String>
                 found.next().transpose()?
             }
             (false, false) => None,
+            // An earlier release did not write these.
+            _ if leeway.spans_releases && BREAKDOWNS.contains(&table) => None,
             (in_a, _) => Some(format!("only one folder has it: {}", if in_a { a } else { b }.folder().display())),
         };
         lines.extend(difference.map(|difference| format!("{table}: {difference}")));

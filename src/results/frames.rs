@@ -6,7 +6,7 @@ use super::summary::Row;
 use super::writer::BATCH;
 use crate::experiment::{Cell, Plan};
 use crate::model::Figures;
-use crate::policy::AxisId;
+use crate::policy::{AxisId, Policies};
 use crate::text::Named;
 use polars::prelude::Column;
 use std::cmp::Ordering;
@@ -109,12 +109,17 @@ fn swept(plan: &Plan) -> Vec<(&str, &Cell)> {
     plan.swept().into_iter().filter_map(example).collect()
 }
 
+/// A column for each axis.
+pub fn policy_labels(plan: &Plan, rows: &[&Policies]) -> Vec<Column> {
+    let column =
+        |axis: AxisId| Column::new(axis.name().into(), rows.iter().map(|row| row.label(axis)).collect::<Vec<_>>());
+    AxisId::all().filter(|&axis| axis != AxisId::Health || plan.has_quarantine()).map(column).collect()
+}
+
 /// The policies and swept settings of `combinations`.
 fn labels(plan: &Plan, swept: &[(&str, &Cell)], combinations: &[usize]) -> Vec<Column> {
     let rows = || combinations.iter().map(|&index| plan.combination(index));
-    let policies = AxisId::all().filter(|&axis| axis != AxisId::Health || plan.has_quarantine()).map(|axis| {
-        Column::new(axis.name().into(), rows().map(|(_, policies)| policies.label(axis)).collect::<Vec<_>>())
-    });
+    let policies = policy_labels(plan, &rows().map(|(_, policies)| policies).collect::<Vec<_>>()).into_iter();
     let settings = swept.iter().map(|&(key, example)| {
         let cells = rows().map(|(setting, _)| setting.value(key));
         match example {

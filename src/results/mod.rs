@@ -7,6 +7,7 @@ pub(crate) mod folder;
 mod frames;
 pub(crate) mod manifest;
 mod output;
+pub(crate) mod overall;
 mod owners;
 mod partitions;
 mod previous;

@@ -36,6 +36,7 @@ impl Output {
         let owners = super::owners::tables(plan).into_iter().map(|(name, _)| name);
         ["runs", "summary"]
             .into_iter()
+            .chain((plan.settings.len() > 1).then_some("overall"))
             .chain(partitions)
             .chain(owners)
             .chain(details.iter().map(|table| table.name))

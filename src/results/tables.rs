@@ -1,16 +1,17 @@
 //! The tables that follow from the runs' figures.
 
-use super::{Format, Partition, Row, TableWriter, frames, owners, summarise};
+use super::{Format, Partition, Row, TableWriter, frames, overall, owners, summarise};
 use crate::error::Result;
 use crate::experiment::Plan;
 use crate::model::Figures;
 use std::path::Path;
 
 /// Every table that a folder may hold.
-pub const TABLES: [&str; 8] = ["runs", "summary", "partitions", "users", "accounts", "jobs", "workflows", "attempts"];
+pub const TABLES: [&str; 9] =
+    ["runs", "summary", "overall", "partitions", "users", "accounts", "jobs", "workflows", "attempts"];
 
-/// Those that sum up the runs for some of the jobs.
-pub const BREAKDOWNS: [&str; 3] = ["partitions", "users", "accounts"];
+/// Those that sum up the runs over all settings, or for some of the jobs.
+pub const BREAKDOWNS: [&str; 4] = ["overall", "partitions", "users", "accounts"];
 
 /// All of a plan's runs, summed up for the whole platform and for each partition.
 pub struct Summaries {
@@ -34,6 +35,9 @@ impl Summaries {
         let table = |name| TableWriter::new(folder, name, formats);
         table("runs").write(frames::runs(plan, &self.runs))?;
         table("summary").write([frames::summary(plan, &self.whole)])?;
+        if plan.settings.len() > 1 {
+            table("overall").write([overall::columns(plan, &self.runs, &self.whole)])?;
+        }
         if !self.partitions.is_empty() {
             table("partitions").write([frames::partitions(plan, &self.partitions)])?;
         }

@@ -177,3 +177,18 @@ fn a_practice_that_no_cluster_can_have_is_refused() {
         says(&output.stderr, &["--current", "such as 2h"]);
     }
 }
+
+#[test]
+fn overall_has_the_geometric_mean_over_settings() {
+    // With one checkpoint of 21 or 44 s, a job of 100 s takes 1.21 or 1.44 times as long. Their geometric mean is 1.32.
+    let policies =
+        "policies.checkpoint = [{ name = 'fixed', interval = 60 }, 'none', { name = 'fixed', interval = 50 }]";
+    let lab = sizes("6", &format!("rank_by = 'makespan_s'\ncheckpointing.cost = [21, 44]\n{policies}"));
+    says(&lab.ok(&["run", "e.toml", "--out", "out"]).stdout, &["By their geometric mean it is -24.2%."]);
+    let overall = lab.table("overall");
+    assert_near(numbers(&overall, "ratio_to_baseline")[1], 1.0 / 1.32, 1e-12);
+    overall[0].has("settings=2 ratio_to_baseline=1 mean_rank=2 better=0 worse=0");
+    overall[1].has("checkpoint=none mean_rank=1 better=2 worse=0");
+    overall[2].has("ratio_to_baseline=1 mean_rank=2 better=0");
+    lab.ok(&["verify", "out"]);
+}

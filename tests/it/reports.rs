@@ -96,7 +96,7 @@ fn names_stay_text_everywhere() {
     }
     says(&lab.text("out/runs.semicolon.csv"), &[";'=1+1;", ";12,0;"]);
     let mut workbook = Xlsx::new(std::io::Cursor::new(lab.read("out/results.xlsx"))).unwrap();
-    assert_eq!(workbook.sheet_names(), ["summary", "runs", "columns"]);
+    assert_eq!(workbook.sheet_names(), ["summary", "runs", "overall", "columns"]);
     assert!(workbook.worksheet_formula("runs").unwrap().is_empty());
     let runs = workbook.worksheet_range("runs").unwrap();
     let cell = |name: &str| {

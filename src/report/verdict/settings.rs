@@ -1,28 +1,13 @@
 //! The verdict of a sweep over several settings.
 
 use super::{Verdict, list};
-use crate::model::{Metric, Prefer};
-use crate::results::Row;
-use crate::results::statistics::Standing;
+use crate::model::Prefer;
+use crate::results::overall::{Record, records};
+use crate::results::{Estimate, Row};
 use crate::text::counted;
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
-
-/// How one of the plan's policies fares against the baseline, counted in settings.
-#[derive(Default)]
-struct Record {
-    /// In which both could run.
-    compared: usize,
-    /// Beyond chance: by the jobs completed, or else by `rank_by`.
-    better: usize,
-    worse: usize,
-    /// In the mean, beyond chance or not.
-    more_jobs: usize,
-    fewer_jobs: usize,
-    /// The change in `rank_by`, in percent, wherever it has a value.
-    changes: Vec<f64>,
-}
 
 impl Verdict<'_> {
     pub(super) fn across_settings(&self) -> Vec<String> {
@@ -62,7 +47,7 @@ impl Verdict<'_> {
             lines.push(format!("First, or not told apart from the first, in as many settings: {names}."));
         }
         if best != 0 {
-            lines.extend(self.against_baseline(&self.record(best), settings));
+            lines.extend(self.against_baseline(&records(self.plan, self.runs, self.summary)[best], settings));
         }
         let others = wins[1..].iter().filter(|&&(_, won)| won > 0);
         let others: Vec<_> = others.map(|&(other, won)| format!("{} in {won}", self.plan.name(other))).collect();
@@ -90,30 +75,6 @@ impl Verdict<'_> {
         ))
     }
 
-    fn record(&self, policies: usize) -> Record {
-        let settings = self.plan.groups().count();
-        let mut record = Record::default();
-        for group in self.plan.groups().filter(|group| self.plan.combinations[group.start].policies == 0) {
-            let Some(index) = group.clone().find(|&index| self.plan.combinations[index].policies == policies) else {
-                continue;
-            };
-            let statistics = self.statistics(group.clone()).among(settings);
-            let standing = |metric| statistics.standing(self.trials(index), self.trials(group.start), metric);
-            let standing = match standing(&Metric::COMPLETED) {
-                Standing::Unclear => standing(self.plan.rank_by),
-                clear => clear,
-            };
-            let row = &self.summary[index];
-            record.compared += 1;
-            record.better += usize::from(standing == Standing::Better);
-            record.worse += usize::from(standing == Standing::Worse);
-            record.more_jobs += usize::from(row.completes == Ordering::Greater);
-            record.fewer_jobs += usize::from(row.completes == Ordering::Less);
-            record.changes.extend(row.change(self.plan.rank_by).map(|change| change.mean));
-        }
-        record
-    }
-
     fn against_baseline(&self, record: &Record, settings: usize) -> Vec<String> {
         let baseline = self.plan.name(0);
         let title = self.title(self.plan.rank_by);
@@ -131,7 +92,7 @@ impl Verdict<'_> {
             let jobs = in_settings([("more jobs", record.more_jobs), ("fewer jobs", record.fewer_jobs)]);
             lines.push(format!("It completes {jobs}, so there the two are measured on different jobs."));
         }
-        let changes = || record.changes.iter().copied();
+        let changes = || record.changes.iter().map(|change| change.mean);
         if let Some((least, most)) = changes().reduce(f64::min).zip(changes().reduce(f64::max)) {
             let left_out = in_settings([
                 ("one of the two could not run", settings - record.compared),
@@ -145,6 +106,13 @@ impl Verdict<'_> {
                 count => format!("{count} of {settings} settings; {left_out}"),
             };
             lines.push(format!("The change in {title} ranges from {least:+.1}% to {most:+.1}% over {scope}."));
+            let change = |ratio: Estimate| Estimate {
+                mean: 100.0 * (ratio.mean - 1.0),
+                ci95: ratio.ci95.map(|margin| 100.0 * margin),
+            };
+            lines.extend(
+                record.ratio().map(|ratio| format!("By their geometric mean it is {}.", change(ratio).percent())),
+            );
         }
         lines
     }
