@@ -2,11 +2,11 @@
 
 use super::levels::{Levels, NodeSet, members};
 use super::reservation::Reservation;
+use super::spread::{evenly, spread, unevenly};
 use super::{Amounts, Booking, Shape, Shapes, Slot};
 use crate::model::{JobId, NodeId, Platform, Time};
 use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell};
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 /// A node, and how many of its cores.
@@ -272,46 +272,6 @@ impl ByNode {
     pub fn parts(&self, slot: Slot) -> impl Iterator<Item = (NodeId, u32, u32)> {
         self.holdings[slot].parts.iter().map(|(node, part)| (*node, part.cores, part.gpus))
     }
-}
-
-/// Spreads `shape` over some of the nodes that have these `usable` cores: evenly, if it can.
-pub fn spread(shape: &Shape, usable: impl Iterator<Item = Share> + Clone) -> Option<Shares> {
-    evenly(shape, usable.clone()).or_else(|| unevenly(shape, usable))
-}
-
-/// On the first nodes that each have an even share of what is left. A shape with any number of nodes takes all they have.
-#[inline]
-fn evenly(shape: &Shape, usable: impl Iterator<Item = Share>) -> Option<Shares> {
-    let mut shares = Shares::new();
-    let mut left = shape.cores;
-    for (node, cores) in usable.filter(|&(_, cores)| cores > 0) {
-        let share = if shape.nodes == 0 { left.min(cores) } else { left.div_ceil(shape.nodes - shares.len() as u32) };
-        if share <= cores {
-            shares.push((node, share));
-            left -= share;
-        }
-        if left == 0 {
-            return Some(shares);
-        }
-    }
-    None
-}
-
-/// On the nodes that have the most.
-fn unevenly(shape: &Shape, usable: impl Iterator<Item = Share>) -> Option<Shares> {
-    let mut shares: Shares = usable.filter(|&(_, cores)| cores > 0).collect();
-    if shares.len() < shape.nodes as usize {
-        return None;
-    }
-    shares.sort_by_key(|&(_, cores)| Reverse(cores));
-    shares.truncate(shape.nodes as usize);
-    let mut left = shape.cores;
-    // From the one with the least, so that the others make up for it.
-    for (index, (_, cores)) in shares.iter_mut().enumerate().rev() {
-        *cores = (left / (index as u32 + 1)).min(*cores);
-        left -= *cores;
-    }
-    (left == 0).then_some(shares)
 }
 
 /// Keeping the books.

@@ -11,12 +11,14 @@ mod levels;
 mod occupancy;
 mod reservation;
 mod shapes;
+mod spread;
 
 pub use bit_set::BitSet;
-pub use by_node::{Among, ByNode, Holding, Load, Share, Shares, spread};
+pub use by_node::{Among, ByNode, Holding, Load, Share, Shares};
 pub use levels::{Block, NodeSet};
 pub use occupancy::Closure;
 pub use shapes::{Amounts, Shape, Shapes};
+pub use spread::spread;
 
 use crate::model::{Cores, JobId, NodeId, Platform, Time};
 use changes::Changes;
