@@ -50,8 +50,7 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     let others =
         [&Metric::TURNAROUND, &Metric::WASTE, &Metric::MAKESPAN].into_iter().filter(|other| other.name != metric.name);
     columns.extend(others.map(|other| figures(other, &entries, false)));
-    let has_one_job = |entry: &Entry| entry.row.mean(&Metric::TOTAL).is_some_and(|jobs| jobs.mean == 1.0);
-    if metric.name != Metric::ETTR.name && entries.iter().all(has_one_job) {
+    if metric.name != Metric::ETTR.name && entries.iter().all(|entry| entry.row.has_one_job()) {
         columns.push(figures(&Metric::ETTR, &entries, false));
     }
     if entries.iter().any(|entry| entry.setting.recorded.is_some()) {

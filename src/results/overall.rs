@@ -77,13 +77,13 @@ impl Record {
 }
 
 /// The table, with a row for each combination of policies that could run.
-pub fn columns(plan: &Plan, runs: &[Figures], summary: &[Row]) -> Vec<Column> {
-    let all = plan.policies.iter().zip(records(plan, runs, summary));
+pub fn columns(plan: &Plan, records: &[Record]) -> Vec<Column> {
+    let all = plan.policies.iter().zip(records);
     let (policies, records): (Vec<_>, Vec<_>) = all.filter(|(_, record)| !record.ranks.is_empty()).unzip();
     let mut columns = policy_labels(plan, &policies);
     columns.push(whole("settings", records.iter().map(|record| record.ranks.len())));
-    columns.extend(estimates("ratio_to_baseline", records.iter().map(Record::ratio).collect()));
-    columns.push(numbers("mean_rank", false, records.iter().map(Record::mean_rank)));
+    columns.extend(estimates("ratio_to_baseline", records.iter().map(|record| record.ratio()).collect()));
+    columns.push(numbers("mean_rank", false, records.iter().map(|record| record.mean_rank())));
     columns.push(whole("better", records.iter().map(|record| record.better)));
     columns.push(whole("worse", records.iter().map(|record| record.worse)));
     columns

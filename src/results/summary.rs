@@ -28,6 +28,10 @@ impl Row {
         self.rank == Some(1)
     }
 
+    pub(crate) fn has_one_job(&self) -> bool {
+        self.mean(&Metric::TOTAL).is_some_and(|jobs| jobs.mean == 1.0)
+    }
+
     /// `None` if no trial has a value.
     pub fn mean(&self, metric: &Metric) -> Option<Estimate> {
         self.means[metric.position()?]

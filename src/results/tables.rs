@@ -18,11 +18,15 @@ pub struct Summaries {
     pub runs: Vec<Figures>,
     pub whole: Vec<Row>,
     pub partitions: Vec<Partition>,
+    /// One for each combination of policies; empty unless settings are swept.
+    pub overall: Vec<overall::Record>,
 }
 
 impl Summaries {
     pub fn new(plan: &Plan, runs: Vec<Figures>) -> Summaries {
-        Summaries { whole: summarise(plan, &runs), partitions: Partition::all(plan, &runs), runs }
+        let whole = summarise(plan, &runs);
+        let overall = if plan.settings.len() > 1 { overall::records(plan, &runs, &whole) } else { Vec::new() };
+        Summaries { partitions: Partition::all(plan, &runs), whole, overall, runs }
     }
 
     /// Frees the runs, which can be large.
@@ -35,8 +39,8 @@ impl Summaries {
         let table = |name| TableWriter::new(folder, name, formats);
         table("runs").write(frames::runs(plan, &self.runs))?;
         table("summary").write([frames::summary(plan, &self.whole)])?;
-        if plan.settings.len() > 1 {
-            table("overall").write([overall::columns(plan, &self.runs, &self.whole)])?;
+        if !self.overall.is_empty() {
+            table("overall").write([overall::columns(plan, &self.overall)])?;
         }
         if !self.partitions.is_empty() {
             table("partitions").write([frames::partitions(plan, &self.partitions)])?;

@@ -67,7 +67,7 @@ impl Verdict<'_> {
             return Some(format!("Checkpoint every job every {}.", interval(1, 1.0)?));
         }
         let widest = setting.widest_in_nodes();
-        let has_one_job = self.summary[best].mean(&Metric::TOTAL).is_some_and(|jobs| jobs.mean == 1.0);
+        let has_one_job = self.summary[best].has_one_job();
         let table = |widest: u32, relative_rate| {
             let widths = std::iter::successors(Some(if has_one_job { widest } else { 1 }), |&nodes| {
                 (nodes < widest).then(|| widest.min(nodes * 4))

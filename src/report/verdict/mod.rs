@@ -35,7 +35,7 @@ pub fn verdict(
     other_costs: &[AtOtherCost],
     agreement: Option<&Agreement>,
 ) -> Vec<String> {
-    let Summaries { runs, whole: summary, partitions } = summaries;
+    let Summaries { runs, whole: summary, partitions, overall } = summaries;
     let is_far_off = agreement.is_some_and(Agreement::is_far_off);
     let verdict = Verdict { plan, rank_by: plan.rank_by, runs, summary, student: Student::default(), is_far_off };
     let mut lines = Vec::new();
@@ -61,7 +61,7 @@ pub fn verdict(
     } else if summary.iter().all(|row| row.mean(plan.rank_by).is_none()) {
         lines.push(format!("No run has a value for {}; choose another `rank_by`.", plan.rank_by.name));
     } else if plan.groups().count() > 1 {
-        lines.extend(verdict.across_settings());
+        lines.extend(verdict.across_settings(overall));
         lines.extend(verdict.best_setting());
         lines.extend(verdict.in_first_setting());
         lines.extend(verdict.trades_across_settings());

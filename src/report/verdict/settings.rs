@@ -2,7 +2,7 @@
 
 use super::{Verdict, list};
 use crate::model::Prefer;
-use crate::results::overall::{Record, records};
+use crate::results::overall::Record;
 use crate::results::{Estimate, Row};
 use crate::text::counted;
 use std::cmp::Reverse;
@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 impl Verdict<'_> {
-    pub(super) fn across_settings(&self) -> Vec<String> {
+    pub(super) fn across_settings(&self, records: &[Record]) -> Vec<String> {
         let settings = self.plan.groups().count();
         let mut rows: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
         let has_values = |group: &Range<usize>| {
@@ -47,7 +47,7 @@ impl Verdict<'_> {
             lines.push(format!("First, or not told apart from the first, in as many settings: {names}."));
         }
         if best != 0 {
-            lines.extend(self.against_baseline(&records(self.plan, self.runs, self.summary)[best], settings));
+            lines.extend(self.against_baseline(&records[best], settings));
         }
         let others = wins[1..].iter().filter(|&&(_, won)| won > 0);
         let others: Vec<_> = others.map(|&(other, won)| format!("{} in {won}", self.plan.name(other))).collect();

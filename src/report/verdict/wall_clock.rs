@@ -15,7 +15,7 @@ impl Verdict<'_> {
         let mean = |name| mean_of(self.trials(index), Metric::named(name)?);
         mean("interruptions").filter(|&count| count > 0.0)?;
         let ettr = mean("ettr")?;
-        let is_alone = mean("jobs_total") == Some(1.0);
+        let is_alone = self.summary[index].has_one_job();
         let opening = if is_alone {
             let workload = self.plan.combination(index).0.world.jobs.draw(Trial::default());
             let job = workload.jobs().first()?;
