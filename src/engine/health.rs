@@ -104,7 +104,7 @@ impl<'a> Health<'a> {
         }
     }
 
-    /// The node is out from the outage's start, so it is as well cured then as at its end.
+    /// A long enough outage may cure a bad node. The cure counts from its start, as the node runs nothing until its end.
     #[inline]
     fn try_cure(&mut self, Outage { node, start, end, .. }: Outage) {
         let is_cured =

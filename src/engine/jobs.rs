@@ -124,7 +124,7 @@ impl Engine<'_> {
         }
     }
 
-    /// For its first start.
+    /// `job` may now start for the first time.
     #[inline]
     fn make_ready(&mut self, job: JobId) {
         if self.replacement.is_none() || self.view.could_fit(job) || !self.offer_fewer_nodes(job) {
@@ -139,7 +139,7 @@ impl Engine<'_> {
         self.scheduler.enqueue(job, &self.view);
     }
 
-    /// The same for a job that had started.
+    /// Puts a job that had started back in the queue.
     #[inline]
     pub(super) fn requeue(&mut self, job: JobId) {
         self.start_again(job, None);
@@ -172,7 +172,7 @@ impl Engine<'_> {
         if history.fruitless < MAX_FRUITLESS_ATTEMPTS { self.start_again(job, held) } else { self.fail(job) }
     }
 
-    /// In its place if it can, and otherwise through the queue.
+    /// Starts `job` again on what is left of the cores that it `held` if it can, and otherwise through the queue.
     pub(super) fn start_again(&mut self, job: JobId, held: Option<Held>) {
         self.begin_stall(job);
         if !held.is_some_and(|held| self.keep_place(job, held, true)) {

@@ -53,7 +53,7 @@ impl Engine<'_> {
         Usage { cores: time.on(self.view.booking(slot).width), gpus: time.on(gpus) }
     }
 
-    /// Enters that.
+    /// Adds `time` on the attempt's cores and GPUs to one `entry` of the ledgers.
     #[inline(always)]
     pub(super) fn charge(&mut self, slot: Slot, entry: impl Entry, time: Time) {
         self.charge_job(self.view.booking(slot).job, entry, self.usage(slot, time));
@@ -67,7 +67,7 @@ impl Engine<'_> {
         }
     }
 
-    /// Enters it in the ledgers other than the platform's cores'.
+    /// Adds `usage` to the GPU ledger, and to the ledgers of the job's partition.
     #[inline(never)]
     pub(super) fn charge_in_detail(&mut self, job: JobId, entry: impl Entry, usage: Usage) {
         let Outcome { gpu_ledger, partitions, .. } = &mut self.outcome;

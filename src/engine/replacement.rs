@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 pub struct Replacement {
     pub spares: Spares,
-    /// Not so under a scheduler that binds each job to one node.
+    /// False under a scheduler that binds each job to one node.
     allows_shrinking: bool,
     /// The jobs that wait outside the scheduler's queue, each with the cores that it held.
     waiting: Vec<(JobId, Held)>,
@@ -131,7 +131,7 @@ impl Engine<'_> {
         self.carry_out(decisions);
     }
 
-    /// An attempt `begins` or ends.
+    /// Keeps count of the attempts that have shrunk, and of the cores that they lack, as one `begins` or ends.
     pub(super) fn note_width(&mut self, slot: Slot, begins: bool) {
         let booking = self.view.booking(slot);
         let lacking = u64::from(self.view.width(booking.job) - booking.width);

@@ -135,7 +135,7 @@ impl Engine<'_> {
         self.view.knowledge.save(job, store.furthest());
     }
 
-    /// And on any replicas. `commit` is the last of `count`.
+    /// Stores `commit`, the last of `count` new checkpoints, in the repository and on any replicas.
     fn store_in_repository(&mut self, slot: Slot, commit: Commit, count: u64) {
         let central = self.has_repository();
         let holders = self.holders(slot).collect::<Vec<_>>();

@@ -27,7 +27,7 @@ impl Catalog {
     }
 }
 
-/// In plan order, so that the first is the baseline. That has the `current` checkpoints, if any are stated.
+/// In plan order, so that the first is the baseline. `current`, if stated, goes first among the checkpoint policies.
 pub fn read(experiment: &Experiment, section: &Node, own: &Catalog, current: Option<&str>) -> Result<Vec<Policies>> {
     if !matches!(section.value, Value::Table(_)) {
         return Err(experiment.blame(

@@ -50,7 +50,7 @@ pub struct Knowledge<'a> {
     relative_rates: Option<RelativeRates<'a>>,
     /// Only where a policy goes by them.
     pub risks: Option<Box<Risks<'a>>>,
-    /// The same.
+    /// Kept only where a policy learns from them.
     pub run_times: Option<RunTimes<'a>>,
     /// Each node's CPU share; empty until one changes.
     availability: Vec<f64>,

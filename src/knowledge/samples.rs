@@ -1,4 +1,4 @@
-//! Fair share and priorities against what `sshare` and `sprio` printed on a real Slurm, given the jobs that really ran.
+//! A test of fair share and priorities against what `sshare` and `sprio` printed on a real Slurm, given the jobs that really ran.
 
 use super::{Classes, FairShare, Multifactor, StatedJobs};
 use crate::cluster::Shapes;

@@ -63,7 +63,7 @@ pub struct Costs {
     pub overlap: f64,
     /// The local level, if the job may use one.
     pub local: Option<Local>,
-    /// How many that are not full have come since the last that was, as the attempt begins.
+    /// As the attempt begins: how many checkpoints have come since the last full one.
     pub(crate) phase: i64,
     /// Whether those that are not full go to the local level. Otherwise they are increments.
     pub(crate) has_two_levels: bool,
@@ -104,7 +104,7 @@ impl Checkpointing {
     }
 }
 
-/// An attempt's checkpoints are numbered from 1. A range of them is of those after its start, up to its end.
+/// An attempt's checkpoints are numbered from 1. The range `a..b` stands for those from `a + 1` to `b`.
 impl Costs {
     /// With one checkpoint in `every` going to the repository, and the others to the local level.
     pub(crate) fn in_levels(self, every: u32) -> Costs {

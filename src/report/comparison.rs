@@ -147,7 +147,8 @@ fn baselines(dimensions: &Dimensions, rows: &[usize], stated: &[String]) -> Resu
     Ok(rows.iter().filter_map(|&row| Some((row, *candidates.get(&dimensions.identity(row, &free))?))).collect())
 }
 
-/// Those in which a row and its baseline are alike. The keys of one table in a list move together, so to pin one pins them all.
+/// The dimensions in which a row must match its baseline: all that the `pins` leave open.
+/// In a list of tables the keys change together, so pinning `distribution` also pins `shape`.
 fn free_dimensions(dimensions: &Dimensions, pins: &[Condition]) -> Vec<usize> {
     let is_axis = |at: usize| dimensions.0[at].is_axis;
     let has_setting = |row: &usize| pins.iter().all(|pin| is_axis(pin.dimension) || pin.holds[*row]);

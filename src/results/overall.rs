@@ -15,7 +15,7 @@ pub struct Record {
     ranks: Vec<Option<usize>>,
     /// In which both it and the baseline could run.
     pub compared: usize,
-    /// Than the baseline, beyond chance: by the jobs completed, or else by `rank_by`.
+    /// In which it is clearly better, or worse, than the baseline: by the jobs completed, or else by `rank_by`.
     pub better: usize,
     pub worse: usize,
     /// In the mean, beyond chance or not.

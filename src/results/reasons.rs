@@ -7,7 +7,7 @@ pub const UNSUITED: &str = "the nodes that it may use lack the cores, GPUs, memo
 pub const NEVER_UP: &str = "the nodes that it needs were not up and free at once";
 pub const NEVER_ALLOWED: &str = "a limit barred it, or the nodes that it needs were not up and free at once";
 
-/// `None` for one that did.
+/// `None` for a job that did start.
 pub fn never_started(job: JobId, platform: &Platform, workload: &Workload, outcome: &Outcome) -> Option<&'static str> {
     let record = &outcome.jobs[job.index()];
     let mut parents = workload.graph().parents(job).iter().map(|parent| outcome.jobs[parent.job.index()].status);

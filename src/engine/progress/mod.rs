@@ -50,7 +50,7 @@ pub struct Commit {
 #[derive(Clone, Copy, Debug, Default)]
 struct Write {
     written: Time,
-    /// What has been computed since it began, and the work in that. It holds neither.
+    /// The time spent computing since the write began, and the work done in that time. The checkpoint saves neither.
     computing: Time,
     work: Time,
 }
@@ -135,7 +135,7 @@ impl Progress {
         *(if access.writes { &mut self.past.writing } else { &mut self.past.restarting }) += delay;
     }
 
-    /// At `now`, in a write, it gets up to so much further `computing` done in time that is booked as writing.
+    /// A write that is in progress `now` has been delayed, and the job gets up to this much `computing` done meanwhile.
     fn compute_beside(&mut self, now: Time, computing: Time, points: Option<&[Time]>) {
         // Worked out anew from the work that is done, this could round back to where it was.
         let left = self.computing - self.since(now).computing;

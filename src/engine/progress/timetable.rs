@@ -90,12 +90,12 @@ impl Progress {
         self.write.filter(|_| nth == 1).unwrap_or_default()
     }
 
-    /// What is left to write of it.
+    /// The time left to write the `nth` checkpoint.
     fn writing(&self, nth: i64) -> Time {
         self.task.costs.of(self.past.commits + nth) - self.begun(nth).written
     }
 
-    /// The computing that is done during so much more `writing` of it.
+    /// The computing that is done while the `nth` checkpoint is written for `writing` longer.
     fn overlapped(&self, nth: i64, writing: Time) -> Time {
         let written = self.begun(nth).written;
         self.task.costs.overlapped(written + writing) - self.task.costs.overlapped(written)
@@ -133,7 +133,7 @@ impl Progress {
     }
 }
 
-/// The last of the numbers up to `most` that `holds`, or 0. All before it hold too.
+/// The greatest number from 1 to `most` for which `holds` is true, or 0. It must be true of all smaller ones too.
 fn last_that(most: i64, holds: impl Fn(i64) -> bool) -> i64 {
     let mut last = 0;
     let mut beyond = most + 1;

@@ -37,7 +37,8 @@ const SPREAD: [f64; 3] = [0.9, 1.0, 1.1];
 /// The interval that wastes least if the job runs for its `estimate`, or about as long as one of the `likely` ones.
 /// It spares the job a checkpoint just before its end, which cannot pay.
 fn fitted(endless: Time, estimate: Time, likely: &[Time]) -> Time {
-    // Times are in those intervals, and waste in checkpoints. By Young's formula a segment of x then loses x squared.
+    // The unit of time is `endless`, and the unit of waste is one checkpoint's cost.
+    // By Young's formula, a segment of length x then loses x squared to failures.
     let in_intervals = |time: Time| time.secs() / endless.secs();
     let waste = |interval: f64, length: f64| {
         let checkpoints = ((length / interval).ceil() - 1.0).max(0.0);

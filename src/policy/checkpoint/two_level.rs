@@ -2,7 +2,7 @@ use super::{Checkpointer, daly};
 use crate::model::Time;
 use crate::policy::{Count, Flag, OrAuto, Outlook, Param, Span, Spec};
 
-/// So many is as good as never.
+/// An `every` this large means that no checkpoint goes to the repository.
 pub const MOST_EVERY: u32 = 1_000_000;
 
 /// At full overlap no checkpoint costs anything, and the formulas could not tell the levels apart.
@@ -83,7 +83,7 @@ impl Levels {
         Some(Levels { local: blocking(local.cost), extra, outlived: local.survives * (1.0 - local.rack_share) })
     }
 
-    /// What the checkpoints of one pattern cost, and the share of its work that a failure loses twice over.
+    /// For one cycle of `every` checkpoints: what they cost, and twice the share of its work that the mean failure loses.
     fn pattern(&self, every: u32) -> (f64, f64) {
         let every = f64::from(every);
         (every * self.local + self.extra, self.outlived / every + 1.0 - self.outlived)

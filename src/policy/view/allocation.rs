@@ -16,7 +16,7 @@ pub struct Allocation {
 }
 
 impl View<'_> {
-    /// That of a job with these `cores`.
+    /// The allocation of `job` if it keeps these `cores`, before anything is added.
     pub(crate) fn allocation(&self, job: JobId, cores: Held) -> Allocation {
         let lacking = self.width(job) - cores.iter().map(|range| range.end - range.start).sum::<u32>();
         let lacking_nodes = self.shape(job).map(|nodes| nodes - self.platform().each_node_under(&cores).count() as u32);

@@ -101,7 +101,8 @@ impl Verdict<'_> {
         ))
     }
 
-    /// Of combinations `along` one number: the furthest from the `best` towards the worse end, with all on the way surely near it.
+    /// `along` pairs each value of one swept number with its combination. Walks from the `best` towards the worse end,
+    /// and gives the last combination that is surely near the best.
     /// `None` if that is the best itself, or if neither end is clearly behind.
     fn knee(&self, best: usize, mut along: Vec<(f64, usize)>) -> Option<usize> {
         along.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -136,7 +137,7 @@ impl Verdict<'_> {
         [self.rank_by, &Metric::COMPLETED].into_iter().any(|metric| self.is_worse(index, best, metric, firsts))
     }
 
-    /// Beyond chance, where any of the `firsts` might have been compared with any other.
+    /// Whether `index` is clearly worse than `other`, allowing for every pair among the `firsts`, the settings' winners.
     fn is_worse(&self, index: usize, other: usize, metric: &Metric, firsts: &[usize]) -> bool {
         let statistics = self.statistics_with(index).among(firsts.len() * (firsts.len() - 1) / 2);
         statistics.standing(self.trials(index), self.trials(other), metric) == Standing::Worse

@@ -39,7 +39,7 @@ impl Verdict<'_> {
         ))
     }
 
-    /// Each is named for all that it may hold under this combination.
+    /// The four losses. Their names and remedies mention only what this combination has, such as quarantine.
     fn losses_of(&self, index: usize, stalled: f64, is_alone: bool) -> [Loss; 4] {
         let (setting, policies) = self.plan.combination(index);
         let world = &setting.world;
@@ -77,7 +77,7 @@ impl Verdict<'_> {
         ]
     }
 
-    /// Of the core time that started jobs held or went without.
+    /// The metric `name` as a share of the core time that started jobs held or went without.
     fn share_of_wall_clock(&self, index: usize, name: &str) -> f64 {
         let figure = |run: &Figures, name| run.get(Metric::named(name)?.position()?);
         let share =
