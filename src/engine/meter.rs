@@ -2,12 +2,13 @@
 
 use super::Engine;
 use super::ledgers::Usage;
+use super::power_meter::PowerMeter;
 use crate::cluster::ByNode;
-use crate::model::{CoreTime, Time};
+use crate::model::{Bill, CoreTime, InUse, Outcome, Platform, Tariff, Time};
 
 /// Up to now. The outcome has them up to the end of the last attempt.
 #[derive(Default)]
-pub struct Meter {
+pub struct Meter<'a> {
     idle: CoreTime,
     down: CoreTime,
     idle_gpus: CoreTime,
@@ -20,6 +21,18 @@ pub struct Meter {
     pub stopped_cores: u32,
     /// Of all the checkpoints that are kept now.
     pub stored_bytes: u128,
+    power: Option<Box<PowerMeter<'a>>>,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(tariff: Option<&'a Tariff>, start: Time) -> Self {
+        Meter { power: tariff.map(|tariff| PowerMeter::new(tariff, start)), ..Meter::default() }
+    }
+
+    /// Up to the end of the last attempt.
+    pub fn bill(&self, outcome: &Outcome, platform: &Platform) -> Bill {
+        self.power.as_ref().map(|power| power.bill(outcome, platform)).unwrap_or_default()
+    }
 }
 
 impl Engine<'_> {
@@ -52,16 +65,19 @@ impl Engine<'_> {
         }
         let peak = &mut self.outcome.counts.stored_peak;
         *peak = self.meter.stored_bytes.max(*peak);
-        if self.platform.gpu_count() > 0 {
-            self.measure_gpus(span);
+        let gpus = if self.platform.gpu_count() > 0 { self.measure_gpus(span) } else { 0 };
+        if let Some(power) = self.meter.power.as_mut().filter(|_| span > Time::ZERO) {
+            let nodes = self.platform.node_count() - self.nodes.dead;
+            power.note(self.now, InUse { nodes, cores: self.platform.core_count() - idle - down, gpus });
         }
         if stopped > 0 || (self.platform.gpu_count() > 0 && !self.running.stopped.is_empty()) {
             self.charge_stopped(span);
         }
     }
 
+    /// Returns how many are held.
     #[inline(never)]
-    fn measure_gpus(&mut self, span: Time) {
+    fn measure_gpus(&mut self, span: Time) -> u32 {
         let by_node = self.view.cluster.by_node.as_deref();
         let mut down = self.nodes.gone_gpus;
         let mut idle = self.platform.gpu_count() - by_node.map_or(0, ByNode::gpus_held) - down;
@@ -73,6 +89,7 @@ impl Engine<'_> {
         }
         self.meter.idle_gpus += span.on(idle);
         self.meter.down_gpus += span.on(down);
+        self.platform.gpu_count() - idle - down
     }
 
     /// What a stopped attempt still holds on live nodes is lost, in the ledgers of GPUs and partitions too.
@@ -100,5 +117,6 @@ impl Engine<'_> {
         outcome.counts.stalled_cores = meter.stalled_cores;
         outcome.counts.gridlock = meter.gridlock;
         outcome.makespan = self.now - self.workload.first_submit();
+        self.meter.power.iter_mut().for_each(|power| power.take_reading(self.now));
     }
 }

@@ -16,6 +16,7 @@ mod meter;
 mod nodes;
 mod pacing;
 mod plain;
+mod power_meter;
 mod progress;
 mod quarantine;
 mod replacement;
@@ -112,7 +113,7 @@ struct Engine<'a> {
     running: Running,
 
     effort: Effort,
-    meter: Meter,
+    meter: Meter<'a>,
     outcome: Outcome,
 }
 
@@ -159,7 +160,7 @@ impl<'a> Engine<'a> {
             running: Running::new(FileSystem::new(&rules.checkpointing).filter(|_| !policies.is_bound())),
             rules,
             effort: Effort::default(),
-            meter: Meter::default(),
+            meter: Meter::new(scenario.tariff, workload.first_submit()),
             outcome,
         }
     }
@@ -291,11 +292,12 @@ impl<'a> Engine<'a> {
             .count();
         let is_balanced = unfinished == self.census.open;
         self.write_off_unfinished();
-        let Engine { view, mut outcome, platform, workload, health, .. } = self;
+        let Engine { view, mut outcome, platform, workload, health, meter, .. } = self;
         let end = workload.first_submit() + outcome.makespan;
         outcome.quarantines.retain(|quarantine| quarantine.start < end);
         outcome.quarantines.iter_mut().for_each(|quarantine| quarantine.end = quarantine.end.min(end));
         outcome.cures = health.cures;
+        outcome.bill = meter.bill(&outcome, platform);
         outcome.counts.network = view.knowledge.network_time();
         outcome.counts.replans = view.replans;
         outcome.faults = view.knowledge.faults;

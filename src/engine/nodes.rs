@@ -38,6 +38,8 @@ impl State {
 pub struct Nodes {
     states: Vec<State>,
     repository: State,
+    /// That have failed or left, whether or not the manager knows.
+    pub dead: u32,
     pub gone_cores: u32,
     pub gone_gpus: u32,
     pub winding_down: Vec<NodeId>,
@@ -54,6 +56,7 @@ impl Nodes {
         Nodes {
             states,
             repository: State::default(),
+            dead: 0,
             gone_cores: 0,
             gone_gpus: 0,
             winding_down: Vec::new(),
@@ -134,6 +137,7 @@ impl Engine<'_> {
     fn set_state(&mut self, node: NodeId, state: State) {
         let before = std::mem::replace(&mut self.nodes.states[node.index()], state);
         let Node { cores, gpus, .. } = self.platform.node(node);
+        self.nodes.dead = self.nodes.dead + u32::from(before.is_alive()) - u32::from(state.is_alive());
         let change = i32::from(state.is_gone()) - i32::from(before.is_gone());
         self.nodes.gone_cores = self.nodes.gone_cores.wrapping_add_signed(change * cores as i32);
         self.nodes.gone_gpus = self.nodes.gone_gpus.wrapping_add_signed(change * gpus as i32);

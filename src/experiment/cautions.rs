@@ -22,6 +22,14 @@ pub fn of(settings: &[Setting], policies: &[Policies]) -> Vec<String> {
     if saves_on_no_timer && settings.iter().any(|setting| setting.world.jobs.has_elastic()) {
         cautions.push("a job that has shrunk grows only at a checkpoint or a failure, so under `none` or `clairvoyant` it stays slow".into());
     }
+    let lacks_gpu_watts = |setting: &Setting| {
+        setting.world.tariff.power.is_some()
+            && setting.world.platform.gpu_count() > 0
+            && setting.value("power.gpu").is_none()
+    };
+    if settings.iter().any(lacks_gpu_watts) {
+        cautions.push("the GPUs draw nothing of their own here; set `gpu` under [power]".into());
+    }
     let has_site = settings.iter().any(|setting| setting.world.platform.site.is_some());
     if let Some(name) = policies.iter().map(|each| each.scheduler.name()).find(|&name| has_site && name != SLURM) {
         cautions.push(format!(

@@ -3,9 +3,10 @@
 use super::failure_log::{Cut, FailureLog, LogChoice};
 use super::notes::{Notes, Topic};
 use crate::error::{Result, quoted};
+use crate::model::Series;
 use crate::scenario::Recording;
 use crate::text::{counted, grouped};
-use crate::trace::{self, Account, JobsFile, OutagesFile, Reading, Source};
+use crate::trace::{self, Account, JobsFile, OutagesFile, Reading, SeriesFile, SeriesKind, Source};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -34,6 +35,8 @@ pub struct Inputs {
     pub keeps_logs: bool,
     jobs: HashMap<Files, Arc<JobsFile>>,
     outages: HashMap<(PathBuf, Reading), Arc<OutagesFile>>,
+    series_files: HashMap<(PathBuf, Reading, SeriesKind), Arc<SeriesFile>>,
+    series: Vec<Arc<Series>>,
     pub failure_logs: HashMap<LogChoice, Arc<FailureLog>>,
     pub recordings: HashMap<Cut, Arc<Recording>>,
 }
@@ -67,6 +70,24 @@ impl Inputs {
             self.outages.insert(key.clone(), Arc::new(file));
         }
         Ok(self.outages[&key].clone())
+    }
+
+    pub fn series(&mut self, path: &Path, reading: &Reading, kind: SeriesKind) -> Result<Arc<SeriesFile>> {
+        let key = (path.to_owned(), reading.clone(), kind);
+        if !self.series_files.contains_key(&key) {
+            let file = self.open(path, reading, |source| trace::read_series(source, kind))?;
+            self.series_files.insert(key.clone(), Arc::new(file));
+        }
+        Ok(self.series_files[&key].clone())
+    }
+
+    /// One copy for all the settings that have this `series`.
+    pub fn shared(&mut self, series: Series) -> Arc<Series> {
+        self.series.iter().find(|known| ***known == series).cloned().unwrap_or_else(|| {
+            let series = Arc::new(series);
+            self.series.push(series.clone());
+            series
+        })
     }
 
     /// Reads a file, and notes what became of it.

@@ -12,6 +12,7 @@ pub enum Topic {
     Playback,
     Rate,
     Load,
+    Energy,
     Assumed,
     Note,
     Skipped,

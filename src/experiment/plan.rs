@@ -8,7 +8,7 @@ use super::notes::{Notes, Topic};
 use super::policies::{self, Catalog};
 use super::settings::{self, Setting};
 use super::top_level::TopLevel;
-use super::{cautions, site};
+use super::{cautions, site, tariff};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric, Owner, Scope, Trial};
 use crate::policy::{AxisId, Flag, PLACEMENT, Policies, combination_name};
@@ -148,6 +148,7 @@ impl Plan {
             trials.unwrap_or_else(|| top.assume(&keys.trials, if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(root.count(), trials).map_err(|error| top.blame(&keys.trials, error))?;
         let rank_by = top.or(&keys.rank_by, usual_metric(&policies, &settings));
+        tariff::check_metric(rank_by, &settings).map_err(|error| top.blame(&keys.rank_by, error))?;
         let resolved = top.into_resolved();
 
         let mut notes = std::mem::take(&mut inputs.notes);
@@ -241,6 +242,7 @@ impl Plan {
             Scope::All => true,
             Scope::Sites => has_site,
             Scope::Quarantine => self.has_quarantine(),
+            Scope::Power | Scope::Carbon | Scope::Prices => tariff::check_metric(metric, &self.settings).is_ok(),
         };
         METRICS.iter().enumerate().filter(|(_, metric)| applies(metric)).collect()
     }

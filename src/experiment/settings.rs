@@ -6,9 +6,9 @@ use super::document::{Experiment, Node, Value};
 use super::inputs::Inputs;
 use super::keys::Key;
 use super::keys::scalars::Span;
-use super::section::Section;
+use super::section::{Section, Variant};
 use super::top_level::TopLevel;
-use super::{checkpointing, executors, failures, load, platform, resources, site, what_ifs, workload};
+use super::{checkpointing, executors, failures, load, platform, resources, site, tariff, what_ifs, workload};
 use crate::error::Result;
 use crate::model::Owner;
 use crate::scenario::{Base, World};
@@ -83,12 +83,20 @@ pub fn read(
     let loads = Section::new(experiment, root, &top.load)?;
     let executors = Section::new(experiment, root, &top.executors)?;
     let checkpointing = Section::new(experiment, root, &top.checkpointing)?;
+    let powers = Section::new(experiment, root, &top.power)?;
+    let prices = Section::new(experiment, root, &top.prices)?;
     let warmup = root.entries().iter().filter(|(key, _)| key == top.warmup.as_ref()).cloned().collect();
     let warmups = Section::<Warmup>::of(experiment, "", &Node { value: Value::Table(warmup), ..*root })?;
 
     let mut settings = Vec::new();
     for workload in workloads.read(|fields, keys| workload::read(fields, keys, site, inputs))? {
         let demand = &workload.made;
+        let mut tariffs = Vec::new();
+        for power in powers.read(|fields, keys| tariff::power(fields, keys, demand, inputs))? {
+            for priced in prices.read(|fields, keys| tariff::prices(fields, keys, &power.made, demand, inputs))? {
+                tariffs.push(Variant { made: priced.made, values: [power.values.clone(), priced.values].concat() });
+            }
+        }
         let twins = what_ifs.read(|fields, _| site.map(|site| what_ifs::read(fields, site, demand)).transpose())?;
         let mut machines = Vec::new();
         for twin in &twins {
@@ -118,7 +126,7 @@ pub fn read(
                 let warmups = warmups.read(|fields, keys| failures::warmup(fields, &keys.warmup, platform, risk))?;
                 for (load, contact) in pairs(&loads, &executors) {
                     let (executors, leaves) = &contact.made;
-                    for (costs, warmup) in pairs(&costs, &warmups) {
+                    for (&(costs, warmup), tariff) in pairs(&Vec::from_iter(pairs(&costs, &warmups)), &tariffs) {
                         let world = World {
                             platform: platform.clone(),
                             jobs: jobs.clone(),
@@ -134,6 +142,7 @@ pub fn read(
                             },
                             executors: *executors,
                             warmup: warmup.made,
+                            tariff: tariff.made.clone(),
                         };
                         let sections = [
                             &workload.values,
@@ -144,6 +153,7 @@ pub fn read(
                             &contact.values,
                             &costs.values,
                             &warmup.values,
+                            &tariff.values,
                         ];
                         settings.push(Setting {
                             world,

@@ -9,6 +9,7 @@ use super::load::LoadKeys;
 use super::plan::Plan;
 use super::platform::PlatformKeys;
 use super::section::SectionKey;
+use super::tariff::{PowerKeys, PriceKeys};
 use super::what_ifs::SlurmKeys;
 use super::workload::WorkloadKeys;
 use schemars::JsonSchema;
@@ -40,6 +41,8 @@ pub struct TopLevel {
     pub load: SectionKey<LoadKeys>,
     pub executors: SectionKey<ExecutorKeys>,
     pub checkpointing: SectionKey<CheckpointingKeys>,
+    pub power: SectionKey<PowerKeys>,
+    pub prices: SectionKey<PriceKeys>,
     /// Its keys come from the policies' own specs.
     #[schemars(skip)]
     pub policies: SectionKey<()>,

@@ -1,7 +1,8 @@
 //! Boils an outcome down to what its row needs.
 
 use super::{
-    CoreTime, Counts, Job, JobId, Ledger, Outcome, Owner, PartitionRecord, Platform, Service, Status, Time, Workload,
+    Bill, CoreTime, Counts, Job, JobId, Ledger, Outcome, Owner, PartitionRecord, Platform, Service, Status, Time,
+    Workload,
 };
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub struct Metrics {
     /// `None` on a platform with no GPUs.
     pub(super) gpu_ledger: Option<Ledger>,
     pub(super) counts: Counts,
+    pub(super) bill: Bill,
     /// The same for the jobs of each partition, by its name, where the platform has several.
     pub(crate) partitions: Vec<(String, Metrics)>,
     /// Only at a Slurm site.
@@ -117,6 +119,7 @@ impl Metrics {
             ledger: outcome.ledger,
             gpu_ledger: (platform.gpu_count() > 0).then_some(outcome.gpu_ledger),
             counts: outcome.counts,
+            bill: outcome.bill,
             partitions: Vec::new(),
             services: BTreeMap::new(),
         }

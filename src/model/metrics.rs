@@ -19,6 +19,9 @@ pub enum Scope {
     All,
     Sites,
     Quarantine,
+    Power,
+    Carbon,
+    Prices,
 }
 
 /// A column of the `runs` table.
@@ -132,6 +135,27 @@ impl Metric {
         |m| ratio(m.ledger.useful.secs(), m.wall_clock.secs()),
     )
     .more_is_better();
+    /// `energy_kwh`
+    pub const ENERGY: Metric =
+        Metric::new("energy_kwh", "What the facility draws over the makespan", |m| m.bill.energy_kwh)
+            .compared()
+            .only_with(Scope::Power);
+    /// `carbon_kg`
+    pub const CARBON: Metric =
+        Metric::new("carbon_kg", "The CO2 of that energy", |m| m.bill.carbon_kg).compared().only_with(Scope::Carbon);
+    /// `cost`
+    pub const COST: Metric =
+        Metric::new("cost", "The hours held and the energy, in the currency of the prices", |m| m.bill.cost)
+            .compared()
+            .only_with(Scope::Prices);
+    /// `waste_kwh`
+    pub const WASTED_ENERGY: Metric =
+        Metric::new("waste_kwh", "The part of the energy that went into waste", |m| m.bill.waste_kwh)
+            .only_with(Scope::Power);
+    /// `waste_cost`
+    pub const WASTED_COST: Metric =
+        Metric::new("waste_cost", "The part of the cost that went into waste", |m| m.bill.waste_cost)
+            .only_with(Scope::Prices);
     /// `makespan_over_bound`
     pub const OVER_BOUND: Metric = Metric::new(
         "makespan_over_bound",
@@ -265,6 +289,11 @@ pub static METRICS: &[Metric] = &[
     )
     .more_is_better()
     .only_with(Scope::Sites),
+    Metric::ENERGY,
+    Metric::WASTED_ENERGY,
+    Metric::CARBON,
+    Metric::COST,
+    Metric::WASTED_COST,
 ];
 
 impl Metrics {

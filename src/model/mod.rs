@@ -13,7 +13,9 @@ mod platform;
 mod random;
 mod request;
 mod scenario;
+mod series;
 pub(crate) mod site;
+mod tariff;
 mod time;
 mod workload;
 
@@ -34,5 +36,8 @@ pub use random::{Purpose, Stream, Trial};
 pub use request::Request;
 pub use scenario::Patience;
 pub use scenario::{Cure, Executors, Heartbeat, LoadChange, Scenario};
+pub(crate) use series::Series;
+pub use tariff::{Bill, Tariff};
+pub(crate) use tariff::{Consumption, InUse, Power, Prices};
 pub use time::{CoreTime, Time};
 pub use workload::{Draft, Job, JobId, Needs, Workload};

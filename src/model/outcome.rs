@@ -1,6 +1,6 @@
 //! What a replay leaves behind.
 
-use super::{CoreTime, Cores, FaultIndex, JobId, NodeId, Outage, Time};
+use super::{Bill, CoreTime, Cores, FaultIndex, JobId, NodeId, Outage, Time};
 use std::collections::BTreeMap;
 
 /// How a job ended.
@@ -215,6 +215,8 @@ pub struct Outcome {
     pub gpu_ledger: Ledger,
     /// What the jobs of each partition did, where the platform has several.
     pub partitions: Vec<PartitionRecord>,
+    /// Its energy, carbon and money.
+    pub bill: Bill,
     /// Everything else that was counted.
     pub counts: Counts,
     /// When nodes were taken out, within the makespan. They are drains.

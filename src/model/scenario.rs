@@ -1,6 +1,6 @@
 //! Everything that one replay meets.
 
-use super::{Checkpointing, FaultIndex, NodeId, Outage, Platform, Time, Trial, Workload};
+use super::{Checkpointing, FaultIndex, NodeId, Outage, Platform, Tariff, Time, Trial, Workload};
 use std::iter;
 
 /// One trial's world. Every policy in the trial meets the same one.
@@ -25,6 +25,8 @@ pub struct Scenario<'a> {
     pub relative_rates: &'a [f64],
     /// How soon failures are noticed, and work is fetched.
     pub executors: Executors,
+    /// `None` where neither energy nor money is counted.
+    pub tariff: Option<&'a Tariff>,
     /// Keys the policies' own random draws.
     pub trial: Trial,
     /// What the manager has learnt before the replay.
@@ -53,6 +55,7 @@ impl<'a> Scenario<'a> {
             checkpointing: Checkpointing::default(),
             relative_rates: &[],
             executors: Executors::default(),
+            tariff: None,
             trial: Trial::default(),
             faults: FaultIndex::default(),
             warmup: Time::ZERO,

@@ -2,7 +2,7 @@
 
 use super::summary::{Row, summarise_by};
 use crate::experiment::Plan;
-use crate::model::{Figures, Metric};
+use crate::model::{Figures, Metric, Scope};
 
 pub struct Partition {
     /// Empty for the jobs that name none.
@@ -55,6 +55,7 @@ impl Partition {
             "preempted_",
             "interruptions",
         ];
-        STARTS.iter().any(|start| metric.name.starts_with(start))
+        !matches!(metric.scope, Scope::Power | Scope::Prices)
+            && STARTS.iter().any(|start| metric.name.starts_with(start))
     }
 }

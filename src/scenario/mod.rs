@@ -31,7 +31,8 @@ pub(crate) use resampling::{BLOCKS, BlockTotals, LogBlocks, draw_blocks};
 pub(crate) use shape::Shape;
 
 use crate::model::{
-    Checkpointing, Cure, Executors, LoadChange, NodeId, Outage, Patience, Platform, Scenario, Time, Trial, Workload,
+    Checkpointing, Cure, Executors, LoadChange, NodeId, Outage, Patience, Platform, Scenario, Tariff, Time, Trial,
+    Workload,
 };
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -53,6 +54,7 @@ pub struct World {
     pub(crate) executors: Executors,
     /// For how long before the first submit the manager learns how nodes fail.
     pub(crate) warmup: Time,
+    pub(crate) tariff: Tariff,
 }
 
 /// Synthetic events a node, with nothing running, after which waiting jobs are unfinished.
@@ -81,7 +83,8 @@ impl World {
         let past = past
             .flat_map(move |trial| self.outages(start - warmup, trial))
             .take_while(move |outage| outage.start < start);
-        Scenario { warmup, past: Box::new(past), ..self.scenario_before(Time::ZERO, workload, trial) }
+        let tariff = Some(&self.tariff).filter(|tariff| tariff.power.is_some() || tariff.prices.is_some());
+        Scenario { warmup, past: Box::new(past), tariff, ..self.scenario_before(Time::ZERO, workload, trial) }
     }
 
     /// The scenario in which the workload meets the outages and load of `lead` earlier.

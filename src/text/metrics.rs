@@ -22,6 +22,13 @@ impl Unit {
 impl Metric {
     /// Its name without the unit.
     pub(crate) fn title(&self) -> String {
+        match self.name {
+            "energy_kwh" => return "energy".into(),
+            "waste_kwh" => return "wasted energy".into(),
+            "carbon_kg" => return "carbon".into(),
+            "waste_cost" => return "cost of waste".into(),
+            _ => {}
+        }
         if let Some(name) = self.name.strip_suffix("_gpu_s") {
             return format!("GPU {name}");
         }
@@ -31,17 +38,25 @@ impl Metric {
 
     /// The unit that suits the least of `values`.
     pub(crate) fn unit(&self, values: impl Iterator<Item = f64>) -> Unit {
-        let least = values.filter(|&value| value > 0.0).min_by(f64::total_cmp).unwrap_or(0.0);
+        let least = values.map(f64::abs).filter(|&value| value > 0.0).min_by(f64::total_cmp).unwrap_or(0.0);
+        let hour = Time::HOUR.secs();
         let (size, symbol) = match self.name {
-            name if name.ends_with("_core_s") && least >= Time::HOUR.secs() => (Time::HOUR, "core-h"),
-            name if name.ends_with("_core_s") => (Time::SECOND, "core-s"),
-            _ if self.is_of_gpus() && least >= Time::HOUR.secs() => (Time::HOUR, "GPU-h"),
-            _ if self.is_of_gpus() => (Time::SECOND, "GPU-s"),
-            name if name.ends_with("_s") => Time::from_secs(least).unit(),
-            _ => (Time::SECOND, ""),
+            name if name.ends_with("_core_s") && least >= hour => (hour, "core-h"),
+            name if name.ends_with("_core_s") => (1.0, "core-s"),
+            _ if self.is_of_gpus() && least >= hour => (hour, "GPU-h"),
+            _ if self.is_of_gpus() => (1.0, "GPU-s"),
+            name if name.ends_with("_s") => {
+                let (span, symbol) = Time::from_secs(least).unit();
+                (span.secs(), symbol)
+            }
+            name if name.ends_with("_kwh") && least >= 1000.0 => (1000.0, "MWh"),
+            name if name.ends_with("_kwh") => (1.0, "kWh"),
+            name if name.ends_with("_kg") && least >= 1000.0 => (1000.0, "t CO2"),
+            name if name.ends_with("_kg") => (1.0, "kg CO2"),
+            _ => (1.0, ""),
         };
         let heading = if symbol.is_empty() { self.title() } else { format!("{} ({symbol})", self.title()) };
-        Unit { heading, symbol, size: size.secs(), places: decimals(least / size.secs()) }
+        Unit { heading, symbol, size, places: decimals(least / size) }
     }
 
     /// Two different values in one unit, with as many decimals as it takes to tell them apart.

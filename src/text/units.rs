@@ -82,6 +82,14 @@ pub fn bandwidth(text: &str) -> Parsed<f64> {
     rate.map_err(|_| "bytes a second, or a rate such as \"1 GB/s\" or \"10 Gbit/s\"".into())
 }
 
+/// As in `200`, `200 W` or `6.5 kW`.
+pub fn watts(text: &str) -> Parsed<f64> {
+    let text = text.trim().to_lowercase();
+    let watts =
+        text.strip_suffix("kw").map_or_else(|| number(text.trim_end_matches('w')), |kilo| 1000.0 * number(kilo));
+    within(watts, 0.0, 1e9).map_err(|_| "watts, such as 200 or \"6.5 kW\"".into())
+}
+
 /// A share from 0 to 1, which may be written as `20%`, or else NaN.
 pub fn fraction(text: &str) -> f64 {
     text.trim().strip_suffix('%').map_or_else(|| number(text), |percent| number(percent) / 100.0)

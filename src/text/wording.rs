@@ -20,7 +20,8 @@ pub fn printable(text: &str) -> String {
 /// `1234567` as `1,234,567`.
 pub fn grouped(count: impl ToString) -> String {
     let mut digits = count.to_string();
-    for comma in (1..digits.len()).rev().skip(2).step_by(3) {
+    let sign = usize::from(digits.starts_with('-'));
+    for comma in (1 + sign..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(comma, ',');
     }
     digits
@@ -37,7 +38,7 @@ pub fn decimals(number: f64) -> usize {
     if number == 0.0 { 0 } else { (2.0 - libm::log10(number.abs()).floor()).clamp(0.0, 6.0) as usize }
 }
 
-/// A number of zero or more to three significant digits, or whole where it has more.
+/// A number to three significant digits, or whole where it has more.
 pub fn rounded(number: f64) -> String {
     match decimals(number) {
         0 => grouped(format!("{number:.0}")),
@@ -74,6 +75,7 @@ mod tests {
             [0.0, 0.012345, 2.5, 10.0, 99.96, 12_345.6].map(rounded),
             ["0", "0.0123", "2.5", "10", "100", "12,346"]
         );
+        assert_eq!([-123.0, -1234.0].map(rounded), ["-123", "-1,234"]);
         assert_eq!((Time::MINUTE * 255).to_string(), "4.25 h");
     }
 }

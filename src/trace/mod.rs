@@ -34,6 +34,7 @@ pub(crate) use native::load::LoadFile;
 pub(crate) use native::load::read_load;
 pub(crate) use native::nodes::{NodeDefaults, NodesFile, TimeLimits, read_nodes, read_partitions};
 pub(crate) use native::outages::read_outages;
+pub(crate) use native::series::{SeriesFile, SeriesKind, read_series};
 pub(crate) use outages_file::{NoneSelected, OutagesFile, Row as OutageRow, Selection};
 pub(crate) use reading::{Mapped, Reading, Requeued, Unit, zone};
 pub(crate) use save::{FORMULA, end_parquet, for_spreadsheets, inherit_access, is_taken, save, table_bytes};

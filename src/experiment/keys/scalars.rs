@@ -59,6 +59,13 @@ scalars! {
     Jitter: f64 = |text| number(text, 0.0, 5.0);
     Sigma: f64 = |text| number(text, 0.0, 20.0);
     WeibullShape: f64 = |text| number(text, 0.05, 100.0);
+    Watts: f64 = units::watts;
+    Pue: f64 = |text| number(text, 1.0, 10.0);
+    /// In grams a kWh.
+    CarbonIntensity: f64 = |text| number(text, 0.0, 1e4);
+    Price: f64 = |text| number(text, 0.0, 1e9);
+    /// Markets sometimes pay those who draw.
+    EnergyPrice: f64 = |text| number(text, -1e9, 1e9);
     Seed: u64 = |text| text.parse().map_err(|_| "a whole number of 0 or more".into());
     Zone: String = |name| trace::zone(name).map(|_| name.into());
 }

@@ -134,7 +134,8 @@ impl<'a> Statistics<'a> {
     pub fn change(&self, runs: Trials, baseline: Trials, metric: &Metric) -> Option<Estimate> {
         let pairs = Pairs::new(runs, baseline, metric);
         let difference = mean(&pairs.combine(|value, base| value - base).values)?;
-        let (_, base) = pairs.means()?;
+        // A cost can be negative, and a share of that would have the wrong sign.
+        let (_, base) = pairs.means().filter(|&(_, base)| base >= 0.0)?;
         // Equal values differ by 0% even where both are zero.
         let share = |value: f64| Some(if value == 0.0 { 0.0 } else { value / base }).filter(|share| share.is_finite());
         let change = share(difference)?;

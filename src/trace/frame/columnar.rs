@@ -48,5 +48,6 @@ pub fn table(source: &Source, format: &'static str, frame: &DataFrame, schema: &
     let layout = schema.layout(&names, &source.reading).map_err(|error| error.within(&source.path))?;
     let columns = layout.columns.iter().map(|&(name, index)| frame.columns()[index].clone().with_name(name.into()));
     let account = Account { records: frame.height(), ignored_columns: layout.ignored, ..Account::of(format) };
-    Ok(Table::new(&source.path, schema, account, columns.collect(), Vec::new())?.read_as(source))
+    let headings = layout.columns.iter().map(|&(_, index)| names[index].into()).collect();
+    Ok(Table::new(&source.path, schema, account, columns.collect(), Vec::new())?.headed(headings).read_as(source))
 }

@@ -21,6 +21,7 @@ const DAYS: &[&str] = &[
     "%d %B %Y",
     "%d-%b-%Y",
     "%d-%b-%y",
+    "%d%b%Y",
     "%b %d, %Y",
     "%B %d, %Y",
     "%b %d %Y",
@@ -51,6 +52,12 @@ pub fn readings(text: &str, zone: &TimeZone) -> Option<[Time; 2]> {
     let local = zone.to_ambiguous_timestamp(local);
     let earlier = unix(local.compatible().ok()?)?;
     Some([earlier, if local.is_ambiguous() { unix(local.later().ok()?)? } else { earlier }])
+}
+
+/// The second time that clocks in `zone` read as they do at `time`; `time` itself if they do so only once.
+pub fn later_reading(time: Time, zone: &TimeZone) -> Time {
+    let later = |stamp| unix(zone.to_ambiguous_timestamp(zone.to_datetime(stamp)).later().ok()?);
+    Timestamp::from_microsecond(time.micros()).ok().and_then(later).unwrap_or(time)
 }
 
 /// Reads all of `cells` in one spelling, so that a `13` anywhere tells days from months.
@@ -127,6 +134,7 @@ mod tests {
             "15/03/24 14:30",
             "3/15/2024 2:30 PM",
             "15-Mar-2024 14:30:00",
+            "15mar2024 14:30:00",
             "March 15, 2024 14:30",
         ] {
             assert_eq!(parse_column(&[Some(text)]), expected, "{text}");

@@ -81,7 +81,11 @@ pub fn read(source: &Source, text: &str, format: &'static str, schema: &'static 
         lines.push(line as u32);
     }
     let columns = columns.into_iter().map(|column| column.finish().into_column()).collect();
-    let table = Table::new(path, schema, account, columns, lines)?.read_as(source).separated_by(header.separator);
+    let headings = layout.columns.iter().map(|&(_, index)| names[index].into()).collect();
+    let table = Table::new(path, schema, account, columns, lines)?
+        .headed(headings)
+        .read_as(source)
+        .separated_by(header.separator);
     if may_end_in_totals && totals::are_last(&table, schema) {
         return Ok(table.without_last_row("a row of totals"));
     }

@@ -16,11 +16,15 @@ pub struct Field {
     pub numeric: bool,
     /// Whether a column with a name like this one's is refused.
     is_guarded: bool,
+    /// Where it has none of its names, it is the column whose name has one of these words.
+    words: &'static [&'static str],
+    /// Whether, failing that, it is the only column that is left.
+    may_be_last: bool,
 }
 
 impl Field {
     pub const fn text(name: &'static str, aliases: &'static [&'static str]) -> Field {
-        Field { name, aliases, required: false, numeric: false, is_guarded: true }
+        Field { name, aliases, required: false, numeric: false, is_guarded: true, words: &[], may_be_last: false }
     }
 
     pub const fn number(name: &'static str, aliases: &'static [&'static str]) -> Field {
@@ -34,6 +38,26 @@ impl Field {
     /// For a name like those of many other columns, such as `gpus` beside `cpus`.
     pub const fn unguarded(self) -> Field {
         Field { is_guarded: false, ..self }
+    }
+
+    /// For a column that every source of such files calls something else.
+    pub const fn or_with(self, words: &'static [&'static str]) -> Field {
+        Field { words, is_guarded: false, ..self }
+    }
+
+    pub const fn or_last(self) -> Field {
+        Field { may_be_last: true, ..self }
+    }
+
+    /// The columns that it could be by its `words`, of those that are not `taken`.
+    fn candidates(&self, names: &[String], taken: &[Option<usize>]) -> Vec<usize> {
+        let free = || (0..names.len()).filter(|&at| !names[at].is_empty() && !taken.contains(&Some(at)));
+        let has_word = |&at: &usize| self.has_word(&names[at]);
+        if self.may_be_last && free().count() == 1 { free().collect() } else { free().filter(has_word).collect() }
+    }
+
+    fn has_word(&self, name: &str) -> bool {
+        name.split('_').any(|word| self.words.contains(&word))
     }
 
     /// Where it is among plain `names`. A column that is mapped to another field is not this one.
@@ -65,11 +89,18 @@ impl Schema {
     /// Whether `header` names all the required fields, and how many of all.
     pub fn likeness(&self, header: &[&str], reading: &Reading) -> (bool, usize) {
         let names: Vec<String> = header.iter().map(|name| plain(name)).collect();
-        let is_named = |field: &&Field| field.position(&names, reading).is_some();
-        (
-            self.fields.iter().filter(|field| field.required).all(|field| is_named(&field)),
-            self.fields.iter().filter(is_named).count(),
-        )
+        let positions = self.positions(&names, reading);
+        let has_required = self.fields.iter().zip(&positions).all(|(field, at)| at.is_some() || !field.required);
+        (has_required, positions.iter().flatten().count())
+    }
+
+    /// Where each field is among plain `names`.
+    fn positions(&self, names: &[String], reading: &Reading) -> Vec<Option<usize>> {
+        let mut positions: Vec<_> = self.fields.iter().map(|field| field.position(names, reading)).collect();
+        for (index, field) in self.fields.iter().enumerate().filter(|(_, field)| !field.words.is_empty()) {
+            positions[index] = positions[index].or_else(|| field.candidates(names, &positions).first().copied());
+        }
+        positions
     }
 
     /// A column that is ignored by mistake would give wrong results, so a near miss is an error.
@@ -80,8 +111,17 @@ impl Schema {
         }
         let mut columns = Vec::new();
         let mut absent = Vec::new();
-        for field in self.fields {
-            match field.position(&names, reading) {
+        let positions = self.positions(&names, reading);
+        for (field, &position) in self.fields.iter().zip(&positions) {
+            let is_by_words = position != field.position(&names, reading);
+            let rival =
+                field.candidates(&names, &positions).into_iter().find(|&at| is_by_words && field.has_word(&names[at]));
+            if let Some((first, second)) = position.zip(rival) {
+                let [first, second] = [first, second].map(|at| quoted(header[at]));
+                let fix = format!("call the right one `{}`, or name a column of values with `column`", field.name);
+                return Err(Error::new(format!("both {first} and {second} could be the {}", field.name), fix));
+            }
+            match position {
                 Some(index) if names[index + 1..].contains(&names[index]) => {
                     return Err(Error::new(
                         format!("two columns are called {}", quoted(header[index])),
@@ -117,11 +157,9 @@ impl Schema {
 
     pub fn advice(&self) -> String {
         let required: Vec<_> = self.fields.iter().filter(|field| field.required).map(|field| field.name).collect();
-        format!(
-            "give the {} table a header row with at least {}, or map its own names with `columns`",
-            self.table,
-            required.join(", ")
-        )
+        let is_series = self.fields.iter().any(|field| field.may_be_last);
+        let otherwise = if is_series { "name its values with `column`" } else { "map its own names with `columns`" };
+        format!("give the {} table a header row with at least {}, or {otherwise}", self.table, required.join(", "))
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Table {
     pub account: Account,
     schema: &'static Schema,
     frame: DataFrame,
+    /// What the file calls each column of the frame, where it has a header.
+    headings: Vec<String>,
     /// Each row's line; empty for a format that has no lines.
     lines: Vec<u32>,
     /// Between the cells of a text file.
@@ -55,6 +57,7 @@ impl Table {
             account,
             schema,
             frame,
+            headings: Vec::new(),
             lines,
             separator: b',',
             reading: Reading::default(),
@@ -88,6 +91,19 @@ impl Table {
 
     pub fn read_as(self, source: &Source) -> Table {
         Table { reading: source.reading.clone(), ..self }
+    }
+
+    pub fn in_utc(self) -> Table {
+        Table { reading: Reading { timezone: None, ..self.reading }, ..self }
+    }
+
+    pub fn headed(self, headings: Vec<String>) -> Table {
+        Table { headings, ..self }
+    }
+
+    /// What the file calls the column `name`.
+    pub fn heading(&self, name: &str) -> &str {
+        self.frame.get_column_index(name).and_then(|at| self.headings.get(at)).map_or("", String::as_str)
     }
 
     pub fn month_first(self) -> Table {

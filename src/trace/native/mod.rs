@@ -10,3 +10,4 @@ pub mod nodes;
 pub mod outages;
 mod records;
 mod requests;
+pub mod series;
