@@ -53,6 +53,11 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     if metric.name != Metric::ETTR.name && entries.iter().all(|entry| entry.row.has_one_job()) {
         columns.push(figures(&Metric::ETTR, &entries, false));
     }
+    let is_shown =
+        |other: &&Metric| other.name != metric.name && entries.iter().any(|entry| entry.row.mean(other).is_some());
+    columns.extend(
+        [&Metric::ENERGY, &Metric::COST].into_iter().filter(is_shown).map(|other| figures(other, &entries, false)),
+    );
     if entries.iter().any(|entry| entry.setting.recorded.is_some()) {
         let span = |wait: Option<Time>| wait.map_or("-".into(), |wait| wait.to_string());
         let replayed = |entry: &Entry| entry.row.mean(&Metric::WAIT).map(|wait| Time::from_secs(wait.mean));

@@ -118,7 +118,7 @@ impl Findings {
         Statistics::new(student, luck, plan.chance.get(setting).copied().unwrap_or(usual), combinations.len())
     }
 
-    fn has(&self, metric: &Metric) -> bool {
+    pub fn has(&self, metric: &Metric) -> bool {
         self.numbers.contains_key(metric.name)
     }
 

@@ -113,8 +113,9 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
         sections.push(section("How much each policy axis matters", vec![line], vec![("axes".into(), chart)], vec![]));
     }
     for axis in &findings.manifest.plan.swept {
-        let metrics =
-            METRICS.iter().filter(|other| (other.compared && !other.is_of_gpus()) || other.name == metric.name);
+        let metrics = METRICS.iter().filter(|other| {
+            (other.compared && !other.is_of_gpus() && findings.has(other)) || other.name == metric.name
+        });
         let charts =
             metrics.map(|metric| (format!("{}-by-{}", metric.name, axis.key), charts::sweep(&findings, axis, metric)));
         let averaged = if findings.manifest.plan.swept.len() > 1 {

@@ -92,6 +92,9 @@ fn unit(column: &str) -> &'static str {
         ("_s", "seconds"),
         ("_per_h", "jobs an hour"),
         ("_bytes", "bytes"),
+        ("_kwh", "kWh"),
+        ("_kg", "kg of CO2"),
+        ("cost", "the currency of the prices"),
     ];
     units
         .into_iter()

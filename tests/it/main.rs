@@ -8,6 +8,7 @@ mod compare;
 mod coverage;
 mod cross_product;
 mod docs;
+mod energy;
 mod estimates;
 mod failure_traces;
 mod fault_tolerance;

@@ -1,5 +1,6 @@
 //! The answer in a few plain lines.
 
+mod bill;
 mod checkpoints;
 mod doubts;
 mod saving;
@@ -44,6 +45,7 @@ pub fn verdict(
     } else if summary.len() == 1 {
         lines.push("One combination of policies ran, so there is nothing to compare.".into());
         lines.extend(verdict.wall_clock(0));
+        lines.extend(verdict.bill(0));
     } else if plan.groups().all(|group| group.len() == 1) {
         lines.extend(verdict.best_setting());
         let settings = counted(summary.len(), "setting");
@@ -76,6 +78,7 @@ pub fn verdict(
         lines.extend(verdict.rare_failures());
         lines.extend(verdict.knee_of_spares(best));
         lines.extend(verdict.wall_clock(best));
+        lines.extend(verdict.bill(best));
         lines.extend(verdict.trades(best));
         lines.extend(partitions.iter().take(PARTITIONS).map(|partition| verdict.of_partition(partition)));
         lines
@@ -92,8 +95,7 @@ pub fn verdict(
     lines.extend(
         (!plan.skipped.is_empty()).then(|| format!("{} could not run.", counted(plan.skipped.len(), "combination"))),
     );
-    let cautions = plan.notes.lines().into_iter().filter(|(topic, _)| *topic == Topic::Caution);
-    lines.extend(cautions.take(NAMED).map(|(_, caution)| format!("Caution: {caution}.")));
+    lines.extend(verdict.cautions());
     lines
 }
 
@@ -191,6 +193,12 @@ impl Verdict<'_> {
         let title = self.title(self.rank_by);
         let has_losers = self.rank_by.name != Metric::COMPLETED.name && self.summary.iter().any(|row| row.loses_jobs);
         if has_losers { format!("{title} or on jobs completed") } else { title }
+    }
+
+    fn cautions(&self) -> Vec<String> {
+        let notes = self.plan.notes.lines().into_iter().filter(|(topic, _)| *topic == Topic::Caution);
+        let cautions = notes.take(NAMED).map(|(_, caution)| caution.to_owned()).chain(self.outlasted_series());
+        cautions.map(|caution| format!("Caution: {caution}.")).collect()
     }
 
     fn losses(&self) -> String {

@@ -8,7 +8,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-const TRADED: [&Metric; 4] = [&Metric::WASTE, &Metric::TURNAROUND, &Metric::MAKESPAN, &Metric::COMPLETED];
+const TRADED: [&Metric; 5] =
+    [&Metric::WASTE, &Metric::TURNAROUND, &Metric::MAKESPAN, &Metric::COMPLETED, &Metric::COST];
 
 impl Verdict<'_> {
     /// A line for each trade, in a plan of one setting.
