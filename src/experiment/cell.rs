@@ -36,6 +36,16 @@ cells!(u32 => Whole, u64 => Whole, f64 => Number, Time => Span, bool => Flag, St
 
 impl Cell {
     /// Spans are seconds.
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Cell::Whole(whole) => (*whole).into(),
+            Cell::Flag(flag) => (*flag).into(),
+            Cell::Text(text) => text.as_str().into(),
+            Cell::Number(_) | Cell::Span(_) => self.number().into(),
+        }
+    }
+
+    /// Spans are seconds.
     pub fn number(&self) -> Option<f64> {
         match *self {
             Cell::Whole(whole) => Some(whole as f64),

@@ -35,6 +35,7 @@ mod site;
 mod synthetic;
 mod tariff;
 mod top_level;
+pub(crate) mod tuning;
 mod what_ifs;
 mod workload;
 

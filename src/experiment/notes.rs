@@ -36,6 +36,11 @@ impl Notes {
         lines.into_iter().for_each(|line| self.add(topic, line));
     }
 
+    /// Takes back the lines that `begin` so.
+    pub fn forget(&mut self, begin: &str) {
+        self.lines.retain(|(_, line), _| !line.starts_with(begin));
+    }
+
     /// By topic, then in the order of adding.
     pub fn lines(&self) -> Vec<(Topic, &str)> {
         let mut lines: Vec<_> = self.lines.iter().collect();

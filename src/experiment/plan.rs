@@ -8,6 +8,7 @@ use super::notes::{Notes, Topic};
 use super::policies::{self, Catalog};
 use super::settings::{self, Setting};
 use super::top_level::TopLevel;
+use super::tuning::Tuning;
 use super::{cautions, site, tariff};
 use crate::error::{Error, Result};
 use crate::model::{METRICS, Metric, Owner, Scope, Trial};
@@ -27,7 +28,7 @@ pub struct Overrides {
 }
 
 /// A row of the summary, as indexes of the plan's settings and policies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Combination {
     pub setting: usize,
     pub policies: usize,
@@ -58,6 +59,8 @@ pub struct Plan {
     pub(crate) has_own_policies: bool,
     /// One run of its site with no what-if, if none of its own is that.
     pub(crate) as_logged: Option<Box<Plan>>,
+    /// If it confirms a search.
+    pub(crate) tuning: Option<Tuning>,
 }
 
 /// One combination in one trial.
@@ -85,14 +88,19 @@ impl Plan {
         let root = experiment.parse()?;
         let mut inputs = Inputs::default();
         let mut plan = Plan::read(experiment, &root, overrides, catalog, &mut inputs)?;
-        if plan.lacks_witness() {
-            let once = Overrides { seed: Some(plan.seed), trials: Some(1), current: plan.current.clone() };
-            let as_logged = Plan::read(plan.experiment.clone(), &root.without_what_ifs(), once, catalog, &mut inputs);
-            // The site's own files may be beyond replaying without what the experiment adds.
-            plan.as_logged = as_logged.ok().filter(|plan| !plan.witnesses().is_empty()).map(Box::new);
-            plan.inputs = inputs.read;
-        }
+        plan.add_witness(&root, catalog, &mut inputs);
         Ok(plan)
+    }
+
+    /// Adds a run of its site as it was logged, if it needs one.
+    pub(super) fn add_witness(&mut self, root: &Node, catalog: &Catalog, inputs: &mut Inputs) {
+        if self.lacks_witness() {
+            let once = Overrides { seed: Some(self.seed), trials: Some(1), current: self.current.clone() };
+            let as_logged = Plan::read(self.experiment.clone(), &root.without_what_ifs(), once, catalog, inputs);
+            // The site's own files may be beyond replaying without what the experiment adds.
+            self.as_logged = as_logged.ok().filter(|plan| !plan.witnesses().is_empty()).map(Box::new);
+            self.inputs = inputs.read.clone();
+        }
     }
 
     /// One trial, with settings that hold on to their job logs.
@@ -109,13 +117,17 @@ impl Plan {
         )
     }
 
-    fn read(
+    pub(super) fn read(
         experiment: Experiment,
         root: &Node,
         overrides: Overrides,
         catalog: &Catalog,
         inputs: &mut Inputs,
     ) -> Result<Plan> {
+        if let Some(range) = root.ranges().first() {
+            let fix = "search it with `gridreplay tune`, or list the values to sweep";
+            return Err(experiment.blame(range.line, Error::new(format!("`{}` is a range", range.key), fix)));
+        }
         let keys: TopLevel = deserialize(&experiment, "", root)?;
         let mut top = Fields::new(&experiment, "", root);
         let seed = overrides.seed.unwrap_or_else(|| top.or(&keys.seed, 1));
@@ -176,6 +188,7 @@ impl Plan {
             skipped,
             inputs: inputs.read.clone(),
             as_logged: None,
+            tuning: None,
             notes,
             has_own_policies: !catalog.is_empty(),
         })
@@ -184,6 +197,11 @@ impl Plan {
     /// Whether trials differ.
     pub(crate) fn is_random(&self) -> bool {
         is_random(&self.settings, &self.policies)
+    }
+
+    /// What it ranks by if the experiment does not say.
+    pub(super) fn usual_metric(&self) -> &'static Metric {
+        usual_metric(&self.policies, &self.settings)
     }
 
     /// Whether any setting's trials resample a failure log.

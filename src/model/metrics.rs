@@ -128,6 +128,9 @@ impl Metric {
             Some(m.counts.interruptions as f64)
         })
         .whole();
+    /// `checkpoints`
+    pub const CHECKPOINTS: Metric =
+        Metric::new("checkpoints", "Checkpoints committed", |m| Some(m.counts.checkpoints as f64)).whole();
     /// `ettr`
     pub const ETTR: Metric = Metric::new(
         "ettr",
@@ -216,7 +219,7 @@ pub static METRICS: &[Metric] = &[
     Metric::new("idle_core_s", "Cores up and unused", |m| Some(m.ledger.idle.secs())),
     Metric::new("down_core_s", "Cores down, noticed or not", |m| Some(m.ledger.down.secs())),
     Metric::INTERRUPTIONS,
-    Metric::new("checkpoints", "Checkpoints committed", |m| Some(m.counts.checkpoints as f64)).whole(),
+    Metric::CHECKPOINTS,
     Metric::new("stored_peak_bytes", "The most that checkpoints and their replicas held at once", |m| {
         Some(m.counts.stored_peak as f64)
     }),

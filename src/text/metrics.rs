@@ -17,6 +17,11 @@ impl Unit {
         let text = format!("{:.*}", self.places, value / self.size);
         if self.places == 0 { grouped(text) } else { text }
     }
+
+    /// With a further digit, for a figure that is held against a bound.
+    pub fn finer_figure(&self, value: f64) -> String {
+        if self.places == 0 { self.figure(value) } else { format!("{:.*}", self.places + 1, value / self.size) }
+    }
 }
 
 impl Metric {

@@ -50,7 +50,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Slot<T> {
     }
 }
 
-/// Any value may be a list, which is swept.
+/// Any value may be a list, which is swept, or a range, which is searched.
 impl<T: JsonSchema> JsonSchema for Slot<T> {
     fn inline_schema() -> bool {
         true
@@ -66,7 +66,8 @@ impl<T: JsonSchema> JsonSchema for Slot<T> {
 }
 
 pub fn or_list(one: Schema) -> Schema {
-    json_schema!({ "anyOf": [one, { "type": "array", "items": one }] })
+    let range = json_schema!({ "type": "object", "minProperties": 2, "propertyNames": { "enum": ["from", "to"] } });
+    json_schema!({ "anyOf": [one, { "type": "array", "items": one }, range] })
 }
 
 /// A value, parsed and checked.
