@@ -3,6 +3,7 @@
 use super::statistics::Chance;
 use super::{Format, Output};
 use crate::error::{Error, Result};
+use crate::experiment::tuning::Record;
 use crate::experiment::{Cell, Combination, Input, Plan, Setting, Topic, relative};
 use crate::policy::Policies;
 use crate::scenario::LogBlocks;
@@ -28,6 +29,9 @@ pub struct Manifest {
     pub plan: Outline,
     pub resumed_runs: usize,
     pub verdict: Vec<String>,
+    /// That of `tune`, as its `--json` gives it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Value>,
     /// Whether the folder has a report.
     pub report: bool,
     /// The hash of each file that was written.
@@ -45,6 +49,9 @@ pub struct Recipe {
     pub trials: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub current: Option<String>,
+    /// The search whose finalists these are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<Record>,
     pub detail: Detail,
     pub formats: Vec<Format>,
     pub inputs: Vec<StoredInput>,
@@ -119,6 +126,7 @@ impl Manifest {
             plan: Outline::of(plan),
             resumed_runs: 0,
             verdict: Vec::new(),
+            answer: None,
             report: output.report,
             outputs: BTreeMap::new(),
             others: Map::new(),
@@ -169,6 +177,7 @@ impl Recipe {
             seed: plan.seed,
             trials: plan.trials,
             current: plan.current.clone(),
+            search: plan.tuning.as_ref().map(|tuning| tuning.record.clone()),
             detail: output.detail,
             formats: output.formats.clone(),
             inputs: plan.inputs.iter().map(input).collect(),
@@ -200,7 +209,7 @@ impl Outline {
             rank_by: plan.rank_by.name.into(),
             settings: plan.settings.iter().map(setting).collect(),
             policies: plan.policies.iter().map(policies).collect(),
-            skipped: plan.skipped.iter().map(skipped).collect(),
+            skipped: plan.skipped.iter().chain(&no_finalists(plan)).map(skipped).collect(),
             chance: plan.settings.iter().map(|setting| Chance::of(setting, &plan.policies)).collect(),
             log_blocks: plan.settings.iter().map(|setting| setting.world.log_blocks()).collect(),
             swept: plan.swept().into_iter().filter_map(swept).collect(),
@@ -209,15 +218,17 @@ impl Outline {
     }
 }
 
+/// A search's finalists are only some of the pairs of their settings and policies. These are the others.
+fn no_finalists(plan: &Plan) -> Vec<(Combination, String)> {
+    let settings = plan.tuning.iter().flat_map(|_| 0..plan.settings.len());
+    let pairs =
+        settings.flat_map(|setting| (0..plan.policies.len()).map(move |policies| Combination { setting, policies }));
+    pairs.filter(|pair| !plan.combinations.contains(pair)).map(|pair| (pair, "it is no finalist".into())).collect()
+}
+
 fn setting(setting: &Setting) -> Map<String, Value> {
-    let value = |cell: &Cell| match cell {
-        Cell::Whole(whole) => json!(whole),
-        Cell::Flag(flag) => json!(flag),
-        Cell::Text(text) => json!(text),
-        Cell::Number(_) | Cell::Span(_) => json!(cell.number()),
-    };
     let mut values: Map<_, _> =
-        setting.values.iter().map(|resolved| (resolved.key.clone(), value(&resolved.value))).collect();
+        setting.values.iter().map(|resolved| (resolved.key.clone(), resolved.value.to_json())).collect();
     let world = &setting.world;
     values.insert("platform.nodes".into(), json!(world.platform.node_count()));
     values.insert("platform.total_cores".into(), json!(world.platform.core_count()));

@@ -18,6 +18,7 @@ pub(crate) mod statistics;
 mod stored;
 mod summary;
 mod tables;
+pub(crate) mod tuning;
 mod writer;
 
 pub use crate::study::{Results, Written};

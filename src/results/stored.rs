@@ -1,9 +1,10 @@
 //! A manifest read back, and the plan made again from it.
 
 use super::folder::{JOURNALS, hash, is_of_report, move_aside};
-use super::manifest::{Recipe, StoredInput};
+use super::manifest::{Recipe, StoredExperiment, StoredInput};
 use super::{Format, Manifest, Output, manifest, reader};
 use crate::error::{Error, Result};
+use crate::experiment::tuning::{Record, Space};
 use crate::experiment::{Catalog, Experiment, Overrides, Plan};
 use crate::model::{Figures, METRICS};
 use crate::trace::{is_taken, save};
@@ -61,18 +62,23 @@ impl Stored {
         ))
     }
 
+    pub fn experiment(&self) -> Experiment {
+        let StoredExperiment { name, text, .. } = &self.manifest.recipe.experiment;
+        Experiment { name: name.clone(), text: text.clone(), folder: self.inputs_folder.clone(), file: None }
+    }
+
     /// The plan as it was, or else the inputs that have changed since.
     pub fn plan(&self, catalog: &Catalog) -> Result<std::result::Result<Plan, Vec<String>>> {
-        let Recipe { experiment, seed, trials, current, inputs, .. } = &self.manifest.recipe;
+        let Recipe { seed, trials, current, search, inputs, .. } = &self.manifest.recipe;
         let folder = &self.inputs_folder;
-        let experiment = Experiment {
-            name: experiment.name.clone(),
-            text: experiment.text.clone(),
-            folder: folder.clone(),
-            file: None,
-        };
         let overrides = Overrides { seed: Some(*seed), trials: Some(*trials), current: current.clone() };
-        let plan = Plan::with_catalog(experiment, overrides, catalog);
+        let confirmation = |record: &Record| {
+            let space = || Space::new(self.experiment(), overrides.clone(), catalog);
+            space()?.confirmation(record.clone(), space()?.problem(&record.question)?.goal)
+        };
+        let plan = search
+            .as_ref()
+            .map_or_else(|| Plan::with_catalog(self.experiment(), overrides.clone(), catalog), confirmation);
         if plan.as_ref().is_ok_and(|plan| self.has_inputs_of(plan)) {
             return plan.map(Ok);
         }

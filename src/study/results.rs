@@ -10,6 +10,7 @@ use crate::experiment::Plan;
 use crate::report::validation::Agreement;
 use crate::report::{self, AtOtherCost};
 use crate::results::folder::{Folder, PAGE, WORKBOOK};
+use crate::results::tuning::Answer;
 use crate::results::{Manifest, Output, Row, Stored, Summaries, best};
 use crate::trace::save;
 use std::path::{Path, PathBuf};
@@ -173,8 +174,12 @@ impl<'a> Results<'a> {
     fn publish(&self, folder: Folder, summaries: Summaries, resumed: usize) -> Result<Written> {
         let agreement = self.agreement(&summaries)?;
         let verdict = report::verdict(self.plan, &summaries, &self.at_other_costs(&summaries)?, agreement.as_ref());
-        let summary = summaries.into_whole();
         let mut manifest = Manifest::new(self.plan, self.output);
+        if let Some(tuning) = &self.plan.tuning {
+            manifest.answer =
+                Some(Answer::new(self.plan, tuning, &summaries.runs).to_json(self.plan, tuning, &summaries.whole));
+        }
+        let summary = summaries.into_whole();
         manifest.resumed_runs = resumed;
         manifest.verdict = verdict.clone();
 

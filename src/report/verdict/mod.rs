@@ -7,6 +7,7 @@ mod saving;
 mod settings;
 mod sweeps;
 mod trades;
+mod tuning;
 mod wall_clock;
 
 pub use checkpoints::AtOtherCost;
@@ -16,6 +17,7 @@ use crate::error::quoted;
 use crate::experiment::{Plan, Topic};
 use crate::model::{Figures, Metric};
 use crate::results::statistics::{Standing, Statistics, Student, Trials, trials_of};
+use crate::results::tuning::Answer;
 use crate::results::{Estimate, Partition, Row, Summaries, best};
 use crate::text::{counted, grouped, rounded};
 use std::ops::Range;
@@ -40,7 +42,9 @@ pub fn verdict(
     let is_far_off = agreement.is_some_and(Agreement::is_far_off);
     let verdict = Verdict { plan, rank_by: plan.rank_by, runs, summary, student: Student::default(), is_far_off };
     let mut lines = Vec::new();
-    if summary.iter().all(|row| row.rank.is_none()) {
+    if let Some(tuning) = &plan.tuning {
+        lines.extend(verdict.of_search(tuning, &Answer::new(plan, tuning, runs)));
+    } else if summary.iter().all(|row| row.rank.is_none()) {
         lines.push("Only bounds ran, which see the future; add a policy that a cluster can run.".into());
     } else if summary.len() == 1 {
         lines.push("One combination of policies ran, so there is nothing to compare.".into());

@@ -2,7 +2,7 @@
 
 use super::{Verdict, list};
 use crate::error::quoted;
-use crate::experiment::Cell;
+use crate::experiment::{Cell, Setting};
 use crate::model::{Metric, Prefer};
 use crate::policy::scheduler::SPARES;
 use crate::results::statistics::{Standing, Statistics};
@@ -12,15 +12,12 @@ use std::collections::HashMap;
 /// A knee is where a figure comes this near to the best.
 const NEAR_PERCENT: f64 = 1.0;
 
-/// The keys that bring other jobs or another machine's failures, among which no setting is best.
-const OF_TRACES: [&str; 5] = ["workload.", "failures.file", "failures.system", "failures.preset", "load.file"];
-
 impl Verdict<'_> {
     /// The best setting, each taken under its own best policies; and for each swept number, how little of it will do.
     pub(super) fn best_setting(&self) -> Vec<String> {
         let swept = self.plan.swept();
         let changes_traces =
-            |key: &&str| *key != "workload.min_nodes" && OF_TRACES.iter().any(|start| key.starts_with(start));
+            |key: &&str| Setting::names_a_trace(key) || (key.starts_with("workload.") && *key != "workload.min_nodes");
         let firsts: Vec<usize> = self.plan.groups().map(|group| self.best(group)).collect();
         let Some(best) = self.best_among(&firsts).filter(|_| !swept.iter().any(changes_traces)) else {
             return Vec::new();

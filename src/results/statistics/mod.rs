@@ -169,9 +169,16 @@ impl<'a> Statistics<'a> {
     pub fn may_be_lucky(&self, runs: Trials, others: Trials) -> bool {
         let spends_less =
             |name| Metric::named(name).is_some_and(|metric| mean_of(runs, metric) < mean_of(others, metric));
-        self.chance == Chance::Failures
-            && interruptions(runs) < LEAST_INTERRUPTIONS
-            && ["checkpoints", "extra_copies"].into_iter().any(spends_less)
+        self.met_few_failures(runs) && ["checkpoints", "extra_copies"].into_iter().any(spends_less)
+    }
+
+    pub fn met_few_failures(&self, runs: Trials) -> bool {
+        self.chance == Chance::Failures && interruptions(runs) < LEAST_INTERRUPTIONS
+    }
+
+    /// Whether nothing is random.
+    pub fn is_exact(&self) -> bool {
+        self.chance == Chance::Nothing
     }
 
     /// Whether the mean of the first of `pairs` is above that of the second, beyond chance.

@@ -1,0 +1,207 @@
+//! The verdict of a search.
+
+use super::{ONE_TRIAL, Verdict, list};
+use crate::experiment::tuning::{Choice, Constraint, Tuning};
+use crate::model::{Metric, Prefer};
+use crate::policy::{AxisId, Policies, combination_name};
+use crate::results::statistics::{interruptions, mean_of};
+use crate::results::tuning::{Answer, AsGood, Meets};
+use crate::text::{counted, grouped, rounded};
+
+impl Verdict<'_> {
+    pub(super) fn of_search(&self, tuning: &Tuning, answer: &Answer) -> Vec<String> {
+        let search = Search { verdict: self, tuning, answer };
+        let mut lines = vec![search.headline()];
+        if answer.meets.holds() {
+            lines.extend(search.constraints());
+            lines.extend(search.beyond());
+            lines.extend(answer.as_good.iter().map(|range| search.as_good(range)));
+            lines.extend(search.other_branches());
+            lines.extend(search.ends());
+            lines.extend(search.doubts());
+            lines.extend(self.bill(tuning.rows[answer.best]));
+        }
+        lines.push(search.method());
+        lines
+    }
+}
+
+struct Search<'a> {
+    verdict: &'a Verdict<'a>,
+    tuning: &'a Tuning,
+    answer: &'a Answer,
+}
+
+impl Search<'_> {
+    fn headline(&self) -> String {
+        let goal = &self.tuning.goal;
+        let best = self.answer.best;
+        let constraints =
+            goal.constraints.iter().map(|constraint| constraint.text.as_str()).collect::<Vec<_>>().join(" and ");
+        if !self.answer.meets.holds() {
+            return format!(
+                "Nothing that was tried meets {constraints}. The nearest is {}, with {}.",
+                self.name(best),
+                self.constrained(best)
+            );
+        }
+        let sought = match &goal.extreme {
+            Some((key, Prefer::Less)) => format!("Least {key}"),
+            Some((key, Prefer::More)) => format!("Greatest {key}"),
+            None => format!("Best by {}", self.verdict.title(goal.metric)),
+        };
+        let such_that = if constraints.is_empty() { String::new() } else { format!(" such that {constraints}") };
+        format!("{sought}{such_that}: {}, with {}.", self.name(best), self.figure(best, goal.metric))
+    }
+
+    fn constraints(&self) -> Option<String> {
+        self.tuning.goal.constraints.first()?;
+        let figures = self.constrained(self.answer.best);
+        if self.answer.meets == Meets::Surely {
+            let is_new = figures != self.figure(self.answer.best, self.tuning.goal.metric);
+            return is_new.then(|| format!("It meets what was asked, with {figures}."));
+        }
+        let remedy = match self.answer.safe {
+            Some(safe) => format!("To be sure, take {}, with {}.", self.name(safe), self.constrained(safe)),
+            None => "Raise `trials` to settle it.".into(),
+        };
+        Some(format!("With {figures}, it may fall short of what was asked. {remedy}"))
+    }
+
+    fn beyond(&self) -> Option<String> {
+        let next = self.answer.beyond?;
+        let completed = |finalist| mean_of(self.verdict.trials(self.tuning.rows[finalist]), &Metric::COMPLETED);
+        let catch = if completed(next) < completed(self.answer.best) { ", and completes fewer jobs" } else { "" };
+        Some(format!("One step further, {} has {}{catch}.", self.name(next), self.constrained(next)))
+    }
+
+    fn as_good(&self, AsGood { from, to, worse_by }: &AsGood) -> String {
+        if from == to {
+            return format!("No other {} that was confirmed is as good.", from.key);
+        }
+        let title = self.verdict.title(self.tuning.goal.metric);
+        let sureness = if self.verdict.plan.is_random() { ", at 95%" } else { "" };
+        let limit = worse_by.map(|percent| format!(": {title} is at most {percent:.1}% worse there{sureness}"));
+        format!("About as good is {} from {} to {}{}.", from.key, from.text, to.text, limit.unwrap_or_default())
+    }
+
+    fn other_branches(&self) -> Vec<String> {
+        let finalists = &self.tuning.record.finalists;
+        let others =
+            (0..finalists.len()).filter(|&other| finalists[other].branch != finalists[self.answer.best].branch);
+        let (rivals, behind): (Vec<_>, Vec<_>) = others.partition(|other| self.answer.rivals.contains(other));
+        let (behind, unfit): (Vec<_>, Vec<_>) =
+            behind.into_iter().partition(|other| self.answer.meeting.contains(other));
+        let line = |(opening, finalists): (&str, Vec<usize>)| {
+            let each = finalists
+                .iter()
+                .map(|&other| format!("{}, with {}", self.name(other), self.figure(other, self.tuning.goal.metric)));
+            (!finalists.is_empty()).then(|| format!("{opening}: {}.", list(each.collect())))
+        };
+        [("About as good too", rivals), ("Behind it", behind), ("Short of what was asked, at their nearest", unfit)]
+            .into_iter()
+            .filter_map(line)
+            .collect()
+    }
+
+    fn ends(&self) -> impl Iterator<Item = String> {
+        let choices = &self.tuning.record.finalists[self.answer.best].choices;
+        let is_open = |choice: &&Choice| choice.is_end && choice.number != 0.0;
+        choices
+            .iter()
+            .filter(is_open)
+            .map(|choice| format!("{} is at an end of its range; a wider one may do better.", choice.key))
+    }
+
+    fn doubts(&self) -> Vec<String> {
+        let plan = self.verdict.plan;
+        let row = self.tuning.rows[self.answer.best];
+        let runs = self.verdict.trials(row);
+        let setting = plan.combination(row).0;
+        let saves =
+            self.tuning.rows.iter().any(|&row| mean_of(self.verdict.trials(row), &Metric::CHECKPOINTS) > Some(0.0));
+        let doubts = [
+            (plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()),
+            self.verdict.statistics(row..row + 1).met_few_failures(runs).then(|| {
+                format!(
+                    "But it met {} in {}, too few to show what failures cost; raise `trials`.",
+                    counted(interruptions(runs), "interruption"),
+                    counted(plan.trials, "trial")
+                )
+            }),
+            (saves && setting.assumes("checkpointing.cost") && setting.world.checkpointing.bandwidth.is_none()).then(
+                || {
+                    format!(
+                        "A checkpoint was assumed to take {}; state `checkpointing.cost`.",
+                        setting.world.checkpointing.cost
+                    )
+                },
+            ),
+        ];
+        doubts.into_iter().flatten().collect()
+    }
+
+    fn method(&self) -> String {
+        let record = &self.tuning.record;
+        let plan = self.verdict.plan;
+        let search = format!(
+            "The search tried {} in {}.",
+            counted(record.tried.len(), "candidate"),
+            counted(record.runs(), "run")
+        );
+        if !plan.is_random() {
+            return format!("{search} Nothing here is random, so the figures are exact.");
+        }
+        let overruled = match self.answer.best {
+            0 => String::new(),
+            _ => format!(" They overruled its own choice, {}.", self.name(0)),
+        };
+        format!(
+            "{search} The figures, and their 95% intervals, are from {} of its {} finalists that it did not use.{overruled}",
+            counted(plan.trials, "further trial"),
+            grouped(record.finalists.len())
+        )
+    }
+
+    /// Its values, and what it takes from each list.
+    fn name(&self, finalist: usize) -> String {
+        let plan = self.verdict.plan;
+        let choices = &self.tuning.record.finalists[finalist].choices;
+        let (setting, policies) = plan.combination(self.tuning.rows[finalist]);
+        let varied = AxisId::varied(plan.policies.iter().map(Policies::labels));
+        let of_policies = choices.iter().any(|choice| choice.key.starts_with("policies."));
+        let axes: Vec<_> = if varied.is_empty() && of_policies {
+            AxisId::all().filter(|axis| policies.label(*axis).contains('(')).collect()
+        } else {
+            varied
+        };
+        let spelled = |key: &str| match choices.iter().find(|choice| choice.key == key) {
+            Some(choice) => Some(format!("{key} = {}", choice.text)),
+            None => Some(format!("{key} = {}", setting.value(key)?)),
+        };
+        let settings = plan.swept().into_iter().filter_map(spelled);
+        settings
+            .chain((!axes.is_empty()).then(|| combination_name(policies.labels(), &axes)))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    fn constrained(&self, finalist: usize) -> String {
+        let figure = |constraint: &Constraint| self.figure(finalist, constraint.metric);
+        self.tuning.goal.constraints.iter().map(figure).collect::<Vec<_>>().join(" and ")
+    }
+
+    /// `waste 12.3 ± 0.4 core-h`
+    fn figure(&self, finalist: usize, metric: &Metric) -> String {
+        let title = self.verdict.title(metric);
+        let Some(estimate) = self.verdict.summary[self.tuning.rows[finalist]].mean(metric) else {
+            return format!("no value for {title}");
+        };
+        let unit = metric.unit([estimate.mean].into_iter());
+        let margin =
+            estimate.ci95.filter(|&margin| margin > 0.0).map(|margin| format!(" ± {}", rounded(margin / unit.size)));
+        format!("{title} {}{} {}", unit.finer_figure(estimate.mean), margin.unwrap_or_default(), unit.symbol)
+            .trim_end()
+            .into()
+    }
+}
