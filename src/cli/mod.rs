@@ -27,6 +27,7 @@ mod slurm;
 mod snapshot;
 mod submit;
 mod terminal;
+mod tune;
 mod validate;
 mod values;
 mod verify;
@@ -42,6 +43,7 @@ use terminal::{note, print, print_data};
 #[command(version, after_help = "To begin: gridreplay init && gridreplay run experiment.toml")]
 enum Command {
     Run(Box<run::Args>),
+    Tune(tune::Args),
     Init(init::Args),
     Snapshot(snapshot::Args),
     Validate(Box<validate::Args>),
@@ -92,6 +94,7 @@ impl Command {
     fn run(self) -> Result<Answer> {
         Ok(match self {
             Command::Run(args) => run::run(&args)?.into(),
+            Command::Tune(args) => tune::run(&args)?,
             Command::Init(args) => init::run(&args)?.into(),
             Command::Snapshot(args) => snapshot::run(&args)?.into(),
             Command::Validate(args) => validate::run(&args)?.into(),

@@ -10,6 +10,17 @@ use std::path::{Path, PathBuf};
 /// What `run` and `submit` take.
 #[derive(clap::Args)]
 pub struct Options {
+    #[command(flatten)]
+    sweep: SweepOptions,
+
+    /// Today's checkpoints, such as 2h, none or daly; they become the baseline, and the verdict gives a year's saving
+    #[arg(long, value_name = "INTERVAL")]
+    current: Option<String>,
+}
+
+/// What `tune` takes too.
+#[derive(clap::Args)]
+pub struct SweepOptions {
     /// The folder for the results [default: output/<experiment name>]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -21,10 +32,6 @@ pub struct Options {
     /// Replaces the experiment's number of trials
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     trials: Option<u32>,
-
-    /// Today's checkpoints, such as 2h, none or daly; they become the baseline, and the verdict gives a year's saving
-    #[arg(long, value_name = "INTERVAL")]
-    current: Option<String>,
 
     /// Also write a row for each job, or for each job and each attempt
     #[arg(long, value_name = "TABLE", value_parser = PossibleValuesParser::new(["jobs", "attempts"]).map(|name| if name == "jobs" { Detail::Jobs } else { Detail::Attempts }))]
@@ -41,7 +48,17 @@ pub struct Options {
 
 impl Options {
     pub fn overrides(&self) -> Overrides {
-        Overrides { seed: self.seed, trials: self.trials, current: self.current.clone() }
+        Overrides { current: self.current.clone(), ..self.sweep.overrides() }
+    }
+
+    pub fn output(&self, plan: &Plan) -> Output {
+        self.sweep.output(plan)
+    }
+}
+
+impl SweepOptions {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { seed: self.seed, trials: self.trials, current: None }
     }
 
     pub fn output(&self, plan: &Plan) -> Output {

@@ -54,3 +54,26 @@ impl Progress {
         *self.resumed.insert(done)
     }
 }
+
+/// A line now and then, for runs whose number is not known ahead.
+pub struct Count {
+    opening: &'static str,
+    runs: usize,
+    began: Instant,
+    next_line: Duration,
+}
+
+impl Count {
+    pub fn new(opening: &'static str) -> Count {
+        Count { opening, runs: 0, began: Instant::now(), next_line: FIRST_LINE }
+    }
+
+    pub fn advance(&mut self) {
+        self.runs += 1;
+        let elapsed = self.began.elapsed();
+        if elapsed >= self.next_line {
+            self.next_line = elapsed + elapsed.min(LONGEST_SILENCE);
+            note(&format!("{} {}\n", self.opening, counted(self.runs, "run")));
+        }
+    }
+}

@@ -92,8 +92,9 @@ pub fn conclude(plan: &Plan, output: &Output, written: &Written) -> String {
     }
     let formats: Vec<_> = output.formats.iter().map(|format| format.file("")).collect();
     format!(
-        "\n{}\nResults in {}: {}{} ({}), manifest.json\n\n{}",
-        ranking::describe(plan, &written.summary),
+        "\n{}Results in {}: {}{} ({}), manifest.json\n\n{}",
+        // The luck of a few trials would put a search's finalists in an order that is not its answer.
+        if plan.tuning.is_some() { String::new() } else { ranking::describe(plan, &written.summary) + "\n" },
         output.folder.display(),
         if output.report { "report.html, results.xlsx, " } else { "" },
         output.tables(plan).join(", "),

@@ -4,10 +4,12 @@ use super::Shard;
 use super::journal::Writer;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
+use crate::experiment::tuning::Question;
 use crate::results::folder::{JOURNALS, hash, lock};
 use crate::results::{Output, Stored, manifest};
 use crate::text::Named;
 use crate::trace::save;
+use serde_json::{Value, json};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -20,19 +22,20 @@ pub struct Journals {
 
 impl Journals {
     pub fn of(plan: &Plan, output: &Output) -> Result<Journals> {
+        let finalists = plan.tuning.as_ref().map(|tuning| &tuning.record.finalists);
+        Journals::named(plan, json!([output.detail.name(), finalists]), &output.folder)
+    }
+
+    /// Those of a search, of whose space `sample` is a plan.
+    pub fn of_search(sample: &Plan, question: &Question, folder: &Path) -> Result<Journals> {
+        Journals::named(sample, json!(question), folder)
+    }
+
+    fn named(plan: &Plan, further: Value, folder: &Path) -> Result<Journals> {
         let inputs: Vec<_> = plan.inputs.iter().map(|input| &input.hash).collect();
-        let build = build(plan)?;
-        let sweep = serde_json::json!([
-            build,
-            plan.experiment.text,
-            plan.seed,
-            plan.trials,
-            plan.current,
-            output.detail.name(),
-            inputs
-        ]);
+        let sweep = json!([build(plan)?, plan.experiment.text, plan.seed, plan.trials, plan.current, inputs, further]);
         let name = blake3::hash(sweep.to_string().as_bytes()).to_hex();
-        Ok(Journals { path: output.folder.join(JOURNALS).join(&name[..24]) })
+        Ok(Journals { path: folder.join(JOURNALS).join(&name[..24]) })
     }
 
     /// Those of a further sweep that belongs to this one.

@@ -21,6 +21,7 @@ pub fn tries_other_costs(plan: &Plan) -> bool {
     let costs = setting.world.checkpointing;
     let is_in_doubt = setting.assumes("checkpointing.cost") && costs.bandwidth.is_none() && costs.mtbf.is_some();
     is_in_doubt
+        && plan.tuning.is_none()
         && plan.groups().count() == 1
         && plan.siblings(0).into_iter().filter(|&index| is_ranked(plan, index)).count() > 1
 }

@@ -1,10 +1,13 @@
 //! Whether stored results are unchanged, and can be replayed.
 
-use super::Results;
+use super::{Results, Search};
 use crate::error::{Error, Result};
-use crate::experiment::Catalog;
+use crate::experiment::tuning::{Record, Space};
+use crate::experiment::{Catalog, Overrides};
 use crate::results::BREAKDOWNS;
 use crate::results::{Output, Stored, compare};
+use serde_json::json;
+use std::path::Path;
 
 /// Checks the stored files against their hashes and against a fresh replay. A line for each fault.
 pub fn verify(
@@ -39,8 +42,22 @@ pub fn verify(
             lines.extend(difference.map(|what| format!("{} against the replay: {what}", format.file(table))));
         }
     }
+    lines.extend(search_again(stored, catalog, scratch.path(), threads)?);
     if is_unaltered && !lines.is_empty() {
         lines.extend(stored.earlier_rules().map(|rules| rules.to_string()));
     }
     Ok(lines)
+}
+
+/// For the results of `tune`: a fault if the search no longer takes the same course.
+fn search_again(stored: &Stored, catalog: &Catalog, scratch: &Path, threads: usize) -> Result<Option<String>> {
+    let recipe = &stored.manifest().recipe;
+    let Some(record) = &recipe.search else { return Ok(None) };
+    let overrides = Overrides { seed: Some(recipe.seed), trials: record.trials, current: None };
+    let space = Space::new(stored.experiment(), overrides, catalog)?;
+    let problem = space.problem(&record.question)?;
+    let found = Search::new(&space, &record.question, &problem, scratch)?.run(threads, || {})?;
+    // The stored figures have been through JSON, which may move their last digit.
+    let as_stored = serde_json::from_str::<Record>(&json!(found.record).to_string()).ok();
+    Ok((as_stored.as_ref() != Some(record)).then(|| "the search against its replay: it takes another course".into()))
 }

@@ -49,6 +49,7 @@ mod statistics;
 mod submit;
 mod support;
 mod tools;
+mod tune;
 mod validate;
 mod verdicts;
 mod what_ifs;
