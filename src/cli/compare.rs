@@ -53,7 +53,9 @@ fn judgement(line: &Line) -> &'static str {
     }
 }
 
-fn describe(Comparison { metric, trials, dimensions, shown, lines }: &Comparison) -> String {
+fn describe(comparison: &Comparison) -> String {
+    let Comparison { metric, trials, dimensions, lines } = comparison;
+    let shown = dimensions.telling(&comparison.rows(), &[]);
     let unit = metric.unit(lines.iter().filter_map(|line| Some(line.mean?.mean)));
     let margin = |estimate: Estimate| {
         estimate.ci95.map(|margin| format!(" ± {}", rounded(margin / unit.size))).unwrap_or_default()
@@ -104,7 +106,9 @@ fn describe(Comparison { metric, trials, dimensions, shown, lines }: &Comparison
     format!("{}\n{}", layout::table(&columns), paragraph("", &legend))
 }
 
-fn as_json(Comparison { metric, trials, dimensions, shown, lines }: &Comparison) -> Value {
+fn as_json(comparison: &Comparison) -> Value {
+    let Comparison { metric, trials, dimensions, lines } = comparison;
+    let shown = dimensions.varied(&comparison.rows());
     let row = |line: &Line| {
         let mut row =
             json!({ "result": judgement(line), "more_jobs": line.against.as_ref().map(|against| against.more_jobs) });

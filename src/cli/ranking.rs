@@ -4,7 +4,7 @@ use super::layout::{self, Align, paragraph};
 use crate::experiment::{Plan, Setting};
 use crate::model::{Metric, Time};
 use crate::policy::{AxisId, Policies};
-use crate::results::{self, Estimate, Row};
+use crate::results::{self, Estimate, Row, Swept, SweptAxis};
 use crate::text::{Named, counted};
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -16,6 +16,8 @@ const ROWS: usize = 24;
 #[derive(Clone, Copy)]
 struct Entry<'a> {
     setting: &'a Setting,
+    /// The setting's.
+    number: usize,
     policies: &'a Policies,
     row: &'a Row,
     is_baseline: bool,
@@ -29,13 +31,10 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
         (align, [heading.into()].into_iter().chain(entries.iter().map(cell)).collect())
     };
     let mut columns = Vec::new();
-    let swept = plan.swept();
-    for &key in &swept {
-        if plan.settings.iter().any(|setting| setting.value(key) != plan.settings[0].value(key)) {
-            columns.push(column(Align::Left, short(key, &swept), &|entry| {
-                entry.setting.value(key).map(ToString::to_string).unwrap_or_default()
-            }));
-        }
+    let axes = SweptAxis::all(&Swept::all(plan));
+    let keys: Vec<&str> = axes.iter().map(|axis| axis.swept.key.as_str()).collect();
+    for SweptAxis { swept, .. } in &axes {
+        columns.push(column(Align::Left, short(&swept.key, &keys), &|entry| swept.label(entry.number).into()));
     }
     if compares {
         columns.push(column(Align::Right, "rank", &|entry| results::rank_text(entry.row.rank)));
@@ -92,6 +91,9 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
 /// A key without its section, unless another key would then read the same.
 fn short<'a>(key: &'a str, keys: &[&'a str]) -> &'a str {
     let rest = |key: &'a str| key.split_once('.').map_or(key, |(_, rest)| rest);
+    if ["file", "files", "name"].contains(&rest(key)) {
+        return key.split('.').next().unwrap_or(key);
+    }
     if keys.iter().filter(|other| rest(other) == rest(key)).count() == 1 { rest(key) } else { key }
 }
 
@@ -101,7 +103,13 @@ fn entries<'a>(plan: &'a Plan, summary: &'a [Row]) -> Vec<Entry<'a>> {
     let best = |group: Range<usize>| {
         let entry = |index| {
             let (setting, policies) = plan.combination(index);
-            Entry { setting, policies, row: &summary[index], is_baseline: index == group.start }
+            Entry {
+                setting,
+                number: plan.combinations[index].setting,
+                policies,
+                row: &summary[index],
+                is_baseline: index == group.start,
+            }
         };
         let mut entries: Vec<_> = group.clone().map(entry).collect();
         entries.sort_by_key(|entry| results::place(entry.row.rank));

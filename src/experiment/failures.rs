@@ -5,7 +5,7 @@ use super::demand::Demand;
 use super::distribution::Drawn;
 use super::fields::Fields;
 use super::inputs::Inputs;
-use super::keys::scalars::{Factor, RateScale, Span};
+use super::keys::scalars::{Factor, RateScale, Span, Text};
 use super::keys::{Key, Slot};
 use super::notes::{Notes, Topic};
 use super::recorded::{self, RecordedKeys};
@@ -21,6 +21,8 @@ use std::sync::Arc;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct FailureKeys {
+    /// What tables and charts call this one, in a list of several
+    name: Key<Text>,
     #[schemars(flatten)]
     recorded: RecordedKeys,
     #[schemars(flatten)]
@@ -77,6 +79,7 @@ pub fn read(
     demand: &Demand,
     inputs: &mut Inputs,
 ) -> Result<Risk> {
+    fields.get(&keys.name);
     let mut outages = Vec::new();
     for (key, service) in [(&keys.manager, NodeId::MANAGER), (&keys.repository, NodeId::REPOSITORY)] {
         let Some(cycle) = fields.table(key) else { continue };

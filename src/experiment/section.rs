@@ -4,7 +4,7 @@ use super::cell::Resolved;
 use super::document::{Experiment, Node};
 use super::fields::Fields;
 use super::keys::{Slot, deserialize};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -42,7 +42,13 @@ pub struct Variant<T> {
 impl<'a, K: DeserializeOwned> Section<'a, K> {
     /// Checks every key and value now, so that a slip is reported before a large file is read.
     pub fn new(experiment: &'a Experiment, root: &Node, key: &'a SectionKey<K>) -> Result<Self> {
-        Section::of(experiment, key.as_ref(), &root.section(key.as_ref()))
+        let section = root.section(key.as_ref());
+        // A list of names beside a list of files would give every name to every file.
+        if let Some(names) = section.get("name").filter(|names| names.count() > 1) {
+            let fix = format!("give each trace a table of its own: [[{}]], with its name and its file", key.as_ref());
+            return Err(experiment.blame(names.line, Error::new("`name` is a list", fix)));
+        }
+        Section::of(experiment, key.as_ref(), &section)
     }
 
     /// The same for any `node`.

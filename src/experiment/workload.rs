@@ -22,6 +22,8 @@ use std::sync::Arc;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct WorkloadKeys {
+    /// What tables and charts call this one, in a list of several
+    name: Key<Text>,
     #[schemars(flatten)]
     selection: SelectionKeys,
     /// Whether a log's requeued jobs resumed from checkpoints or restarted
@@ -44,6 +46,7 @@ pub fn read(
     site: Option<&Description>,
     inputs: &mut Inputs,
 ) -> Result<Demand> {
+    fields.get(&keys.name);
     let paths = keys.selection.trace.paths(fields)?;
     let mut demand = if !paths.is_empty() {
         recorded(fields, keys, &paths, site, inputs)?

@@ -4,11 +4,10 @@ use super::findings::{Entry, Findings};
 use crate::model::Metric;
 use crate::policy::AxisId;
 use crate::report::drawing::{COLOURS, Chart, GREY, INK, Scale};
-use crate::results::manifest::Swept;
+use crate::results::Estimate;
 use crate::results::ranking::Pareto;
-use crate::results::{Estimate, place};
 use crate::text::Named;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 /// The ledger's entries; the waste is the six in the middle.
 const LEDGER: [(&str, &str); 9] = [
@@ -36,16 +35,17 @@ pub fn reach(Estimate { mean, ci95 }: Estimate, unit: f64) -> [f64; 3] {
     [-1.0, 0.0, 1.0].map(|side| (mean + side * ci95.unwrap_or(0.0)) / unit)
 }
 
-/// No metric is negative, so an interval that reaches below zero runs off the chart.
-pub fn scale(reaches: impl Iterator<Item = [f64; 3]>) -> Scale {
-    Scale::around(reaches.flat_map(|[low, mean, high]| [if low > 0.0 { low } else { mean }, high]))
+/// An interval that reaches below zero from a mean above it runs off the chart. Shares keep a linear scale.
+pub fn scale(metric: &Metric, reaches: impl Iterator<Item = [f64; 3]>) -> Scale {
+    let values = reaches.flat_map(|[low, mean, high]| [if low > 0.0 || mean < 0.0 { low } else { mean }, high]);
+    if metric.is_share() { Scale::linear_around(values) } else { Scale::around(values) }
 }
 
 pub fn ranking(findings: &Findings, entries: &[&Entry]) -> String {
     let metric = findings.rank_by;
     let unit = findings.unit(findings.rank_by, entries.iter().copied());
     let reach = |entry: &Entry| findings.estimate(metric.name, entry).map(|estimate| reach(estimate, unit.size));
-    let x = scale(entries.iter().filter_map(|entry| reach(entry)));
+    let x = scale(metric, entries.iter().filter_map(|entry| reach(entry)));
     let mut chart = Chart::of_rows(&format!("Ranking by {}, best first", metric.title()), &labels(entries), x)
         .x_axis(&unit.heading);
     for (row, entry) in entries.iter().enumerate() {
@@ -144,59 +144,4 @@ pub fn axes(findings: &Findings) -> Option<String> {
         "",
     );
     Some(chart.svg())
-}
-
-pub fn sweep(findings: &Findings, axis: &Swept, metric: &Metric) -> String {
-    let mut settings = Vec::from_iter(0..findings.manifest.plan.settings.len());
-    let mut seen = HashSet::new();
-    settings.retain(|&setting| !axis.label(setting).is_empty() && seen.insert(axis.label(setting)));
-    let number = |setting: usize| {
-        findings.manifest.plan.settings[setting].get(&axis.key).and_then(|value| value.as_f64()).unwrap_or(0.0)
-    };
-    settings.sort_by(|&a, &b| number(a).total_cmp(&number(b)));
-    let places: BTreeMap<_, _> =
-        settings.iter().enumerate().map(|(place, &setting)| (axis.label(setting), place)).collect();
-
-    let mut series: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
-    findings.entries.iter().for_each(|entry| series.entry(&entry.name).or_default().push(entry));
-    let mut series: Vec<_> = series.into_values().collect();
-    series.sort_by_cached_key(|entries| {
-        let ranks: Option<usize> = entries.iter().map(|entry| entry.rank).sum();
-        (!entries[0].is_baseline, place(ranks.map(|sum| 1000 * sum / entries.len())))
-    });
-    series.truncate(SERIES);
-    let most = series.iter().flatten().filter_map(|entry| findings.mean(metric, entry)).reduce(f64::max);
-    let unit = metric.unit(most.into_iter());
-    let points = |entries: &Vec<&Entry>| {
-        let mut at: BTreeMap<usize, Vec<Estimate>> = BTreeMap::new();
-        for (place, estimate) in entries
-            .iter()
-            .filter_map(|entry| places.get(axis.label(entry.setting)).zip(findings.estimate(metric.name, entry)))
-        {
-            at.entry(*place).or_default().push(estimate);
-        }
-        let mean = |all: Vec<Estimate>| Estimate {
-            mean: all.iter().map(|one| one.mean).sum::<f64>() / all.len() as f64,
-            ci95: all[0].ci95.filter(|_| all.len() == 1),
-        };
-        at.into_iter().map(|(place, all)| (place as f64, reach(mean(all), unit.size))).collect::<Vec<_>>()
-    };
-    let lines: Vec<_> = series.iter().map(points).collect();
-    let x = Scale::linear(-0.5, settings.len() as f64 - 0.5);
-    let y = scale(lines.iter().flatten().map(|point| point.1));
-    let ticks: Vec<_> =
-        settings.iter().enumerate().map(|(place, &setting)| (place as f64, axis.label(setting).into())).collect();
-    let mut chart = Chart::new(&metric.title(), (480.0, 200.0), x, y, &unit.heading).x_labels(&axis.key, &ticks);
-    for (index, (line, label)) in
-        lines.iter().zip(labels(&series.iter().map(|entries| entries[0]).collect::<Vec<_>>())).enumerate()
-    {
-        let colour = if index == 0 { INK } else { COLOURS[index - 1] };
-        chart.line(line.iter().map(|&(x, [_, mean, _])| (x, mean)), colour, 1.5);
-        for &(x, [low, mean, high]) in line {
-            chart.line([(x, low), (x, high)], colour, 1.0);
-            chart.marker((x, mean), index, colour, &format!("{label}: {}", metric.say(mean * unit.size)));
-        }
-        chart.legend(index, colour, &label);
-    }
-    chart.svg()
 }

@@ -12,8 +12,6 @@ pub struct Comparison {
     pub metric: &'static Metric,
     pub trials: u32,
     pub dimensions: Dimensions,
-    /// Those in which the lines differ.
-    pub shown: Vec<usize>,
     pub lines: Vec<Line>,
 }
 
@@ -89,13 +87,12 @@ impl Comparison {
             })
         };
         let lines = rows.iter().map(line).collect::<Result<_>>()?;
-        Ok(Comparison {
-            metric,
-            trials: findings.manifest.recipe.trials,
-            shown: dimensions.varied(&rows),
-            dimensions,
-            lines,
-        })
+        Ok(Comparison { metric, trials: findings.manifest.recipe.trials, dimensions, lines })
+    }
+
+    /// Those of its lines, in the summary.
+    pub fn rows(&self) -> Vec<usize> {
+        self.lines.iter().map(|line| line.row).collect()
     }
 }
 

@@ -3,14 +3,18 @@
 use super::findings::{Entry, Findings};
 use crate::error::{Error, Result, quoted};
 use crate::policy::AxisId;
+use crate::results::SweptAxis;
 use crate::text::{Named, same_name, units};
 use serde_json::Value;
 use std::collections::HashSet;
 
 /// A policy axis, or a swept setting.
+#[derive(Clone)]
 pub struct Dimension {
     pub key: String,
     pub is_axis: bool,
+    /// For keys that change together, taken as one: their own dimensions.
+    parts: Vec<usize>,
     /// By row of the summary.
     pub places: Vec<Place>,
 }
@@ -39,21 +43,24 @@ impl Dimensions {
         let dimension = |key: &str, is_axis, place: &dyn Fn(&Entry) -> Place| Dimension {
             key: key.into(),
             is_axis,
+            parts: Vec::new(),
             places: findings.entries.iter().map(place).collect(),
         };
-        let settings = plan.swept.iter().map(|swept| {
+        let shown = SweptAxis::all(&plan.swept);
+        let settings = plan.swept.iter().enumerate().map(|(at, swept)| {
+            let swept = shown.iter().find(|axis| axis.parts == [at]).map_or(swept, |axis| &axis.swept);
             dimension(&swept.key, false, &|entry| Place {
                 label: swept.label(entry.setting).into(),
                 value: plan.settings[entry.setting].get(&swept.key).cloned().unwrap_or_default(),
             })
         });
-        let axes = AxisId::all().map(|axis| {
-            dimension(axis.name(), true, &|entry| {
-                let label = &entry.labels[axis as usize];
-                Place { label: label.clone(), value: label.as_str().into() }
-            })
+        let joint = shown.iter().filter(|axis| axis.parts.len() > 1).map(|SweptAxis { swept, parts }| Dimension {
+            parts: parts.clone(),
+            ..dimension(&swept.key, false, &|entry| Place::named(swept.label(entry.setting)))
         });
-        Dimensions(settings.chain(axes).collect())
+        let axes =
+            AxisId::all().map(|axis| dimension(axis.name(), true, &|entry| Place::named(&entry.labels[axis as usize])));
+        Dimensions(settings.chain(joint).chain(axes).collect())
     }
 
     /// The one that `key` names, with or without its section.
@@ -81,7 +88,7 @@ impl Dimensions {
     /// What `row` is in the dimensions `among`.
     pub fn name(&self, row: usize, among: &[usize]) -> String {
         let part = |&at: &usize| {
-            let Dimension { key, is_axis, places } = &self.0[at];
+            let Dimension { key, is_axis, places, .. } = &self.0[at];
             let label = Some(&places[row].label).filter(|label| !label.is_empty())?;
             Some(if *is_axis { label.clone() } else { format!("{key} = {label}") })
         };
@@ -139,10 +146,18 @@ impl Dimensions {
         Ok(rows)
     }
 
-    /// Those in which `rows` differ.
+    /// The single keys and the axes in which `rows` differ.
     pub fn varied(&self, rows: &[usize]) -> Vec<usize> {
-        let varies = |&at: &usize| rows.iter().any(|&row| self.0[at].places[row] != self.0[at].places[rows[0]]);
-        (0..self.0.len()).filter(varies).collect()
+        (0..self.0.len()).filter(|&at| self.0[at].parts.is_empty() && self.0[at].varies(rows)).collect()
+    }
+
+    /// The same, with keys that change together as one, unless one of them is to stand `apart`.
+    pub fn telling(&self, rows: &[usize], apart: &[usize]) -> Vec<usize> {
+        let stands_for =
+            |joint: &Dimension, at| joint.parts.contains(&at) && !joint.parts.iter().any(|part| apart.contains(part));
+        let shown = |at| self.0.iter().position(|joint| stands_for(joint, at)).unwrap_or(at);
+        let mut seen = HashSet::new();
+        self.varied(rows).into_iter().map(shown).filter(|&at| seen.insert(at)).collect()
     }
 
     /// The same for rows that are alike in the dimensions `among`.
@@ -152,8 +167,24 @@ impl Dimensions {
 }
 
 impl Dimension {
+    pub fn varies(&self, rows: &[usize]) -> bool {
+        rows.iter().any(|&row| self.places[row] != self.places[rows[0]])
+    }
+
+    /// Whether each of `rows` has a number in it, or nothing.
+    pub fn is_numeric(&self, rows: &[usize]) -> bool {
+        rows.iter().all(|&row| self.places[row].value.is_null() || self.places[row].value.is_number())
+    }
+
+    /// The keys of the parameters in this axis's labels, each once.
+    pub fn parameters(&self) -> Vec<String> {
+        let keys = self.labels().into_iter().flat_map(|label| policy(label).1).map(|(key, _)| key.to_owned());
+        let mut seen = HashSet::new();
+        keys.filter(|key| self.is_axis && seen.insert(key.clone())).collect()
+    }
+
     /// Takes the parameter `key` out of this axis's labels. `None` if none has it.
-    fn split_off(&mut self, key: &str) -> Option<Dimension> {
+    pub fn split_off(&mut self, key: &str) -> Option<Dimension> {
         let take = |place: &mut Place| {
             let (name, params) = policy(&place.label);
             let (taken, kept): (Vec<_>, Vec<_>) = params.into_iter().partition(|(own, _)| same_name(own, key));
@@ -166,7 +197,12 @@ impl Dimension {
             parameter
         };
         let places: Vec<Place> = self.places.iter_mut().map(take).collect();
-        places.iter().any(|place| !place.value.is_null()).then(|| Dimension { key: key.into(), is_axis: false, places })
+        places.iter().any(|place| !place.value.is_null()).then(|| Dimension {
+            key: key.into(),
+            is_axis: false,
+            parts: Vec::new(),
+            places,
+        })
     }
 
     /// Each once, in order.
@@ -177,10 +213,17 @@ impl Dimension {
 }
 
 impl Place {
+    fn named(label: &str) -> Place {
+        Place { label: label.into(), value: label.into() }
+    }
+
     /// Whether `text` is its value, in any spelling.
     fn is(&self, text: &str) -> bool {
         if let Some(number) = self.value.as_f64() {
             return quantities(text).contains(&number) || same_name(&self.label, text);
+        }
+        if self.value == text.trim() {
+            return true;
         }
         let (name, params) = policy(&self.label);
         let (other_name, others) = policy(text);

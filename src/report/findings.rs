@@ -13,7 +13,7 @@ use std::path::Path;
 
 /// A row of the summary.
 pub struct Entry {
-    row: usize,
+    pub row: usize,
     pub setting: usize,
     pub labels: [String; 6],
     pub name: String,

@@ -2,6 +2,7 @@
 
 mod charts;
 pub mod comparison;
+mod curves;
 pub mod dimensions;
 mod drawing;
 pub mod explain;
@@ -9,6 +10,7 @@ mod findings;
 mod page;
 pub mod plot;
 mod steps;
+mod trends;
 pub mod validation;
 mod verdict;
 mod workbook;

@@ -2,11 +2,12 @@
 
 use super::drawing::{Section, page};
 use super::findings::{Entry, Findings, mismatch};
+use super::trends::{self, Trend};
 use super::{charts, workbook};
 use crate::error::{Error, Result};
-use crate::model::{METRICS, Metric};
+use crate::model::Metric;
 use crate::results::folder::{CHARTS, PAGE, WORKBOOK};
-use crate::results::{BREAKDOWNS, Format, Manifest, done, place, rank_text, reader};
+use crate::results::{BREAKDOWNS, Format, Manifest, SweptAxis, done, place, rank_text, reader};
 use crate::text::{counted, grouped};
 use std::path::Path;
 
@@ -57,7 +58,8 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
     }];
     if groups.len() > 1 {
         let best = groups.iter().filter_map(|group| group.iter().min_by_key(|entry| place(entry.rank)));
-        let swept = &findings.manifest.plan.swept;
+        let axes = SweptAxis::all(&findings.manifest.plan.swept);
+        let swept: Vec<_> = axes.iter().map(|axis| &axis.swept).collect();
         let mut table = rows(&findings, &best.take(TABLE_ROWS).collect::<Vec<_>>(), false);
         for (index, row) in table.iter_mut().enumerate() {
             let Some(at) = index.checked_sub(1) else {
@@ -80,12 +82,13 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
             vec![],
             table,
         ));
-        let values: Vec<_> = swept
-            .iter()
-            .filter(|axis| !axis.label(group[0].setting).is_empty())
-            .map(|axis| format!("{} = {}", axis.key, axis.label(group[0].setting)))
-            .collect();
-        lines.insert(0, format!("This and the next two parts show setting {setting} ({}). For another: gridreplay report DIR --setting N.", values.join(", ")));
+        lines.insert(
+            0,
+            format!(
+                "From here on, the page shows setting {setting} ({}). For another: gridreplay report DIR --setting N.",
+                SweptAxis::name(&axes, group[0].setting)
+            ),
+        );
     }
     lines.extend(cut(ranked.len(), CHART_ROWS, "chart").into_iter().chain(cut(ranked.len(), TABLE_ROWS, "table")));
     let table = rows(&findings, &ranked[..ranked.len().min(TABLE_ROWS)], true);
@@ -112,19 +115,8 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
         );
         sections.push(section("How much each policy axis matters", vec![line], vec![("axes".into(), chart)], vec![]));
     }
-    for axis in &findings.manifest.plan.swept {
-        let metrics = METRICS.iter().filter(|other| {
-            (other.compared && !other.is_of_gpus() && findings.has(other)) || other.name == metric.name
-        });
-        let charts =
-            metrics.map(|metric| (format!("{}-by-{}", metric.name, axis.key), charts::sweep(&findings, axis, metric)));
-        let averaged = if findings.manifest.plan.swept.len() > 1 {
-            " Points are averaged over the other swept settings."
-        } else {
-            ""
-        };
-        let line = format!("The baseline, and up to five combinations with the best mean rank.{averaged}");
-        sections.push(section(&format!("As {} changes", axis.key), vec![line], charts.collect(), vec![]));
+    for Trend { key, line, charts } in trends::all(&findings, ranked[0]) {
+        sections.push(section(&format!("As {key} changes"), vec![line], charts, vec![]));
     }
     let notes = [["Topic".into(), "What".into()]]
         .into_iter()

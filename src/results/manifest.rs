@@ -1,10 +1,10 @@
 //! `manifest.json`: what was run, on what, and what it wrote.
 
 use super::statistics::Chance;
-use super::{Format, Output};
+use super::{Format, Output, Swept};
 use crate::error::{Error, Result};
 use crate::experiment::tuning::Record;
-use crate::experiment::{Cell, Combination, Input, Plan, Setting, Topic, relative};
+use crate::experiment::{Combination, Input, Plan, Setting, Topic, relative};
 use crate::policy::Policies;
 use crate::scenario::LogBlocks;
 use crate::sweep::Detail;
@@ -102,20 +102,6 @@ pub struct Skipped {
     reason: String,
 }
 
-/// A key whose value differs among the settings.
-#[derive(Clone, PartialEq, Deserialize, Serialize)]
-pub struct Swept {
-    pub key: String,
-    /// Its value in each setting, in words; empty where it has none.
-    labels: Vec<String>,
-}
-
-impl Swept {
-    pub fn label(&self, setting: usize) -> &str {
-        self.labels.get(setting).map_or("", String::as_str)
-    }
-}
-
 impl Manifest {
     /// Of a sweep that has yet to run.
     pub fn new(plan: &Plan, output: &Output) -> Manifest {
@@ -194,11 +180,6 @@ impl Outline {
             policies,
             reason: reason.clone(),
         };
-        let swept = |key: &str| {
-            let label = |setting: &Setting| setting.value(key).map(Cell::to_string).unwrap_or_default();
-            let labels: Vec<_> = plan.settings.iter().map(label).collect();
-            labels.iter().any(|label| *label != labels[0]).then(|| Swept { key: key.into(), labels })
-        };
         let note = |(topic, line): (Topic, &str)| {
             // These two have keys of their own, however they were chosen.
             let has_own_key = line.starts_with("seed = ") || line.starts_with("trials = ");
@@ -212,7 +193,7 @@ impl Outline {
             skipped: plan.skipped.iter().chain(&no_finalists(plan)).map(skipped).collect(),
             chance: plan.settings.iter().map(|setting| Chance::of(setting, &plan.policies)).collect(),
             log_blocks: plan.settings.iter().map(|setting| setting.world.log_blocks()).collect(),
-            swept: plan.swept().into_iter().filter_map(swept).collect(),
+            swept: Swept::all(plan),
             notes: plan.notes.lines().into_iter().filter_map(note).collect(),
         }
     }

@@ -41,6 +41,11 @@ impl Metric {
         name.trim_end_matches("_mean").replace('_', " ")
     }
 
+    /// Whether it runs from 0 to 1.
+    pub(crate) fn is_share(&self) -> bool {
+        ["ettr", "goodput", "utilization", "stalled_share", "fairness"].contains(&self.name)
+    }
+
     /// The unit that suits the least of `values`.
     pub(crate) fn unit(&self, values: impl Iterator<Item = f64>) -> Unit {
         let least = values.map(f64::abs).filter(|&value| value > 0.0).min_by(f64::total_cmp).unwrap_or(0.0);

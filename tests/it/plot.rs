@@ -57,3 +57,36 @@ fn what_cannot_be_drawn_is_refused_and_no_file_is_lost() {
         says(&output.stderr, &[part]);
     }
 }
+
+#[test]
+fn traces_go_by_their_names_or_stems_and_keys_that_change_together_are_one() {
+    let text = "platform.nodes = 1\nworkload.file = ['logs/short.csv', 'logs/long.csv']
+        failures = [{ name = 'calm' }, { file = 'f.csv', repeat = false, repair_scale = [1, 2] }]";
+    let lab =
+        Lab::new(&[("e.toml", text), ("logs/short.csv", "id,runtime\na,5"), ("logs/long.csv", "id,runtime\na,50")])
+            .and("f.csv", "node,start,end\n0,10,20");
+    assert_eq!(lab.run()[0].text("failures.name"), "calm");
+    let svg = draw(&lab, &["--x", "failures", "--y", "makespan_s", "--where", "workload.file=long"]);
+    assert_eq!(tips(&svg), ["calm: 50 s", "f, repair_scale 1: 70 s", "f, repair_scale 2: 80 s"]);
+    says(
+        &lab.ok(&["compare", "out", "--baseline", "failures=calm", "--metric", "makespan_s"]).stdout,
+        &["long f, repair_scale 2 80.00 +30"],
+    );
+    lab.write("e.toml", text.replace("workload.file", "workload.name = ['a', 'b']\nworkload.file"));
+    lab.refuses(&["`name` is a list", "[[workload]]"]);
+}
+
+#[test]
+fn the_reports_charts_hold_all_else_and_keep_every_label() {
+    let lab = swept();
+    lab.ok(&["report", "out", "--setting", "1"]);
+    // Setting 1 has 3 nodes and checkpoints of 2 s, of which six jobs write one or three each.
+    let chart = |name: &str| lab.text(&format!("out/charts/waste_core_s-by-{name}.svg"));
+    assert_eq!(tips(&chart("checkpoint.interval")), ["fixed, 30: 36 core-s", "fixed, 1m: 12 core-s", "none: 0 core-s"]);
+    says(&chart("platform.nodes"), &["fixed(interval=30), 3: 36 core-s", "fixed(interval=30), 6: 36 core-s"]);
+
+    let lab =
+        Lab::new(&[("e.toml", "platform.nodes = [2048, 2049, 2064, 2090]\nworkload = { jobs = 1, runtime = 1 }")]);
+    lab.ok(&["run", "e.toml", "--out", "out"]);
+    says(&lab.text("out/charts/waste_core_s-by-platform.nodes.svg"), &[">2048<", ">2049<", ">2064<", ">2090<"]);
+}

@@ -90,7 +90,9 @@ fn hostile() -> Lab {
 #[test]
 fn names_stay_text_everywhere() {
     let lab = hostile();
-    for name in ["report.html", "charts/makespan_s-by-workload.file.svg", "run-0/timeline.html", "run-0/gantt.svg"] {
+    for name in
+        ["report.html", "charts/turnaround_mean_s-by-workload.file.svg", "run-0/timeline.html", "run-0/gantt.svg"]
+    {
         let text = lab.text(&format!("out/{name}"));
         assert!(text.contains("&lt;script&gt;") && !text.contains("<script"), "{name}");
     }

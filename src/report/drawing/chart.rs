@@ -88,18 +88,37 @@ impl Chart {
         self.x_labels(&title, &ticks)
     }
 
-    /// Labels that would overlap are left out.
-    pub fn x_labels(mut self, title: &str, ticks: &[(f64, String)]) -> Chart {
-        let base = TOP + self.height;
-        let mut free = f64::MIN;
-        self.line([(self.x.low, self.y.low), (self.x.high, self.y.low)], INK, 1.0);
-        for (value, label) in ticks {
+    /// Whether [`x_labels`](Self::x_labels) can show all of these.
+    pub fn has_room_for(&self, ticks: &[(f64, String)]) -> bool {
+        self.label_rows(ticks).iter().all(Option::is_some)
+    }
+
+    /// A label that would overlap the one before goes in a second row. `None` where that is taken too.
+    fn label_rows(&self, ticks: &[(f64, String)]) -> Vec<Option<usize>> {
+        let mut free = [f64::MIN; 2];
+        let row = |(value, label): &(f64, String)| {
             let x = self.at((*value, 0.0)).0;
             let half = CHAR * short(label).chars().count() as f64 / 2.0;
-            if x - half > free {
-                self.text((x, base + 16.0), "middle", &short(label));
-                free = x + half + 4.0;
-            }
+            let row = free.iter().position(|&free| x - half > free)?;
+            free[row] = x + half + 4.0;
+            Some(row)
+        };
+        ticks.iter().map(row).collect()
+    }
+
+    pub fn x_labels(mut self, title: &str, ticks: &[(f64, String)]) -> Chart {
+        const ROW: f64 = 13.0;
+        let mut base = TOP + self.height;
+        self.line([(self.x.low, self.y.low), (self.x.high, self.y.low)], INK, 1.0);
+        let rows = self.label_rows(ticks);
+        for ((value, label), row) in ticks.iter().zip(&rows).filter_map(|(tick, row)| Some((tick, (*row)? as f64))) {
+            let x = self.at((*value, 0.0)).0;
+            self.shape(&format!("M{:.1} {base:.1}h1v{}h-1z", x - 0.5, 4.0 + ROW * row), INK, "");
+            self.text((x, base + 16.0 + ROW * row), "middle", &short(label));
+        }
+        if rows.contains(&Some(1)) {
+            base += ROW;
+            self.cursor.1 += ROW;
         }
         self.text((self.at((self.x.low, 0.0)).0.midpoint(self.at((self.x.high, 0.0)).0), base + 35.0), "middle", title);
         self
@@ -145,12 +164,22 @@ impl Chart {
         let width = self.width;
         let height = self.whole_height();
         let title = text(&self.title);
+        let heading = self.heading();
         let body = self.body;
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" role=\"img\" \
             aria-label=\"{title}\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" fill=\"{INK}\">\
-            <rect width=\"100%\" height=\"100%\" fill=\"white\"/><text x=\"8\" y=\"20\" font-weight=\"bold\">{title}</text>{body}</svg>\n"
+            <rect width=\"100%\" height=\"100%\" fill=\"white\"/>{heading}{body}</svg>\n"
         )
+    }
+
+    /// The title, on two lines if one is too short.
+    fn heading(&self) -> String {
+        let line = |y: u32, line: &str| format!("<text x=\"8\" y=\"{y}\" font-weight=\"bold\">{}</text>", text(line));
+        let room = ((self.width - 16.0) / CHAR) as usize;
+        let Some((end, _)) = self.title.char_indices().nth(room) else { return line(20, &self.title) };
+        let (first, second) = self.title.split_at(self.title[..end].rfind(' ').unwrap_or(end));
+        line(13, first) + &line(27, &shortened(second.trim_start(), room))
     }
 
     fn whole_height(&self) -> f64 {
@@ -193,9 +222,14 @@ fn text(raw: &str) -> String {
 }
 
 fn short(label: &str) -> String {
+    shortened(label, LONGEST_LABEL)
+}
+
+/// With its middle left out, past so many characters.
+fn shortened(label: &str, most: usize) -> String {
     let chars = label.chars().collect::<Vec<_>>();
-    let half = LONGEST_LABEL / 2;
-    if chars.len() <= LONGEST_LABEL {
+    let half = most / 2;
+    if chars.len() <= most {
         label.into()
     } else {
         [&chars[..half], &['…'], &chars[chars.len() - half..]].concat().into_iter().collect()

@@ -16,15 +16,26 @@ impl Scale {
 
     /// With a margin; logarithmic where the largest would flatten the rest.
     pub fn around(values: impl Iterator<Item = f64>) -> Scale {
-        let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-        if low > high {
-            return Scale::linear(0.0, 1.0);
-        }
+        let Some((low, high)) = extent(values) else { return Scale::linear(0.0, 1.0) };
         if low > 0.0 && high > 10.0 * low {
             return Scale { low: low / 1.3, high: high * 1.3, is_log: true };
         }
-        let margin = 0.08 * (high - low).max(high.abs() / 100.0);
+        Scale::with_margin(low, high)
+    }
+
+    /// The same, but never logarithmic.
+    pub fn linear_around(values: impl Iterator<Item = f64>) -> Scale {
+        extent(values).map_or(Scale::linear(0.0, 1.0), |(low, high)| Scale::with_margin(low, high))
+    }
+
+    fn with_margin(low: f64, high: f64) -> Scale {
+        let margin = 0.08 * (if high > low { high - low } else { high.abs() / 100.0 });
         Scale::linear(if low >= 0.0 { (low - margin).max(0.0) } else { low - margin }, high + margin)
+    }
+
+    /// In a `unit` that is so many times as large.
+    pub fn divided(self, unit: f64) -> Scale {
+        Scale { low: self.low / unit, high: self.high / unit, ..self }
     }
 
     /// How far along `value` lies, from 0 to 1.
@@ -59,6 +70,11 @@ impl Scale {
         let inside = ticks.into_iter().filter(|(value, _)| (self.low..=self.high).contains(value));
         inside.map(|(value, step)| (value, label(value, step))).collect()
     }
+}
+
+/// The least and the greatest.
+fn extent(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+    values.map(|value| (value, value)).reduce(|(low, high), (value, _)| (low.min(value), high.max(value)))
 }
 
 #[cfg(test)]
