@@ -17,6 +17,7 @@ mod series;
 pub(crate) mod site;
 mod tariff;
 mod time;
+mod work_curve;
 mod workload;
 
 pub use checkpointing::{Checkpointing, Costs, Incremental, Local};
@@ -40,4 +41,5 @@ pub(crate) use series::Series;
 pub use tariff::{Bill, Tariff};
 pub(crate) use tariff::{Consumption, InUse, Power, Prices};
 pub use time::{CoreTime, Time};
+pub(crate) use work_curve::WorkCurve;
 pub use workload::{Draft, Job, JobId, Needs, Workload};

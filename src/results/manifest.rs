@@ -1,5 +1,6 @@
 //! `manifest.json`: what was run, on what, and what it wrote.
 
+use super::brief::Brief;
 use super::statistics::Chance;
 use super::{Format, Output, Swept};
 use crate::error::{Error, Result};
@@ -29,6 +30,9 @@ pub struct Manifest {
     pub plan: Outline,
     pub resumed_runs: usize,
     pub verdict: Vec<String>,
+    /// `None` before 0.2.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brief: Option<Brief>,
     /// That of `tune`, as its `--json` gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Value>,
@@ -112,6 +116,7 @@ impl Manifest {
             plan: Outline::of(plan),
             resumed_runs: 0,
             verdict: Vec::new(),
+            brief: None,
             answer: None,
             report: output.report,
             outputs: BTreeMap::new(),

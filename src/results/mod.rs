@@ -1,5 +1,6 @@
 //! What a sweep found: its tables, their statistics, the manifest, and the folder that holds them.
 
+pub(crate) mod brief;
 pub(crate) mod compare;
 pub(crate) mod detail;
 mod drawings;

@@ -98,7 +98,7 @@ impl SweptAxis {
             let key = if sections.insert(section) { section.into() } else { format!("{} and others", first.key) };
             let mut joint = Swept { key, labels: vec![String::new(); first.labels.len()] };
             let mut keys: Vec<_> = parts.iter().map(|&part| &swept[part]).collect();
-            keys.sort_by_key(|key| (key.split().1 != "name", !key.is_file()));
+            keys.sort_by_key(|key| (key.split().1 != "name", !key.is_file(), key.split().1 != "system"));
             keys.into_iter().for_each(|key| joint.refine(&key.shortened()));
             joint.labels.iter_mut().filter(|label| label.is_empty()).for_each(|label| *label = "default".into());
             SweptAxis { swept: joint, parts }

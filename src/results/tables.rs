@@ -3,7 +3,7 @@
 use super::{Format, Partition, Row, TableWriter, frames, overall, owners, summarise};
 use crate::error::Result;
 use crate::experiment::Plan;
-use crate::model::Figures;
+use crate::model::{Figures, WorkCurve};
 use std::path::Path;
 
 /// Every table that a folder may hold.
@@ -16,6 +16,8 @@ pub const BREAKDOWNS: [&str; 4] = ["overall", "partitions", "users", "accounts"]
 /// All of a plan's runs, summed up for the whole platform and for each partition.
 pub struct Summaries {
     pub runs: Vec<Figures>,
+    /// Of each combination's first trial.
+    pub work_curves: Vec<WorkCurve>,
     pub whole: Vec<Row>,
     pub partitions: Vec<Partition>,
     /// One for each combination of policies; empty unless settings are swept.
@@ -23,10 +25,10 @@ pub struct Summaries {
 }
 
 impl Summaries {
-    pub fn new(plan: &Plan, runs: Vec<Figures>) -> Summaries {
+    pub fn new(plan: &Plan, runs: Vec<Figures>, work_curves: Vec<WorkCurve>) -> Summaries {
         let whole = summarise(plan, &runs);
         let overall = if plan.settings.len() > 1 { overall::records(plan, &runs, &whole) } else { Vec::new() };
-        Summaries { partitions: Partition::all(plan, &runs), whole, overall, runs }
+        Summaries { partitions: Partition::all(plan, &runs), whole, overall, runs, work_curves }
     }
 
     /// Frees the runs, which can be large.

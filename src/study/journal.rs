@@ -2,10 +2,10 @@
 //!
 //! A process may die part-way through a batch, so a stream counts up to its last whole one.
 
-use crate::model::Figures;
+use crate::model::{Figures, WorkCurve};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, UInt64Type};
-use arrow_array::{ArrayRef, FixedSizeListArray, Float64Array, LargeBinaryArray, RecordBatch, UInt64Array};
+use arrow_array::{ArrayRef, FixedSizeListArray, Float64Array, LargeBinaryArray, ListArray, RecordBatch, UInt64Array};
 use arrow_ipc::MetadataVersion;
 use arrow_ipc::reader::StreamReader;
 use arrow_ipc::writer::{IpcWriteOptions, StreamWriter};
@@ -19,6 +19,7 @@ use std::sync::Arc;
 pub struct Entry {
     pub run: usize,
     pub figures: Figures,
+    pub work_curve: WorkCurve,
     /// Its rows of each detail table, encoded.
     pub details: Vec<Vec<u8>>,
 }
@@ -27,7 +28,7 @@ impl Entry {
     /// Tells an entry from what a crashed file system left in its place.
     fn checksum(&self) -> u64 {
         let mut bytes = (self.run as u64).to_le_bytes().to_vec();
-        bytes.extend(self.figures.0.iter().flat_map(|figure| figure.to_le_bytes()));
+        bytes.extend(self.figures.0.iter().chain(&self.work_curve.0).flat_map(|figure| figure.to_le_bytes()));
         bytes.extend(self.details.iter().flat_map(|rows| *blake3::hash(rows).as_bytes()));
         blake3::hash(&bytes).as_bytes()[..8].iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte))
     }
@@ -45,19 +46,27 @@ impl Entry {
         let details = self.details.iter().enumerate().map(|(index, rows)| {
             (format!("detail_{index}"), Arc::new(LargeBinaryArray::from_vec(vec![rows])) as ArrayRef)
         });
-        let columns =
-            [("run", whole(self.run as u64)), ("checksum", whole(self.checksum())), ("figures", Arc::new(figures))];
+        let curve =
+            ListArray::from_iter_primitive::<Float64Type, _, _>([Some(self.work_curve.0.iter().copied().map(Some))]);
+        let columns = [
+            ("run", whole(self.run as u64)),
+            ("checksum", whole(self.checksum())),
+            ("figures", Arc::new(figures)),
+            ("work_curve", Arc::new(curve)),
+        ];
         RecordBatch::try_from_iter(columns.map(|(name, column)| (name.into(), column)).into_iter().chain(details))
     }
 
     fn from(batch: &RecordBatch) -> Option<Entry> {
-        let [run, checksum, figures, details @ ..] = batch.columns() else { return None };
+        let [run, checksum, figures, curve, details @ ..] = batch.columns() else { return None };
         let whole = |column: &ArrayRef| column.as_primitive_opt::<UInt64Type>()?.values().first().copied();
         let figures = figures.as_fixed_size_list_opt()?.values().as_primitive_opt::<Float64Type>()?.values();
+        let curve = curve.as_list_opt::<i32>()?.values().as_primitive_opt::<Float64Type>()?.values();
         let rows = |column: &ArrayRef| Some(column.as_binary_opt::<i64>()?.iter().next()??.to_vec());
         let entry = Entry {
             run: usize::try_from(whole(run)?).ok()?,
             figures: Figures(figures.to_vec().into()),
+            work_curve: WorkCurve(curve.to_vec()),
             details: details.iter().map(rows).collect::<Option<_>>()?,
         };
         (entry.checksum() == whole(checksum)?).then_some(entry)

@@ -6,7 +6,7 @@ use super::journals::Journals;
 use super::sweep::{Detail, Finished, sweep_some};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
-use crate::model::Figures;
+use crate::model::{Figures, WorkCurve};
 use crate::results::detail::{self, DetailTable, Replayed};
 use crate::results::{Format, TableWriter};
 use std::path::Path;
@@ -20,6 +20,7 @@ pub struct Journalled<'a> {
 /// A run in a journal.
 pub struct Kept {
     pub figures: Figures,
+    pub work_curve: WorkCurve,
     shard: Shard,
     offset: u64,
 }
@@ -46,7 +47,7 @@ impl Journalled<'_> {
         let owners = self.plan.owners();
         let mut done = runs.len() - missing.len();
         progress(done, runs.len());
-        sweep_some(self.plan, &missing, threads, self.detail, |Finished { index, metrics, detail }| {
+        sweep_some(self.plan, &missing, threads, self.detail, |Finished { index, metrics, detail }, work_curve| {
             let mut details = Vec::new();
             if let Some((workload, outcome)) = &detail {
                 let replayed = Replayed::new(index, &self.plan.run(index).setting.world.platform, workload, outcome);
@@ -54,7 +55,8 @@ impl Journalled<'_> {
                     details.push(table.encode(&replayed).map_err(|cause| Error::writing(&path, cause))?);
                 }
             }
-            let entry = Entry { run: index, figures: Figures::in_full(&metrics, &partitions, &owners), details };
+            let entry =
+                Entry { run: index, figures: Figures::in_full(&metrics, &partitions, &owners), work_curve, details };
             journal.append(&entry).map_err(|cause| Error::writing(&path, cause))?;
             done += 1;
             progress(done, runs.len());
@@ -96,9 +98,9 @@ impl Journalled<'_> {
     fn kept_by(&self, shards: Vec<Shard>) -> Result<Vec<Option<Kept>>> {
         let mut kept: Vec<_> = (0..self.plan.runs()).map(|_| None).collect();
         for shard in shards {
-            for (offset, Entry { run, figures, .. }) in self.reader(shard)? {
+            for (offset, Entry { run, figures, work_curve, .. }) in self.reader(shard)? {
                 if let Some(slot) = kept.get_mut(run) {
-                    *slot = Some(Kept { figures, shard, offset });
+                    *slot = Some(Kept { figures, work_curve, shard, offset });
                 }
             }
         }

@@ -139,7 +139,8 @@ impl<'a> Results<'a> {
     fn write_tables(&self, folder: &Folder) -> Result<Summaries> {
         let Some(kept) = self.main.kept()?.into_iter().collect::<Option<Vec<_>>>() else { return self.unfinished() };
         self.main.write_details(&kept, folder.staging(), &self.output.formats)?;
-        let summaries = Summaries::new(self.plan, kept.into_iter().map(|run| run.figures).collect());
+        let curves = kept.iter().step_by(self.plan.trials as usize).map(|run| run.work_curve.clone()).collect();
+        let summaries = Summaries::new(self.plan, kept.into_iter().map(|run| run.figures).collect(), curves);
         summaries.write(self.plan, folder.staging(), &self.output.formats)?;
         Ok(summaries)
     }
@@ -173,7 +174,8 @@ impl<'a> Results<'a> {
     /// Adds the verdict and the report to the staged tables, and moves all into place.
     fn publish(&self, folder: Folder, summaries: Summaries, resumed: usize) -> Result<Written> {
         let agreement = self.agreement(&summaries)?;
-        let verdict = report::verdict(self.plan, &summaries, &self.at_other_costs(&summaries)?, agreement.as_ref());
+        let (verdict, brief) =
+            report::verdict(self.plan, &summaries, &self.at_other_costs(&summaries)?, agreement.as_ref());
         let mut manifest = Manifest::new(self.plan, self.output);
         if let Some(tuning) = &self.plan.tuning {
             manifest.answer =
@@ -182,6 +184,7 @@ impl<'a> Results<'a> {
         let summary = summaries.into_whole();
         manifest.resumed_runs = resumed;
         manifest.verdict = verdict.clone();
+        manifest.brief = Some(brief);
 
         let mut files = self.output.table_files(self.plan);
         if let Some(&format) = self.output.formats.iter().min().filter(|_| self.output.report) {

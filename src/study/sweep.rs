@@ -4,7 +4,7 @@ use super::warmup;
 use crate::engine::{self, ReplayError};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Run};
-use crate::model::{Metrics, Outcome, Scenario, Workload};
+use crate::model::{Metrics, Outcome, Scenario, WorkCurve, Workload};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -47,21 +47,30 @@ pub struct Finished {
     pub detail: Option<(Arc<Workload>, Outcome)>,
 }
 
-/// Replays every run, and hands them to `each` in plan order. It is called on this thread, so it
-/// may use polars, which a rayon task must not.
-pub fn sweep(plan: &Plan, threads: usize, detail: Detail, each: impl FnMut(Finished) -> Result<()>) -> Result<()> {
-    dispatch(plan, &Vec::from_iter(0..plan.runs()), threads, detail, true, each)
+/// Where runs go.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    /// Which takes them in plan order.
+    Program,
+    /// Which takes them as they end, with what the report needs.
+    Journal,
 }
 
-/// The same for some of the runs, handed over as they end.
+/// Replays every run, and hands them to `each` in plan order. It is called on this thread, so it
+/// may use polars, which a rayon task must not.
+pub fn sweep(plan: &Plan, threads: usize, detail: Detail, mut each: impl FnMut(Finished) -> Result<()>) -> Result<()> {
+    dispatch(plan, &Vec::from_iter(0..plan.runs()), threads, detail, Use::Program, |finished, _| each(finished))
+}
+
+/// The same for some of the runs, handed over as they end. Those of the first trial come with their curves.
 pub(crate) fn sweep_some(
     plan: &Plan,
     runs: &[usize],
     threads: usize,
     detail: Detail,
-    each: impl FnMut(Finished) -> Result<()>,
+    each: impl FnMut(Finished, WorkCurve) -> Result<()>,
 ) -> Result<()> {
-    dispatch(plan, runs, threads, detail, false, each)
+    dispatch(plan, runs, threads, detail, Use::Journal, each)
 }
 
 /// Replays the plan's run `index` again, and keeps every attempt.
@@ -69,7 +78,8 @@ pub(crate) fn in_detail(plan: &Plan, index: usize) -> Result<Finished> {
     if index >= plan.runs() {
         return Err(Error::new(format!("there is no run {index}"), format!("give one from 0 to {}", plan.runs() - 1)));
     }
-    replay(index, plan.run(index), Detail::Attempts).map_err(|cause| failed(index, plan.run(index), cause))
+    let replayed = replay(index, plan.run(index), Detail::Attempts, Use::Program);
+    replayed.map(|(finished, _)| finished).map_err(|cause| failed(index, plan.run(index), cause))
 }
 
 fn dispatch(
@@ -77,8 +87,8 @@ fn dispatch(
     runs: &[usize],
     threads: usize,
     detail: Detail,
-    in_order: bool,
-    mut each: impl FnMut(Finished) -> Result<()>,
+    purpose: Use,
+    mut each: impl FnMut(Finished, WorkCurve) -> Result<()>,
 ) -> Result<()> {
     let threads = threads.min(runs.len()).max(1);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
@@ -98,14 +108,15 @@ fn dispatch(
                 scope.spawn_fifo(move |_| {
                     if !stopped.load(Ordering::Relaxed) {
                         // A run that panicked and sent nothing would be waited for for ever.
-                        let replayed = catch_unwind(AssertUnwindSafe(|| replay(index, plan.run(index), detail)));
+                        let replayed =
+                            catch_unwind(AssertUnwindSafe(|| replay(index, plan.run(index), detail, purpose)));
                         _ = sender.send((index, replayed.unwrap_or(Err(ReplayError::Crashed))));
                     }
                 });
             }
             loop {
-                match if in_order { waiting.remove_entry(&next) } else { waiting.pop_first() } {
-                    Some((_, Ok(finished))) => return each(finished),
+                match if purpose == Use::Program { waiting.remove_entry(&next) } else { waiting.pop_first() } {
+                    Some((_, Ok((finished, curve)))) => return each(finished, curve),
                     Some((index, Err(cause))) => return Err(failed(index, plan.run(index), cause)),
                     None => waiting.extend(receiver.recv()),
                 }
@@ -116,7 +127,12 @@ fn dispatch(
     })
 }
 
-fn replay(index: usize, run: Run, detail: Detail) -> std::result::Result<Finished, ReplayError> {
+fn replay(
+    index: usize,
+    run: Run,
+    detail: Detail,
+    purpose: Use,
+) -> std::result::Result<(Finished, WorkCurve), ReplayError> {
     let world = &run.setting.world;
     let workload = world.jobs.draw(run.trial);
     let faults = warmup::faults(run, &workload)?;
@@ -124,7 +140,9 @@ fn replay(index: usize, run: Run, detail: Detail) -> std::result::Result<Finishe
         Scenario { faults, keep_attempts: detail == Detail::Attempts, ..world.scenario(&workload, run.trial) };
     let outcome = engine::replay(scenario, run.policies)?;
     let metrics = Metrics::new(&world.platform, &workload, &outcome);
-    Ok(Finished { index, metrics, detail: (detail > Detail::Runs).then_some((workload, outcome)) })
+    let has_curve = purpose == Use::Journal && run.trial.number == 0;
+    let work_curve = if has_curve { WorkCurve::of(&workload, &outcome) } else { WorkCurve::default() };
+    Ok((Finished { index, metrics, detail: (detail > Detail::Runs).then_some((workload, outcome)) }, work_curve))
 }
 
 fn failed(index: usize, run: Run, cause: ReplayError) -> Error {

@@ -36,13 +36,8 @@ impl Verdict<'_> {
 
     /// Where the first has less protection than another, and hardly a failure put that to the test.
     pub(super) fn rare_failures(&self) -> Option<String> {
-        let is_untested = |group: Range<usize>| {
-            let best = self.best(group.clone());
-            let statistics = self.statistics(group.clone());
-            let mut ranked = group.filter(|&index| self.summary[index].rank.is_some());
-            ranked.any(|other| statistics.may_be_lucky(self.trials(best), self.trials(other))).then_some(best)
-        };
-        let cases: Vec<_> = self.plan.groups().filter_map(is_untested).collect();
+        let untested = self.plan.groups().filter(|group| self.is_untested(group.clone()));
+        let cases: Vec<_> = untested.map(|group| self.best(group)).collect();
         let &best = cases.first().filter(|_| self.plan.trials > 1)?;
         Some(format!(
             "{} {} met {} in {}, too few to show whether more checkpoints or copies would pay; raise `trials`.",
@@ -51,6 +46,13 @@ impl Verdict<'_> {
             counted(interruptions(self.trials(best)), "interruption"),
             counted(self.plan.trials, "trial")
         ))
+    }
+
+    pub(super) fn is_untested(&self, group: Range<usize>) -> bool {
+        let best = self.best(group.clone());
+        let statistics = self.statistics(group.clone());
+        let mut ranked = group.filter(|&index| self.summary[index].rank.is_some());
+        ranked.any(|other| statistics.may_be_lucky(self.trials(best), self.trials(other)))
     }
 
     /// Opens a sentence that gives the first of so many `cases`.

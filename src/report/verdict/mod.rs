@@ -1,6 +1,7 @@
 //! The answer in a few plain lines.
 
 mod bill;
+mod brief;
 mod checkpoints;
 mod doubts;
 mod saving;
@@ -16,8 +17,9 @@ use super::validation::Agreement;
 use crate::error::quoted;
 use crate::experiment::{Plan, Topic};
 use crate::model::{Figures, Metric};
+use crate::results::brief::Brief;
+use crate::results::overall::Record;
 use crate::results::statistics::{Standing, Statistics, Student, Trials, trials_of};
-use crate::results::tuning::Answer;
 use crate::results::{Estimate, Partition, Row, Summaries, best};
 use crate::text::{counted, grouped, rounded};
 use std::ops::Range;
@@ -31,76 +33,69 @@ const NAMED: usize = 4;
 /// How many partitions get a line.
 const PARTITIONS: usize = 12;
 
-/// A sentence or two to a line. `other_costs` is empty unless the checkpoint cost was assumed.
+/// Where the first page puts a line of the verdict.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Advice,
+    Sureness,
+    /// First among those on how sure it is.
+    Caution,
+    Record,
+    /// Nowhere.
+    Detail,
+}
+
+#[derive(Default)]
+struct Lines(Vec<(Part, String)>);
+
+impl Lines {
+    fn add(&mut self, part: Part, lines: impl IntoIterator<Item = String>) {
+        self.0.extend(lines.into_iter().map(|line| (part, line)));
+    }
+}
+
+/// A sentence or two to a line, and the brief of them. `other_costs` is empty unless the checkpoint cost was assumed.
 pub fn verdict(
     plan: &Plan,
     summaries: &Summaries,
     other_costs: &[AtOtherCost],
     agreement: Option<&Agreement>,
-) -> Vec<String> {
-    let Summaries { runs, whole: summary, partitions, overall } = summaries;
+) -> (Vec<String>, Brief) {
+    let Summaries { runs, whole: summary, partitions, overall, work_curves } = summaries;
     let is_far_off = agreement.is_some_and(Agreement::is_far_off);
     let verdict = Verdict { plan, rank_by: plan.rank_by, runs, summary, student: Student::default(), is_far_off };
-    let mut lines = Vec::new();
+    let mut lines = Lines::default();
     if let Some(tuning) = &plan.tuning {
-        lines.extend(verdict.of_search(tuning, &Answer::new(plan, tuning, runs)));
+        verdict.of_search(tuning, &mut lines);
     } else if summary.iter().all(|row| row.rank.is_none()) {
-        lines.push("Only bounds ran, which see the future; add a policy that a cluster can run.".into());
+        lines.add(Part::Advice, ["Only bounds ran, which see the future; add a policy that a cluster can run.".into()]);
     } else if summary.len() == 1 {
-        lines.push("One combination of policies ran, so there is nothing to compare.".into());
-        lines.extend(verdict.wall_clock(0));
-        lines.extend(verdict.bill(0));
+        lines.add(Part::Advice, ["One combination of policies ran, so there is nothing to compare.".into()]);
+        lines.add(Part::Advice, verdict.wall_clock(0));
+        lines.add(Part::Detail, verdict.bill(0));
     } else if plan.groups().all(|group| group.len() == 1) {
-        lines.extend(verdict.best_setting());
-        let settings = counted(summary.len(), "setting");
-        lines.extend(
-            lines.is_empty().then(|| {
-                format!("One combination of policies ran, under {settings}; the table sets them side by side.")
-            }),
-        );
-        lines.extend(verdict.in_first_setting());
-        lines.extend(verdict.idle_keys());
-        lines.extend((plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()));
-        lines.extend((plan.trials == 1 && plan.settings[0].world.platform.site.is_some()).then(|| CHAOS.into()));
+        verdict.of_settings_alone(&mut lines);
     } else if summary.iter().all(|row| row.mean(&Metric::COMPLETED).is_none_or(|jobs| jobs.mean == 0.0)) {
-        lines.push("No job completed in any run, so there is nothing to compare.".into());
+        lines.add(Part::Advice, ["No job completed in any run, so there is nothing to compare.".into()]);
     } else if summary.iter().all(|row| row.mean(plan.rank_by).is_none()) {
-        lines.push(format!("No run has a value for {}; choose another `rank_by`.", plan.rank_by.name));
+        lines.add(Part::Advice, [format!("No run has a value for {}; choose another `rank_by`.", plan.rank_by.name)]);
     } else if plan.groups().count() > 1 {
-        lines.extend(verdict.across_settings(overall));
-        lines.extend(verdict.best_setting());
-        lines.extend(verdict.in_first_setting());
-        lines.extend(verdict.trades_across_settings());
-        lines.extend(verdict.unproven_losses());
-        lines.extend(verdict.rare_failures());
-        lines.extend((plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()));
+        verdict.of_settings_and_policies(overall, &mut lines);
     } else {
-        let best = verdict.best(0..summary.len());
-        lines.push(verdict.winner(best));
-        lines.extend(verdict.unproven_losses());
-        lines.extend(verdict.rivals(best));
-        lines.extend(verdict.rare_failures());
-        lines.extend(verdict.knee_of_spares(best));
-        lines.extend(verdict.wall_clock(best));
-        lines.extend(verdict.bill(best));
-        lines.extend(verdict.trades(best));
-        lines.extend(partitions.iter().take(PARTITIONS).map(|partition| verdict.of_partition(partition)));
-        lines
-            .extend((partitions.len() > PARTITIONS).then(|| "The `partitions` table has the other partitions.".into()));
-        lines.extend(verdict.intervals(best));
-        lines.extend(verdict.levels(best));
-        lines.extend(verdict.near(best));
-        lines.extend(verdict.bound(best));
-        lines.extend(verdict.other_costs(best, other_costs));
+        verdict.of_policies(partitions, other_costs, &mut lines);
     }
-    lines.splice(1.min(lines.len())..1.min(lines.len()), agreement.map(Agreement::for_verdict));
-    lines.splice(..0, verdict.yearly_saving());
-    lines.push(verdict.losses());
-    lines.extend(
-        (!plan.skipped.is_empty()).then(|| format!("{} could not run.", counted(plan.skipped.len(), "combination"))),
-    );
-    lines.extend(verdict.cautions());
-    lines
+    let second = 1.min(lines.0.len());
+    lines.0.splice(second..second, agreement.map(|agreement| (Part::Record, agreement.for_verdict())));
+    lines.0.splice(..0, verdict.yearly_saving().map(|saving| (Part::Advice, saving)));
+    let loses_jobs =
+        summary.iter().any(|row| row.mean(&Metric::COMPLETED) != row.mean(&Metric::TOTAL) && row.is_first());
+    lines.add(if loses_jobs { Part::Sureness } else { Part::Detail }, [verdict.losses()]);
+    let skipped =
+        (!plan.skipped.is_empty()).then(|| format!("{} could not run.", counted(plan.skipped.len(), "combination")));
+    lines.add(Part::Detail, skipped);
+    lines.add(Part::Caution, verdict.cautions());
+    let brief = verdict.brief(&lines.0, work_curves);
+    (lines.0.into_iter().map(|(_, line)| line).collect(), brief)
 }
 
 struct Verdict<'a> {
@@ -114,6 +109,63 @@ struct Verdict<'a> {
 }
 
 impl Verdict<'_> {
+    /// For a plan of one setting.
+    fn of_policies(&self, partitions: &[Partition], other_costs: &[AtOtherCost], lines: &mut Lines) {
+        let best = self.best(0..self.summary.len());
+        lines.add(if self.plan.current.is_some() { Part::Detail } else { Part::Advice }, [self.winner(best)]);
+        lines.add(Part::Sureness, self.unproven_losses());
+        lines.add(Part::Sureness, self.rivals(best));
+        lines.add(Part::Sureness, self.rare_failures());
+        lines.add(Part::Advice, self.knee_of_spares(best));
+        lines.add(Part::Detail, self.wall_clock(best));
+        lines.add(Part::Detail, self.bill(best));
+        lines.add(Part::Advice, self.trades(best));
+        lines.add(Part::Detail, partitions.iter().take(PARTITIONS).map(|partition| self.of_partition(partition)));
+        let more = (partitions.len() > PARTITIONS).then(|| "The `partitions` table has the other partitions.".into());
+        lines.add(Part::Detail, more);
+        lines.add(Part::Advice, self.intervals(best));
+        lines.add(Part::Advice, self.levels(best));
+        lines.add(Part::Advice, self.near(best));
+        lines.add(Part::Detail, self.bound(best));
+        lines.add(Part::Sureness, self.other_costs(best, other_costs));
+    }
+
+    /// For a plan with one combination of policies.
+    fn of_settings_alone(&self, lines: &mut Lines) {
+        self.best_setting(lines);
+        if lines.0.is_empty() {
+            let settings = counted(self.summary.len(), "setting");
+            lines.add(
+                Part::Advice,
+                [format!("One combination of policies ran, under {settings}; the table sets them side by side.")],
+            );
+        }
+        lines.add(Part::Detail, self.in_first_setting());
+        lines.add(Part::Advice, self.idle_keys());
+        lines.add(Part::Sureness, self.one_trial());
+        let is_chaotic = self.plan.trials == 1 && self.plan.settings[0].world.platform.site.is_some();
+        lines.add(Part::Sureness, is_chaotic.then(|| CHAOS.into()));
+    }
+
+    fn of_settings_and_policies(&self, overall: &[Record], lines: &mut Lines) {
+        self.across_settings(overall, lines);
+        self.best_setting(lines);
+        lines.add(Part::Detail, self.in_first_setting());
+        lines.add(Part::Advice, self.trades_across_settings());
+        lines.add(Part::Sureness, self.unproven_losses());
+        lines.add(Part::Sureness, self.rare_failures());
+        lines.add(Part::Sureness, self.one_trial());
+    }
+
+    fn one_trial(&self) -> Option<String> {
+        (self.plan.trials == 1 && self.plan.is_random()).then(|| ONE_TRIAL.into())
+    }
+
+    /// The combinations that share the setting of the one at `index`.
+    fn group_of(&self, index: usize) -> Range<usize> {
+        self.plan.groups().find(|group| group.contains(&index)).unwrap_or(index..index + 1)
+    }
+
     fn statistics(&self, group: Range<usize>) -> Statistics<'_> {
         Statistics::of(self.plan, self.runs, group, &self.student)
     }

@@ -2,20 +2,18 @@
 
 use super::Verdict;
 use super::bill::in_a_row;
+use super::brief::YEARLY;
 use crate::model::{Metric, Time};
 use crate::results::statistics::{Standing, Statistics, mean_of};
 use crate::text::rounded;
 
-const SAVED: [&Metric; 5] = [&Metric::WASTE, &Metric::GPU_WASTE, &Metric::COST, &Metric::ENERGY, &Metric::CARBON];
-
 /// One metric, for the work that the baseline does in a year.
-pub struct Yearly {
-    pub metric: &'static Metric,
-    pub baseline: f64,
+struct Yearly {
+    metric: &'static Metric,
     /// Negative where it takes more.
-    pub saving: f64,
-    pub margin: Option<f64>,
-    pub standing: Standing,
+    saving: f64,
+    margin: Option<f64>,
+    standing: Standing,
 }
 
 impl Verdict<'_> {
@@ -49,28 +47,39 @@ impl Verdict<'_> {
         Some(format!("Against today's practice{setting}, {}: {finding}.", self.name(0)))
     }
 
+    /// How the winner at `index` stands to the plan's first combination. Its lead on the ranked metric must allow for all
+    /// that it was picked from. Once that lead is clear, any other metric is a single comparison.
+    pub(super) fn against_first(&self, index: usize, metric: &Metric) -> Standing {
+        let standing =
+            |statistics: &Statistics, metric| statistics.standing(self.trials(index), self.trials(0), metric);
+        let among_all = self.statistics(self.group_of(index)).among(self.plan.groups().count());
+        if standing(&among_all, self.rank_by) == Standing::Better {
+            standing(&self.statistics(index..index + 1), metric)
+        } else {
+            standing(&among_all, metric)
+        }
+    }
+
     /// The combination at `index` against the plan's first. `None` if that takes no time.
-    pub(super) fn yearly(&self, index: usize, statistics: &Statistics) -> Option<Vec<Yearly>> {
+    fn yearly(&self, index: usize, statistics: &Statistics) -> Option<Vec<Yearly>> {
         let (runs, baseline) = (self.trials(index), self.trials(0));
         let times = Time::YEAR.secs() / mean_of(baseline, &Metric::MAKESPAN).filter(|&makespan| makespan > 0.0)?;
         let in_a_year = |metric: &'static Metric| {
             let difference = statistics.difference(runs, baseline, metric)?;
             Some(Yearly {
                 metric,
-                baseline: times * mean_of(baseline, metric)?,
                 saving: -times * difference.mean,
                 margin: difference.ci95.map(|margin| times * margin),
-                standing: statistics.standing(runs, baseline, metric),
+                standing: self.against_first(index, metric),
             })
         };
-        let is_idle = |each: &Yearly| each.metric.is_of_gpus() && each.baseline == 0.0 && each.saving == 0.0;
-        Some(SAVED.into_iter().filter_map(in_a_year).filter(|each| !is_idle(each)).collect())
+        Some(YEARLY.into_iter().filter_map(in_a_year).collect())
     }
 }
 
 impl Yearly {
     /// The size of the saving: `120 ± 8 core-h`.
-    pub fn amount(&self) -> String {
+    fn amount(&self) -> String {
         let unit = self.metric.unit([self.saving].into_iter());
         let margin = self.margin.map(|margin| format!(" ± {}", rounded(margin / unit.size))).unwrap_or_default();
         let symbol = if unit.symbol.is_empty() { "in money" } else { unit.symbol };

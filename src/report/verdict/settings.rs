@@ -1,6 +1,6 @@
 //! The verdict of a sweep over several settings.
 
-use super::{Verdict, list};
+use super::{Lines, Part, Verdict, list};
 use crate::model::Prefer;
 use crate::results::overall::Record;
 use crate::results::{Estimate, Row};
@@ -10,7 +10,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 impl Verdict<'_> {
-    pub(super) fn across_settings(&self, records: &[Record]) -> Vec<String> {
+    pub(super) fn across_settings(&self, records: &[Record], lines: &mut Lines) {
+        // Where a setting can be chosen, the first page is about that.
+        let [advice, sureness] = if self.changes_traces() { [Part::Advice, Part::Sureness] } else { [Part::Detail; 2] };
         let settings = self.plan.groups().count();
         let mut rows: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
         let has_values = |group: &Range<usize>| {
@@ -22,19 +24,25 @@ impl Verdict<'_> {
         let firsts = |rows: &[&Row]| rows.iter().filter(|row| row.is_first()).count();
         let mut wins: Vec<_> = rows.iter().map(|(&policies, rows)| (policies, firsts(rows))).collect();
         wins.sort_by_key(|&(_, wins)| Reverse(wins));
-        let Some(&(best, won)) = wins.first() else { return Vec::new() };
+        let Some(&(best, won)) = wins.first() else { return };
         let near = rows[&best].iter().filter(|row| !row.is_first() && row.rivals_best).count();
-        let mut lines = vec![format!(
-            "Best by {} most often: {}, first in {won} of {settings} settings{}.",
-            self.title(self.plan.rank_by),
-            self.plan.name(best),
-            if near == 0 { String::new() } else { format!(", and not told apart from the first in {near} more") }
-        )];
+        lines.add(
+            Part::Detail,
+            [format!(
+                "Best by {} most often: {}, first in {won} of {settings} settings{}.",
+                self.title(self.plan.rank_by),
+                self.plan.name(best),
+                if near == 0 { String::new() } else { format!(", and not told apart from the first in {near} more") }
+            )],
+        );
         let blank = settings - self.plan.groups().filter(has_values).count();
         if blank > 0 {
-            lines.push(format!("In {}, none is first, as no run has a value for it.", counted(blank, "setting")));
+            lines.add(
+                sureness,
+                [format!("In {}, none is first, as no run has a value for it.", counted(blank, "setting"))],
+            );
         }
-        lines.extend(self.shortfall(best));
+        lines.add(sureness, self.shortfall(best));
 
         // Being first most often may be chance, if another is never clearly behind where it is not.
         let is_level = |policies: &usize| {
@@ -44,15 +52,14 @@ impl Verdict<'_> {
         let level: Vec<_> = wins.iter().map(|(policies, _)| policies).filter(|policies| is_level(policies)).collect();
         if !level.is_empty() && self.plan.trials > 1 {
             let names = list(level.into_iter().map(|&policies| self.plan.name(policies)).collect());
-            lines.push(format!("First, or not told apart from the first, in as many settings: {names}."));
+            lines.add(sureness, [format!("First, or not told apart from the first, in as many settings: {names}.")]);
         }
         if best != 0 {
-            lines.extend(self.against_baseline(&records[best], settings));
+            lines.add(advice, self.against_baseline(&records[best], settings));
         }
         let others = wins[1..].iter().filter(|&&(_, won)| won > 0);
         let others: Vec<_> = others.map(|&(other, won)| format!("{} in {won}", self.plan.name(other))).collect();
-        lines.extend((!others.is_empty()).then(|| format!("Also first: {}.", list(others))));
-        lines
+        lines.add(sureness, (!others.is_empty()).then(|| format!("Also first: {}.", list(others))));
     }
 
     /// How far one of the plan's policies falls behind in the settings where it is clearly not the best.

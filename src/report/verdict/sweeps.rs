@@ -1,6 +1,6 @@
 //! What the verdict says of swept settings themselves.
 
-use super::{Verdict, list};
+use super::{Lines, Part, Verdict, list};
 use crate::error::quoted;
 use crate::experiment::{Cell, Setting};
 use crate::model::{Metric, Prefer};
@@ -14,14 +14,9 @@ const NEAR_PERCENT: f64 = 1.0;
 
 impl Verdict<'_> {
     /// The best setting, each taken under its own best policies; and for each swept number, how little of it will do.
-    pub(super) fn best_setting(&self) -> Vec<String> {
-        let swept = self.plan.swept();
-        let changes_traces =
-            |key: &&str| Setting::names_a_trace(key) || (key.starts_with("workload.") && *key != "workload.min_nodes");
+    pub(super) fn best_setting(&self, lines: &mut Lines) {
         let firsts: Vec<usize> = self.plan.groups().map(|group| self.best(group)).collect();
-        let Some(best) = self.best_among(&firsts).filter(|_| !swept.iter().any(changes_traces)) else {
-            return Vec::new();
-        };
+        let Some(best) = self.best_among(&firsts).filter(|_| !self.changes_traces()) else { return };
         let others = || firsts.iter().copied().filter(|&index| index != best);
         let rivals: Vec<usize> = others().filter(|&other| !self.is_behind(other, best, &firsts)).collect();
         let title = self.title(self.rank_by);
@@ -29,17 +24,48 @@ impl Verdict<'_> {
         let policies =
             if self.summary.len() > firsts.len() { format!(" under {}", self.name(best)) } else { String::new() };
         let leader = format!("{}{policies}, at {figure}", self.setting_name(best));
-        let mut lines = Vec::new();
         if rivals.len() == others().count() {
-            lines.push(format!("No setting is clearly best by {title}. The first by its mean is {leader}."));
+            lines.add(
+                Part::Advice,
+                [format!("No setting is clearly best by {title}. The first by its mean is {leader}.")],
+            );
         } else {
-            lines.push(format!("Best setting by {title}: {leader}{}.", self.against_first_setting(best, &firsts)));
+            lines.add(
+                Part::Advice,
+                [format!("Best setting by {title}: {leader}{}.", self.against_first_setting(best, &firsts))],
+            );
             let names = list(rivals.iter().map(|&index| self.setting_name(index)).collect());
-            lines.extend((!rivals.is_empty()).then(|| format!("These cannot be told apart from it: {names}.")));
+            lines.add(
+                Part::Sureness,
+                (!rivals.is_empty()).then(|| format!("These cannot be told apart from it: {names}.")),
+            );
         }
-        lines.extend(swept.iter().filter_map(|key| self.knee_of_setting(key, best, &firsts)));
-        lines.extend(self.quicker_setting(best, &firsts));
-        lines
+        let knee = |key: &str| {
+            let value = self.plan.combination(self.knee_of_setting(key, best, &firsts)?).0.value(key)?;
+            Some(format!("With {key} = {}, {title} is within 1% of the best.", spelled(value)))
+        };
+        lines.add(Part::Advice, self.plan.swept().into_iter().filter_map(knee));
+        lines.add(Part::Advice, self.quicker_setting(best, &firsts));
+    }
+
+    /// Whether the sweep brings other jobs or another machine's failures, so that no setting is best.
+    pub(super) fn changes_traces(&self) -> bool {
+        let is_of_jobs = |key: &str| key.starts_with("workload.") && key != "workload.min_nodes";
+        self.plan.settings.len() > 1
+            && self.plan.swept().into_iter().any(|key| Setting::names_a_trace(key) || is_of_jobs(key))
+    }
+
+    /// The `best`, or one like it with fewer nodes or spares that does about as well.
+    pub(super) fn least_hardware(&self, best: usize, firsts: &[usize]) -> usize {
+        let nodes = |index: usize| self.plan.combination(index).0.world.platform.node_count();
+        let spares = |index: usize| self.plan.combination(index).1.scheduler.get(&SPARES);
+        let smaller = self
+            .knee_of_setting("platform.nodes", best, firsts)
+            .filter(|&knee| nodes(knee) < nodes(best))
+            .unwrap_or(best);
+        self.knee_among_spares(smaller)
+            .filter(|&knee| smaller == best && spares(knee) < spares(best))
+            .unwrap_or(smaller)
     }
 
     fn against_first_setting(&self, best: usize, firsts: &[usize]) -> String {
@@ -75,27 +101,25 @@ impl Verdict<'_> {
 
     /// How few spares do about as well as the `best` combination, with its other policies.
     pub(super) fn knee_of_spares(&self, best: usize) -> Option<String> {
+        let spares = self.plan.combination(self.knee_among_spares(best)?).1.scheduler.get(&SPARES);
+        Some(format!("With {}, {} is within 1% of the best.", counted(spares, "spare"), self.title(self.rank_by)))
+    }
+
+    fn knee_among_spares(&self, best: usize) -> Option<usize> {
         let policies = |index| self.plan.combination(index).1;
         let all_else =
             |index| (policies(index).scheduler.in_full_without(&SPARES), policies(index).labels()[1..].to_vec());
-        let siblings = (0..self.summary.len()).filter(|&index| all_else(index) == all_else(best));
-        let spares = |index| policies(index).scheduler.get(&SPARES);
-        let knee = self.knee(best, siblings.map(|index| (f64::from(spares(index)), index)).collect())?;
-        Some(format!("With {}, {} is within 1% of the best.", counted(spares(knee), "spare"), self.title(self.rank_by)))
+        let siblings = self.group_of(best).filter(|&index| all_else(index) == all_else(best));
+        self.knee(best, siblings.map(|index| (f64::from(policies(index).scheduler.get(&SPARES)), index)).collect())
     }
 
-    fn knee_of_setting(&self, key: &str, best: usize, firsts: &[usize]) -> Option<String> {
+    fn knee_of_setting(&self, key: &str, best: usize, firsts: &[usize]) -> Option<usize> {
         let value = |index, key| self.plan.combination(index).0.value(key);
         let swept = self.plan.swept();
         let is_sibling =
             |&&index: &&usize| swept.iter().all(|&other| other == key || value(index, other) == value(best, other));
         let along = firsts.iter().filter(is_sibling).map(|&index| Some((value(index, key)?.number()?, index)));
-        let knee = self.knee(best, along.collect::<Option<_>>()?)?;
-        Some(format!(
-            "With {key} = {}, {} is within 1% of the best.",
-            spelled(value(knee, key)?),
-            self.title(self.rank_by)
-        ))
+        self.knee(best, along.collect::<Option<_>>()?)
     }
 
     /// `along` pairs each value of one swept number with its combination. Walks from the `best` towards the worse end,
@@ -122,7 +146,7 @@ impl Verdict<'_> {
     }
 
     /// The first with the best figure, of those that complete about as many jobs as any.
-    fn best_among(&self, firsts: &[usize]) -> Option<usize> {
+    pub(super) fn best_among(&self, firsts: &[usize]) -> Option<usize> {
         let fullest = firsts.iter().copied().max_by(|&a, &b| self.completed(a).total_cmp(&self.completed(b)))?;
         let sign = if self.rank_by.prefer == Prefer::Less { 1.0 } else { -1.0 };
         let whole = firsts.iter().copied().filter(|&index| !self.is_worse(index, fullest, &Metric::COMPLETED, firsts));
@@ -130,7 +154,7 @@ impl Verdict<'_> {
         figures.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index)
     }
 
-    fn is_behind(&self, index: usize, best: usize, firsts: &[usize]) -> bool {
+    pub(super) fn is_behind(&self, index: usize, best: usize, firsts: &[usize]) -> bool {
         [self.rank_by, &Metric::COMPLETED].into_iter().any(|metric| self.is_worse(index, best, metric, firsts))
     }
 
@@ -145,11 +169,11 @@ impl Verdict<'_> {
         self.statistics(index..index + 1)
     }
 
-    fn figure(&self, index: usize) -> Option<f64> {
+    pub(super) fn figure(&self, index: usize) -> Option<f64> {
         self.summary[index].rank.and(self.summary[index].mean(self.rank_by)).map(|estimate| estimate.mean)
     }
 
-    fn completed(&self, index: usize) -> f64 {
+    pub(super) fn completed(&self, index: usize) -> f64 {
         self.summary[index].mean(&Metric::COMPLETED).map_or(0.0, |jobs| jobs.mean)
     }
 

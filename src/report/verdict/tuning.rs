@@ -1,6 +1,6 @@
 //! The verdict of a search.
 
-use super::{ONE_TRIAL, Verdict, list};
+use super::{Lines, Part, Verdict, list};
 use crate::experiment::tuning::{Choice, Constraint, Tuning};
 use crate::model::{Metric, Prefer};
 use crate::policy::{AxisId, Policies, combination_name};
@@ -9,20 +9,33 @@ use crate::results::tuning::{Answer, AsGood, Meets};
 use crate::text::{counted, grouped, rounded};
 
 impl Verdict<'_> {
-    pub(super) fn of_search(&self, tuning: &Tuning, answer: &Answer) -> Vec<String> {
+    pub(super) fn of_search(&self, tuning: &Tuning, lines: &mut Lines) {
+        let answer = &Answer::new(self.plan, tuning, self.runs);
         let search = Search { verdict: self, tuning, answer };
-        let mut lines = vec![search.headline()];
+        lines.add(Part::Advice, [search.headline()]);
         if answer.meets.holds() {
-            lines.extend(search.constraints());
-            lines.extend(search.beyond());
-            lines.extend(answer.as_good.iter().map(|range| search.as_good(range)));
-            lines.extend(search.other_branches());
-            lines.extend(search.ends());
-            lines.extend(search.doubts());
-            lines.extend(self.bill(tuning.rows[answer.best]));
+            lines.add(Part::Sureness, search.constraints());
+            lines.add(Part::Advice, search.beyond());
+            lines.add(Part::Advice, answer.as_good.iter().map(|range| search.as_good(range)));
+            lines.add(Part::Advice, search.other_branches());
+            lines.add(Part::Sureness, search.ends());
+            lines.add(Part::Sureness, search.doubts());
+            lines.add(Part::Detail, self.bill(tuning.rows[answer.best]));
         }
-        lines.push(search.method());
-        lines
+        lines.add(Part::Sureness, [search.method()]);
+    }
+
+    /// In a few words.
+    pub(super) fn advice_of_search(&self, tuning: &Tuning, answer: &Answer) -> String {
+        let search = Search { verdict: self, tuning, answer };
+        match (answer.meets, answer.safe) {
+            (Meets::Surely, _) => format!("Run {}", search.name(answer.best)),
+            (Meets::Probably, Some(safe)) => {
+                format!("{} may do, and {} surely does", search.name(answer.best), search.name(safe))
+            }
+            (Meets::Probably, None) => format!("{} may do", search.name(answer.best)),
+            (Meets::ProbablyNot | Meets::SurelyNot, _) => "Nothing that was tried meets what was asked".into(),
+        }
     }
 }
 
@@ -121,7 +134,7 @@ impl Search<'_> {
         let saves =
             self.tuning.rows.iter().any(|&row| mean_of(self.verdict.trials(row), &Metric::CHECKPOINTS) > Some(0.0));
         let doubts = [
-            (plan.trials == 1 && plan.is_random()).then(|| ONE_TRIAL.into()),
+            self.verdict.one_trial(),
             self.verdict.statistics(row..row + 1).met_few_failures(runs).then(|| {
                 format!(
                     "But it met {} in {}, too few to show what failures cost; raise `trials`.",

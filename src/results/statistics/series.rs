@@ -1,7 +1,7 @@
 //! A metric's values over the trials: of one combination, or of two side by side.
 
 use super::Trials;
-use crate::model::Metric;
+use crate::model::{Metric, Scope};
 
 pub struct Series {
     /// By trial.
@@ -14,12 +14,28 @@ impl Series {
     pub fn of(runs: Trials, metric: &Metric) -> Series {
         let parts: &[&str] = match metric.name {
             "waste_core_s" | "resource_usage_core_s" => &["lost_core_s", "restart_core_s"],
-            "lost_core_s" | "restart_core_s" | "interruptions" => &[metric.name],
+            "waste_gpu_s" => &["lost_gpu_s", "restart_gpu_s"],
+            "lost_core_s" | "restart_core_s" | "lost_gpu_s" | "restart_gpu_s" | "interruptions" => &[metric.name],
             _ => &[],
         };
-        let by_failures = parts.iter().filter_map(|part| mean(&values(runs, Metric::named(part)?))).sum();
+        let by_failures = match rate_of_waste(runs, metric) {
+            Some(rate) => rate * Series::of(runs, &Metric::WASTE).by_failures,
+            None => parts.iter().filter_map(|part| mean(&values(runs, Metric::named(part)?))).sum(),
+        };
         Series { values: values(runs, metric), by_failures }
     }
+}
+
+/// For energy, carbon and money: how much of the `metric` is booked to a wasted core-second.
+fn rate_of_waste(runs: Trials, metric: &Metric) -> Option<f64> {
+    let of = |metric| mean(&values(runs, metric));
+    let wasted = match metric.scope {
+        Scope::Power => of(&Metric::WASTED_ENERGY)?,
+        Scope::Carbon => of(&Metric::WASTED_ENERGY)? * of(metric)? / of(&Metric::ENERGY)?,
+        Scope::Prices => of(&Metric::WASTED_COST)?,
+        Scope::All | Scope::Sites | Scope::Quarantine => return None,
+    };
+    Some(wasted / of(&Metric::WASTE)?).filter(|rate| rate.is_finite())
 }
 
 /// Two combinations' series. Only the trials in which both have a value count.
@@ -27,7 +43,16 @@ pub struct Pairs(Series, Series);
 
 impl Pairs {
     pub fn new(first: Trials, second: Trials, metric: &Metric) -> Pairs {
-        Pairs(Series::of(first, metric), Series::of(second, metric))
+        let mut pairs = Pairs(Series::of(first, metric), Series::of(second, metric));
+        // Part of what is booked to waste is drawn by idle nodes too. The pair's own difference shows how much is not.
+        let gap = |metric| Some(mean(&values(first, metric))? - mean(&values(second, metric))?);
+        let share =
+            |booked: f64| Some(gap(metric)? / gap(&Metric::WASTE)? / booked).filter(|share| (0.0..1.0).contains(share));
+        if let Some(share) = rate_of_waste(first, metric).and_then(share) {
+            pairs.0.by_failures *= share;
+            pairs.1.by_failures *= share;
+        }
+        pairs
     }
 
     pub fn means(&self) -> Option<(f64, f64)> {
