@@ -10,7 +10,7 @@ use crate::text::Named;
 use std::collections::BTreeMap;
 
 /// The ledger's entries; the waste is the six in the middle.
-const LEDGER: [(&str, &str); 9] = [
+pub const LEDGER: [(&str, &str); 9] = [
     ("useful", COLOURS[0]),
     ("lost", COLOURS[1]),
     ("checkpoint", COLOURS[5]),
@@ -41,13 +41,14 @@ pub fn scale(metric: &Metric, reaches: impl Iterator<Item = [f64; 3]>) -> Scale 
     if metric.is_share() { Scale::linear_around(values) } else { Scale::around(values) }
 }
 
-pub fn ranking(findings: &Findings, entries: &[&Entry]) -> String {
+pub fn ranking(findings: &Findings, entries: &[&Entry], width: f64) -> String {
     let metric = findings.rank_by;
     let unit = findings.unit(findings.rank_by, entries.iter().copied());
     let reach = |entry: &Entry| findings.estimate(metric.name, entry).map(|estimate| reach(estimate, unit.size));
     let x = scale(metric, entries.iter().filter_map(|entry| reach(entry)));
-    let mut chart = Chart::of_rows(&format!("Ranking by {}, best first", metric.title()), &labels(entries), x)
-        .x_axis(&unit.heading);
+    let mut chart =
+        Chart::of_tall_rows(&format!("Ranking by {}, best first", metric.title()), &labels(entries), x, (width, 1.0))
+            .x_axis(&unit.heading);
     for (row, entry) in entries.iter().enumerate() {
         let (Some([low, mean, high]), y) = (reach(entry), -(row as f64)) else { continue };
         let (shape, colour) = match entry.rank {

@@ -54,7 +54,8 @@ impl<'a> Curves<'a> {
                 if number(row).is_none() {
                     chart.line([(x.low, mean), (x.high, mean)], colour(index), 1.0);
                 }
-                let at = number(row).unwrap_or(x.high);
+                // Level lines may lie on each other, so their markers stand side by side.
+                let at = number(row).unwrap_or_else(|| x.at(1.0 - 0.03 * (index.saturating_sub(1) % 8) as f64));
                 chart.line([(at, low), (at, high)], colour(index), 1.0);
                 chart.marker((at, mean), index, colour(index), &self.tip(name, row));
             }
@@ -70,7 +71,7 @@ impl<'a> Curves<'a> {
         let x = scale(self.metric, rows.iter().map(|&row| self.reach(row)));
         let series = self.series_among(rows);
         let mut chart =
-            Chart::of_tall_rows(title, &labels, x, 0.5 + series.len() as f64 / 2.0).x_axis(&self.unit.heading);
+            Chart::of_tall_rows(title, &labels, x, (960.0, 0.5 + series.len() as f64 / 2.0)).x_axis(&self.unit.heading);
         for (place, (index, name, rows)) in series.iter().enumerate() {
             let offset = 0.7 * ((place as f64 + 0.5) / series.len() as f64 - 0.5);
             for &row in rows {

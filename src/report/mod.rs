@@ -7,6 +7,8 @@ pub mod dimensions;
 mod drawing;
 pub mod explain;
 mod findings;
+mod first_page;
+mod first_sheet;
 mod page;
 pub mod plot;
 mod steps;

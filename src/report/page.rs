@@ -1,9 +1,9 @@
 //! `report.html`, its charts and `results.xlsx`. They are made from the stored tables and manifest alone.
 
-use super::drawing::{Section, page};
+use super::drawing::{Section, page_after};
 use super::findings::{Entry, Findings, mismatch};
 use super::trends::{self, Trend};
-use super::{charts, workbook};
+use super::{charts, first_page, first_sheet, workbook};
 use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::results::folder::{CHARTS, PAGE, WORKBOOK};
@@ -38,9 +38,11 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
         .map(|(_, entry)| entry)
         .collect();
 
-    let mut files = Vec::new();
+    let (sheet, first_charts) =
+        manifest.brief.as_ref().map(|brief| first_page::sections(&findings, brief)).unwrap_or_default();
+    let mut files: Vec<_> = first_charts.iter().map(chart_file).collect();
     let mut section = |heading: &str, lines: Vec<String>, charts: Vec<(String, String)>, table| {
-        files.extend(charts.iter().map(|(name, svg)| (format!("{CHARTS}/{name}.svg"), svg.clone().into_bytes())));
+        files.extend(charts.iter().map(chart_file));
         Section { charts: charts.into_iter().map(|(_, svg)| svg).collect(), table, ..Section::new(heading, lines) }
     };
     let metric = findings.rank_by;
@@ -92,7 +94,12 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
     }
     lines.extend(cut(ranked.len(), CHART_ROWS, "chart").into_iter().chain(cut(ranked.len(), TABLE_ROWS, "table")));
     let table = rows(&findings, &ranked[..ranked.len().min(TABLE_ROWS)], true);
-    sections.push(section("Ranking", lines, vec![("ranking".into(), charts::ranking(&findings, &shown))], table));
+    sections.push(section(
+        "Ranking",
+        lines,
+        vec![("ranking".into(), charts::ranking(&findings, &shown, 960.0))],
+        table,
+    ));
     let line = "The first chart has all the platform's core time. The second enlarges what jobs held and did not turn into results.";
     let ledgers = vec![
         ("ledger".into(), charts::ledger(&findings, &shown, false)),
@@ -131,16 +138,23 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
 
     files.push((
         PAGE.into(),
-        page(&format!("gridreplay: {}", findings.manifest.recipe.experiment.name), sections)?.into_bytes(),
+        page_after(&format!("gridreplay: {}", findings.manifest.recipe.experiment.name), sheet, sections)?.into_bytes(),
     ));
     let breakdowns = BREAKDOWNS.into_iter().filter(|name| folder.join(format.file(name)).exists());
     let breakdowns =
         breakdowns.map(|name| Ok((name, reader::read(folder, name, format)?))).collect::<Result<Vec<_>>>()?;
     let mut tables = vec![("summary", &summary), ("runs", &runs)];
     tables.extend(breakdowns.iter().map(|(name, table)| (*name, table)));
-    let workbook = workbook::build(&tables, folder).map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
+    let first = manifest.brief.as_ref().map(|brief| first_sheet::build(&findings, brief)).transpose();
+    let first = first.map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
+    let workbook =
+        workbook::build(first, &tables, folder).map_err(|cause| Error::writing(&folder.join(WORKBOOK), cause))?;
     files.push((WORKBOOK.into(), workbook));
     Ok(files)
+}
+
+fn chart_file((stem, svg): &(String, String)) -> (String, Vec<u8>) {
+    (format!("{CHARTS}/{stem}.svg"), svg.clone().into_bytes())
 }
 
 fn cut(count: usize, limit: usize, what: &str) -> Option<String> {

@@ -11,7 +11,7 @@ const SERIES: usize = 6;
 /// Past this many names on an axis, `plot` with `--where` serves better.
 const MAX_CATEGORIES: usize = 60;
 
-const HALF_WIDTH: (f64, f64) = (480.0, 200.0);
+pub const HALF_WIDTH: (f64, f64) = (480.0, 170.0);
 
 pub struct Trend {
     /// Of the parameter or setting.

@@ -12,19 +12,20 @@ use std::path::Path;
 const SHEET_ROWS: usize = (1 << 20) - 1;
 
 /// The sheets wait in nameless files in `scratch`. They can be large, and a cluster's temporary folder is often small.
-pub fn build(tables: &[(&str, &DataFrame)], scratch: &Path) -> Result<Vec<u8>, String> {
+pub fn build(first: Option<Worksheet>, tables: &[(&str, &DataFrame)], scratch: &Path) -> Result<Vec<u8>, String> {
     // The library panics when it cannot write to those files.
-    match catch_unwind(AssertUnwindSafe(|| assemble(tables, scratch))) {
+    match catch_unwind(AssertUnwindSafe(|| assemble(first, tables, scratch))) {
         Ok(workbook) => workbook.map_err(|cause| cause.to_string()),
         Err(_) => Err("there is no room for its sheets".into()),
     }
 }
 
-fn assemble(tables: &[(&str, &DataFrame)], scratch: &Path) -> Result<Vec<u8>, XlsxError> {
+fn assemble(first: Option<Worksheet>, tables: &[(&str, &DataFrame)], scratch: &Path) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     workbook.set_tempdir(scratch)?;
     // A fixed date keeps the bytes the same.
     workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
+    first.into_iter().for_each(|sheet| workbook.push_worksheet(sheet));
     let mut seen = HashSet::new();
     let names: Vec<_> = tables
         .iter()
@@ -88,6 +89,7 @@ fn unit(column: &str) -> &'static str {
     let units = [
         ("_pct", "percent"),
         ("_core_s", "core-seconds"),
+        ("_gpu_s", "GPU-seconds"),
         ("_network_s", "core-seconds"),
         ("_s", "seconds"),
         ("_per_h", "jobs an hour"),

@@ -13,6 +13,7 @@ mod estimates;
 mod failure_traces;
 mod fault_tolerance;
 mod files;
+mod first_page;
 mod fitting;
 mod guesses;
 mod inputs;

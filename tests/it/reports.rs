@@ -98,7 +98,7 @@ fn names_stay_text_everywhere() {
     }
     says(&lab.text("out/runs.semicolon.csv"), &[";'=1+1;", ";12,0;"]);
     let mut workbook = Xlsx::new(std::io::Cursor::new(lab.read("out/results.xlsx"))).unwrap();
-    assert_eq!(workbook.sheet_names(), ["summary", "runs", "overall", "columns"]);
+    assert_eq!(workbook.sheet_names(), ["decision", "summary", "runs", "overall", "columns"]);
     assert!(workbook.worksheet_formula("runs").unwrap().is_empty());
     let runs = workbook.worksheet_range("runs").unwrap();
     let cell = |name: &str| {
@@ -222,7 +222,14 @@ fn chromium_shows_the_tables_figures_with_no_error_and_no_request() {
 fn libreoffice_opens_the_workbook() {
     let lab = hostile();
     let profile = format!("-env:UserInstallation=file://{}", lab.path("profile").display());
-    let convert = [&profile, "--headless", "--convert-to", "csv", "out/results.xlsx"];
+    let convert = [
+        &profile,
+        "--headless",
+        "--convert-to",
+        "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,false,false,false,-1",
+        "out/results.xlsx",
+    ];
     assert!(Command::new("soffice").args(convert).current_dir(lab.path("")).output().unwrap().status.success());
-    rows(&lab.read("results.csv"))[0].has("workload.file==1+1 makespan_s=12");
+    says(&lab.text("results-decision.csv"), &["How sure this is"]);
+    rows(&lab.read("results-summary.csv"))[0].has("workload.file==1+1 makespan_s=12");
 }

@@ -53,15 +53,21 @@ impl Chart {
 
     /// With a row for each label, from the top: row `i` lies at y = -i.
     pub fn of_rows(title: &str, labels: &[String], x: Scale) -> Chart {
-        Chart::of_tall_rows(title, labels, x, 1.0)
+        Chart::of_tall_rows(title, labels, x, (960.0, 1.0))
     }
 
-    /// The same, with rows that are several `lines` high.
-    pub fn of_tall_rows(title: &str, labels: &[String], x: Scale, lines: f64) -> Chart {
+    /// The same, with rows that are several `lines` high. It is wider than `width` if its labels need that.
+    pub fn of_tall_rows(title: &str, labels: &[String], x: Scale, (width, lines): (f64, f64)) -> Chart {
         let rows = labels.len() as f64;
         let longest = labels.iter().map(|label| short(label).chars().count()).max();
         let left = 16.0 + CHAR * longest.unwrap_or(0) as f64;
-        let mut chart = Chart::blank(title, (960.0, LINE * lines * rows), left, x, Scale::linear(0.5 - rows, 0.5));
+        let mut chart = Chart::blank(
+            title,
+            (width.max(left + 260.0), LINE * lines * rows),
+            left,
+            x,
+            Scale::linear(0.5 - rows, 0.5),
+        );
         for (row, label) in labels.iter().enumerate() {
             chart.text((left - 8.0, chart.at((0.0, -(row as f64))).1 + 4.0), "end", &short(label));
         }

@@ -27,16 +27,21 @@ impl Section {
 }
 
 pub fn page(title: &str, sections: Vec<Section>) -> Result<String> {
-    let section = |Section { heading, lines, charts, table }| {
+    page_after(title, Vec::new(), sections)
+}
+
+/// A page that opens with the sections of a `sheet`, which prints on its own.
+pub fn page_after(title: &str, sheet: Vec<Section>, sections: Vec<Section>) -> Result<String> {
+    let section = |Section { heading, lines, charts, table }: Section| {
         let is_figure = |cell: &String| cell.starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c));
         let columns = 0..table.first().map_or(0, Vec::len);
         let numeric = Value::from_iter(columns.map(|at| table.iter().skip(1).any(|row| is_figure(&row[at]))));
         let texts = |texts: &Vec<String>| Value::from_iter(texts.iter().map(|text| printable(text)));
         let table = Value::from_iter(table.iter().map(texts));
-        context! { heading, lines => texts(&lines), charts => Value::from_iter(charts), numeric, table }
+        context! { heading => printable(&heading), lines => texts(&lines), charts => Value::from_iter(charts), numeric, table }
     };
-    let values =
-        context! { title => printable(title), sections => Value::from_iter(sections.into_iter().map(section)) };
+    let [sheet, sections] = [sheet, sections].map(|sections| Value::from_iter(sections.into_iter().map(section)));
+    let values = context! { title => printable(title), sheet, sections };
     Environment::new()
         .render_named_str("page.html", include_str!("page.html"), values)
         .map_err(|cause| Error::new(format!("the page cannot be made: {cause}"), "please report this"))

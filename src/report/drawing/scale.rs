@@ -44,6 +44,15 @@ impl Scale {
         (shape(value.clamp(self.low, self.high)) - shape(self.low)) / (shape(self.high) - shape(self.low))
     }
 
+    /// The value that lies so far along.
+    pub fn at(&self, share: f64) -> f64 {
+        if self.is_log {
+            self.low * libm::pow(self.high / self.low, share)
+        } else {
+            self.low + share * (self.high - self.low)
+        }
+    }
+
     pub fn title(&self, title: &str) -> String {
         if self.is_log { format!("{title}, log scale") } else { title.into() }
     }
