@@ -1,6 +1,7 @@
 //! `gridreplay compare`
 
 use super::layout::{self, Align, paragraph};
+use super::tally;
 use crate::error::Result;
 use crate::report::comparison::{Against, Comparison, Line};
 use crate::results::statistics::Standing;
@@ -28,6 +29,10 @@ pub struct Args {
     #[arg(long = "where", value_name = "KEY=VALUE")]
     conditions: Vec<String>,
 
+    /// One line for each combination of policies, over all the settings
+    #[arg(long)]
+    overall: bool,
+
     /// Print JSON, with figures in the tables' units
     #[arg(long)]
     json: bool,
@@ -36,10 +41,15 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<String> {
     let stored = Stored::open(&args.folder)?;
     let comparison = Comparison::new(&stored, args.metric.as_deref(), &args.baseline, &args.conditions)?;
-    Ok(if args.json { format!("{:#}\n", as_json(&comparison)) } else { describe(&comparison) })
+    Ok(match (args.overall, args.json) {
+        (false, false) => describe(&comparison),
+        (false, true) => format!("{:#}\n", as_json(&comparison)),
+        (true, false) => tally::describe(&comparison),
+        (true, true) => format!("{:#}\n", tally::as_json(&comparison)),
+    })
 }
 
-fn judgement(line: &Line) -> &'static str {
+pub fn judgement(line: &Line) -> &'static str {
     match &line.against {
         None if line.is_baseline => "baseline",
         None => "no baseline",
@@ -54,7 +64,7 @@ fn judgement(line: &Line) -> &'static str {
 }
 
 fn describe(comparison: &Comparison) -> String {
-    let Comparison { metric, trials, dimensions, lines } = comparison;
+    let Comparison { metric, trials, dimensions, lines, .. } = comparison;
     let shown = dimensions.telling(&comparison.rows(), &[]);
     let unit = metric.unit(lines.iter().filter_map(|line| Some(line.mean?.mean)));
     let margin = |estimate: Estimate| {
@@ -107,7 +117,7 @@ fn describe(comparison: &Comparison) -> String {
 }
 
 fn as_json(comparison: &Comparison) -> Value {
-    let Comparison { metric, trials, dimensions, lines } = comparison;
+    let Comparison { metric, trials, dimensions, lines, .. } = comparison;
     let shown = dimensions.varied(&comparison.rows());
     let row = |line: &Line| {
         let mut row =

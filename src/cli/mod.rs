@@ -26,6 +26,7 @@ mod shell;
 mod slurm;
 mod snapshot;
 mod submit;
+mod tally;
 mod terminal;
 mod tune;
 mod validate;

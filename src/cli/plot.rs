@@ -14,7 +14,7 @@ pub struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 
-    /// A swept setting, a policy axis, or a policy's parameter such as interval
+    /// A swept setting, a policy axis, or a policy's parameter such as interval; or time, for the work done
     #[arg(long, value_name = "KEY")]
     x: String,
 

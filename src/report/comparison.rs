@@ -12,6 +12,8 @@ pub struct Comparison {
     pub metric: &'static Metric,
     pub trials: u32,
     pub dimensions: Dimensions,
+    /// The dimensions that the baseline fixes.
+    pub pinned: Vec<usize>,
     pub lines: Vec<Line>,
 }
 
@@ -50,9 +52,11 @@ impl Comparison {
     ) -> Result<Comparison> {
         let findings = Findings::of(stored)?;
         let metric = findings.metric(metric)?;
-        let dimensions = Dimensions::of(&findings);
+        let mut dimensions = Dimensions::of(&findings);
+        dimensions.split_for(&[baseline, conditions].concat());
         let mut rows = dimensions.rows(conditions)?;
-        let baselines = baselines(&dimensions, &rows, baseline)?;
+        let pins = pins(&dimensions, &rows, baseline)?;
+        let baselines = baselines(&dimensions, &rows, &pins)?;
         rows.extend(baselines.values());
         rows.sort_unstable();
         rows.dedup();
@@ -87,7 +91,13 @@ impl Comparison {
             })
         };
         let lines = rows.iter().map(line).collect::<Result<_>>()?;
-        Ok(Comparison { metric, trials: findings.manifest.recipe.trials, dimensions, lines })
+        Ok(Comparison {
+            metric,
+            trials: findings.manifest.recipe.trials,
+            dimensions,
+            pinned: pins.iter().map(|pin| pin.dimension).collect(),
+            lines,
+        })
     }
 
     /// Those of its lines, in the summary.
@@ -119,9 +129,8 @@ impl Against {
     }
 }
 
-/// For each of `rows` that has one, its baseline. With none `stated`, that has the first row's policies where those
-/// differ, and otherwise its settings.
-fn baselines(dimensions: &Dimensions, rows: &[usize], stated: &[String]) -> Result<HashMap<usize, usize>> {
+/// What makes a row a baseline. With nothing `stated`, it has the first row's policies where those differ, and otherwise its settings.
+fn pins(dimensions: &Dimensions, rows: &[usize], stated: &[String]) -> Result<Vec<Condition>> {
     let labels = stated.iter().flat_map(|text| text.split(" + "));
     let mut pins = labels.map(|text| dimensions.condition(text)).collect::<Result<Vec<_>>>()?;
     if pins.is_empty() {
@@ -133,7 +142,12 @@ fn baselines(dimensions: &Dimensions, rows: &[usize], stated: &[String]) -> Resu
         };
         pins = varied.into_iter().filter(|&at| dimensions.0[at].is_axis == has_axes).map(as_first).collect();
     }
-    let free = free_dimensions(dimensions, &pins);
+    Ok(pins)
+}
+
+/// For each of `rows` that has one, its baseline.
+fn baselines(dimensions: &Dimensions, rows: &[usize], pins: &[Condition]) -> Result<HashMap<usize, usize>> {
+    let free = free_dimensions(dimensions, pins);
     let mut candidates = HashMap::new();
     for row in (0..dimensions.0[0].places.len()).filter(|&row| pins.iter().all(|pin| pin.holds[row])) {
         if candidates.insert(dimensions.identity(row, &free), row).is_some() {

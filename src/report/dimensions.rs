@@ -85,6 +85,13 @@ impl Dimensions {
         })
     }
 
+    /// Splits off each parameter that one of these conditions names.
+    pub fn split_for(&mut self, conditions: &[String]) {
+        let keys = conditions.iter().filter_map(|text| Some(text.split_once('=')?.0.trim()));
+        // A key that is no parameter either is refused when its condition is read.
+        keys.for_each(|key| _ = self.find_or_split(key));
+    }
+
     /// What `row` is in the dimensions `among`.
     pub fn name(&self, row: usize, among: &[usize]) -> String {
         let part = |&at: &usize| {

@@ -58,22 +58,27 @@ pub fn records(plan: &Plan, runs: &[Figures], summary: &[Row]) -> Vec<Record> {
 }
 
 impl Record {
-    /// The geometric mean of its ratios to the baseline. `None` unless it has one above 0 wherever the two were compared.
-    ///
-    /// Settings share their luck, so their errors need not cancel. The margin is the mean of theirs, which holds however they are related.
+    /// The geometric mean of its ratios to the baseline. `None` unless it has one wherever the two were compared.
     pub fn ratio(&self) -> Option<Estimate> {
-        let ratio = |change: &Estimate| 1.0 + change.mean / 100.0;
-        let is_whole = self.changes.len() == self.compared && self.changes.iter().all(|change| ratio(change) > 0.0);
-        let count = (is_whole && self.compared > 0).then_some(self.compared as f64)?;
-        let mean = libm::exp(self.changes.iter().map(|change| libm::log(ratio(change))).sum::<f64>() / count);
-        let margins: Option<f64> = self.changes.iter().map(|change| Some(change.ci95? / 100.0 / ratio(change))).sum();
-        Some(Estimate { mean, ci95: margins.map(|sum| mean * sum / count) })
+        geometric_mean(&self.changes).filter(|_| self.changes.len() == self.compared)
     }
 
     fn mean_rank(&self) -> Option<f64> {
         let sum: Option<usize> = self.ranks.iter().copied().sum();
         Some(sum? as f64 / self.ranks.len() as f64)
     }
+}
+
+/// Of the ratios that these `changes`, in percent, stand for. `None` unless there are some, and all are above 0.
+///
+/// Settings share their luck, so their errors need not cancel. The margin is the mean of theirs, which holds however they are related.
+pub fn geometric_mean(changes: &[Estimate]) -> Option<Estimate> {
+    let ratio = |change: &Estimate| 1.0 + change.mean / 100.0;
+    let count =
+        (!changes.is_empty() && changes.iter().all(|change| ratio(change) > 0.0)).then_some(changes.len() as f64)?;
+    let mean = libm::exp(changes.iter().map(|change| libm::log(ratio(change))).sum::<f64>() / count);
+    let margins: Option<f64> = changes.iter().map(|change| Some(change.ci95? / 100.0 / ratio(change))).sum();
+    Some(Estimate { mean, ci95: margins.map(|sum| mean * sum / count) })
 }
 
 /// The table, with a row for each combination of policies that could run.

@@ -192,3 +192,18 @@ fn overall_has_the_geometric_mean_over_settings() {
     overall[2].has("ratio_to_baseline=1 mean_rank=2 better=0");
     lab.ok(&["verify", "out"]);
 }
+
+#[test]
+fn a_parameter_is_a_baseline_and_overall_sums_up_the_settings() {
+    let lab = sizes("6", "checkpointing.cost = [1, 2]\npolicies.checkpoint = { name = 'fixed', interval = [30, 60] }");
+    lab.run();
+    // Three checkpoints or one, in a job of 100 s: 103 against 101 s, and 106 against 102.
+    let flags = ["--baseline", "interval=1m", "--metric", "makespan_s"];
+    assert_eq!(column(&compare(&lab, &flags), "difference"), [2.0, BASELINE, 4.0, BASELINE]);
+    let [row] = &compare(&lab, &[&flags[..], &["--overall"]].concat())[..] else { panic!() };
+    assert_eq!([&row["settings"], &row["better"], &row["worse"]], [2, 0, 2]);
+    let mean = (103.0 / 101.0 * 106.0 / 102.0f64).sqrt();
+    for (name, ratio) in [("least_pct", 103.0 / 101.0), ("greatest_pct", 106.0 / 102.0), ("geometric_mean_pct", mean)] {
+        assert_near(row[name].as_f64().unwrap(), 100.0 * (ratio - 1.0), 1e-9);
+    }
+}

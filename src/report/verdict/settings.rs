@@ -2,8 +2,8 @@
 
 use super::{Lines, Part, Verdict, list};
 use crate::model::Prefer;
+use crate::results::Row;
 use crate::results::overall::Record;
-use crate::results::{Estimate, Row};
 use crate::text::counted;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -113,12 +113,8 @@ impl Verdict<'_> {
                 count => format!("{count} of {settings} settings; {left_out}"),
             };
             lines.push(format!("The change in {title} ranges from {least:+.1}% to {most:+.1}% over {scope}."));
-            let change = |ratio: Estimate| Estimate {
-                mean: 100.0 * (ratio.mean - 1.0),
-                ci95: ratio.ci95.map(|margin| 100.0 * margin),
-            };
             lines.extend(
-                record.ratio().map(|ratio| format!("By their geometric mean it is {}.", change(ratio).percent())),
+                record.ratio().map(|ratio| format!("By their geometric mean it is {}.", ratio.as_change().percent())),
             );
         }
         lines

@@ -27,6 +27,11 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// A ratio, as a change in percent.
+    pub(crate) fn as_change(self) -> Estimate {
+        Estimate { mean: 100.0 * (self.mean - 1.0), ci95: self.ci95.map(|margin| 100.0 * margin) }
+    }
+
     /// As a change in percent: `-3.2% ± 0.4`.
     pub(crate) fn percent(self) -> String {
         format!("{:+.1}%{}", self.mean, self.ci95.map(|margin| format!(" ± {margin:.1}")).unwrap_or_default())
