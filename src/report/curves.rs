@@ -112,7 +112,7 @@ impl<'a> Curves<'a> {
 }
 
 /// Ink stands in for yellow, which is too faint for a line.
-fn colour(series: usize) -> &'static str {
+pub fn colour(series: usize) -> &'static str {
     COLOURS[..6].get(series % COLOURS.len()).unwrap_or(&INK)
 }
 

@@ -11,6 +11,7 @@ mod first_page;
 mod first_sheet;
 mod page;
 pub mod plot;
+mod safe_work;
 mod steps;
 mod trends;
 pub mod validation;

@@ -4,10 +4,14 @@ use super::curves::{Curves, Group, categories};
 use super::dimensions::Dimensions;
 use super::drawing::sheet;
 use super::findings::Findings;
+use super::safe_work::SafeWork;
 use crate::error::{Error, Result, quoted};
 use crate::model::Metric;
 use crate::results::Stored;
+use crate::text::same_name;
 use std::collections::HashSet;
+
+const SIZE: (f64, f64) = (640.0, 280.0);
 
 const MAX_SERIES: usize = 24;
 const MAX_PANELS: usize = 48;
@@ -31,31 +35,38 @@ pub struct Plot {
 
 pub fn plot(stored: &Stored, request: &Request) -> Result<Plot> {
     let findings = Findings::of(stored)?;
-    let metric = findings.metric(request.y)?;
+    let is_over_time = same_name(request.x, "time");
+    if request.y.is_some_and(|y| is_over_time != same_name(y, "work_done")) {
+        return Err(Error::new(
+            "only work_done is drawn against time",
+            "write --x time --y work_done, or choose others for both",
+        ));
+    }
+    let metric = if is_over_time { &Metric::MAKESPAN } else { findings.metric(request.y)? };
     let mut dimensions = Dimensions::of(&findings);
+    dimensions.split_for(request.conditions);
     let mut rows = dimensions.rows(request.conditions)?;
     rows.retain(|&row| findings.mean(metric, &findings.entries[row]).is_some());
     if rows.is_empty() {
         return Err(Error::new(format!("no run has a value for {}", metric.name), "choose another --y"));
     }
-    let x = dimensions.find_or_split(request.x)?;
+    let x = (!is_over_time).then(|| dimensions.find_or_split(request.x)).transpose()?;
     let by = request.by.map(|key| dimensions.find_or_split(key)).transpose()?;
     let facet = request.facet.map(|key| dimensions.find_or_split(key)).transpose()?;
-    if !dimensions.0[x].varies(&rows) {
+    if x.is_some_and(|x| !dimensions.0[x].varies(&rows)) {
         return Err(Error::new(format!("{} has only one value here", quoted(request.x)), "choose another --x"));
     }
 
     // Whatever else varies makes further series, or further panels where the series were stated.
-    let others = others(&dimensions, &rows, [Some(x), by, facet].into_iter().flatten().collect());
+    let others = others(&dimensions, &rows, [x, by, facet].into_iter().flatten().collect());
     let (of_series, of_panels) = match by {
         Some(by) => (vec![by], facet.into_iter().chain(others).collect()),
         None => (others, Vec::from_iter(facet)),
     };
     let series = groups(&dimensions, &rows, &of_series);
     let panels = groups(&dimensions, &rows, &of_panels);
-    let x = &dimensions.0[x];
-    let is_numeric = x.is_numeric(&rows);
-    let categories = if is_numeric { 0 } else { categories(x, &rows).len() };
+    let x = x.map(|x| &dimensions.0[x]);
+    let categories = x.filter(|x| !x.is_numeric(&rows)).map_or(0, |x| categories(x, &rows).len());
     for (count, most, what) in [
         (series.len(), MAX_SERIES, "series"),
         (panels.len(), MAX_PANELS, "panels"),
@@ -69,16 +80,23 @@ pub fn plot(stored: &Stored, request: &Request) -> Result<Plot> {
         }
     }
 
-    let curves = Curves::new(&findings, metric, x, series);
-    let panel = |(name, rows): &Group| {
-        let title = if name.is_empty() { format!("{} by {}", metric.title(), x.key) } else { name.clone() };
-        curves.panel(&title, rows, (640.0, 280.0))
+    let title = |name: &str, otherwise: String| if name.is_empty() { otherwise } else { name.into() };
+    let charts = if let Some(x) = x {
+        let curves = Curves::new(&findings, metric, x, series);
+        let usual = || format!("{} against {}", metric.title(), x.key);
+        panels.iter().map(|(name, rows)| curves.panel(&title(name, usual()), rows, SIZE)).collect()
+    } else {
+        let work = SafeWork::read(stored, &findings, &rows)?;
+        panels
+            .iter()
+            .map(|(name, rows)| work.panel(&title(name, "work done over time".into()), rows, &series, SIZE))
+            .collect()
     };
     let loses_jobs = |&&row: &&usize| {
         let mean = |metric| findings.mean(metric, &findings.entries[row]);
         mean(&Metric::COMPLETED) < mean(&Metric::TOTAL)
     };
-    let svg = sheet(panels.iter().map(panel).collect(), if is_numeric { 2 } else { 1 });
+    let svg = sheet(charts, if categories == 0 { 2 } else { 1 });
     Ok(Plot { svg, points: rows.len(), lossy: rows.iter().filter(loses_jobs).count() })
 }
 

@@ -67,6 +67,8 @@ fn jobs(run: &Replayed) -> Vec<Column> {
         whole("attempts", records().map(|record| record.attempts as usize)),
         Column::new("workflow".into(), ids().map(workflow).collect::<Vec<_>>()),
         Column::new("reason".into(), ids().map(reason).collect::<Vec<_>>()),
+        seconds("runtime_s", ids().map(|job| Some(run.workload.job(job).runtime))),
+        whole("cores", ids().map(|job| run.workload.job(job).cores as usize)),
     ]
 }
 

@@ -90,3 +90,18 @@ fn the_reports_charts_hold_all_else_and_keep_every_label() {
     lab.ok(&["run", "e.toml", "--out", "out"]);
     says(&lab.text("out/charts/waste_core_s-by-platform.nodes.svg"), &[">2048<", ">2049<", ">2064<", ">2090<"]);
 }
+
+#[test]
+fn work_is_safely_done_once_it_is_in_a_checkpoint() {
+    let settings =
+        "platform.nodes = 1\ncheckpointing.cost = 0\npolicies.checkpoint = ['none', { name = 'fixed', interval = 10 }]";
+    let lab = Lab::with(settings, "id,runtime\na,40", "node,start,end\n0,29,40");
+    lab.ok(&["run", "e.toml", "--out", "out"]);
+    says(&lab.call(&["plot", "out", "--x", "time", "-o", "a.svg"]).stderr, &["--detail attempts"]);
+    lab.run();
+    // Half is saved when the node fails at 29 s. From 40 s, the rest takes 20 s, and the whole 40.
+    let svg = draw(&lab, &["--x", "time"]);
+    let percents: Vec<_> =
+        tips(&svg).into_iter().map(|tip| tip.rsplit(' ').next().unwrap().trim_end_matches(".0%")).collect();
+    assert_eq!(percents.join(" "), "0 0 0 0 0 0 0 100 100 100 25 50 50 50 75 100 100 100 100 100");
+}
