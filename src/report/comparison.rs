@@ -53,8 +53,8 @@ impl Comparison {
         let findings = Findings::of(stored)?;
         let metric = findings.metric(metric)?;
         let mut dimensions = Dimensions::of(&findings);
-        dimensions.split_for(&[baseline, conditions].concat());
         let mut rows = dimensions.rows(conditions)?;
+        dimensions.split_for(baseline);
         let pins = pins(&dimensions, &rows, baseline)?;
         let baselines = baselines(&dimensions, &rows, &pins)?;
         rows.extend(baselines.values());

@@ -38,8 +38,10 @@ impl<'a> Curves<'a> {
         let tick = |row: usize| Some((number(row)?, self.x.places[row].label.clone()));
         let mut ticks: Vec<_> = categories(self.x, rows).into_iter().filter_map(tick).collect();
         ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let x = Scale::around(ticks.iter().map(|tick| tick.0));
+        let x = Scale::spreading(&ticks.iter().map(|tick| tick.0).collect::<Vec<_>>());
         let y = scale(self.metric, rows.iter().map(|&row| self.reach(row)));
+        // Against a linear axis, a logarithmic one would bend a straight line.
+        let y = if x.is_log || y.high > 100.0 * y.low { y } else { y.made_linear() };
         let chart = Chart::new(title, size, x, y, &self.unit.heading);
         let mut chart = if chart.has_room_for(&ticks) {
             chart.x_labels(&x.title(&self.x.key), &ticks)

@@ -142,11 +142,17 @@ impl Dimensions {
 
     /// The rows that meet the conditions in `texts`. Of several on one key, any will do.
     pub fn rows(&self, texts: &[String]) -> Result<Vec<usize>> {
-        let conditions = texts.iter().map(|text| self.condition(text)).collect::<Result<Vec<_>>>()?;
-        let meets =
-            |row: usize, own: &Condition| conditions.iter().any(|any| any.dimension == own.dimension && any.holds[row]);
+        // Each is read on its own, so that naming a parameter does not change the label that another names.
+        let read = |text: &String| {
+            let mut split = Dimensions(self.0.clone());
+            split.split_for(std::slice::from_ref(text));
+            let Condition { dimension, holds } = split.condition(text)?;
+            Ok((split.0.swap_remove(dimension).key.to_lowercase(), holds))
+        };
+        let conditions = texts.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let meets = |row: usize, key: &String| conditions.iter().any(|(own, holds)| own == key && holds[row]);
         let all = 0..self.0.first().map_or(0, |dimension| dimension.places.len());
-        let rows: Vec<usize> = all.filter(|&row| conditions.iter().all(|own| meets(row, own))).collect();
+        let rows: Vec<usize> = all.filter(|&row| conditions.iter().all(|(key, _)| meets(row, key))).collect();
         if rows.is_empty() {
             return Err(Error::new("no combination meets every --where", "remove one"));
         }

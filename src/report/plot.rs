@@ -44,7 +44,6 @@ pub fn plot(stored: &Stored, request: &Request) -> Result<Plot> {
     }
     let metric = if is_over_time { &Metric::MAKESPAN } else { findings.metric(request.y)? };
     let mut dimensions = Dimensions::of(&findings);
-    dimensions.split_for(request.conditions);
     let mut rows = dimensions.rows(request.conditions)?;
     rows.retain(|&row| findings.mean(metric, &findings.entries[row]).is_some());
     if rows.is_empty() {

@@ -68,10 +68,11 @@ impl Swept {
         for (label, value) in self.labels.iter().zip(&other.labels) {
             values.entry(label.clone()).or_default().insert(value);
         }
-        let is_name = other.is_file() || ["name", "preset", "distribution"].iter().any(|end| other.key.ends_with(end));
+        let is_name = other.is_file() || ["name", "preset"].contains(&other.split().1);
+        let key = other.split().1.trim_end_matches(".distribution");
         for (label, value) in self.labels.iter_mut().zip(&other.labels) {
             if !value.is_empty() && (label.is_empty() || values[label].len() > 1) {
-                let part = if is_name { value.clone() } else { format!("{} {value}", other.split().1) };
+                let part = if is_name { value.clone() } else { format!("{key} {value}") };
                 *label = if label.is_empty() { part } else { format!("{label}, {part}") };
             }
         }

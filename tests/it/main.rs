@@ -24,6 +24,7 @@ mod logs;
 mod machines;
 mod mistakes;
 mod node_events;
+mod papers;
 mod plot;
 mod plug_ins;
 mod proof;

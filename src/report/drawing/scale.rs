@@ -2,11 +2,13 @@
 
 use crate::text::grouped;
 
+const LOG_MARGIN: f64 = 1.3;
+
 #[derive(Clone, Copy)]
 pub struct Scale {
     pub low: f64,
     pub high: f64,
-    is_log: bool,
+    pub is_log: bool,
 }
 
 impl Scale {
@@ -18,7 +20,7 @@ impl Scale {
     pub fn around(values: impl Iterator<Item = f64>) -> Scale {
         let Some((low, high)) = extent(values) else { return Scale::linear(0.0, 1.0) };
         if low > 0.0 && high > 10.0 * low {
-            return Scale { low: low / 1.3, high: high * 1.3, is_log: true };
+            return Scale { low: low / LOG_MARGIN, high: high * LOG_MARGIN, is_log: true };
         }
         Scale::with_margin(low, high)
     }
@@ -26,6 +28,20 @@ impl Scale {
     /// The same, but never logarithmic.
     pub fn linear_around(values: impl Iterator<Item = f64>) -> Scale {
         extent(values).map_or(Scale::linear(0.0, 1.0), |(low, high)| Scale::with_margin(low, high))
+    }
+
+    /// Whichever of the two leaves the smaller widest gap between `values`, which are in order.
+    pub fn spreading(values: &[f64]) -> Scale {
+        let widest_gap = |scale: &Scale| {
+            let gaps = values.windows(2).map(|pair| scale.share(pair[1]) - scale.share(pair[0]));
+            gaps.clone().fold(0.0, f64::max) / gaps.sum::<f64>()
+        };
+        let [linear, other] = [Scale::linear_around, Scale::around].map(|scale| scale(values.iter().copied()));
+        if widest_gap(&other) < widest_gap(&linear) { other } else { linear }
+    }
+
+    pub fn made_linear(self) -> Scale {
+        if self.is_log { Scale::linear(0.0, self.high / LOG_MARGIN * 1.05) } else { self }
     }
 
     fn with_margin(low: f64, high: f64) -> Scale {
