@@ -3,7 +3,7 @@
 use super::demand::Demand;
 use super::fields::Fields;
 use super::inputs::{Inputs, file_name};
-use super::keys::scalars::{Text, Word, Zone};
+use super::keys::scalars::{CarbonIntensity, Text, Word, Zone};
 use super::keys::{Form, Key, One, Scalar, Slot};
 use super::notes::Topic;
 use crate::error::{Error, Result};
@@ -13,6 +13,9 @@ use crate::trace::{self, Mapped, Reading, SeriesFile, SeriesKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::sync::Arc;
+
+/// In most currencies, a mean price above this is for a MWh.
+const DOUBTFUL_PRICE: f64 = 5.0;
 
 /// A key that takes a number of the kind `S`, or a series of them.
 pub type Varying<S> = Slot<Form<One<S>, SeriesKeys>>;
@@ -24,6 +27,8 @@ pub struct SeriesKeys {
     file: Key<Text>,
     /// The column of values, where there are several
     column: Key<Text>,
+    /// The column of times, where there are several
+    time_column: Key<Text>,
     /// For dates that name none, such as "Europe/Brussels"
     timezone: Key<Zone>,
     /// The time in the series at which the first job is submitted
@@ -61,30 +66,63 @@ impl Fields<'_> {
 impl SeriesKeys {
     fn read(&self, fields: &mut Fields, kind: SeriesKind, demand: &Demand, inputs: &mut Inputs) -> Result<Series> {
         let path = fields.file(&self.file)?.ok_or_else(|| fields.missing(&self.file, "\"series.csv\""))?;
+        let mut mapped = |field, key| fields.get(key).map(|name| Mapped { field, name, unit: None });
+        let columns =
+            [mapped("value", &self.column), mapped("time", &self.time_column)].into_iter().flatten().collect();
         let reading = Reading {
             timezone: fields.get(&self.timezone).or_else(|| demand.files.as_ref()?.reading.timezone.clone()),
-            columns: Vec::from_iter(fields.get(&self.column).map(|name| Mapped { field: "value", name, unit: None })),
+            columns,
             ..Reading::default()
         };
         let file = inputs.series(&path, &reading, kind)?;
-        let as_headed = if file.heading.to_lowercase().contains("mwh") { Energy::Mwh } else { Energy::Kwh };
-        let is_per_mwh = kind == SeriesKind::Prices && fields.get(&self.per).unwrap_or(as_headed) == Energy::Mwh;
-        let kwh = if is_per_mwh { 1000.0 } else { 1.0 };
+        let factor = self.factor(fields, &file, kind).map_err(|error| fields.blame(&self.file, error))?;
 
         let start = self.start(fields, &file, &reading, demand)?;
         let shift = demand.submits.start - start;
-        let values: Vec<_> = file.values.iter().map(|&(time, value)| (time + shift, value / kwh)).collect();
+        let values: Vec<_> = file.values.iter().map(|&(time, value)| (time + shift, value * factor)).collect();
         let mean = values.iter().map(|&(_, value)| value).sum::<f64>() / values.len() as f64;
         let summary = format!(
-            "{}: {}, with a mean of {}{} a kWh; the first job comes at {}",
+            "{}: {}, with a mean of {}{} a kWh; the first job comes at {}{}",
             file_name(&path),
             counted(values.len(), "value"),
             rounded(mean),
             if kind == SeriesKind::Carbon { " g" } else { "" },
-            moment(start, &file, &reading)
+            moment(start, &file, &reading),
+            if file.end.is_none() { ", and the last value holds for ever" } else { "" }
         );
         inputs.notes.add(Topic::Energy, summary);
         Ok(Series::new(&values, file.end.map(|end| end + shift)))
+    }
+
+    /// What turns the file's values into whole currency a kWh, or grams a kWh. It goes by `per`, and by their heading.
+    fn factor(&self, fields: &mut Fields, file: &SeriesFile, kind: SeriesKind) -> Result<f64> {
+        let heading = file.heading.to_lowercase();
+        let has_word = |words: &[&str]| heading.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word));
+        let headed = [("mwh", Energy::Mwh), ("kwh", Energy::Kwh)].into_iter().find(|(unit, _)| heading.contains(unit));
+        let stated = if kind == SeriesKind::Prices { fields.get(&self.per) } else { None };
+        let per = stated.or(headed.map(|(_, energy)| energy));
+        let kwh = if per == Some(Energy::Mwh) { 1000.0 } else { 1.0 };
+        let mean = file.values.iter().map(|&(_, value)| value).sum::<f64>() / file.values.len() as f64;
+        if kind == SeriesKind::Prices {
+            if per.is_none() && mean > DOUBTFUL_PRICE {
+                let problem = format!("the prices have a mean of {}, which could be for a kWh or a MWh", rounded(mean));
+                return Err(Error::new(problem, "add per = \"MWh\" or per = \"kWh\" beside the file"));
+            }
+            let is_in_cents = heading.contains('¢') || has_word(&["c", "ct", "cent", "cents", "p", "pence"]);
+            return Ok(if is_in_cents { 0.01 } else { 1.0 } / kwh);
+        }
+        let masses = [
+            (&["kg", "kgco2", "kgco2e", "kgco2eq"][..], 1e3),
+            (&["t", "tco2", "tco2e", "tco2eq"], 1e6),
+            (&["lb", "lbs"], 453.592_37),
+        ];
+        let factor = masses.into_iter().find(|(words, _)| has_word(words)).map_or(1.0, |(_, grams)| grams) / kwh;
+        CarbonIntensity::parse(&(mean * factor).to_string()).map(|_| factor).map_err(|expected| {
+            Error::new(
+                format!("the carbon intensity has a mean of {} g a kWh", rounded(mean * factor)),
+                format!("write {expected}, or put the unit in the heading"),
+            )
+        })
     }
 
     /// The time in the series at which the first job is submitted.

@@ -61,8 +61,10 @@ scalars! {
     WeibullShape: f64 = |text| number(text, 0.05, 100.0);
     Watts: f64 = units::watts;
     Pue: f64 = |text| number(text, 1.0, 10.0);
-    /// In grams a kWh.
-    CarbonIntensity: f64 = |text| number(text, 0.0, 1e4);
+    /// In grams a kWh. No grid is under 2, so such a figure is in kilograms.
+    CarbonIntensity: f64 = |text| {
+        number(text, 2.0, 1e4).or_else(|_| number(text, 0.0, 0.0)).map_err(|_| "grams a kWh, such as 300".into())
+    };
     Price: f64 = |text| number(text, 0.0, 1e9);
     /// Markets sometimes pay those who draw.
     EnergyPrice: f64 = |text| number(text, -1e9, 1e9);

@@ -118,7 +118,7 @@ impl Schema {
                 field.candidates(&names, &positions).into_iter().find(|&at| is_by_words && field.has_word(&names[at]));
             if let Some((first, second)) = position.zip(rival) {
                 let [first, second] = [first, second].map(|at| quoted(header[at]));
-                let fix = format!("call the right one `{}`, or name a column of values with `column`", field.name);
+                let fix = format!("call the right one `{}`, or name it with `column` or `time_column`", field.name);
                 return Err(Error::new(format!("both {first} and {second} could be the {}", field.name), fix));
             }
             match position {
@@ -158,7 +158,8 @@ impl Schema {
     pub fn advice(&self) -> String {
         let required: Vec<_> = self.fields.iter().filter(|field| field.required).map(|field| field.name).collect();
         let is_series = self.fields.iter().any(|field| field.may_be_last);
-        let otherwise = if is_series { "name its values with `column`" } else { "map its own names with `columns`" };
+        let otherwise =
+            if is_series { "name its own with `time_column` and `column`" } else { "map its own names with `columns`" };
         format!("give the {} table a header row with at least {}, or {otherwise}", self.table, required.join(", "))
     }
 }

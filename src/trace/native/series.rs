@@ -1,6 +1,6 @@
 //! A series table: a price or a carbon intensity, and the time from which each holds.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::model::Time;
 use crate::text::{counted, units};
 use crate::trace::frame::{self, Field, Schema, Table, dates};
@@ -8,8 +8,9 @@ use crate::trace::{Account, Source};
 use jiff::tz::TimeZone;
 use std::collections::{HashMap, HashSet};
 
-const TIME: Field =
-    Field::number("time", &[]).or_with(&["time", "timestamp", "datetime", "date", "start", "hour"]).required();
+const TIME: Field = Field::number("time", &[])
+    .or_with(&["time", "timestamp", "datetime", "date", "start", "from", "hour", "utc"])
+    .required();
 
 const PRICES: Schema = Schema {
     table: "price",
@@ -18,7 +19,13 @@ const PRICES: Schema = Schema {
 
 const CARBON: Schema = Schema {
     table: "carbon intensity",
-    fields: &[TIME, Field::number("value", &[]).or_with(&["carbon", "intensity", "co2"]).or_last().required()],
+    fields: &[
+        TIME,
+        Field::number("value", &[])
+            .or_with(&["carbon", "intensity", "co2", "co2eq", "gco2", "gco2eq", "kwh", "mwh"])
+            .or_last()
+            .required(),
+    ],
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,7 +48,16 @@ pub struct SeriesFile {
 pub fn read_series(source: &Source, kind: SeriesKind) -> Result<(Account, SeriesFile)> {
     let (schema, least) = if kind == SeriesKind::Prices { (&PRICES, -1e9) } else { (&CARBON, 0.0) };
     let mut table = frame::read(source, schema)?;
-    if table.heading("time").to_lowercase().contains("utc") {
+    let heading = table.heading("time").to_lowercase();
+    let has_word = |words: &[&str]| heading.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word));
+    let has_offset = heading.contains(|c: char| c.is_ascii_digit()) && has_word(&["utc", "gmt"]);
+    if (has_offset || has_word(&["local", "cet", "cest"])) && source.reading.timezone.is_none() {
+        let problem = format!("the times are headed {}, and their zone is not stated", quoted(table.heading("time")));
+        return Err(
+            Error::new(problem, "state it beside the file, as in timezone = \"Europe/Brussels\"").within(&table.path)
+        );
+    }
+    if heading.contains("utc") && !has_offset {
         table = table.in_utc();
     }
     let instants = table.instants("time")?;
@@ -62,6 +78,14 @@ pub fn read_series(source: &Source, kind: SeriesKind) -> Result<(Account, Series
             Error::new("has no values", "fill in the column, or name another with `column`").within(&table.path)
         );
     };
+    if has_word(&["hour", "date"])
+        && !instants.dated
+        && values.windows(2).any(|pair| pair[1].0 - pair[0].0 < Time::MINUTE)
+    {
+        let problem = format!("the numbers under {} would be read as seconds", quoted(table.heading("time")));
+        return Err(Error::new(problem, "write dates as 2024-03-15 14:00, or times from the start as 0h, 1h")
+            .within(&table.path));
+    }
     let step = usual_step(&values);
     let gaps =
         values.windows(2).map(|pair| pair[1].0 - pair[0].0).filter(|&gap| step.is_some_and(|step| gap >= step * 2));
