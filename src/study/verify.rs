@@ -42,6 +42,8 @@ pub fn verify(
             lines.extend(difference.map(|what| format!("{} against the replay: {what}", format.file(table))));
         }
     }
+    let has_other_answer = Stored::open(scratch.path())?.manifest().answer != stored.manifest().answer;
+    lines.extend(has_other_answer.then(|| "the manifest's answer against the replay: it differs".into()));
     lines.extend(search_again(stored, catalog, scratch.path(), threads)?);
     if is_unaltered && !lines.is_empty() {
         lines.extend(stored.earlier_rules().map(|rules| rules.to_string()));

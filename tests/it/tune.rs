@@ -108,7 +108,10 @@ fn several_ranges_and_lists_are_searched_together() {
 #[test]
 fn a_candidate_that_loses_jobs_does_not_win_by_it() {
     let lab = Lab::with("platform.nodes = { from = 1, to = 20 }", "id,runtime,cores\na,1h,1\nb,9h,7\n", "");
-    assert_eq!(tune(&lab, &["--such-that", "makespan_s <= 12h"])["best"]["platform.nodes"], 7);
+    assert_eq!(
+        tune(&lab, &["--such-that", "makespan_s <= 12h", "--such-that", "jobs_failed <= 0"])["best"]["platform.nodes"],
+        7
+    );
 }
 
 #[test]
@@ -179,4 +182,21 @@ fn mistakes_name_their_line_and_fix() {
         assert_eq!((output.code, lab.path("output").exists()), (Some(2), false), "{message}");
         says(&output.stderr, &[message]);
     }
+}
+
+#[test]
+fn a_value_at_the_edge_that_fresh_trials_overrule_has_one_behind_it() {
+    for seed in 1..=12 {
+        let flags = ["--such-that", "makespan_s <= 900h", "--most", "interval", "--seed", &seed.to_string()];
+        let best = tune(&lab(ONE_NODE), &flags)["best"][INTERVAL].as_f64().unwrap();
+        // The job takes 720 h without waste.
+        assert!((130.0..210.0).contains(&(exact_waste(best) / 3600.0)), "{seed}: {best}");
+    }
+}
+
+#[test]
+fn one_node_fewer_may_take_many_more_cores() {
+    // Two rounds take 50 cores, which is more than three nodes can have.
+    let experiment = "workload = { jobs = 100, runtime = '1h' }\nplatform = { nodes = { from = 1, to = 64 }, cores = { from = 1, to = 16 } }";
+    assert_eq!(tune(&lab(experiment), &["--such-that", "makespan_s <= 2h"])["best"]["platform.nodes"], 4);
 }

@@ -94,8 +94,8 @@ impl Constraint {
             name if name.ends_with("_bytes") => units::size(value),
             _ => units::fraction(value),
         };
-        if !bound.is_finite() {
-            let fix = "write a number in the metric's own unit; one of time may be a span such as 2h";
+        if !bound.is_finite() || (metric.is_share() && bound > 1.0) {
+            let fix = "write a number in the metric's own unit: a share as 0.9 or 90%, and time as seconds or a span such as 2h";
             return Err(Error::new(format!("the bound on {} is {}", metric.name, quoted(value)), fix));
         }
         Ok(Constraint {

@@ -13,6 +13,7 @@ use super::top_level::TopLevel;
 use super::{Catalog, Combination, Overrides, Plan, Setting};
 use crate::error::{Error, Result};
 use crate::policy::Policies;
+use crate::text::same_name;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 
@@ -172,7 +173,13 @@ impl<'a> Space<'a> {
             };
             ranges.push(Range::new(range, takes).map_err(refuse)?);
         }
-        Ok(Branch { number, ranges })
+        // Keys are read in any letter case, and Slurm's have a spelling of their own.
+        let mut branch = Branch { number, ranges };
+        let plan = self.read(&branch.candidate(&vec![0; written.len()]))?;
+        for range in &mut branch.ranges {
+            range.key = plan.swept().into_iter().find(|key| same_name(key, &range.key)).unwrap_or(&range.key).into();
+        }
+        Ok(branch)
     }
 
     /// A plan of these `candidates` alone, and each one's combination in it.

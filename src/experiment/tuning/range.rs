@@ -157,8 +157,9 @@ impl Node {
     /// Puts `text` in place of the range under the dotted `key`, in a tree with no lists.
     pub(super) fn choose(&mut self, key: &str, text: &str) {
         let Value::Table(entries) = &mut self.value else { return };
+        let key = key.to_lowercase().replace('-', "_");
         for (name, node) in entries {
-            if name == key {
+            if *name == key {
                 *node = Node { line: node.line, swept: true, value: Value::Scalar(text.into()) };
             } else if let Some(rest) = key.strip_prefix(name.as_str()).and_then(|rest| rest.strip_prefix('.')) {
                 node.choose(rest, text);

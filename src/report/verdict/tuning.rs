@@ -6,7 +6,10 @@ use crate::model::{Metric, Prefer};
 use crate::policy::{AxisId, Policies, combination_name};
 use crate::results::statistics::{interruptions, mean_of};
 use crate::results::tuning::{Answer, AsGood, Meets};
-use crate::text::{counted, grouped, rounded};
+use crate::text::{counted, rounded};
+
+/// A range that may be worse than this is not called about as good.
+const ABOUT_PERCENT: f64 = 10.0;
 
 impl Verdict<'_> {
     pub(super) fn of_search(&self, tuning: &Tuning, lines: &mut Lines) {
@@ -29,6 +32,12 @@ impl Verdict<'_> {
     pub(super) fn advice_of_search(&self, tuning: &Tuning, answer: &Answer) -> String {
         let search = Search { verdict: self, tuning, answer };
         match (answer.meets, answer.safe) {
+            (meets, _) if meets.holds() && self.one_trial().is_some() => {
+                format!("One trial cannot decide; {} leads", search.name(answer.best))
+            }
+            (meets, _) if meets.holds() && search.met_few_failures() => {
+                format!("Too few failures to decide; {} leads", search.name(answer.best))
+            }
             (Meets::Surely, _) => format!("Run {}", search.name(answer.best)),
             (Meets::Probably, Some(safe)) => {
                 format!("{} may do, and {} surely does", search.name(answer.best), search.name(safe))
@@ -82,7 +91,8 @@ impl Search<'_> {
     }
 
     fn beyond(&self) -> Option<String> {
-        let next = self.answer.beyond?;
+        let next =
+            self.answer.beyond.filter(|next| !self.answer.meeting.contains(next) || !self.verdict.plan.is_random())?;
         let completed = |finalist| mean_of(self.verdict.trials(self.tuning.rows[finalist]), &Metric::COMPLETED);
         let catch = if completed(next) < completed(self.answer.best) { ", and completes fewer jobs" } else { "" };
         Some(format!("One step further, {} has {}{catch}.", self.name(next), self.constrained(next)))
@@ -95,7 +105,12 @@ impl Search<'_> {
         let title = self.verdict.title(self.tuning.goal.metric);
         let sureness = if self.verdict.plan.is_random() { ", at 95%" } else { "" };
         let limit = worse_by.map(|percent| format!(": {title} is at most {percent:.1}% worse there{sureness}"));
-        format!("About as good is {} from {} to {}{}.", from.key, from.text, to.text, limit.unwrap_or_default())
+        let opening = if worse_by.is_some_and(|percent| percent <= ABOUT_PERCENT) {
+            "About as good is"
+        } else {
+            "These trials cannot rule out"
+        };
+        format!("{opening} {} from {} to {}{}.", from.key, from.text, to.text, limit.unwrap_or_default())
     }
 
     fn other_branches(&self) -> Vec<String> {
@@ -126,6 +141,11 @@ impl Search<'_> {
             .map(|choice| format!("{} is at an end of its range; a wider one may do better.", choice.key))
     }
 
+    fn met_few_failures(&self) -> bool {
+        let row = self.tuning.rows[self.answer.best];
+        self.verdict.statistics(row..row + 1).met_few_failures(self.verdict.trials(row))
+    }
+
     fn doubts(&self) -> Vec<String> {
         let plan = self.verdict.plan;
         let row = self.tuning.rows[self.answer.best];
@@ -135,7 +155,7 @@ impl Search<'_> {
             self.tuning.rows.iter().any(|&row| mean_of(self.verdict.trials(row), &Metric::CHECKPOINTS) > Some(0.0));
         let doubts = [
             self.verdict.one_trial(),
-            self.verdict.statistics(row..row + 1).met_few_failures(runs).then(|| {
+            self.met_few_failures().then(|| {
                 format!(
                     "But it met {} in {}, too few to show what failures cost; raise `trials`.",
                     counted(interruptions(runs), "interruption"),
@@ -163,16 +183,16 @@ impl Search<'_> {
             counted(record.runs(), "run")
         );
         if !plan.is_random() {
-            return format!("{search} Nothing here is random, so the figures are exact.");
+            return format!("{search} Nothing here is random, but a narrow dip between them would be missed.");
         }
         let overruled = match self.answer.best {
             0 => String::new(),
             _ => format!(" They overruled its own choice, {}.", self.name(0)),
         };
         format!(
-            "{search} The figures, and their 95% intervals, are from {} of its {} finalists that it did not use.{overruled}",
+            "{search} The figures, and their 95% intervals, are from {} of its {} that it did not use.{overruled}",
             counted(plan.trials, "further trial"),
-            grouped(record.finalists.len())
+            counted(record.finalists.len(), "finalist")
         )
     }
 

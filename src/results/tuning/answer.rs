@@ -42,7 +42,7 @@ impl Answer {
         let student = Student::default();
         let judge =
             |&row: &usize| Judge { goal: &tuning.goal, statistics: Statistics::of(plan, runs, row..row + 1, &student) };
-        let contender = |(candidate, &row)| Contender { candidate, runs: trials_of(plan, runs, row) };
+        let contender = |(candidate, &row)| Contender::new(candidate, trials_of(plan, runs, row));
         let finalists = Finalists {
             all: tuning.record.finalists.iter().zip(&tuning.rows).map(contender).collect(),
             judges: tuning.rows.iter().map(judge).collect(),

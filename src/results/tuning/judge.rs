@@ -35,7 +35,16 @@ impl Meets {
 #[derive(Clone, Copy)]
 pub struct Contender<'a> {
     pub candidate: &'a Candidate,
+    /// Those that all the contenders have had.
     pub runs: Trials<'a>,
+    /// With any further ones of its own. A constraint needs no pairing, so it goes by these.
+    pub all_runs: Trials<'a>,
+}
+
+impl<'a> Contender<'a> {
+    pub fn new(candidate: &'a Candidate, runs: Trials<'a>) -> Self {
+        Contender { candidate, runs, all_runs: runs }
+    }
 }
 
 pub struct Judge<'a> {
@@ -62,16 +71,26 @@ impl Judge<'_> {
         }
     }
 
+    /// Whether the means meet every constraint by so many `times` their margins.
+    pub fn has_room(&self, runs: Trials, times: f64) -> bool {
+        let has_room = |constraint: &Constraint| {
+            let estimate = self.statistics.mean(runs, constraint.metric);
+            estimate
+                .is_some_and(|each| constraint.allows(constraint.excess(each.mean) + times * each.ci95.unwrap_or(0.0)))
+        };
+        self.goal.constraints.iter().all(has_room)
+    }
+
     /// The place of the first that loses no more jobs than any, comes nearest the constraints, and then does best.
     pub fn leader(&self, contenders: &[Contender]) -> Option<usize> {
         let fullest = contenders.iter().min_by(|a, b| lost_share(a.runs).total_cmp(&lost_share(b.runs)))?;
         let key = |each: &Contender| {
             let loses_jobs = f64::from(u8::from(self.loses_jobs(each.runs, fullest.runs)));
-            let fails = f64::from(u8::from(!self.meets(each.runs).holds()));
+            let fails = f64::from(u8::from(!self.meets(each.all_runs).holds()));
             [
                 loses_jobs,
                 fails,
-                self.shortfall(each.runs),
+                self.shortfall(each.all_runs),
                 self.extreme(each.candidate) * (1.0 - fails),
                 self.merit(each.runs),
             ]
@@ -86,9 +105,9 @@ impl Judge<'_> {
         if self.loses_jobs(other.runs, leader.runs) {
             return self.statistics.standing(other.runs, leader.runs, &Metric::COMPLETED) == Standing::Worse;
         }
-        match (self.meets(other.runs), self.meets(leader.runs)) {
+        match (self.meets(other.all_runs), self.meets(leader.all_runs)) {
             (Meets::SurelyNot, Meets::SurelyNot) => {
-                let missed = self.goal.constraints.iter().filter(|each| !self.meets_one(each, other.runs).holds());
+                let missed = self.goal.constraints.iter().filter(|each| !self.meets_one(each, other.all_runs).holds());
                 missed.into_iter().all(|each| is_worse(each.metric, each.prefer()))
             }
             (Meets::SurelyNot, _) => true,
@@ -121,11 +140,12 @@ impl Judge<'_> {
         mean_of(runs, self.goal.metric).map_or(f64::INFINITY, |mean| sign(self.goal.prefer()) * mean)
     }
 
-    /// Figures that leave out more jobs than the `others` do cannot win, unless the user has said how many may be lost.
+    /// Figures that leave out more jobs than the `others` do cannot win, unless the user has said how many must complete.
     pub fn loses_jobs(&self, runs: Trials, others: Trials) -> bool {
         let further = lost_share(runs) - lost_share(others);
         let is_clear = || self.statistics.standing(runs, others, &Metric::COMPLETED) == Standing::Worse;
-        let is_allowed = self.goal.constraints.iter().any(|constraint| constraint.metric.name.starts_with("jobs_"));
+        let is_allowed =
+            self.goal.constraints.iter().any(|constraint| constraint.metric.name == Metric::COMPLETED.name);
         !is_allowed && (further > NOTABLE_LOSS || (further > 0.0 && is_clear()))
     }
 

@@ -4,10 +4,13 @@ use super::race::{Point, Race};
 use crate::error::Result;
 use crate::model::Prefer;
 use crate::results::statistics::Trials;
-use crate::results::tuning::{Judge, Meets};
+use crate::results::tuning::Judge;
 
 /// Under chance, an edge is placed to within this part of its range, unless that is a count.
 const PARTS: u32 = 50;
+
+/// A candidate that meets its constraints by this many margins will meet them in fresh trials too.
+const ROOM: f64 = 2.0;
 
 /// On both sides of the `best`, in each range.
 pub fn beside(race: &mut Race, best: &Point) -> Result<Vec<Point>> {
@@ -33,13 +36,17 @@ pub fn beside(race: &mut Race, best: &Point) -> Result<Vec<Point>> {
                 // Should fresh trials overrule the best, the answer lies this way.
                 Some(_) => {
                     points.push(side.next());
-                    if race.judge().meets(race.runs(best)) == Meets::Probably {
-                        let edge = side.edge(race, |judge, runs, _| judge.meets(runs) != Meets::Surely)?;
-                        points.extend(edge.map(|at| best.moved(place, at)));
+                    if !race.judge().has_room(race.runs(best), ROOM) {
+                        let [_, roomy] = side.edge(race, |judge, runs, _| !judge.has_room(runs, ROOM))?;
+                        let start = best.at[place];
+                        points.extend([roomy.midpoint(start), roomy].map(|at| best.moved(place, at)));
                     }
                 }
             }
         }
+    }
+    if !race.judge().has_room(race.runs(best), 2.0 * ROOM) {
+        points.extend(race.best_with_room(2.0 * ROOM));
     }
     Ok(points)
 }

@@ -53,7 +53,7 @@ impl<'a> Search<'a> {
         finalists.truncate(1 + RIVALS);
 
         let best = finalists[0].clone();
-        if race.judge().meets(race.runs(&best)).holds() {
+        if race.best_with_room(0.0).is_some() {
             finalists.extend(edges::beside(&mut race, &best)?);
         }
         let finalists = distinct(finalists).iter().map(|point| race.candidate(point)).collect();

@@ -4,6 +4,7 @@ use super::race::{Point, Race};
 use super::smoothing;
 use crate::error::Result;
 use crate::experiment::tuning::Range;
+use crate::model::Prefer;
 use crate::results::tuning::Meets;
 use std::collections::BTreeSet;
 
@@ -18,26 +19,14 @@ pub fn best_of(race: &mut Race, branch: usize) -> Result<Point> {
         2 => 4,
         _ => 2,
     };
-    let mut best = race.run(grid(branch, ranges, gaps), race.trials)?.remove(0);
-    let mut steps: Vec<u32> = ranges.iter().map(|range| range.steps.div_ceil(2 * gaps)).collect();
-    let mut visited = BTreeSet::from([best.clone()]);
-    loop {
-        let points = around(&best, ranges, &steps);
-        let count = points.len();
-        let left = race.run(points, race.trials)?;
-        best = left[0].clone();
-        let has_moved = visited.insert(best.clone());
-        // Finer steps would only follow the noise.
-        let is_flat = left.len() == count && left.iter().all(|point| race.judge().meets(race.runs(point)).is_sure());
-        if race.is_random() && is_flat {
-            break;
-        }
-        // Along one range, what lies a step beyond the new best has been tried already.
-        if !has_moved || (ranges.len() == 1 && steps[0] > 1) {
-            if steps.iter().all(|&step| step == 1) {
-                break;
-            }
-            steps.iter_mut().for_each(|step| *step = step.div_ceil(2));
+    let coarse = grid(branch, ranges, gaps);
+    let start = race.run(coarse.clone(), race.trials)?.remove(0);
+    let mut best = refine(race, start, ranges, gaps)?;
+    let mut visited = BTreeSet::new();
+    while visited.insert(best.clone()) {
+        let leap = leap(race, &best, ranges, &coarse)?;
+        if leap != best {
+            best = refine(race, leap, ranges, gaps)?;
         }
     }
     if race.is_random() && race.judge().meets(race.runs(&best)) != Meets::SurelyNot {
@@ -49,6 +38,40 @@ pub fn best_of(race: &mut Race, branch: usize) -> Result<Point> {
         }
     }
     Ok(best)
+}
+
+/// From the `best` of a grid with so many `gaps`, until the steps are single or no longer matter.
+fn refine(race: &mut Race, mut best: Point, ranges: &[Range], gaps: u32) -> Result<Point> {
+    let mut steps: Vec<u32> = ranges.iter().map(|range| range.steps.div_ceil(2 * gaps)).collect();
+    let mut visited = BTreeSet::from([best.clone()]);
+    loop {
+        let points = around(&best, ranges, &steps);
+        let count = points.len();
+        let left = race.run(points, race.trials)?;
+        best = left[0].clone();
+        let has_moved = visited.insert(best.clone());
+        // Finer steps would only follow the noise.
+        let is_flat = left.len() == count && left.iter().all(|point| race.judge().meets(race.runs(point)).is_sure());
+        if (race.is_random() && is_flat) || (!has_moved && steps.iter().all(|&step| step == 1)) {
+            return Ok(best);
+        }
+        // Along one range, what lies a step beyond the new best has been tried already.
+        if !has_moved || ranges.len() == 1 {
+            steps.iter_mut().for_each(|step| *step = step.div_ceil(2));
+        }
+    }
+}
+
+/// One node fewer may take far more of something else. So this races the `best` against one step further towards the
+/// extreme that is sought, with the other ranges all over the `coarse` grid.
+fn leap(race: &mut Race, best: &Point, ranges: &[Range], coarse: &[Point]) -> Result<Point> {
+    let goal = &race.problem.goal;
+    let place = ranges.iter().position(|range| goal.is_extreme_of(&range.key)).filter(|_| ranges.len() > 1);
+    let (Some(place), Some((_, prefer))) = (place, &goal.extreme) else { return Ok(best.clone()) };
+    let at = best.at[place];
+    let further = if *prefer == Prefer::Less { at.saturating_sub(1) } else { (at + 1).min(ranges[place].steps) };
+    let points = BTreeSet::from_iter(coarse.iter().map(|point| point.moved(place, further)).chain([best.clone()]));
+    Ok(race.run(points.into_iter().collect(), race.trials)?.remove(0))
 }
 
 /// Races the `best` against the counts beside it, until it stays the best.

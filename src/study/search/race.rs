@@ -92,7 +92,7 @@ impl<'a> Race<'a> {
             let Some(leader) = judge.leader(&contenders) else { break };
             let others = (0..left.len())
                 .filter(|&other| other != leader && !judge.is_behind(contenders[other], contenders[leader]));
-            let is_settled = judge.meets(contenders[leader].runs).is_sure();
+            let is_settled = judge.meets(contenders[leader].all_runs).is_sure();
             left = [leader].into_iter().chain(others).map(|place| left[place].clone()).collect();
             if left.len() == 1 && is_settled {
                 break;
@@ -137,6 +137,14 @@ impl<'a> Race<'a> {
         self.entries.keys().filter(is_in_line).cloned().collect()
     }
 
+    /// The best of all that were tried and meet the constraints by so many `times` their margins.
+    pub fn best_with_room(&self, times: f64) -> Option<Point> {
+        let judge = self.judge();
+        let roomy: Vec<_> = self.entries.iter().filter(|(_, entry)| judge.has_room(&entry.runs, times)).collect();
+        let contenders: Vec<_> = roomy.iter().map(|(_, entry)| Contender::new(&entry.candidate, &entry.runs)).collect();
+        Some(roomy[judge.leader(&contenders)?].0.clone())
+    }
+
     pub fn candidate(&self, point: &Point) -> Candidate {
         self.problem.branches[point.branch].candidate(&point.at)
     }
@@ -155,7 +163,7 @@ impl<'a> Race<'a> {
     /// With its first `trials`, which it has had.
     fn contender(&self, point: &Point, trials: u32) -> Contender<'_> {
         let entry = &self.entries[point];
-        Contender { candidate: &entry.candidate, runs: &entry.runs[..trials as usize] }
+        Contender { runs: &entry.runs[..trials as usize], ..Contender::new(&entry.candidate, &entry.runs) }
     }
 
     /// Brings each of `points` up to so many `trials`.
