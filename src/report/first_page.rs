@@ -71,7 +71,7 @@ pub fn basis(findings: &Findings, brief: &Brief) -> String {
             findings.entries.get(side.row).and_then(|entry| findings.mean(&Metric::MAKESPAN, entry)).unwrap_or(0.0),
         )
     };
-    let mut text = match &brief.sides[..] {
+    let text = match &brief.sides[..] {
         [baseline, _] => {
             let role = if findings.manifest.recipe.current.is_some() {
                 "Today's practice is"
@@ -89,10 +89,7 @@ pub fn basis(findings: &Findings, brief: &Brief) -> String {
             .map(|side| format!("A year is 365 days at this load, scaled from a replay of {}.", length(side)))
             .collect(),
     };
-    if !brief.measures.iter().any(|measure| ["cost", "energy"].iter().any(|start| measure.heading.starts_with(start))) {
-        text += " For money and energy, add [prices] and [power] to the experiment.";
-    }
-    text
+    format!("{text} {}", brief.terms)
 }
 
 /// Those of the columns of values, after the column of the measures' own.

@@ -11,9 +11,11 @@ pub struct Brief {
     pub advice: Vec<String>,
     pub sureness: Vec<String>,
     pub record: Vec<String>,
+    /// What a year's money and energy take for granted.
+    pub terms: String,
     /// The baseline, unless it is the advised combination, and then that.
     pub sides: Vec<Side>,
-    /// Empty where the settings are of different traces.
+    /// Empty where the answer depends on the setting.
     pub measures: Vec<Measure>,
 }
 

@@ -77,7 +77,7 @@ fn a_job_pays_each_hours_price_however_the_file_is_saved() {
 
 #[test]
 fn the_hour_that_comes_twice_is_paid_twice_and_the_one_that_is_skipped_never() {
-    let brussels = ", timezone = 'Europe/Brussels'";
+    let brussels = ", timezone = 'Europe/Brussels', per = 'kWh'";
     let autumn = "time,price\n2022-10-30 01:00,1\n2022-10-30 02:00,10\n2022-10-30 02:00,100\n2022-10-30 03:00,1000\n";
     // 23:30 UTC is 01:30 there. Three hours later it is 03:30.
     let jobs = "id,submit,runtime\na,2022-10-29 23:30,3h\n";
@@ -92,7 +92,7 @@ fn the_hour_that_comes_twice_is_paid_twice_and_the_one_that_is_skipped_never() {
 
 #[test]
 fn jobs_of_other_dates_need_a_start_and_a_series_that_ends_starts_again() {
-    let series = "time,price\n2024-01-01 00:00,1\n2024-01-01 01:00,10\n2024-01-01 02:00,100\n2024-01-01 03:00,\n";
+    let series = "time,price a kWh\n2024-01-01 00:00,1\n2024-01-01 01:00,10\n2024-01-01 02:00,100\n2024-01-01 03:00,\n";
     let jobs = "id,submit,runtime\na,1996-10-01 12:00,3h\n";
     priced("", jobs, series).refuses(&["to 2024-01-01 03:00 UTC", "from 1996-10-01 12:00 UTC", "start ="]);
     priced(", start = '2025-01-01'", jobs, series).refuses(&["a time in the series"]);
@@ -101,7 +101,7 @@ fn jobs_of_other_dates_need_a_start_and_a_series_that_ends_starts_again() {
     says(&lab.text("out/manifest.json"), &["runs last up to 90 min past the end of the price series"]);
     // Jobs with no dates begin with the series, and the last of a few changes holds.
     assert_near(cost("", "id,submit,runtime\na,500,90m\n", series), 6.0, 1e-9);
-    assert_near(cost("", "id,submit,runtime\na,0,5h\n", "time,price\n0,1\n1h,10\n"), 41.0, 1e-9);
+    assert_near(cost("", "id,submit,runtime\na,0,5h\n", "time,EUR/kWh\n0,1\n1h,10\n"), 41.0, 1e-9);
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn waste_has_its_share_of_each_hour_and_rates_are_swept() {
     let settings = "platform.nodes = 1\npower = { core = 1000, pue = [1, 2], carbon = { file = 'carbon.csv' } }
         prices.kwh = { file = 'prices.csv' }";
     let lab = Lab::with(settings, "id,submit,runtime\na,0,2h\n", "node,start,end\n0,1h,2h\n")
-        .and("prices.csv", "time,price\n0,1\n1h,50\n2h,2\n3h,3\n")
+        .and("prices.csv", "time,EUR/kWh\n0,1\n1h,50\n2h,2\n3h,3\n")
         .and("carbon.csv", "time,carbon_intensity\n0,100\n3h,400\n");
     // It holds its core in the first, third and fourth hours, and a third of that is waste.
     let runs = lab.run();
@@ -141,4 +141,38 @@ fn energy_follows_from_the_ledger_in_random_runs() {
         assert_near(run.number("energy_kwh"), node_seconds / 1e4 + run.number("resource_usage_core_s") / 1e5, 1e-8);
         assert_near(run.number("waste_kwh"), run.number("waste_core_s") * 3.5 / 1e5, 1e-8);
     }
+}
+
+#[test]
+fn a_unit_in_a_heading_is_honoured_and_a_doubtful_one_is_refused() {
+    let jobs = "id,runtime\na,1h\n";
+    assert_near(cost("", jobs, "time,Price (ct/kWh)\n0,12\n"), 0.12, 1e-12);
+    for (series, message) in [
+        ("time,price,unit\n0,120,EUR/MWh\n", "a kWh or a MWh"),
+        ("time (UTC+1),price\n2024-01-01 00:00,0.1\n", "their zone is not stated"),
+        ("hour,price\n0,0.1\n1,0.2\n", "would be read as seconds"),
+        ("Datetime (UTC),Datetime (Local),price\n0,0,1\n", "`time_column`"),
+    ] {
+        priced("", jobs, series).refuses(&[message]);
+    }
+    let emitting =
+        |series| Lab::with(&format!("{KILOWATT}power.carbon = {{ file = 'c.csv' }}"), jobs, "").and("c.csv", series);
+    for series in [
+        "time,gCO2eq/kWh\n0,453.59237",
+        "time,carbon (kg/kWh)\n0,0.45359237",
+        "time,tCO2/MWh\n0,0.45359237",
+        "time,co2 (lbs/MWh)\n0,1000",
+    ] {
+        emitting(series).run()[0].has("carbon_kg=0.45359237");
+    }
+    emitting("time,carbon\n0,0.3").refuses(&["grams a kWh"]);
+}
+
+#[test]
+fn where_jobs_keep_coming_a_year_pays_for_the_nodes_all_year() {
+    let settings = "platform.nodes = 1\ncheckpointing.cost = '1h'\npower = { idle = 900, core = 100 }\nprices = { node_hour = 7, kwh = 10 }";
+    let lab = Lab::with(settings, "id,submit,runtime\na,0,1h\nb,1h,2h\n", "");
+    // Today's one checkpoint takes 1 of every 4 hours: 2,190 a year. Without it the node is idle then, and saves only its core's 0.1 kW.
+    let text = lab.ok(&["run", "e.toml", "--current", "1h", "--out", "out"]).stdout;
+    says(&text, &["saves 2,190 core-h, 2,190 in money and 219 kWh a year"]);
 }

@@ -88,3 +88,17 @@ fn the_first_page_prints_on_one_sheet() {
     assert!(Command::new("chromium").args(print).current_dir(lab.path("")).output().unwrap().status.success());
     says(&String::from_utf8_lossy(&lab.read("first.pdf")), &["/Type /Pages /Count 1 "]);
 }
+
+#[test]
+fn an_assumption_is_never_advised_and_no_node_is_bought_for_nothing() {
+    let base = "workload = { jobs = 8, runtime = '10d' }\nfailures.downtime = 0
+        policies.checkpoint = { name = 'fixed', interval = ['30m', '8h'] }\n";
+    let with = |nodes, mean, cost| {
+        let uptime = format!("failures.uptime = {{ distribution = 'exponential', mean = {mean} }}");
+        headline(&format!("{base}platform.nodes = {nodes}\n{uptime}\ncheckpointing.cost = {cost}"))
+    };
+    // Young's interval is 55 min at 5 h and 5 min, and 11 h at 30 d; at 3 d it is 38 min for 10 s, and 12 h for 1 h.
+    says(&with("8", "['5h', '30d']", "'5m'"), &["It depends on the setting"]);
+    says(&with("8", "'3d'", "['10s', '1h']"), &["It depends on the setting"]);
+    assert_eq!(with("[8, 16, 64]", "'30d'", "'5m'"), "Run checkpoint = fixed(interval=8h), platform.nodes = 8");
+}

@@ -1,5 +1,6 @@
 //! What to do, and its figures beside the baseline's.
 
+use super::year::{Change, YEARLY};
 use super::{Part, Verdict};
 use crate::model::{Metric, Time, WorkCurve};
 use crate::policy::{AxisId, Policies};
@@ -9,9 +10,11 @@ use crate::results::tuning::Answer;
 use crate::results::{Swept, SweptAxis};
 use crate::text::Named;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-/// These are given for a year, and any others for a run.
-pub const YEARLY: [&Metric; 5] = [&Metric::WASTE, &Metric::GPU_WASTE, &Metric::COST, &Metric::ENERGY, &Metric::CARBON];
+/// Swept keys that start so are what a site can choose or buy. Any other is an assumption about the world.
+const CHOICES: [&str; 6] =
+    ["platform.", "slurm.", "checkpointing.", "executors.", "workload.min_nodes", "failures.repair_scale"];
 
 /// What to do, and the combination that does it.
 struct Advice {
@@ -40,15 +43,31 @@ impl Verdict<'_> {
                 .map(|share| (1e4 * share).round() / 100.0)
                 .collect(),
         };
-        let is_of_one_trace = self.plan.tuning.is_some() || !self.changes_traces();
+        let has_one_answer = self.plan.tuning.is_some() || !self.depends_on_setting();
         Brief {
             headline,
             advice: of(Part::Advice),
             sureness: [of(Part::Caution), of(Part::Sureness)].concat(),
             record: of(Part::Record),
+            terms: self.terms(row),
             sides: rows.iter().map(side).collect(),
-            measures: if is_of_one_trace { self.measures(&rows) } else { Vec::new() },
+            measures: if has_one_answer { self.measures(&rows) } else { Vec::new() },
         }
+    }
+
+    /// Whether the settings are cases that may arise, and not a choice. Checkpoint costs are both: they are taken as
+    /// cases if they change which policies are best.
+    pub(super) fn depends_on_setting(&self) -> bool {
+        let swept = Swept::all(self.plan);
+        let any = |is_so: &dyn Fn(&str) -> bool| swept.iter().any(|each| is_so(&each.key));
+        let holds_everywhere = |policies: usize| {
+            let mut own = (0..self.summary.len()).filter(|&row| self.plan.combinations[row].policies == policies);
+            own.all(|row| self.summary[row].rivals_best)
+        };
+        let winners = || self.plan.groups().map(|group| self.plan.combinations[self.best(group)].policies);
+        any(&|key| !CHOICES.iter().any(|start| key.starts_with(start)))
+            || (any(&|key| key.starts_with("checkpointing."))
+                && !BTreeSet::from_iter(winners()).into_iter().any(holds_everywhere))
     }
 
     fn advice(&self) -> Advice {
@@ -60,24 +79,26 @@ impl Verdict<'_> {
         let has_figure = |row: usize| self.figure(row).is_some() && self.completed(row) > 0.0;
         let firsts: Vec<usize> = self.plan.groups().map(|group| self.best(group)).collect();
         let is_choice = self.summary.len() > 1 && firsts.iter().any(|&row| has_figure(row));
-        if !is_choice || (self.changes_traces() && self.plan.policies.len() == 1) {
+        if !is_choice || (self.depends_on_setting() && self.plan.policies.len() == 1) {
             return alone("There is nothing to choose between".into(), 0);
         }
-        if self.changes_traces() {
-            return self.advice_across_traces(&firsts);
+        if self.depends_on_setting() {
+            return self.advice_across_settings(&firsts);
         }
         let best = self.best_among(&firsts).unwrap_or(firsts[0]);
+        // Nothing is changed or bought without a clear gain.
+        let best = if self.is_behind(firsts[0], best, &firsts) { best } else { firsts[0] };
         let row = self.least_hardware(best, &firsts);
         let name = self.full_name(row);
         let is_ahead = if self.plan.groups().count() > 1 && row != firsts[0] {
-            self.is_behind(0, row, &firsts)
+            self.is_behind(0, row, &firsts) || self.nodes(row) < self.nodes(0)
         } else {
             !self.summary[0].rivals_best
         };
         let headline = match row {
             _ if self.plan.trials == 1 && self.plan.is_random() => format!("One trial cannot decide; {name} leads"),
             _ if self.is_untested(self.group_of(row)) => format!("Too few failures to decide; {name} leads"),
-            0 => format!("Keep to {name}: nothing that was tried does better"),
+            0 => format!("Keep to {name}: nothing that was tried does clearly better"),
             _ if is_ahead => format!("Run {name}"),
             _ => format!(
                 "No clear gain: {name} leads, but may be no better than {}",
@@ -88,7 +109,7 @@ impl Verdict<'_> {
     }
 
     /// The policies that are first most often. They are advised outright only if they are never clearly behind.
-    fn advice_across_traces(&self, firsts: &[usize]) -> Advice {
+    fn advice_across_settings(&self, firsts: &[usize]) -> Advice {
         let policies = |row: usize| self.plan.combinations[row].policies;
         let mut rows = vec![Vec::new(); self.plan.policies.len()];
         (0..self.summary.len()).for_each(|row| rows[policies(row)].push(row));
@@ -100,7 +121,9 @@ impl Verdict<'_> {
         let row = rows.first().copied().unwrap_or(0);
         let name = self.policy_name(row);
         let headline = match (count(&rows, &|row| self.summary[row].rivals_best), firsts.len()) {
-            (level, all) if level == all => format!("Run {name}: nothing clearly beats it in any of {all} settings"),
+            (level, all) if level == all => {
+                format!("Run {name}: nothing clearly beats it in any of the {all} settings")
+            }
             (level, all) => format!(
                 "It depends on the setting; {name} is first most often, but falls behind in {} of {all}",
                 all - level
@@ -123,38 +146,60 @@ impl Verdict<'_> {
         axes.into_iter().map(part).collect::<Vec<_>>().join(", ")
     }
 
+    /// What a year's money and energy take for granted.
+    fn terms(&self, row: usize) -> String {
+        let tariff = &self.plan.combination(row).0.world.tariff;
+        let span = match self.stays_on() {
+            _ if tariff.power.is_none() && tariff.prices.is_none() => {
+                "For money and energy, add [prices] and [power] to the experiment."
+            }
+            true => "The nodes are on and paid for all year.",
+            false => "The jobs come all at once, so the nodes are on and paid for only until they end.",
+        };
+        let has_series = [tariff.price_of_energy(), tariff.carbon.as_deref()]
+            .into_iter()
+            .flatten()
+            .any(|series| series.end().is_some());
+        format!(
+            "{span}{}",
+            if has_series { " Hourly rates are those of the days replayed, whatever their season." } else { "" }
+        )
+    }
+
     /// A year's figures are for the work that the first of `rows` does in that time.
     fn measures(&self, rows: &[usize]) -> Vec<Measure> {
-        let (first, last) = (rows[0], rows[rows.len() - 1]);
-        let makespan = mean_of(self.trials(first), &Metric::MAKESPAN).filter(|&makespan| makespan > 0.0);
-        let statistics = self.statistics(self.group_of(last));
+        let last = rows[rows.len() - 1];
         let measure = |metric: &'static Metric| {
             let is_yearly = YEARLY.iter().any(|yearly| yearly.name == metric.name);
-            let times = if is_yearly { Time::YEAR.secs() / makespan? } else { 1.0 };
-            let means =
-                rows.iter().map(|&row| Some(times * mean_of(self.trials(row), metric)?)).collect::<Option<Vec<_>>>()?;
-            let unit = metric.unit(means.iter().copied());
-            let difference = statistics.difference(self.trials(last), self.trials(first), metric)?;
-            let judgement = match self.against_first(last, metric) {
-                _ if rows.len() == 1 => "",
-                Standing::Better => "better",
-                Standing::Worse => "worse",
-                Standing::Unclear if difference.mean == 0.0 => "the same",
-                Standing::Unclear => "unclear",
+            let (means, margin, judgement) = if rows.len() == 1 {
+                let mean = |metric| mean_of(self.trials(last), metric);
+                let makespan = mean(&Metric::MAKESPAN).filter(|&makespan| makespan > 0.0);
+                (vec![mean(metric)? * if is_yearly { Time::YEAR.secs() / makespan? } else { 1.0 }], None, "")
+            } else {
+                let Change { before, difference, standing } = self.change(last, metric)?;
+                let judgement = match standing {
+                    Standing::Better => "better",
+                    Standing::Worse => "worse",
+                    Standing::Unclear if difference.mean.abs() <= 1e-12 * before.abs() => "the same",
+                    Standing::Unclear => "unclear",
+                };
+                (vec![before, before + difference.mean], difference.ci95, judgement)
             };
+            let unit = metric.unit(means.iter().copied().filter(|mean| mean.abs() > 1e-9 * means[0].abs()));
             let title = self.title(metric) + if is_yearly { " a year" } else { "" };
+            let symbol = if metric.name == Metric::ETTR.name { "the useful share of the time" } else { unit.symbol };
             let is_idle = metric.is_of_gpus() && means.iter().all(|&mean| mean == 0.0);
             (!is_idle).then(|| Measure {
-                heading: if unit.symbol.is_empty() { title } else { format!("{title} ({})", unit.symbol) },
+                heading: if symbol.is_empty() { title } else { format!("{title} ({symbol})") },
                 values: means.iter().map(|mean| to_nine_digits(mean / unit.size)).collect(),
-                margin: difference
-                    .ci95
-                    .filter(|_| rows.len() > 1)
-                    .map(|margin| to_nine_digits(times * margin / unit.size)),
+                margin: margin.map(|margin| to_nine_digits(margin / unit.size)),
                 judgement: judgement.into(),
             })
         };
         let loses_jobs = rows.iter().any(|&row| Some(self.completed(row)) < mean_of(self.trials(row), &Metric::TOTAL));
+        if rows.len() > 1 && self.does_other_work(last) {
+            return Vec::from_iter(measure(&Metric::COMPLETED));
+        }
         let mut metrics = Vec::from(YEARLY);
         for metric in [self.rank_by, &Metric::TURNAROUND].into_iter().chain(loses_jobs.then_some(&Metric::COMPLETED)) {
             if metrics.iter().all(|known| known.name != metric.name) {

@@ -10,6 +10,7 @@ mod sweeps;
 mod trades;
 mod tuning;
 mod wall_clock;
+mod year;
 
 pub use checkpoints::AtOtherCost;
 

@@ -12,7 +12,8 @@ use std::ops::Range;
 impl Verdict<'_> {
     pub(super) fn across_settings(&self, records: &[Record], lines: &mut Lines) {
         // Where a setting can be chosen, the first page is about that.
-        let [advice, sureness] = if self.changes_traces() { [Part::Advice, Part::Sureness] } else { [Part::Detail; 2] };
+        let [advice, sureness] =
+            if self.depends_on_setting() { [Part::Advice, Part::Sureness] } else { [Part::Detail; 2] };
         let settings = self.plan.groups().count();
         let mut rows: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
         let has_values = |group: &Range<usize>| {

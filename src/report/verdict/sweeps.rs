@@ -17,6 +17,11 @@ impl Verdict<'_> {
     pub(super) fn best_setting(&self, lines: &mut Lines) {
         let firsts: Vec<usize> = self.plan.groups().map(|group| self.best(group)).collect();
         let Some(best) = self.best_among(&firsts).filter(|_| !self.changes_traces()) else { return };
+        let [advice, sureness] = if self.depends_on_setting() && self.plan.policies.len() > 1 {
+            [Part::Detail; 2]
+        } else {
+            [Part::Advice, Part::Sureness]
+        };
         let others = || firsts.iter().copied().filter(|&index| index != best);
         let rivals: Vec<usize> = others().filter(|&other| !self.is_behind(other, best, &firsts)).collect();
         let title = self.title(self.rank_by);
@@ -25,47 +30,46 @@ impl Verdict<'_> {
             if self.summary.len() > firsts.len() { format!(" under {}", self.name(best)) } else { String::new() };
         let leader = format!("{}{policies}, at {figure}", self.setting_name(best));
         if rivals.len() == others().count() {
-            lines.add(
-                Part::Advice,
-                [format!("No setting is clearly best by {title}. The first by its mean is {leader}.")],
-            );
+            lines.add(advice, [format!("No setting is clearly best by {title}. The first by its mean is {leader}.")]);
         } else {
             lines.add(
-                Part::Advice,
+                advice,
                 [format!("Best setting by {title}: {leader}{}.", self.against_first_setting(best, &firsts))],
             );
             let names = list(rivals.iter().map(|&index| self.setting_name(index)).collect());
-            lines.add(
-                Part::Sureness,
-                (!rivals.is_empty()).then(|| format!("These cannot be told apart from it: {names}.")),
-            );
+            lines.add(sureness, (!rivals.is_empty()).then(|| format!("These cannot be told apart from it: {names}.")));
         }
         let knee = |key: &str| {
-            let value = self.plan.combination(self.knee_of_setting(key, best, &firsts)?).0.value(key)?;
+            let value =
+                self.plan.combination(self.knee(best, self.along_setting(key, best, &firsts)?)?).0.value(key)?;
             Some(format!("With {key} = {}, {title} is within 1% of the best.", spelled(value)))
         };
-        lines.add(Part::Advice, self.plan.swept().into_iter().filter_map(knee));
-        lines.add(Part::Advice, self.quicker_setting(best, &firsts));
+        lines.add(advice, self.plan.swept().into_iter().filter_map(knee));
+        lines.add(advice, self.quicker_setting(best, &firsts));
     }
 
     /// Whether the sweep brings other jobs or another machine's failures, so that no setting is best.
-    pub(super) fn changes_traces(&self) -> bool {
+    fn changes_traces(&self) -> bool {
         let is_of_jobs = |key: &str| key.starts_with("workload.") && key != "workload.min_nodes";
         self.plan.settings.len() > 1
             && self.plan.swept().into_iter().any(|key| Setting::names_a_trace(key) || is_of_jobs(key))
     }
 
-    /// The `best`, or one like it with fewer nodes or spares that does about as well.
+    /// The `best`, or one like it with fewer nodes or spares that is within 1% of it, or cannot be told apart from it.
     pub(super) fn least_hardware(&self, best: usize, firsts: &[usize]) -> usize {
-        let nodes = |index: usize| self.plan.combination(index).0.world.platform.node_count();
+        let will_do = |&index: &usize| {
+            self.figure(index).is_some()
+                && (!self.is_behind(index, best, firsts)
+                    || self.greatest_gap(index, best).is_some_and(|gap| gap <= NEAR_PERCENT))
+        };
+        let sizes = self.along_setting("platform.nodes", best, firsts).unwrap_or_default();
+        let like = [(0.0, best)].into_iter().chain(sizes).chain(self.along_spares(best)).map(|(_, index)| index);
         let spares = |index: usize| self.plan.combination(index).1.scheduler.get(&SPARES);
-        let smaller = self
-            .knee_of_setting("platform.nodes", best, firsts)
-            .filter(|&knee| nodes(knee) < nodes(best))
-            .unwrap_or(best);
-        self.knee_among_spares(smaller)
-            .filter(|&knee| smaller == best && spares(knee) < spares(best))
-            .unwrap_or(smaller)
+        like.filter(will_do).min_by_key(|&index| (self.nodes(index), spares(index))).unwrap_or(best)
+    }
+
+    pub(super) fn nodes(&self, index: usize) -> u32 {
+        self.plan.combination(index).0.world.platform.node_count()
     }
 
     fn against_first_setting(&self, best: usize, firsts: &[usize]) -> String {
@@ -101,25 +105,27 @@ impl Verdict<'_> {
 
     /// How few spares do about as well as the `best` combination, with its other policies.
     pub(super) fn knee_of_spares(&self, best: usize) -> Option<String> {
-        let spares = self.plan.combination(self.knee_among_spares(best)?).1.scheduler.get(&SPARES);
+        let spares = self.plan.combination(self.knee(best, self.along_spares(best))?).1.scheduler.get(&SPARES);
         Some(format!("With {}, {} is within 1% of the best.", counted(spares, "spare"), self.title(self.rank_by)))
     }
 
-    fn knee_among_spares(&self, best: usize) -> Option<usize> {
+    /// The combinations that differ from the `best` at most in their spares, each with their number.
+    fn along_spares(&self, best: usize) -> Vec<(f64, usize)> {
         let policies = |index| self.plan.combination(index).1;
         let all_else =
             |index| (policies(index).scheduler.in_full_without(&SPARES), policies(index).labels()[1..].to_vec());
         let siblings = self.group_of(best).filter(|&index| all_else(index) == all_else(best));
-        self.knee(best, siblings.map(|index| (f64::from(policies(index).scheduler.get(&SPARES)), index)).collect())
+        siblings.map(|index| (f64::from(policies(index).scheduler.get(&SPARES)), index)).collect()
     }
 
-    fn knee_of_setting(&self, key: &str, best: usize, firsts: &[usize]) -> Option<usize> {
+    /// The same among the `firsts`, for one swept number.
+    fn along_setting(&self, key: &str, best: usize, firsts: &[usize]) -> Option<Vec<(f64, usize)>> {
         let value = |index, key| self.plan.combination(index).0.value(key);
         let swept = self.plan.swept();
         let is_sibling =
             |&&index: &&usize| swept.iter().all(|&other| other == key || value(index, other) == value(best, other));
         let along = firsts.iter().filter(is_sibling).map(|&index| Some((value(index, key)?.number()?, index)));
-        self.knee(best, along.collect::<Option<_>>()?)
+        along.collect()
     }
 
     /// `along` pairs each value of one swept number with its combination. Walks from the `best` towards the worse end,
@@ -160,7 +166,7 @@ impl Verdict<'_> {
 
     /// Whether `index` is clearly worse than `other`, allowing for every pair among the `firsts`, the settings' winners.
     fn is_worse(&self, index: usize, other: usize, metric: &Metric, firsts: &[usize]) -> bool {
-        let statistics = self.statistics_with(index).among(firsts.len() * (firsts.len() - 1) / 2);
+        let statistics = self.statistics_with(index).among((firsts.len() * (firsts.len() - 1) / 2).max(1));
         statistics.standing(self.trials(index), self.trials(other), metric) == Standing::Worse
     }
 

@@ -1,0 +1,87 @@
+//! One combination against the plan's first, for a year of the first's work.
+
+use super::Verdict;
+use crate::model::{Figures, Metric, Time, Trial};
+use crate::results::Estimate;
+use crate::results::statistics::{Standing, Statistics, mean_of};
+use crate::scenario::World;
+
+/// These are given for a year, and any others for a run.
+pub const YEARLY: [&Metric; 5] = [&Metric::WASTE, &Metric::GPU_WASTE, &Metric::COST, &Metric::ENERGY, &Metric::CARBON];
+
+pub struct Change {
+    /// The first combination's mean.
+    pub before: f64,
+    pub difference: Estimate,
+    pub standing: Standing,
+}
+
+impl Verdict<'_> {
+    /// For the winner at `index`. `None` if either has no value, or the first takes no time.
+    pub(super) fn change(&self, index: usize, metric: &Metric) -> Option<Change> {
+        let baseline = self.trials(0);
+        let is_yearly = YEARLY.iter().any(|yearly| yearly.name == metric.name);
+        let makespan = mean_of(baseline, &Metric::MAKESPAN).filter(|&makespan| makespan > 0.0);
+        let times = if is_yearly { Time::YEAR.secs() / makespan? } else { 1.0 };
+        let world = &self.plan.combination(index).0.world;
+        let mut runs = self.trials(index).to_vec();
+        if self.stays_on() {
+            runs.iter_mut().zip(baseline).for_each(|(run, base)| _ = stretch(run, base, world));
+        }
+
+        // Its lead on the ranked metric must allow for all that it was picked from. Once that is clear, any other metric is one comparison.
+        let among_all = self.statistics(self.group_of(index)).among(self.plan.groups().count());
+        let standing = |statistics: &Statistics, metric| statistics.standing(&runs, baseline, metric);
+        let leads = among_all.standing(self.trials(index), baseline, self.rank_by) == Standing::Better;
+        let Estimate { mean, ci95 } = among_all.difference(&runs, baseline, metric)?;
+        Some(Change {
+            before: times * mean_of(baseline, metric)?,
+            difference: Estimate { mean: times * mean, ci95: ci95.map(|margin| times * margin) },
+            standing: if leads {
+                standing(&self.statistics(index..index + 1), metric)
+            } else {
+                standing(&among_all, metric)
+            },
+        })
+    }
+
+    /// Whether jobs keep coming, so that a machine which catches up sooner is not switched off or handed back.
+    pub(super) fn stays_on(&self) -> bool {
+        let workload = self.plan.settings[0].world.jobs.draw(Trial::default());
+        workload.last_submit() > workload.first_submit()
+    }
+
+    /// Whether the one at `index` completes clearly more or fewer jobs than the first, so that their totals are of different work.
+    pub(super) fn does_other_work(&self, index: usize) -> bool {
+        self.change(index, &Metric::COMPLETED).is_some_and(|change| change.standing != Standing::Unclear)
+    }
+}
+
+/// Charges a `run` its nodes' rent and idle power for as long as the `base` run lasts.
+fn stretch(run: &mut Figures, base: &Figures, world: &World) -> Option<()> {
+    let figure = |run: &Figures, name: &str| {
+        Metric::named(name).and_then(Metric::position).and_then(|at| run.get(at)).unwrap_or(0.0)
+    };
+    let hours = |name| figure(run, name) / Time::HOUR.secs();
+    let further =
+        Some(figure(base, "makespan_s") / figure(run, "makespan_s") - 1.0).filter(|share| share.is_finite())?;
+    let (core_hours, gpu_hours) = (hours("resource_usage_core_s"), hours("useful_gpu_s") + hours("waste_gpu_s"));
+    let energy = figure(run, "energy_kwh");
+    let power = world.tariff.power.unwrap_or_default();
+    let of_jobs = power.pue * (power.core * core_hours + power.gpu * gpu_hours) / 1000.0;
+    let idle_share = if energy > 0.0 { 1.0 - of_jobs / energy } else { 0.0 };
+    let standing_cost = world.tariff.prices.as_ref().map_or(0.0, |prices| {
+        let rent = prices.node_hour * f64::from(world.platform.node_count()) * hours("makespan_s");
+        let held = prices.core_hour * core_hours + prices.gpu_hour * gpu_hours;
+        rent + idle_share * (figure(run, "cost") - rent - held)
+    });
+    let standing = [
+        (&Metric::ENERGY, idle_share * energy),
+        (&Metric::CARBON, idle_share * figure(run, "carbon_kg")),
+        (&Metric::COST, standing_cost),
+    ];
+    for (metric, amount) in standing {
+        *run.0.get_mut(metric.position()?)? += further * amount;
+    }
+    Some(())
+}
