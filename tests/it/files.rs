@@ -152,7 +152,9 @@ fn control_characters_reach_neither_the_terminal_nor_a_drawing() {
         let text = output.stdout + &output.stderr;
         assert!(text.contains("a\\u001b[2J") && is_harmless(&text), "{text:?}");
     }
-    for page in ["report.html", "charts/turnaround_mean_s-by-workload.file.svg", "run-2/timeline.html", "run-2/gantt.svg"] {
+    for page in
+        ["report.html", "charts/turnaround_mean_s-by-workload.file.svg", "run-2/timeline.html", "run-2/gantt.svg"]
+    {
         assert!(is_harmless(&lab.text(&format!("out/{page}"))), "{page}");
     }
 
