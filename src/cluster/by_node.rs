@@ -1,6 +1,6 @@
 //! What is held on each node, for jobs that need particular nodes; and where such a job fits.
 
-use super::levels::{Levels, NodeSet, members};
+use super::levels::{Block, Levels, NodeSet, members};
 use super::reservation::Reservation;
 use super::spread::{evenly, spread, unevenly};
 use super::{Amounts, Booking, Shape, Shapes, Slot};
@@ -68,6 +68,8 @@ pub struct Holding {
     pub gpus: u32,
     pub due: Time,
     pub is_main: bool,
+    /// See [`ByNode::whole_nodes`].
+    whole_nodes: OnceCell<Option<Vec<Block>>>,
 }
 
 /// Which cores a job may count on.
@@ -240,6 +242,16 @@ impl ByNode {
         timetable.iter().map(|&(_, slot)| (slot, &self.holdings[slot]))
     }
 
+    /// The nodes of a `holding` that has several, if it has all the cores of each.
+    #[inline]
+    pub fn whole_nodes<'h>(&self, holding: &'h Holding) -> Option<&'h [Block]> {
+        let find = || {
+            let is_whole = holding.parts.iter().all(|(node, part)| part.cores == self.cores[node.index()]);
+            is_whole.then(|| Block::all_of(holding.parts.iter().map(|&(node, _)| node)))
+        };
+        if holding.parts.len() > 1 { holding.whole_nodes.get_or_init(find).as_deref() } else { None }
+    }
+
     pub fn holding_in(&self, slot: Slot) -> &Holding {
         &self.holdings[slot]
     }
@@ -290,6 +302,7 @@ impl ByNode {
             parts,
             due: Time::NEVER,
             is_main: false,
+            whole_nodes: OnceCell::new(),
         }
     }
 

@@ -38,6 +38,16 @@ impl Block {
         blocks
     }
 
+    /// Those that hold consecutive `nodes`.
+    #[inline]
+    pub fn covering(nodes: Range<u32>) -> impl Iterator<Item = Block> {
+        (nodes.start / 64..nodes.end.div_ceil(64)).map(move |word| {
+            let from = nodes.start.saturating_sub(word * 64);
+            let to = (nodes.end - word * 64).min(64);
+            Block { word, bits: (u64::MAX >> (64 - to)) & (u64::MAX << from) }
+        })
+    }
+
     /// Its lowest node.
     #[inline]
     pub fn first(self) -> NodeId {
@@ -76,6 +86,17 @@ impl NodeSet {
     #[inline]
     pub fn meets(&self, block: Block) -> bool {
         self.0[block.word as usize] & block.bits != 0
+    }
+
+    #[inline]
+    pub fn has_all(&self, block: Block) -> bool {
+        !self.0[block.word as usize] & block.bits == 0
+    }
+
+    /// How many of the `block` it has.
+    #[inline]
+    pub fn count_in(&self, block: Block) -> u32 {
+        (self.0[block.word as usize] & block.bits).count_ones()
     }
 
     #[inline]

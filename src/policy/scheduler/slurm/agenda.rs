@@ -1,6 +1,6 @@
 //! The nodes that one pass of backfilling has kept for waiting jobs. Slurm keeps whole nodes.
 
-use crate::cluster::{Block, NodeSet, Share};
+use crate::cluster::{Block, NodeSet};
 use crate::model::{NodeId, Time};
 use std::ops::Range;
 
@@ -14,9 +14,9 @@ struct Kept {
 }
 
 impl Agenda {
-    pub fn keep(&mut self, span: Range<Time>, shares: &[Share]) {
+    pub fn keep(&mut self, span: Range<Time>, nodes: Vec<Block>) {
         let place = self.0.partition_point(|kept| kept.span.end <= span.end);
-        self.0.insert(place, Kept { span, nodes: Block::all_of(shares.iter().map(|&(node, _)| node)) });
+        self.0.insert(place, Kept { span, nodes });
     }
 
     /// Drops the `nodes` that are kept at any time in `span`, or just as it ends.

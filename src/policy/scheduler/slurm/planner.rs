@@ -6,6 +6,7 @@ use super::need::Need;
 use super::queue::{Entry, Task};
 use super::releases::Releases;
 use super::reservations::Reservations;
+use super::selection::Selector;
 use crate::cluster::{ByNode, NodeSet, Shares};
 use crate::model::Time;
 use crate::model::site::Backfill;
@@ -43,7 +44,14 @@ impl<'a> Planner<'a> {
             controller.list_releases(entry, view);
             let releases = controller.releases.get(&need.suitable.island)?;
             let selector = &mut controller.selector;
-            let (_, shares) = releases.first_room(need, &self.among, self.now..=self.now, selector, by_node)?;
+            let (_, shares) = releases.first_room(
+                need,
+                &self.among,
+                self.now..=self.now,
+                selector,
+                by_node,
+                Selector::choose_in_room,
+            )?;
             return Some(shares);
         }
         let candidates = self
@@ -74,8 +82,10 @@ impl<'a> Planner<'a> {
             let latest = more_nodes.min(last_start);
             releases.advance(latest, need, by_node);
             let may_fit = releases.ready.shares_at_least(need.nodes(), &self.among);
-            let room = may_fit.then(|| releases.first_room(need, &self.among, self.now..=latest, selector, by_node));
-            let Some((start, shares)) = room.flatten() else {
+            let room = may_fit.then(|| {
+                releases.first_room(need, &self.among, self.now..=latest, selector, by_node, Selector::nodes_in_room)
+            });
+            let Some((start, nodes)) = room.flatten() else {
                 from = more_nodes;
                 continue;
             };
@@ -83,10 +93,10 @@ impl<'a> Planner<'a> {
                 from = start;
                 self.allow(need, reservation, from..from + task.time_limit, reservations, by_node);
             }
-            if shares.iter().all(|&(node, _)| self.among.contains(node)) {
+            if nodes.iter().all(|&block| self.among.has_all(block)) {
                 let step = self.rules.resolution;
                 self.agenda
-                    .keep(from.floor(step)..(from + task.time_limit).floor(step).max(from.floor(step) + step), &shares);
+                    .keep(from.floor(step)..(from + task.time_limit).floor(step).max(from.floor(step) + step), nodes);
                 return Some(());
             }
         }

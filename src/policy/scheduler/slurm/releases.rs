@@ -2,7 +2,7 @@
 
 use super::need::Need;
 use super::selection::Selector;
-use crate::cluster::{Block, ByNode, Holding, Load, NodeSet, Shares, Slot};
+use crate::cluster::{Block, ByNode, Holding, Load, NodeSet, Slot};
 use crate::model::{Platform, Time};
 use std::ops::RangeInclusive;
 
@@ -76,6 +76,9 @@ impl Releases {
         if !holding.parts.first().is_some_and(|&(node, _)| self.island.contains(node)) {
             return;
         }
+        if let Some(blocks) = by_node.whole_nodes(holding) {
+            return self.list.extend(blocks.iter().map(|&nodes| Release { job, nodes, left: None }));
+        }
         let mut emptied: Option<Block> = None;
         for (node, part) in &holding.parts {
             let mut left = by_node.all_held()[node.index()];
@@ -119,25 +122,29 @@ impl Releases {
 
     /// When and where the job first has room `among` these nodes, as Slurm finds it: after whole batches of ends.
     /// That is within the `span`, and at its start, which is now, only if the victims make the room.
-    pub fn first_room(
+    pub fn first_room<T>(
         &self,
         need: &Need,
         among: &NodeSet,
         span: RangeInclusive<Time>,
         selector: &mut Selector,
         by_node: &ByNode,
-    ) -> Option<(Time, Shares)> {
+        choose: impl Fn(&mut Selector, &Need) -> Option<T>,
+    ) -> Option<(Time, T)> {
         selector.room.clear();
-        by_node.with_room(&need.shape, need.least, among).for_each(|share| selector.room.add(share));
+        // A node may be counted more than once, but with too few there is no need to look.
+        let mut most_nodes =
+            by_node.with_room(&need.shape, need.least, among).map(|share| selector.room.add(share)).count() as u32;
         let now = *span.start();
         let mut batches = Batches::default();
         let mut start = now;
         let try_now = |selector: &mut Selector| {
             selector.room.nodes.intersect(among);
-            selector.room.nodes.shares_at_least(need.nodes(), among).then(|| selector.choose_in_room(need))?
+            selector.room.nodes.shares_at_least(need.nodes(), among).then(|| choose(selector, need))?
         };
         for release in self.list.iter().filter(|release| among.meets(release.nodes)) {
             if batches.begins_another(release.job)
+                && most_nodes >= need.nodes()
                 && let Some(shares) = try_now(selector)
             {
                 return Some((start, shares));
@@ -151,8 +158,9 @@ impl Releases {
             match release.left.as_ref().map(|left| by_node.usable_beside(&need.shape, node, left)) {
                 None => selector.room.add_empty(release.nodes),
                 Some(cores) if cores >= need.least => selector.room.add((node, cores)),
-                Some(_) => {}
+                Some(_) => continue,
             }
+            most_nodes += if release.left.is_some() { 1 } else { among.count_in(release.nodes) };
         }
         Some((start, try_now(selector)?))
     }

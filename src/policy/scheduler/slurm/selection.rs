@@ -112,6 +112,30 @@ impl Selector {
             .or_else(|| spread(&need.shape, room.nodes.iter().map(|node| room.share(node))))
     }
 
+    /// Only the nodes of that choice. For a job that takes whole nodes, they are found without visiting each.
+    pub fn nodes_in_room(&mut self, need: &Need) -> Option<Vec<Block>> {
+        if need.suitable.whole_size.is_none()
+            || need.shape.nodes == 0
+            || need.takes_least_loaded
+            || need.shape.cores != need.shape.nodes * need.least
+        {
+            return Some(Block::all_of(self.choose_in_room(need)?.iter().map(|&(node, _)| node)));
+        }
+        self.find_runs(need);
+        self.take_runs(&need.shape);
+        let mut blocks = Vec::with_capacity(2 * self.chosen.len());
+        let mut lacking = need.shape.nodes;
+        for run in &self.chosen {
+            let taken = lacking.min(run.len() as u32);
+            blocks.extend(Block::covering(run.start..run.start + taken));
+            lacking -= taken;
+            if lacking == 0 {
+                return Some(blocks);
+            }
+        }
+        None
+    }
+
     fn find_runs(&mut self, need: &Need) {
         self.runs.clear();
         self.room.nodes.for_each_run(&self.weight_changes, |nodes| {
