@@ -100,6 +100,8 @@ pub struct ByNode {
     has_exclusive_jobs: bool,
     /// The nodes that take work.
     pub open: NodeSet,
+    /// Those of them on which no main copy runs.
+    pub empty: NodeSet,
     /// The main copies, by when they are due. Kept from the first time that a policy asks.
     timetable: OnceCell<BTreeSet<(Time, Slot)>>,
 }
@@ -129,6 +131,7 @@ impl ByNode {
             gpus_held: 0,
             has_exclusive_jobs: shapes.all.iter().any(|shape| shape.exclusive),
             open: NodeSet::new(nodes, []),
+            empty: NodeSet::new(nodes, []),
             timetable: OnceCell::new(),
             shapes,
         };
@@ -377,6 +380,8 @@ impl ByNode {
     fn relevel(&mut self, node: NodeId, before: Amounts) {
         let after = self.free_on(node);
         (0..3).for_each(|resource| self.free[resource].change(node, before[resource], after[resource]));
+        let is_empty = after[0] == u64::from(self.cores[node.index()]);
+        if is_empty { self.empty.insert(node) } else { self.empty.remove(node) }
     }
 }
 

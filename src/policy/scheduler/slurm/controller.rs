@@ -65,7 +65,7 @@ impl Controller {
     /// Starts `job` on some of the nodes `among`, if need be by preempting others. A withdrawn job just leaves the queue.
     pub fn try_start(&mut self, job: JobId, need: &Need, among: &NodeSet, view: &mut View) -> Tried {
         let Some(by_node) = view.by_node() else { return Tried::NoRoom };
-        let unopposed = self.selector.choose(need, by_node.with_room(&need.shape, need.least, among));
+        let unopposed = self.selector.choose_now(need, among, by_node);
         let room = unopposed.map(|shares| (shares, Vec::new())).or_else(|| self.choose_victims(job, need, among, view));
         let Some((shares, victims)) = room else { return Tried::NoRoom };
         if !self.limits.allow_nodes(self.classes.number(job), &shares) {

@@ -36,7 +36,8 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
             among.set_to(&entry.need.suitable.nodes);
             controller.reservations.restrict(&mut among, reservation, view.now()..view.now() + task.time_limit);
             // A job that only a reservation keeps from ever fitting holds nobody up.
-            if among != entry.need.suitable.nodes && among.count() < entry.need.nodes() {
+            let is_reserved = !controller.site.reservations.is_empty() && among != entry.need.suitable.nodes;
+            if is_reserved && among.count() < entry.need.nodes() {
                 break;
             }
             among.intersect(if is_in_reservation { &by_node.open } else { &available });

@@ -54,11 +54,9 @@ impl<'a> Planner<'a> {
             )?;
             return Some(shares);
         }
-        let candidates = self
-            .likely
+        self.likely
             .shares_at_least(need.nodes(), &self.among)
-            .then(|| by_node.with_room(&need.shape, need.least, &self.among))?;
-        controller.selector.choose(need, candidates)
+            .then(|| controller.selector.choose_now(need, &self.among, by_node))?
     }
 
     /// Keeps nodes for `task` from the first time that it will fit. `None` if that is beyond the window.

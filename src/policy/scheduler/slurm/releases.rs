@@ -131,10 +131,9 @@ impl Releases {
         by_node: &ByNode,
         choose: impl Fn(&mut Selector, &Need) -> Option<T>,
     ) -> Option<(Time, T)> {
-        selector.room.clear();
+        selector.room.fill(need, among, by_node);
         // A node may be counted more than once, but with too few there is no need to look.
-        let mut most_nodes =
-            by_node.with_room(&need.shape, need.least, among).map(|share| selector.room.add(share)).count() as u32;
+        let mut most_nodes = selector.room.nodes.count();
         let now = *span.start();
         let mut batches = Batches::default();
         let mut start = now;

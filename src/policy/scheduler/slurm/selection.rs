@@ -1,7 +1,7 @@
 //! Slurm's choice of nodes: the lightest first, and among those the tightest run of consecutive ones.
 
 use super::need::Need;
-use crate::cluster::{Block, NodeSet, Shape, Share, Shares, spread};
+use crate::cluster::{Block, ByNode, NodeSet, Shape, Share, Shares, spread};
 use crate::model::{NodeId, Platform};
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -11,13 +11,30 @@ pub struct Room {
     pub nodes: NodeSet,
     /// Those of them that are empty.
     empty: NodeSet,
+    /// Kept only to save allocating it.
+    busy: NodeSet,
     /// By node: all its cores, and those that are free if it is not empty.
     sizes: Vec<u32>,
     free: Vec<u32>,
 }
 
 impl Room {
-    pub fn clear(&mut self) {
+    /// Makes it the nodes on which `need` has room now, `among` some that suit it.
+    #[inline]
+    pub fn fill(&mut self, need: &Need, among: &NodeSet, by_node: &ByNode) {
+        self.empty.set_to_both(among, &by_node.empty);
+        self.nodes.set_to(&self.empty);
+        if need.suitable.whole_size.is_none() {
+            self.busy.set_to(among);
+            self.busy.subtract(&self.empty);
+            for (node, cores) in by_node.with_room(&need.shape, need.least, &self.busy) {
+                self.nodes.insert(node);
+                self.free[node.index()] = cores;
+            }
+        }
+    }
+
+    fn clear(&mut self) {
         self.nodes.clear();
         self.empty.clear();
     }
@@ -82,7 +99,7 @@ impl Selector {
         let sizes: Vec<u32> = platform.node_ids().map(|node| platform.node(node).cores).collect();
         let changes = (1..weights.len()).filter(|&node| weights[node] != weights[node - 1]);
         Selector {
-            room: Room { nodes: none.clone(), empty: none, free: sizes.clone(), sizes },
+            room: Room { nodes: none.clone(), empty: none.clone(), busy: none, free: sizes.clone(), sizes },
             weights: weights.into(),
             weight_changes: NodeSet::new(platform.node_count(), changes.map(|node| NodeId(node as u32))),
             runs: Vec::new(),
@@ -95,6 +112,12 @@ impl Selector {
         self.room.clear();
         let count = candidates.map(|share| self.room.add(share)).count();
         (count >= need.shape.nodes.max(1) as usize).then(|| self.choose_in_room(need))?
+    }
+
+    /// The same from the nodes that have room now, `among` some that suit the job.
+    pub fn choose_now(&mut self, need: &Need, among: &NodeSet, by_node: &ByNode) -> Option<Shares> {
+        self.room.fill(need, among, by_node);
+        self.room.nodes.shares_at_least(need.shape.nodes.max(1), among).then(|| self.choose_in_room(need))?
     }
 
     /// The same from its `room`, as that stands.
