@@ -68,27 +68,33 @@ struct Colony {
 
 impl Colony {
     fn fill_wheel(&mut self, job: JobId, nodes: &[Backlog], view: &View) {
+        // The wheel first holds every candidate, with twice its load unless it is trusted. The loops have no branches,
+        // because the processor cannot foresee which nodes are trusted.
         let is_trusted = |node| view.faults().against_threshold(node).is_le();
-        let load = |node: NodeId| self.nodes[node.index()].load;
         let mut least = f64::INFINITY;
-        for (node, _) in candidates(nodes, job, view) {
-            if load(node) < least && is_trusted(node) {
-                least = load(node);
-            }
-        }
-        let mut sum = 0.0;
         self.wheel.clear();
         for (node, _) in candidates(nodes, job, view) {
-            if is_trusted(node) || (least > 0.0 && least >= 2.0 * load(node)) {
-                sum += self.nodes[node.index()].weight;
-                self.wheel.push((sum, node));
-            }
+            let load = self.nodes[node.index()].load;
+            let is_trusted = is_trusted(node);
+            least = least.min([f64::INFINITY, load][usize::from(is_trusted)]);
+            self.wheel.push(([2.0 * load, f64::NEG_INFINITY][usize::from(is_trusted)], node));
         }
+        let most = if least > 0.0 { least } else { f64::NEG_INFINITY };
+        let mut sum = 0.0;
+        let mut kept = 0;
+        for place in 0..self.wheel.len() {
+            let (twice_load, node) = self.wheel[place];
+            let is_allowed = twice_load <= most;
+            sum += self.nodes[node.index()].weight * f64::from(u8::from(is_allowed));
+            self.wheel[kept] = (sum, node);
+            kept += usize::from(is_allowed);
+        }
+        self.wheel.truncate(kept);
     }
 
-    /// A node, with a chance of pheromone^alpha x weight. Those with no trail all have `level`.
+    /// A node, with a chance of pheromone^alpha x weight. Those with no trail all have `level`. The chances add up to `total`.
     fn draw(&mut self, level: f64, total: f64) -> NodeId {
-        let mut point = self.stream.unit() * (level * total + self.trails.iter().map(|trail| trail.2).sum::<f64>());
+        let mut point = self.stream.unit() * total;
         for &(node, _, chance) in &self.trails {
             if point < chance {
                 return node;
@@ -126,6 +132,7 @@ impl Chooser for Colony {
             for (node, trail, chance) in &mut self.trails {
                 *chance = (libm::pow(*trail, self.alpha) - level) * self.nodes[node.index()].weight;
             }
+            let total = level * total + self.trails.iter().map(|trail| trail.2).sum::<f64>();
             self.tours.clear();
             for _ in 0..self.ants {
                 let node = self.draw(level, total);
