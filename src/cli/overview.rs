@@ -62,7 +62,22 @@ pub fn describe(plan: &Plan) -> String {
     };
     let further = if tries_other_costs(plan) { "; then some more, at other checkpoint costs" } else { "" };
     let as_logged = if plan.as_logged.is_some() { "; and one of the site as it is, to check the replay" } else { "" };
-    text + &paragraph(&lead("Plan"), &(size + &skipped + further + as_logged))
+    let stopping = match plan.stopping {
+        None => String::new(),
+        Some(_) if plan.most_runs() == plan.runs() => ", less those of combinations that fall behind".into(),
+        Some(_) => format!(
+            ", of which at most {} are made, on the combinations that lead; state `trials` for all",
+            grouped(plan.most_runs())
+        ),
+    };
+    text += &paragraph(&lead("Plan"), &(size + &stopping + &skipped + further + as_logged));
+    let warning = |time| {
+        paragraph(
+            &lead("Time"),
+            &format!("This is a long sweep: roughly {time} of one core. The same command resumes it."),
+        )
+    };
+    text + &plan.long_time().map(warning).unwrap_or_default()
 }
 
 fn lead(heading: &str) -> String {

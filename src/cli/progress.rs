@@ -2,6 +2,7 @@
 
 use super::note;
 use crate::model::Time;
+use crate::study::Done;
 use crate::text::{counted, grouped};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
@@ -24,20 +25,24 @@ impl Progress {
         Progress { threads, bar: ProgressBar::hidden(), began: Instant::now(), next_line: FIRST_LINE, resumed: None }
     }
 
-    pub fn advance(&mut self, done: usize, total: usize) {
+    pub fn advance(&mut self, Done { runs: done, under_way, of: total }: Done) {
         let resumed = self.resumed.unwrap_or_else(|| self.begin(done, total));
         let fresh = done - resumed;
         let elapsed = self.began.elapsed();
+        let made = fresh as f64 + under_way;
+        let left = || Time::from_secs((elapsed.as_secs_f64() * ((total - resumed) as f64 - made) / made).ceil());
         self.bar.set_position(done as u64);
+        if made > 0.0 && !self.bar.is_hidden() {
+            self.bar.set_message(format!(", about {} left", left()));
+        }
         if done == total {
             self.bar.finish_and_clear();
             let took = Time::from_secs(elapsed.as_secs_f64());
             let threads = self.threads.min(fresh).max(1);
             note(&format!("Replayed {} in {took} on {}\n", counted(fresh, "run"), counted(threads, "thread")));
-        } else if self.bar.is_hidden() && elapsed >= self.next_line && fresh > 0 {
+        } else if self.bar.is_hidden() && elapsed >= self.next_line && made > 0.0 {
             self.next_line = elapsed + elapsed.min(LONGEST_SILENCE);
-            let left = Time::from_secs((elapsed.as_secs_f64() * (total - done) as f64 / fresh as f64).ceil());
-            note(&format!("{} of {} runs done, about {left} left\n", grouped(done), grouped(total)));
+            note(&format!("{} of {} runs done, about {} left\n", grouped(done), grouped(total), left()));
         }
     }
 
@@ -45,11 +50,10 @@ impl Progress {
         if done > 0 {
             note(&format!("Resuming: the journal has {} of {}\n", grouped(done), counted(total, "run")));
         }
-        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left");
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs{msg}");
         let bar = ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         self.bar = bar.with_position(done as u64);
         self.began = Instant::now();
-        self.bar.reset_eta();
         self.bar.tick();
         *self.resumed.insert(done)
     }

@@ -5,7 +5,7 @@ use crate::experiment::{Plan, Setting};
 use crate::model::{Metric, Time};
 use crate::policy::{AxisId, Policies};
 use crate::results::{self, Estimate, Row, Swept, SweptAxis};
-use crate::text::{Named, counted};
+use crate::text::{Named, counted, trials_text};
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -71,7 +71,10 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
     let mut legend = Vec::new();
     if plan.trials > 1 {
         let luck = if plan.resamples_a_log() { ", with the failure log's own luck" } else { "" };
-        legend.push(format!("Means of {}; ± is the 95% interval{luck}.", counted(plan.trials, "trial")));
+        legend.push(format!(
+            "Means of {}; ± is the 95% interval{luck}.",
+            trials_text(summary.iter().map(|row| row.trials))
+        ));
     }
     if entries.iter().any(|entry| entry.row.completes != Ordering::Equal) {
         legend.push("* completes a different number of jobs from the baseline; clearly fewer jobs rank lower.".into());

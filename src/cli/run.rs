@@ -69,7 +69,7 @@ pub fn run(args: &Args) -> Result<String> {
         note(&format!("Not resuming from {}: its experiment, inputs or build differ\n", stranger.display()));
     }
     let mut progress = Progress::new(threads);
-    let advance = |done, total| progress.advance(done, total);
+    let advance = |done| progress.advance(done);
     if let Some(shard) = args.shard {
         results.run_shard(shard, threads, advance)?;
         return Ok(format!(
@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> Result<String> {
             super::shell::word(&output.folder.to_string_lossy())
         ));
     }
-    let text = conclude(&plan, &output, &results.run(threads, advance)?);
+    let text = conclude(&plan, &output, &results.run_watched(threads, advance)?);
     let Some(table) = &args.stdout else { return Ok(text) };
     note(&text);
     let format = output.formats.iter().min_by_key(|&&format| format != Format::Csv).unwrap_or(&Format::Csv);

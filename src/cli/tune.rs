@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     let plan = Space::new(experiment, overrides, &catalog)?.confirmation(found.record, problem.goal.clone())?;
     note(&overview::describe(&plan));
     let mut progress = Progress::new(threads);
-    let written = Results::new(&plan, &output)?.run(threads, |done, total| progress.advance(done, total))?;
+    let written = Results::new(&plan, &output)?.run_watched(threads, |done| progress.advance(done))?;
     search.finish();
 
     let answer = Stored::open(&output.folder)?.manifest().answer.clone().unwrap_or_default();

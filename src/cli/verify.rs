@@ -27,7 +27,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     let stored = args.inputs.of(Stored::open(&args.folder)?);
     let threads = args.threads.count();
     let mut progress = Progress::new(threads);
-    let faults = verify(&stored, &Catalog::default(), threads, |done, total| progress.advance(done, total))?;
+    let faults = verify(&stored, &Catalog::default(), threads, |done| progress.advance(done))?;
     let replay = match stored.earlier_release() {
         Some(version) => format!("the same runs. The summary's ranks and intervals are by gridreplay {version}"),
         None => "the same tables".into(),

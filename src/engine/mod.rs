@@ -87,8 +87,17 @@ pub enum ReplayError {
 
 /// Plays the scenario to its end. The same arguments always give the same outcome.
 pub fn replay(scenario: Scenario, policies: &Policies) -> Result<Outcome, ReplayError> {
+    replay_watched(scenario, policies, &|_| {})
+}
+
+/// The same, where `watch` hears now and then what share of the jobs has ended.
+pub(crate) fn replay_watched(
+    scenario: Scenario,
+    policies: &Policies,
+    watch: &dyn Fn(f64),
+) -> Result<Outcome, ReplayError> {
     let mut engine = Engine::new(scenario, policies);
-    engine.run()?;
+    engine.run(watch)?;
     engine.close()
 }
 
@@ -167,11 +176,12 @@ impl<'a> Engine<'a> {
 
     /// At one instant: completions and commits, each [`Event`] in its order, arrivals, and a
     /// scheduling pass. An attempt that takes no time makes the instant repeat.
-    fn run(&mut self) -> Result<(), ReplayError> {
+    fn run(&mut self, watch: &dyn Fn(f64)) -> Result<(), ReplayError> {
         let mut decisions = Vec::new();
         // When the next `Event` is due: of those that no pass can move, and of all.
         let mut next_fixed = self.next_due(|event| !event.follows_passes());
         let mut next_event = next_fixed;
+        let mut instants = 0u8;
         loop {
             self.view.knowledge.now = self.now;
             let mut needs_pass = false;
@@ -211,6 +221,10 @@ impl<'a> Engine<'a> {
             }
             if self.effort.has_doubled() {
                 self.check_effort()?;
+            }
+            instants = instants.wrapping_add(1);
+            if instants == 0 {
+                watch((self.census.arrived - self.census.open) as f64 / self.outcome.jobs.len() as f64);
             }
             self.measure(next - self.now);
             self.now = next;
@@ -301,7 +315,7 @@ impl<'a> Engine<'a> {
         outcome.counts.network = view.knowledge.network_time();
         outcome.counts.replans = view.replans;
         outcome.faults = view.knowledge.faults;
-        outcome.attempts.sort_by_key(|attempt| (attempt.start, attempt.job, attempt.number));
+        outcome.attempts.sort_unstable_by_key(|attempt| (attempt.start, attempt.job, attempt.number));
         let [of_cores, of_gpus] = [platform.core_count(), platform.gpu_count()].map(|count| outcome.makespan.on(count));
         if is_balanced && outcome.ledger.accounts_for(of_cores) && outcome.gpu_ledger.accounts_for(of_gpus) {
             Ok(outcome)

@@ -5,7 +5,7 @@ use super::inputs::{Files, Inputs};
 use super::notes::Topic;
 use crate::error::Result;
 use crate::model::{CoreTime, Platform, Time, Workload};
-use crate::scenario::{Base, Jobs};
+use crate::scenario::{Base, Jobs, Window};
 use crate::text::{counted, grouped, rounded};
 use crate::trace::{self, JobsFile, Origin, Reading, TimeLimits};
 use jiff::tz::TimeZone;
@@ -25,6 +25,8 @@ pub struct Demand {
     pub partition: Option<String>,
     /// For a site's log that is cut from a longer history: when it begins.
     pub opening: Option<Time>,
+    /// The same jobs as `file`'s, at less cost in memory.
+    pub window: Option<Window>,
     /// The most nodes that a job says it needs.
     pub most_nodes: u32,
     /// From the first submit to the last.
@@ -51,6 +53,7 @@ impl Demand {
             files: None,
             partition: None,
             opening: None,
+            window: None,
             most_nodes: workload.jobs().iter().map(|job| job.nodes).max().unwrap_or(0),
             origin,
             submits,
@@ -139,6 +142,8 @@ impl Demand {
             }
             workload = Arc::new(Arc::unwrap_or_clone(workload).with_time_limits(|job, _| file.time_limit(job, limits)));
         }
-        Ok(Jobs { base: Base::Recorded(workload), ..self.jobs.clone() })
+        let is_unchanged = self.file.as_ref().is_some_and(|file| Arc::ptr_eq(&file.workload, &workload));
+        let base = self.window.clone().filter(|_| is_unchanged).map_or(Base::Recorded(workload), Base::Window);
+        Ok(Jobs { base, ..self.jobs.clone() })
     }
 }

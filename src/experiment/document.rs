@@ -194,7 +194,7 @@ impl Node {
         for (index, (key, node)) in self.entries().iter().enumerate() {
             if !known.contains(&key.as_str()) {
                 let mut error = Error::unknown("key", key, within, known);
-                if ["seed", "trials", "rank_by", "warmup", "site"].contains(&key.as_str()) {
+                if ["seed", "trials", "stop_early", "rank_by", "warmup", "site"].contains(&key.as_str()) {
                     error.fix = "move it to the top of the file, above the first [section]".into();
                 }
                 return Err(experiment.blame(node.line, error));

@@ -1,6 +1,7 @@
 //! Every run of an experiment, in order: by setting, then by policies, then by trial.
 
 use super::document::{Experiment, Node};
+use super::effort::EarlyStopping;
 use super::fields::Fields;
 use super::inputs::{Input, Inputs};
 use super::keys::deserialize;
@@ -42,6 +43,8 @@ pub struct Plan {
     pub seed: u64,
     /// The runs of each combination.
     pub trials: u32,
+    /// If combinations that fall behind get fewer, in the tables.
+    pub(crate) stopping: Option<EarlyStopping>,
     /// What the summary ranks by.
     pub rank_by: &'static Metric,
     /// One for each choice from the lists outside `[policies]`.
@@ -156,6 +159,8 @@ impl Plan {
         }
         skipped.iter().for_each(|(_, reason)| inputs.notes.add(Topic::Skipped, reason.clone()));
 
+        let states_trials = trials.is_some();
+        let stop_early = top.get(&keys.stop_early);
         let trials =
             trials.unwrap_or_else(|| top.assume(&keys.trials, if is_random(&settings, &policies) { 20 } else { 1 }));
         check_size(root.count(), trials).map_err(|error| top.blame(&keys.trials, error))?;
@@ -176,10 +181,11 @@ impl Plan {
                 notes.add(Topic::Assumed, format!("{axis} = {policy}"));
             }
         }
-        Ok(Plan {
+        let plan = Plan {
             experiment,
             seed,
             trials,
+            stopping: None,
             rank_by,
             settings,
             policies,
@@ -191,7 +197,8 @@ impl Plan {
             tuning: None,
             notes,
             has_own_policies: !catalog.is_empty(),
-        })
+        };
+        Ok(Plan { stopping: plan.early_stopping(stop_early, states_trials), ..plan })
     }
 
     /// Whether trials differ.

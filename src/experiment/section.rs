@@ -58,11 +58,19 @@ impl<'a, K: DeserializeOwned> Section<'a, K> {
     }
 
     pub fn read<T>(&self, mut read: impl FnMut(&mut Fields, &K) -> Result<T>) -> Result<Vec<Variant<T>>> {
-        let variant = |(node, keys): &(Node, K)| {
-            let mut fields = Fields::new(self.experiment, self.name, node);
-            let made = read(&mut fields, keys)?;
-            Ok(Variant { made, values: fields.into_resolved() })
-        };
-        self.variants.iter().map(variant).collect()
+        (0..self.count()).map(|place| self.read_one(place, &mut read)).collect()
+    }
+
+    /// Of its variants.
+    pub fn count(&self) -> usize {
+        self.variants.len()
+    }
+
+    /// For variants that are too large to hold all at once.
+    pub fn read_one<T>(&self, place: usize, read: impl FnOnce(&mut Fields, &K) -> Result<T>) -> Result<Variant<T>> {
+        let (node, keys) = &self.variants[place];
+        let mut fields = Fields::new(self.experiment, self.name, node);
+        let made = read(&mut fields, keys)?;
+        Ok(Variant { made, values: fields.into_resolved() })
     }
 }

@@ -7,6 +7,7 @@ use super::keys::scalars::{JobCount, Text};
 use super::reading::{self, TraceKeys};
 use crate::error::{Error, Result};
 use crate::model::Time;
+use crate::scenario::Window;
 use crate::trace::site::{Description, window};
 use crate::trace::{self, JobsFile, Reading, Source};
 use schemars::JsonSchema;
@@ -35,6 +36,8 @@ pub struct Chosen {
     pub partition: Option<String>,
     /// See [`Demand::opening`](super::demand::Demand::opening).
     pub opening: Option<Time>,
+    /// If they are just a stretch of a plain trace.
+    pub window: Option<Window>,
 }
 
 pub fn read(
@@ -73,7 +76,7 @@ pub fn read(
     }
     let narrowing = [&keys.from, &keys.to, &keys.partition].into_iter().find(|key| key.is_stated());
     if narrowing.is_none() && first.is_none() && !file.workload.jobs().is_empty() {
-        return Ok(Chosen { file, partition, opening });
+        return Ok(Chosen { file, partition, opening, window: None });
     }
     let window = from.filter(|_| opening.is_none()).unwrap_or(Time::ZERO - Time::LIMIT)..to.unwrap_or(Time::NEVER);
     let mut room = 0..first.unwrap_or(u32::MAX);
@@ -89,5 +92,13 @@ pub fn read(
             Error::new("the selection holds no job", "`gridreplay inspect` shows the workload's span and partitions"),
         ));
     }
-    Ok(Chosen { file: Arc::new(chosen), partition, opening })
+    let first = file.workload.jobs().partition_point(|job| job.submit < window.start);
+    let ids = first..first + chosen.workload.jobs().len();
+    let is_stretch =
+        site.is_none() && partition.is_none() && file.workload.jobs().get(ids.clone()) == Some(chosen.workload.jobs());
+    // A short one is cheaper to keep than its whole trace.
+    let is_long = 100 * ids.len() >= file.workload.jobs().len();
+    let window =
+        (is_stretch && is_long && file.workload.is_plain()).then(|| Window { whole: file.workload.clone(), ids });
+    Ok(Chosen { file: Arc::new(chosen), partition, opening, window })
 }

@@ -23,6 +23,8 @@ pub struct Setting {
     /// What each trial's scenario is drawn from.
     pub world: World,
     pub(crate) values: Vec<Resolved>,
+    /// How many there are, or are expected.
+    pub(crate) jobs: u64,
     /// The widest job that the platform does not reject.
     pub(crate) widest_job: u32,
     /// The most nodes that a job says it needs.
@@ -96,7 +98,8 @@ pub fn read(
     let warmups = Section::<Warmup>::of(experiment, "", &Node { value: Value::Table(warmup), ..*root })?;
 
     let mut settings = Vec::new();
-    for workload in workloads.read(|fields, keys| workload::read(fields, keys, site, inputs))? {
+    for place in 0..workloads.count() {
+        let workload = workloads.read_one(place, |fields, keys| workload::read(fields, keys, site, inputs))?;
         let demand = &workload.made;
         let mut tariffs = Vec::new();
         for power in powers.read(|fields, keys| tariff::power(fields, keys, demand, inputs))? {
@@ -165,6 +168,7 @@ pub fn read(
                         settings.push(Setting {
                             world,
                             values: sections.into_iter().flatten().cloned().collect(),
+                            jobs: demand.count,
                             widest_job: demand.widest(platform.core_count()),
                             most_nodes: demand.most_nodes,
                             needs_several_nodes,

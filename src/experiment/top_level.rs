@@ -3,7 +3,7 @@
 use super::checkpointing::CheckpointingKeys;
 use super::executors::ExecutorKeys;
 use super::failures::FailureKeys;
-use super::keys::scalars::{Count, MetricName, Seed, Span, Text};
+use super::keys::scalars::{Count, MetricName, Seed, Span, Switch, Text};
 use super::keys::{Key, One};
 use super::load::LoadKeys;
 use super::plan::Plan;
@@ -25,6 +25,9 @@ pub struct TopLevel {
     /// Replays of each combination
     #[schemars(with = "One<Trials>")]
     pub trials: Key<Trials>,
+    /// Whether combinations that fall behind get no further trials
+    #[schemars(with = "One<Switch>")]
+    pub stop_early: Key<Switch>,
     /// The metric that the summary ranks by
     #[schemars(with = "One<MetricName>")]
     pub rank_by: Key<MetricName>,

@@ -104,10 +104,10 @@ fn recorded(
     let mut files = keys.selection.trace.files(fields, paths.into(), Kind::Workload, None)?;
     files.reading.requeued = requeued;
     files.reading.keeps_running = site.is_some_and(|site| !site.sources.is_empty());
-    let Chosen { file, partition, opening } = selection::read(fields, &keys.selection, &files, site, inputs)?;
+    let Chosen { file, partition, opening, window } = selection::read(fields, &keys.selection, &files, site, inputs)?;
     let JobsFile { origin, workload, .. } = &*file;
     let whole = Demand::of(workload, Base::Recorded(workload.clone()), *origin);
-    let mut demand = Demand { file: Some(file.clone()), files: Some(files), partition, opening, ..whole };
+    let mut demand = Demand { file: Some(file.clone()), files: Some(files), partition, opening, window, ..whole };
     let name = files_name(paths);
     let format = file.account.format;
     let jobs = counted(demand.count, "job");

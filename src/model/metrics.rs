@@ -307,7 +307,7 @@ impl Metrics {
 
 /// A run's value of each metric, in the order of [`METRICS`]; NaN where it has none.
 /// The same may follow for each of some partitions, and then a few values for each of some users and accounts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Figures(pub Box<[f64]>);
 
 impl Figures {
@@ -334,6 +334,11 @@ impl Figures {
     /// Those of the partition at `place` among the ones that follow.
     pub(crate) fn of_partition(&self, place: usize) -> Figures {
         Figures(self.0.chunks(METRICS.len()).nth(1 + place).unwrap_or_default().into())
+    }
+
+    /// For a run that was not made.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub(crate) fn get(&self, position: usize) -> Option<f64> {

@@ -1,6 +1,7 @@
 //! The jobs, in order of arrival.
 
 use super::{CoreTime, Edge, Graph, Names, NodeId, Platform, Request, Time};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A job's place in the order of arrival.
@@ -237,6 +238,18 @@ impl Workload {
     /// The same jobs, to be changed or joined with others.
     pub fn draft(&self) -> Draft {
         self.draft_of(&self.ids().collect::<Vec<_>>())
+    }
+
+    /// A stretch of the jobs of a plain workload. It shares their names, so it is quick to make.
+    pub(crate) fn window(&self, ids: Range<usize>) -> Workload {
+        let jobs = self.jobs[ids.clone()].to_vec();
+        let requests = self.requests.get(ids.clone()).unwrap_or_default().to_vec();
+        let rows = ids.map(|id| self.row(JobId(id as u32)) as u32).collect();
+        Workload {
+            rows,
+            names: self.names.clone(),
+            ..Draft { jobs, requests, ..Draft::default() }.finish().unwrap_or_default()
+        }
     }
 
     /// Some of the jobs, in order, and the edges between them.

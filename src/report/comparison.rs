@@ -93,7 +93,7 @@ impl Comparison {
         let lines = rows.iter().map(line).collect::<Result<_>>()?;
         Ok(Comparison {
             metric,
-            trials: findings.manifest.recipe.trials,
+            trials: findings.entries.iter().map(|entry| entry.runs.len() as u32).max().unwrap_or(0),
             dimensions,
             pinned: pins.iter().map(|pin| pin.dimension).collect(),
             lines,

@@ -6,14 +6,17 @@ use crate::policy::{AxisId, Labels, Policies, combination_name};
 use crate::results::ranking::{Pareto, pareto};
 use crate::results::statistics::{Chance, LogLuck, Statistics, Student};
 use crate::results::{Estimate, Manifest, Stored, reader};
-use crate::text::{Unit, same_name};
+use crate::text::{Unit, same_name, trials_text};
 use polars::prelude::{Column, DataFrame, DataType};
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::Path;
 
 /// A row of the summary.
 pub struct Entry {
     pub row: usize,
+    /// Its rows of the `runs` table, one for each trial.
+    pub runs: Range<usize>,
     pub setting: usize,
     pub labels: [String; 6],
     pub name: String,
@@ -71,12 +74,15 @@ impl Findings {
         let count = plan.policies.len();
         let pairs = (0..manifest.plan.settings.len() * count).map(|index| (index / count, index % count));
         let settings: Vec<_> = pairs.filter(|pair| !skipped.contains(pair)).map(|(setting, _)| setting).collect();
+        let mut runs = 0..0usize;
         let entry = |(row, labels): (usize, &Labels)| {
             let setting = *settings.get(row)?;
             let rank = numbers.get("rank")?[row].map(|rank| rank as usize);
             let is_baseline = row == 0 || settings[row - 1] != setting;
+            runs = runs.end..runs.end.checked_add(numbers.get("trials")?[row]? as usize)?;
             Some(Entry {
                 row,
+                runs: runs.clone(),
                 setting,
                 rank,
                 is_baseline,
@@ -99,14 +105,13 @@ impl Findings {
 
     /// `entry`'s rows of the `runs` table. `None` if that is not the summary's.
     pub fn trials(&self, entry: &Entry, runs: &DataFrame) -> Option<Vec<Figures>> {
-        let trials = self.manifest.recipe.trials as usize;
         let columns: Vec<_> = METRICS.iter().map(|metric| runs.column(metric.name).ok()).collect();
         let run = |row: usize| {
             let cell = |column: &Option<&Column>| (*column)?.get(row).ok()?.extract::<f64>();
             Figures(columns.iter().map(|column| cell(column).unwrap_or(f64::NAN)).collect())
         };
-        let is_whole = self.entries.len().checked_mul(trials) == Some(runs.height());
-        is_whole.then(|| (0..trials).map(|trial| run(entry.row * trials + trial)).collect())
+        let is_whole = self.entries.last().is_some_and(|last| last.runs.end == runs.height());
+        is_whole.then(|| entry.runs.clone().map(run).collect())
     }
 
     /// For comparing `combinations` under the luck of one `setting`.
@@ -116,6 +121,11 @@ impl Findings {
         let usual = if recipe.trials > 1 { Chance::Other } else { Chance::Nothing };
         let luck = log.map(|log| LogLuck::new(log, recipe.seed, combinations));
         Statistics::new(student, luck, plan.chance.get(setting).copied().unwrap_or(usual), combinations.len())
+    }
+
+    /// `20 trials`
+    pub fn trials_text(&self) -> String {
+        trials_text(self.entries.iter().map(|entry| entry.runs.len()))
     }
 
     pub fn has(&self, metric: &Metric) -> bool {

@@ -57,9 +57,9 @@ pub fn record(brief: &Brief) -> Vec<String> {
 pub fn evidence(findings: &Findings) -> String {
     match findings.manifest.recipe.trials {
         1 => "Each combination ran once, so there are no intervals.".into(),
-        trials => format!(
-            "Each combination met the same {}; ± is the 95% interval. Better and worse allow for the number of comparisons.",
-            counted(trials, "trial")
+        _ => format!(
+            "All combinations met the same jobs and failures, in {}; ± is the 95% interval. Better and worse allow for the number of comparisons.",
+            findings.trials_text()
         ),
     }
 }

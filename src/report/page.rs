@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::results::folder::{CHARTS, PAGE, WORKBOOK};
 use crate::results::{BREAKDOWNS, Format, Manifest, SweptAxis, done, place, rank_text, reader};
-use crate::text::{counted, grouped};
+use crate::text::grouped;
 use std::path::Path;
 
 /// The most rows of a chart, and of a table.
@@ -55,7 +55,7 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
         1 => "From one trial, so there are no intervals.".into(),
         _ => format!(
             "Means of {}; bars and ± are 95% intervals. A combination that completes clearly fewer jobs ranks lower.",
-            counted(trials, "trial")
+            findings.trials_text()
         ),
     }];
     if groups.len() > 1 {

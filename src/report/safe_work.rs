@@ -87,14 +87,14 @@ impl SafeWork {
 
     fn mean_and_margin(&self, row: usize, part: usize, student: &Student) -> (f64, f64) {
         let runs = row * self.trials..(row + 1) * self.trials;
-        let values: Vec<f64> = runs.map(|run| self.curves.get(&run).map_or(0.0, |curve| curve[part])).collect();
+        let values: Vec<f64> = runs.filter_map(|run| Some(self.curves.get(&run)?[part])).collect();
         let count = values.len() as f64;
         let mean = values.iter().sum::<f64>() / count;
         let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
         (
             mean,
-            if self.trials > 1 {
-                student.t(self.trials - 1, 1) * (squares / (count - 1.0) / count).sqrt()
+            if values.len() > 1 {
+                student.t(values.len() - 1, 1) * (squares / (count - 1.0) / count).sqrt()
             } else {
                 0.0
             },

@@ -2,12 +2,15 @@
 
 use super::frames::{numbers, whole};
 use crate::experiment::Plan;
-use crate::model::{AttemptRecord, NodeId, Outcome, Platform, Time, WorkflowRecord, Workload};
+use crate::model::{AttemptRecord, JobId, NodeId, Outcome, Platform, Time, WorkflowRecord, Workload};
 use crate::sweep::Detail;
 use crate::text::Named;
 use polars::prelude::{Column, DataFrame, IpcReader, IpcWriter, PolarsResult, SerReader, SerWriter};
 use std::io::Cursor;
 use std::ops::Range;
+
+/// The rows of one piece.
+const PIECE: usize = 1 << 14;
 
 pub struct Replayed<'a> {
     run: usize,
@@ -25,37 +28,55 @@ impl<'a> Replayed<'a> {
 
 pub struct DetailTable {
     pub name: &'static str,
-    columns: fn(&Replayed) -> Vec<Column>,
+    /// Of a run's rows, and the columns of some of them.
+    count: fn(&Replayed) -> usize,
+    columns: fn(&Replayed, Range<usize>) -> Vec<Column>,
 }
 
 impl DetailTable {
     pub fn wanted(detail: Detail, plan: &Plan) -> Vec<DetailTable> {
-        let table = |name, columns| DetailTable { name, columns };
+        let table = |name, count, columns| DetailTable { name, count, columns };
         let has_workflows = plan.settings.iter().any(|setting| setting.world.jobs.has_workflows());
         let all = [
-            (detail >= Detail::Jobs, table("jobs", jobs)),
-            (detail >= Detail::Jobs && has_workflows, table("workflows", workflows)),
-            (detail >= Detail::Attempts, table("attempts", attempts)),
+            (detail >= Detail::Jobs, table("jobs", |run: &Replayed| run.outcome.jobs.len(), jobs)),
+            (detail >= Detail::Jobs && has_workflows, table("workflows", |run| run.workflows.len(), workflows)),
+            (detail >= Detail::Attempts, table("attempts", |run| run.outcome.attempts.len(), attempts)),
         ];
         all.into_iter().filter_map(|(is_wanted, table)| is_wanted.then_some(table)).collect()
     }
 
+    /// A run's rows, in compressed pieces that each begin with their length. Only one piece is a frame at a time.
     pub fn encode(&self, run: &Replayed) -> PolarsResult<Vec<u8>> {
-        let mut columns = (self.columns)(run);
+        let count = (self.count)(run);
         let mut bytes = Vec::new();
-        columns.insert(0, whole("run", std::iter::repeat_n(run.run, columns[0].len())));
-        IpcWriter::new(&mut bytes).with_parallel(false).finish(&mut DataFrame::new_infer_height(columns)?)?;
+        for first in (0..count.max(1)).step_by(PIECE) {
+            let rows = first..count.min(first + PIECE);
+            let mut columns = vec![whole("run", std::iter::repeat_n(run.run, rows.len()))];
+            columns.extend((self.columns)(run, rows));
+            let mut piece = Vec::new();
+            IpcWriter::new(&mut piece).with_parallel(false).finish(&mut DataFrame::new_infer_height(columns)?)?;
+            let piece = zstd::bulk::compress(&piece, 1)?;
+            bytes.extend((piece.len() as u64).to_le_bytes());
+            bytes.extend(piece);
+        }
         Ok(bytes)
     }
 }
 
-pub fn decode(rows: Vec<u8>) -> PolarsResult<DataFrame> {
-    IpcReader::new(Cursor::new(rows)).finish()
+/// The frames of what [`DetailTable::encode`] made.
+pub fn decode(mut bytes: &[u8]) -> impl Iterator<Item = PolarsResult<DataFrame>> {
+    let pieces = std::iter::from_fn(move || {
+        let (length, rest) = bytes.split_first_chunk()?;
+        let (piece, rest) = rest.split_at_checked(usize::try_from(u64::from_le_bytes(*length)).ok()?)?;
+        bytes = rest;
+        Some(piece)
+    });
+    pieces.map(|piece| IpcReader::new(Cursor::new(zstd::decode_all(piece)?)).finish())
 }
 
-fn jobs(run: &Replayed) -> Vec<Column> {
-    let ids = || run.workload.ids();
-    let records = || run.outcome.jobs.iter();
+fn jobs(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
+    let ids = || rows.clone().map(|row| JobId(row as u32));
+    let records = || run.outcome.jobs[rows.clone()].iter();
     let workflow = |job| run.workload.workflows().get(run.workload.needs(job).workflow? as usize);
     let reason = |job| super::reasons::never_started(job, run.platform, run.workload, run.outcome);
     vec![
@@ -72,12 +93,12 @@ fn jobs(run: &Replayed) -> Vec<Column> {
     ]
 }
 
-fn workflows(run: &Replayed) -> Vec<Column> {
-    let records = || run.workflows.iter();
+fn workflows(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
+    let records = || run.workflows[rows.clone()].iter();
     vec![
         Column::new(
             "workflow".into(),
-            (0..run.workflows.len()).map(|index| run.workload.workflows().name(index)).collect::<Vec<_>>(),
+            rows.clone().map(|index| run.workload.workflows().name(index)).collect::<Vec<_>>(),
         ),
         whole("jobs_total", records().map(|record| record.jobs as usize)),
         whole("jobs_completed", records().map(|record| record.completed as usize)),
@@ -87,8 +108,8 @@ fn workflows(run: &Replayed) -> Vec<Column> {
     ]
 }
 
-fn attempts(run: &Replayed) -> Vec<Column> {
-    let records = || run.outcome.attempts.iter();
+fn attempts(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
+    let records = || run.outcome.attempts[rows.clone()].iter();
     let source = |(node, _): (NodeId, Time)| match node {
         NodeId::REPOSITORY => "repository".into(),
         NodeId::LOCAL => "local".into(),

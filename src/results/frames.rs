@@ -15,8 +15,10 @@ use std::cmp::Ordering;
 pub fn runs(plan: &Plan, runs: &[Figures]) -> impl Iterator<Item = Vec<Column>> {
     let swept = swept(plan);
     let metrics = plan.metrics();
-    runs.chunks(BATCH).zip((0..).step_by(BATCH)).map(move |(batch, first)| {
-        let indexes = first..first + batch.len();
+    let made: Vec<usize> = (0..runs.len()).filter(|&index| !runs[index].is_empty()).collect();
+    (0..made.len()).step_by(BATCH).map(move |first| {
+        let indexes = made[first..made.len().min(first + BATCH)].iter().copied();
+        let batch: Vec<&Figures> = indexes.clone().map(|index| &runs[index]).collect();
         let trials = plan.trials as usize;
         let mut columns =
             vec![whole("run", indexes.clone()), whole("trial", indexes.clone().map(|index| index % trials))];
@@ -30,7 +32,7 @@ pub fn runs(plan: &Plan, runs: &[Figures]) -> impl Iterator<Item = Vec<Column>> 
 
 pub fn summary(plan: &Plan, rows: &[Row]) -> Vec<Column> {
     let mut columns = combinations(plan, &(0..rows.len()).collect::<Vec<_>>());
-    columns.push(whole("trials", rows.iter().map(|_| plan.trials as usize)));
+    columns.push(whole("trials", rows.iter().map(|row| row.trials)));
     columns.push(numbers("rank", true, rows.iter().map(|row| Some(row.rank? as f64))));
     let mut add = |name: &str, values| columns.extend(estimates(name, values));
     for (_, metric) in plan.metrics() {

@@ -5,7 +5,7 @@ use super::statistics::Chance;
 use super::{Format, Output, Swept};
 use crate::error::{Error, Result};
 use crate::experiment::tuning::Record;
-use crate::experiment::{Combination, Input, Plan, Setting, Topic, relative};
+use crate::experiment::{Combination, EarlyStopping, Input, Plan, Setting, Topic, relative};
 use crate::policy::Policies;
 use crate::scenario::LogBlocks;
 use crate::sweep::Detail;
@@ -53,6 +53,8 @@ pub struct Recipe {
     pub trials: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub current: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop_early: Option<EarlyStopping>,
     /// The search whose finalists these are.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub search: Option<Record>,
@@ -168,6 +170,7 @@ impl Recipe {
             seed: plan.seed,
             trials: plan.trials,
             current: plan.current.clone(),
+            stop_early: plan.stopping,
             search: plan.tuning.as_ref().map(|tuning| tuning.record.clone()),
             detail: output.detail,
             formats: output.formats.clone(),

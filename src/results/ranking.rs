@@ -38,18 +38,20 @@ pub struct Placing {
     pub rivals_best: bool,
 }
 
-/// By tier, and then by `metric`.
+/// By tier, and then by `metric`. One that was stopped early, for falling behind, comes after all that went on for longer.
 pub fn rank(statistics: &Statistics, combinations: &[Trials], metric: &Metric) -> Vec<Placing> {
     let tiers = tiers(statistics, combinations);
-    let keys: Vec<_> = tiers.iter().zip(combinations).map(|(&tier, runs)| (tier, merit(runs, metric))).collect();
+    let most = combinations.iter().map(|runs| runs.len()).max().unwrap_or(0);
+    let keys: Vec<_> =
+        tiers.iter().zip(combinations).map(|(&tier, runs)| (tier, most - runs.len(), merit(runs, metric))).collect();
     let mut sorted = keys.clone();
-    sorted.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    sorted.sort_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(a.2.total_cmp(&b.2)));
     let Some(best) = keys.iter().position(|key| *key == sorted[0]) else { return Vec::new() };
-    let placing = |(key, runs): (&(usize, f64), &Trials)| {
-        let (tier, merit) = *key;
+    let placing = |(key, runs): (&(usize, usize, f64), &Trials)| {
+        let (tier, lacking, merit) = *key;
         let rank = 1 + sorted.partition_point(|other| other < key);
         let is_near = || merit.is_finite() && statistics.standing(runs, combinations[best], metric) != Standing::Worse;
-        Placing { rank, loses_jobs: tier > 0, rivals_best: rank == 1 || (tier == 0 && is_near()) }
+        Placing { rank, loses_jobs: tier > 0, rivals_best: rank == 1 || (tier == 0 && lacking == 0 && is_near()) }
     };
     keys.iter().zip(combinations).map(placing).collect()
 }

@@ -69,7 +69,7 @@ impl Stored {
 
     /// The plan as it was, or else the inputs that have changed since.
     pub fn plan(&self, catalog: &Catalog) -> Result<std::result::Result<Plan, Vec<String>>> {
-        let Recipe { seed, trials, current, search, inputs, .. } = &self.manifest.recipe;
+        let Recipe { seed, trials, current, stop_early, search, inputs, .. } = &self.manifest.recipe;
         let folder = &self.inputs_folder;
         let overrides = Overrides { seed: Some(*seed), trials: Some(*trials), current: current.clone() };
         let confirmation = |record: &Record| {
@@ -79,6 +79,7 @@ impl Stored {
         let plan = search
             .as_ref()
             .map_or_else(|| Plan::with_catalog(self.experiment(), overrides.clone(), catalog), confirmation);
+        let plan = plan.map(|plan| Plan { stopping: *stop_early, ..plan });
         if plan.as_ref().is_ok_and(|plan| self.has_inputs_of(plan)) {
             return plan.map(Ok);
         }
@@ -104,6 +105,7 @@ impl Stored {
     pub fn is_of(&self, plan: &Plan, output: &Output) -> bool {
         let Recipe { experiment, seed, trials, current, detail, formats, .. } = &self.manifest.recipe;
         (&experiment.text, *seed, *trials, current) == (&plan.experiment.text, plan.seed, plan.trials, &plan.current)
+            && self.manifest.recipe.stop_early == plan.stopping
             && (*detail, formats) == (output.detail, &output.formats)
             && self.manifest.gridreplay == env!("CARGO_PKG_VERSION")
             && self.has_inputs_of(plan)
@@ -139,7 +141,13 @@ impl Stored {
     /// Whether the stored run `index` has these figures.
     pub fn has_run(&self, index: usize, figures: &Figures) -> Result<bool> {
         let runs = reader::read(&self.folder, "runs", self.format())?;
-        let stored = |name| Some(runs.column(name).ok()?.get(index).ok()?.extract::<f64>());
+        let numbers = runs.column("run").ok().and_then(|column| column.i64().ok());
+        let row = numbers.and_then(|numbers| numbers.iter().position(|run| run == Some(index as i64)));
+        let row = row.ok_or_else(|| {
+            Error::new(format!("run {index} is not in the table"), "give one from its `run` column")
+                .within(&self.folder)
+        })?;
+        let stored = |name| Some(runs.column(name).ok()?.get(row).ok()?.extract::<f64>());
         Ok(METRICS
             .iter()
             .enumerate()

@@ -18,6 +18,8 @@ pub struct Row {
     pub rivals_best: bool,
     /// Whether it completes clearly fewer jobs than another, and so ranks below it.
     pub(crate) loses_jobs: bool,
+    /// Fewer than the plan's if it was stopped early.
+    pub(crate) trials: usize,
     /// In the order of [`METRICS`].
     means: Vec<Option<Estimate>>,
     changes: Vec<Option<Estimate>>,
@@ -97,7 +99,8 @@ fn row(statistics: &Statistics, runs: Trials, baseline: Trials) -> Row {
         rank: None,
         rivals_best: false,
         loses_jobs: false,
-        completes: completed(runs).total_cmp(&completed(baseline)),
+        trials: runs.len(),
+        completes: completed(runs).total_cmp(&completed(&baseline[..runs.len().min(baseline.len())])),
         means: METRICS.iter().map(|metric| statistics.mean(runs, metric)).collect(),
         changes: METRICS.iter().map(|metric| statistics.change(runs, baseline, metric)).collect(),
     }

@@ -3,7 +3,8 @@
 use super::Shard;
 use super::journal::{Entry, Reader};
 use super::journals::Journals;
-use super::sweep::{Detail, Finished, sweep_some};
+use super::stopping;
+use super::sweep::{Detail, Finished, News, sweep_some};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::{Figures, WorkCurve};
@@ -25,15 +26,51 @@ pub struct Kept {
     offset: u64,
 }
 
+/// How far a sweep has got.
+#[derive(Clone, Copy)]
+pub struct Done {
+    pub runs: usize,
+    /// The shares that are done of the runs under way, added up.
+    pub under_way: f64,
+    /// The most that there will be.
+    pub of: usize,
+}
+
+/// Moves each run's figures out. They are empty for one that is not kept.
+pub fn take_figures(kept: &mut [Option<Kept>]) -> Vec<Figures> {
+    kept.iter_mut().map(|run| run.as_mut().map(|run| std::mem::take(&mut run.figures)).unwrap_or_default()).collect()
+}
+
 impl Journalled<'_> {
+    /// Replays the runs that the plan wants and no journal has. Gives how many there were already.
+    pub fn replay_wanted(&self, threads: usize, mut progress: impl FnMut(Done)) -> Result<usize> {
+        let mut fresh = 0;
+        let mut wanted = Vec::new();
+        loop {
+            let next = stopping::wanted(self.plan, &take_figures(&mut self.kept()?));
+            if next == wanted {
+                break;
+            }
+            wanted = next;
+            let of = self.plan.most_runs();
+            fresh +=
+                wanted.len() - self.replay(&wanted, Shard::WHOLE, threads, |done| progress(Done { of, ..done }))?;
+            if wanted.len() == of {
+                return Ok(of - fresh);
+            }
+        }
+        progress(Done { runs: wanted.len(), under_way: 0.0, of: wanted.len() });
+        Ok(wanted.len() - fresh)
+    }
+
     /// Replays those of `runs` that no journal has yet, into the journal of `shard`. Gives how many there were
-    /// already. `progress` hears how many are done, of how many.
+    /// already.
     pub fn replay(
         &self,
         runs: &[usize],
         shard: Shard,
         threads: usize,
-        mut progress: impl FnMut(usize, usize),
+        mut progress: impl FnMut(Done),
     ) -> Result<usize> {
         let mut journal = self.journals.writer(shard)?;
         // A shard goes by its own journal, as the others may be being written.
@@ -45,9 +82,16 @@ impl Journalled<'_> {
         let tables = DetailTable::wanted(self.detail, self.plan);
         let partitions = self.plan.partitions();
         let owners = self.plan.owners();
-        let mut done = runs.len() - missing.len();
-        progress(done, runs.len());
-        sweep_some(self.plan, &missing, threads, self.detail, |Finished { index, metrics, detail }, work_curve| {
+        let mut done = Done { runs: runs.len() - missing.len(), under_way: 0.0, of: runs.len() };
+        progress(done);
+        sweep_some(self.plan, &missing, threads, self.detail, |news| {
+            let (Finished { index, metrics, detail }, work_curve) = match news {
+                News::Ended(ended) => *ended,
+                News::UnderWay(under_way) => {
+                    progress(Done { under_way, ..done });
+                    return Ok(());
+                }
+            };
             let mut details = Vec::new();
             if let Some((workload, outcome)) = &detail {
                 let replayed = Replayed::new(index, &self.plan.run(index).setting.world.platform, workload, outcome);
@@ -58,8 +102,8 @@ impl Journalled<'_> {
             let entry =
                 Entry { run: index, figures: Figures::in_full(&metrics, &partitions, &owners), work_curve, details };
             journal.append(&entry).map_err(|cause| Error::writing(&path, cause))?;
-            done += 1;
-            progress(done, runs.len());
+            done.runs += 1;
+            progress(done);
             Ok(())
         })?;
         Ok(runs.len() - missing.len())
@@ -76,7 +120,7 @@ impl Journalled<'_> {
     }
 
     /// Writes the tables of jobs and attempts, from the rows of the `kept` runs.
-    pub fn write_details(&self, kept: &[Kept], folder: &Path, formats: &[Format]) -> Result<()> {
+    pub fn write_details(&self, kept: &[&Kept], folder: &Path, formats: &[Format]) -> Result<()> {
         let tables = DetailTable::wanted(self.detail, self.plan);
         if tables.is_empty() {
             return Ok(());
@@ -88,7 +132,9 @@ impl Journalled<'_> {
             for run in runs {
                 let entry = reader.at(run.offset).ok_or_else(|| Error::reading(&path, "it changed while in use"))?;
                 for (writer, rows) in writers.iter_mut().zip(entry.details) {
-                    writer.add(detail::decode(rows).map_err(|cause| Error::reading(&path, cause))?)?;
+                    for frame in detail::decode(&rows) {
+                        writer.add(frame.map_err(|cause| Error::reading(&path, cause))?)?;
+                    }
                 }
             }
         }

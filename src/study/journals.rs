@@ -23,7 +23,7 @@ pub struct Journals {
 impl Journals {
     pub fn of(plan: &Plan, output: &Output) -> Result<Journals> {
         let finalists = plan.tuning.as_ref().map(|tuning| &tuning.record.finalists);
-        Journals::named(plan, json!([output.detail.name(), finalists]), &output.folder)
+        Journals::named(plan, json!([output.detail.name(), finalists, plan.stopping]), &output.folder)
     }
 
     /// Those of a search, of whose space `sample` is a plan.

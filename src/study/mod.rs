@@ -7,10 +7,12 @@ mod other_costs;
 mod results;
 mod search;
 mod shard;
+mod stopping;
 pub mod sweep;
 mod verify;
 mod warmup;
 
+pub use journalled::Done;
 pub use journals::unfinished;
 pub use other_costs::tries_other_costs;
 pub use results::{Results, Written};

@@ -15,13 +15,14 @@ pub struct OtherCosts {
     tried: Vec<usize>,
 }
 
-/// Not where the cost was stated, or cannot change the answer.
+/// Not where the cost was stated or cannot change the answer, or where runs are too dear to spare.
 pub fn tries_other_costs(plan: &Plan) -> bool {
     let setting = plan.combination(0).0;
     let costs = setting.world.checkpointing;
     let is_in_doubt = setting.assumes("checkpointing.cost") && costs.bandwidth.is_none() && costs.mtbf.is_some();
     is_in_doubt
         && plan.tuning.is_none()
+        && plan.stopping.is_none()
         && plan.groups().count() == 1
         && plan.siblings(0).into_iter().filter(|&index| is_ranked(plan, index)).count() > 1
 }

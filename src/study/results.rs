@@ -1,12 +1,14 @@
 //! From a plan to a result folder.
 
 use super::Shard;
-use super::journalled::Journalled;
+use super::journalled::{Done, Journalled, take_figures};
 use super::journals::Journals;
 use super::other_costs::OtherCosts;
+use super::stopping;
 use super::sweep::Detail;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
+use crate::model::Figures;
 use crate::report::validation::Agreement;
 use crate::report::{self, AtOtherCost};
 use crate::results::folder::{Folder, PAGE, WORKBOOK};
@@ -47,27 +49,37 @@ impl<'a> Results<'a> {
     }
 
     /// Replays what the journals lack, and writes the tables. `progress` hears how many runs are done, of how many.
-    pub fn run(&self, threads: usize, progress: impl FnMut(usize, usize)) -> Result<Written> {
+    pub fn run(&self, threads: usize, mut progress: impl FnMut(usize, usize)) -> Result<Written> {
+        let mut last = None;
+        self.run_watched(threads, |Done { runs, of, .. }| {
+            if last.replace((runs, of)) != Some((runs, of)) {
+                progress(runs, of);
+            }
+        })
+    }
+
+    /// The same, where `progress` also hears now and then how far the runs under way have got.
+    pub(crate) fn run_watched(&self, threads: usize, progress: impl FnMut(Done)) -> Result<Written> {
         let folder = Folder::claim(&self.output.folder)?;
         self.begin()?;
-        let resumed = self.main.replay(&Vec::from_iter(0..self.plan.runs()), Shard::WHOLE, threads, progress)?;
+        let resumed = self.main.replay_wanted(threads, progress)?;
         let summaries = self.write_tables(&folder)?;
         if let Some((other_costs, sweep)) = self.other_costs() {
-            sweep.replay(&other_costs.runs(&self.contenders(&summaries)), Shard::WHOLE, threads, |_, _| {})?;
+            sweep.replay(&other_costs.runs(&self.contenders(&summaries)), Shard::WHOLE, threads, |_| {})?;
         }
         if let Some(sweep) = self.as_logged() {
-            sweep.replay(&[0], Shard::WHOLE, threads, |_, _| {})?;
+            sweep.replay(&[0], Shard::WHOLE, threads, |_| {})?;
         }
         self.publish(folder, summaries, resumed)
     }
 
     /// Replays what the shard's journals lack.
-    pub(crate) fn run_shard(&self, shard: Shard, threads: usize, progress: impl FnMut(usize, usize)) -> Result<()> {
+    pub(crate) fn run_shard(&self, shard: Shard, threads: usize, progress: impl FnMut(Done)) -> Result<()> {
         self.begin()?;
         self.main.replay(&shard.runs(self.plan.runs()), shard, threads, progress)?;
         // A shard cannot know which combination will come first, so it tries other costs for all.
         for sweep in self.further_sweeps() {
-            sweep.replay(&shard.runs(sweep.plan.runs()), shard, threads, |_, _| {})?;
+            sweep.replay(&shard.runs(sweep.plan.runs()), shard, threads, |_| {})?;
         }
         Ok(())
     }
@@ -137,10 +149,19 @@ impl<'a> Results<'a> {
     }
 
     fn write_tables(&self, folder: &Folder) -> Result<Summaries> {
-        let Some(kept) = self.main.kept()?.into_iter().collect::<Option<Vec<_>>>() else { return self.unfinished() };
-        self.main.write_details(&kept, folder.staging(), &self.output.formats)?;
-        let curves = kept.iter().step_by(self.plan.trials as usize).map(|run| run.work_curve.clone()).collect();
-        let summaries = Summaries::new(self.plan, kept.into_iter().map(|run| run.figures).collect(), curves);
+        let mut kept = self.main.kept()?;
+        let mut figures = take_figures(&mut kept);
+        let wanted = stopping::wanted(self.plan, &figures);
+        let Some(runs) = wanted.iter().map(|&run| kept[run].as_ref()).collect::<Option<Vec<_>>>() else {
+            return self.unfinished();
+        };
+        self.main.write_details(&runs, folder.staging(), &self.output.formats)?;
+        // Shards cannot know what is stopped early, so they run everything.
+        let unwanted = figures.iter_mut().enumerate().filter(|(run, _)| wanted.binary_search(run).is_err());
+        unwanted.for_each(|(_, figures)| *figures = Figures::default());
+        let curves =
+            kept.iter().step_by(self.plan.trials as usize).flatten().map(|run| run.work_curve.clone()).collect();
+        let summaries = Summaries::new(self.plan, figures, curves);
         summaries.write(self.plan, folder.staging(), &self.output.formats)?;
         Ok(summaries)
     }

@@ -7,8 +7,9 @@ use crate::experiment::{Plan, Run};
 use crate::model::{Metrics, Outcome, Scenario, WorkCurve, Workload};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 /// How much of each run is kept.
 #[derive(
@@ -47,6 +48,16 @@ pub struct Finished {
     pub detail: Option<(Arc<Workload>, Outcome)>,
 }
 
+/// What the threads have to tell.
+pub(crate) enum News {
+    /// The curve is empty, but for a first trial on its way to a journal.
+    Ended(Box<(Finished, WorkCurve)>),
+    /// None has ended for a while. These are the shares that are done of those under way, added up.
+    UnderWay(f64),
+}
+
+const SILENCE: Duration = Duration::from_secs(1);
+
 /// Where runs go.
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
@@ -59,16 +70,19 @@ enum Use {
 /// Replays every run, and hands them to `each` in plan order. It is called on this thread, so it
 /// may use polars, which a rayon task must not.
 pub fn sweep(plan: &Plan, threads: usize, detail: Detail, mut each: impl FnMut(Finished) -> Result<()>) -> Result<()> {
-    dispatch(plan, &Vec::from_iter(0..plan.runs()), threads, detail, Use::Program, |finished, _| each(finished))
+    dispatch(plan, &Vec::from_iter(0..plan.runs()), threads, detail, Use::Program, |news| match news {
+        News::Ended(ended) => each(ended.0),
+        News::UnderWay(_) => Ok(()),
+    })
 }
 
-/// The same for some of the runs, handed over as they end. Those of the first trial come with their curves.
+/// The same for some of the runs, handed over as they end.
 pub(crate) fn sweep_some(
     plan: &Plan,
     runs: &[usize],
     threads: usize,
     detail: Detail,
-    each: impl FnMut(Finished, WorkCurve) -> Result<()>,
+    each: impl FnMut(News) -> Result<()>,
 ) -> Result<()> {
     dispatch(plan, runs, threads, detail, Use::Journal, each)
 }
@@ -78,7 +92,7 @@ pub(crate) fn in_detail(plan: &Plan, index: usize) -> Result<Finished> {
     if index >= plan.runs() {
         return Err(Error::new(format!("there is no run {index}"), format!("give one from 0 to {}", plan.runs() - 1)));
     }
-    let replayed = replay(index, plan.run(index), Detail::Attempts, Use::Program);
+    let replayed = replay(index, plan.run(index), Detail::Attempts, Use::Program, &|_| {});
     replayed.map(|(finished, _)| finished).map_err(|cause| failed(index, plan.run(index), cause))
 }
 
@@ -88,7 +102,7 @@ fn dispatch(
     threads: usize,
     detail: Detail,
     purpose: Use,
-    mut each: impl FnMut(Finished, WorkCurve) -> Result<()>,
+    mut each: impl FnMut(News) -> Result<()>,
 ) -> Result<()> {
     let threads = threads.min(runs.len()).max(1);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
@@ -98,27 +112,37 @@ fn dispatch(
     let window = threads * if detail == Detail::Runs { 4096 } else { 2 };
     let (sender, receiver) = mpsc::channel();
     let stopped = AtomicBool::new(false);
+    // By thread: the bits of the share that is done of its run.
+    let shares: Vec<AtomicU64> = (0..threads).map(|_| AtomicU64::new(0)).collect();
     pool.in_place_scope_fifo(|scope| {
         let mut unsent = runs.iter().copied();
         let mut waiting = BTreeMap::new();
         let outcome = runs.iter().try_for_each(|&next| {
             for index in unsent.by_ref().take(if next == runs[0] { window } else { 1 }) {
                 let sender = sender.clone();
-                let stopped = &stopped;
+                let (stopped, shares) = (&stopped, &shares);
                 scope.spawn_fifo(move |_| {
                     if !stopped.load(Ordering::Relaxed) {
+                        let share = &shares[rayon::current_thread_index().unwrap_or(0)];
+                        let watch = |done: f64| share.store(done.to_bits(), Ordering::Relaxed);
                         // A run that panicked and sent nothing would be waited for for ever.
                         let replayed =
-                            catch_unwind(AssertUnwindSafe(|| replay(index, plan.run(index), detail, purpose)));
+                            catch_unwind(AssertUnwindSafe(|| replay(index, plan.run(index), detail, purpose, &watch)));
+                        watch(0.0);
                         _ = sender.send((index, replayed.unwrap_or(Err(ReplayError::Crashed))));
                     }
                 });
             }
             loop {
                 match if purpose == Use::Program { waiting.remove_entry(&next) } else { waiting.pop_first() } {
-                    Some((_, Ok((finished, curve)))) => return each(finished, curve),
+                    Some((_, Ok(ended))) => return each(News::Ended(Box::new(ended))),
                     Some((index, Err(cause))) => return Err(failed(index, plan.run(index), cause)),
-                    None => waiting.extend(receiver.recv()),
+                    None => match receiver.recv_timeout(SILENCE) {
+                        Ok((index, replayed)) => _ = waiting.insert(index, replayed),
+                        Err(_) => each(News::UnderWay(
+                            shares.iter().map(|share| f64::from_bits(share.load(Ordering::Relaxed))).sum(),
+                        ))?,
+                    },
                 }
             }
         });
@@ -132,13 +156,14 @@ fn replay(
     run: Run,
     detail: Detail,
     purpose: Use,
+    watch: &dyn Fn(f64),
 ) -> std::result::Result<(Finished, WorkCurve), ReplayError> {
     let world = &run.setting.world;
     let workload = world.jobs.draw(run.trial);
     let faults = warmup::faults(run, &workload)?;
     let scenario =
         Scenario { faults, keep_attempts: detail == Detail::Attempts, ..world.scenario(&workload, run.trial) };
-    let outcome = engine::replay(scenario, run.policies)?;
+    let outcome = engine::replay_watched(scenario, run.policies, watch)?;
     let metrics = Metrics::new(&world.platform, &workload, &outcome);
     let has_curve = purpose == Use::Journal && run.trial.number == 0;
     let work_curve = if has_curve { WorkCurve::of(&workload, &outcome) } else { WorkCurve::default() };

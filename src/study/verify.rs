@@ -1,6 +1,6 @@
 //! Whether stored results are unchanged, and can be replayed.
 
-use super::{Results, Search};
+use super::{Done, Results, Search};
 use crate::error::{Error, Result};
 use crate::experiment::tuning::{Record, Space};
 use crate::experiment::{Catalog, Overrides};
@@ -10,12 +10,7 @@ use serde_json::json;
 use std::path::Path;
 
 /// Checks the stored files against their hashes and against a fresh replay. A line for each fault.
-pub fn verify(
-    stored: &Stored,
-    catalog: &Catalog,
-    threads: usize,
-    progress: impl FnMut(usize, usize),
-) -> Result<Vec<String>> {
+pub fn verify(stored: &Stored, catalog: &Catalog, threads: usize, progress: impl FnMut(Done)) -> Result<Vec<String>> {
     let mut lines: Vec<_> =
         stored.altered().iter().map(|name| format!("{name} is missing, or has changed since it was written")).collect();
     let plan = match stored.plan(catalog)? {
@@ -27,7 +22,7 @@ pub fn verify(
     let old = stored.output();
     let new = Output { folder: scratch.path().into(), report: false, ..stored.output() };
     let results = Results::new(&plan, &new)?;
-    results.run(threads, progress)?;
+    results.run_watched(threads, progress)?;
     // A summary follows from the runs by the statistics of the release that wrote it.
     let replayed = new
         .tables(&plan)

@@ -6,7 +6,7 @@ mod wording;
 mod words;
 
 pub use metrics::Unit;
-pub use wording::{counted, decimals, grouped, printable, rounded};
+pub use wording::{counted, decimals, grouped, printable, rounded, trials_text};
 pub use words::{Named, nearest, same_name, word};
 
 /// A value, or else what was expected in its place.

@@ -33,6 +33,12 @@ pub fn counted(count: impl ToString, noun: &str) -> String {
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
+/// `20 trials`, or `3 to 8 trials` where some combinations were stopped early.
+pub fn trials_text(counts: impl Iterator<Item = usize> + Clone) -> String {
+    let (least, most) = (counts.clone().min().unwrap_or(0), counts.max().unwrap_or(0));
+    if least == most { counted(most, "trial") } else { format!("{least} to {}", counted(most, "trial")) }
+}
+
 /// The decimals that show `number` to three significant digits.
 pub fn decimals(number: f64) -> usize {
     if number == 0.0 { 0 } else { (2.0 - libm::log10(number.abs()).floor()).clamp(0.0, 6.0) as usize }

@@ -105,7 +105,7 @@ fn a_journal_counts_up_to_its_damage() {
 #[cfg(unix)]
 fn a_failed_write_is_an_error_and_loses_nothing() {
     let (lab, _) = lab();
-    let script = format!("trap '' XFSZ; ulimit -f 400; exec \"$0\" {} --out out", RUN.join(" "));
+    let script = format!("trap '' XFSZ; ulimit -f 100; exec \"$0\" {} --out out", RUN.join(" "));
     let output = Command::new("sh")
         .args(["-c", &script, env!("CARGO_BIN_EXE_gridreplay")])
         .current_dir(lab.path(""))

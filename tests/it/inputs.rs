@@ -286,3 +286,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn each_window_of_a_trace_has_its_own_jobs_under_their_own_names() {
+    let jobs = "id,submit,runtime\nd,30,4\na,0,1\nc,20,3\nb,10,2";
+    let lab = Lab::with("platform.nodes = 1\nworkload.from = [0, 10]\nworkload.first = [2, 3]", jobs, "");
+    assert_eq!(crate::support::numbers(&lab.run(), "useful_core_s"), [3.0, 6.0, 5.0, 9.0]);
+    assert_eq!(crate::support::texts(&lab.table("attempts"), "job").concat(), "ababcbcbcd");
+}

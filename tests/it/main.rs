@@ -48,6 +48,7 @@ mod slurm_properties;
 mod snapshot;
 mod spares;
 mod statistics;
+mod stopping;
 mod submit;
 mod support;
 mod tools;

@@ -37,7 +37,11 @@ impl<'a> Script<'a> {
         let trials = plan.trials.to_string();
 
         let mut run = vec!["exec", &program, "run", &experiment, "--out", &folder];
-        run.extend(["--seed", &seed, "--trials", &trials, "--format", &formats]);
+        run.extend(["--seed", &seed, "--format", &formats]);
+        // Stating the trials would lift the limit on runs.
+        if plan.stopping.is_none_or(|stopping| stopping.most_runs.is_none()) {
+            run.extend(["--trials", &trials]);
+        }
         run.extend(plan.current.iter().flat_map(|current| ["--current", current]));
         if output.detail != Detail::Runs {
             run.extend(["--detail", output.detail.name()]);

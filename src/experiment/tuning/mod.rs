@@ -199,6 +199,8 @@ impl<'a> Space<'a> {
             plan.trials = plan.trials.max(part.trials);
             plan.inputs = part.inputs;
         }
+        // A search has its own way to drop candidates.
+        plan.stopping = None;
         plan.combinations = wanted.clone();
         plan.combinations.sort();
         plan.combinations.dedup();

@@ -108,10 +108,10 @@ impl Verdict<'_> {
 
     /// Which of the fixed intervals that were tried come within 5% of the best.
     pub(super) fn near(&self, best: usize) -> Option<String> {
-        let mean = |index: usize, metric| Some(self.summary[index].mean(metric)?.mean);
+        let statistics = self.statistics(best..best + 1);
         let tried = |index: usize| {
             let interval = fixed_interval(&self.plan.combination(index).1.checkpoint)?;
-            let gap = (mean(index, self.plan.rank_by)? / mean(best, self.plan.rank_by)? - 1.0).abs();
+            let gap = statistics.change(self.trials(index), self.trials(best), self.plan.rank_by)?.mean.abs() / 100.0;
             (gap.is_finite() && !self.summary[index].loses_jobs).then_some((interval, gap))
         };
         let tried: Vec<_> = self.plan.siblings(best).into_iter().filter_map(tried).collect();

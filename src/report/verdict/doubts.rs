@@ -1,10 +1,10 @@
 //! Where the first place rests on too few trials.
 
-use super::Verdict;
+use super::{Verdict, list};
 use crate::model::Metric;
 use crate::results::done;
 use crate::results::statistics::{interruptions, mean_of};
-use crate::text::counted;
+use crate::text::{counted, trials_text};
 use std::ops::Range;
 
 /// A shortfall of this share of the jobs is worth a line, even if it may be chance.
@@ -30,7 +30,7 @@ impl Verdict<'_> {
             share(best),
             self.name(fullest),
             share(fullest),
-            counted(self.plan.trials, "trial")
+            counted(self.trials(best).len(), "trial")
         ))
     }
 
@@ -44,7 +44,7 @@ impl Verdict<'_> {
             self.scope(cases.len()),
             self.name(best),
             counted(interruptions(self.trials(best)), "interruption"),
-            counted(self.plan.trials, "trial")
+            counted(self.trials(best).len(), "trial")
         ))
     }
 
@@ -53,6 +53,34 @@ impl Verdict<'_> {
         let statistics = self.statistics(group.clone());
         let mut ranked = group.filter(|&index| self.summary[index].rank.is_some());
         ranked.any(|other| statistics.may_be_lucky(self.trials(best), self.trials(other)))
+    }
+
+    /// The combinations that had fewer trials than others.
+    pub(super) fn stopped(&self) -> Vec<usize> {
+        let most = self.summary.iter().map(|row| row.trials).max();
+        (0..self.summary.len()).filter(|&index| Some(self.summary[index].trials) < most).collect()
+    }
+
+    pub(super) fn early_stops(&self) -> Option<String> {
+        let stopped = self.stopped();
+        let trials = trials_text(stopped.iter().map(|&index| self.summary[index].trials));
+        let names = match self.plan.groups().count() {
+            1 => format!(": {}", list(stopped.iter().map(|&index| self.name(index)).collect())),
+            _ => String::new(),
+        };
+        (!stopped.is_empty())
+            .then(|| format!("{} fell behind, and had only {trials}{names}.", counted(stopped.len(), "combination")))
+    }
+
+    /// Where no further sweep tries other costs.
+    pub(super) fn assumed_cost(&self) -> Option<String> {
+        let setting = self.plan.combination(0).0;
+        let costs = setting.world.checkpointing;
+        let saves = (0..self.summary.len()).any(|index| mean_of(self.trials(index), &Metric::CHECKPOINTS) > Some(0.0));
+        let is_untried = self.plan.stopping.is_some() || self.plan.tuning.is_some();
+        (is_untried && saves && setting.assumes("checkpointing.cost") && costs.bandwidth.is_none()).then(|| {
+            format!("A checkpoint was assumed to take {}, and the answer may turn on that; state its cost.", costs.cost)
+        })
     }
 
     /// Opens a sentence that gives the first of so many `cases`.

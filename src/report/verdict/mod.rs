@@ -87,6 +87,8 @@ pub fn verdict(
     }
     let second = 1.min(lines.0.len());
     lines.0.splice(second..second, agreement.map(|agreement| (Part::Record, agreement.for_verdict())));
+    lines.add(Part::Sureness, verdict.early_stops());
+    lines.add(Part::Sureness, verdict.assumed_cost());
     lines.0.splice(..0, verdict.yearly_saving().map(|saving| (Part::Advice, saving)));
     let loses_jobs =
         summary.iter().any(|row| row.mean(&Metric::COMPLETED) != row.mean(&Metric::TOTAL) && row.is_first());
@@ -230,7 +232,7 @@ impl Verdict<'_> {
         let names = list(rivals.iter().map(|&index| self.name(index)).collect());
         let evidence = format!(
             "Over {}{}",
-            counted(self.plan.trials, "trial"),
+            counted(self.trials(best).len(), "trial"),
             if self.plan.resamples_a_log() { " of this one failure log" } else { "" }
         );
         match (self.plan.trials, rivals.is_empty()) {
@@ -239,7 +241,8 @@ impl Verdict<'_> {
             (1, true) => None,
             (1, false) => Some(format!("Tied with it: {names}.")),
             (_, true) => {
-                Some(format!("{evidence}, every other combination is clearly behind it on {}.", self.criteria()))
+                let others = if self.stopped().is_empty() { "combination" } else { "that ran so many" };
+                Some(format!("{evidence}, every other {others} is clearly behind it on {}.", self.criteria()))
             }
             (_, false) => Some(format!("{evidence}, these cannot be told apart from it: {names}.")),
         }

@@ -150,9 +150,6 @@ impl Search<'_> {
         let plan = self.verdict.plan;
         let row = self.tuning.rows[self.answer.best];
         let runs = self.verdict.trials(row);
-        let setting = plan.combination(row).0;
-        let saves =
-            self.tuning.rows.iter().any(|&row| mean_of(self.verdict.trials(row), &Metric::CHECKPOINTS) > Some(0.0));
         let doubts = [
             self.verdict.one_trial(),
             self.met_few_failures().then(|| {
@@ -162,14 +159,6 @@ impl Search<'_> {
                     counted(plan.trials, "trial")
                 )
             }),
-            (saves && setting.assumes("checkpointing.cost") && setting.world.checkpointing.bandwidth.is_none()).then(
-                || {
-                    format!(
-                        "A checkpoint was assumed to take {}; state `checkpointing.cost`.",
-                        setting.world.checkpointing.cost
-                    )
-                },
-            ),
         ];
         doubts.into_iter().flatten().collect()
     }

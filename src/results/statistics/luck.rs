@@ -9,7 +9,8 @@ use super::regression::{Regression, dot, times_met, within_one};
 use super::series::values;
 use crate::model::Metric;
 use crate::scenario::{BLOCKS, BlockTotals, LogBlocks};
-use std::cell::OnceCell;
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 /// Fewer trials cannot tell what the blocks explain, so they are taken to explain everything.
 const LEAST_TRIALS: usize = 8;
@@ -22,8 +23,8 @@ pub struct LogLuck {
     seed: u64,
     /// How long each trial's jobs would take with no failure, where that differs between trials.
     workloads: Option<Vec<f64>>,
-    /// For trials that meet 1, 2, ... blocks; each is made when first needed.
-    regressions: [OnceCell<Regression>; BLOCKS],
+    /// By the number of trials, and of the blocks that each meets; each is made when first needed.
+    regressions: RefCell<HashMap<(usize, usize), Regression>>,
 }
 
 /// How much of the log some runs met.
@@ -60,9 +61,9 @@ impl LogLuck {
         let explained = if trials < LEAST_TRIALS {
             1.0
         } else {
-            let regression =
-                || Regression::new(&self.log.blocks, times_met(self.seed, trials, met), self.workloads.clone());
-            self.regressions[met - 1].get_or_init(regression).explained(deviations)
+            let workloads = || self.workloads.as_ref().and_then(|all| Some(all.get(..trials)?.to_vec()));
+            let regression = || Regression::new(&self.log.blocks, times_met(self.seed, trials, met), workloads());
+            self.regressions.borrow_mut().entry((trials, met)).or_insert_with(regression).explained(deviations)
         };
         // As in any sample variance, the divisor is one less than the count.
         let most = met as f64 / (BLOCKS - 1) as f64;

@@ -50,9 +50,10 @@ pub enum Standing {
 /// A combination's runs, one for each trial.
 pub type Trials<'a> = &'a [Figures];
 
-/// The runs of combination `index`, out of all the plan's.
+/// The runs of combination `index`, out of all the plan's. If it was stopped early, they are the first few.
 pub fn trials_of<'a>(plan: &Plan, runs: &'a [Figures], index: usize) -> Trials<'a> {
-    &runs[index * plan.trials as usize..][..plan.trials as usize]
+    let all = &runs[index * plan.trials as usize..][..plan.trials as usize];
+    &all[..all.partition_point(|run| !run.is_empty())]
 }
 
 /// What differs between a setting's trials.

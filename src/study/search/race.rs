@@ -7,7 +7,7 @@ use crate::model::Figures;
 use crate::results::statistics::{Chance, Statistics, Student, Trials, mean_of};
 use crate::results::tuning::{Contender, Judge};
 use crate::study::Shard;
-use crate::study::journalled::Journalled;
+use crate::study::journalled::{Done, Journalled};
 use crate::study::journals::Journals;
 use crate::sweep::Detail;
 use std::collections::BTreeMap;
@@ -188,9 +188,9 @@ impl<'a> Race<'a> {
         self.batches += 1;
         let sweep =
             Journalled { plan: &plan, detail: Detail::Runs, journals: self.journals.within(&self.batches.to_string()) };
-        let mut has_begun = false;
-        let progress = |_, _| {
-            if std::mem::replace(&mut has_begun, true) {
+        let mut before = None;
+        let progress = |done: Done| {
+            if before.replace(done.runs).is_some_and(|before| before < done.runs) {
                 (self.progress)();
             }
         };

@@ -1,0 +1,65 @@
+//! About how long a plan will take, and whether it then stops losers early.
+//!
+//! The estimate goes by the experiment alone and never by a clock, so that every machine makes the same choice.
+
+use super::{Plan, Setting};
+use crate::model::Time;
+use crate::policy::Policies;
+use crate::policy::scheduler::SLURM;
+use serde::{Deserialize, Serialize};
+
+/// The seconds that a job takes to replay, as `cargo bench` finds them: under `slurm`, where it asks for particular nodes, and otherwise.
+const SLURM_JOB: f64 = 30e-6;
+const CHOOSY_JOB: f64 = 8e-6;
+const PLAIN_JOB: f64 = 0.5e-6;
+
+/// A plan is long if it would take one core over 10 minutes. With no `trials` stated, it then keeps to about 50.
+const LONG: f64 = 600.0;
+const BUDGET: f64 = 3000.0;
+
+/// However long they take, there is room for so many runs for each combination.
+const LEAST_RUNS: usize = 4;
+
+/// That combinations which fall behind get no further trials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct EarlyStopping {
+    /// `None` where the user has chosen the trials.
+    pub most_runs: Option<usize>,
+}
+
+impl Plan {
+    /// `stated` is the experiment's `stop_early`.
+    pub(super) fn early_stopping(&self, stated: Option<bool>, states_trials: bool) -> Option<EarlyStopping> {
+        let is_long = self.seconds_a_run() * self.runs() as f64 > LONG;
+        let most_runs =
+            ((BUDGET / self.seconds_a_run()) as usize).max(LEAST_RUNS * self.combinations.len()).min(self.runs());
+        let stops = stated.unwrap_or(is_long && !states_trials) && self.trials > 1;
+        stops.then(|| EarlyStopping { most_runs: (!states_trials).then_some(most_runs) })
+    }
+
+    /// The most that will be replayed.
+    pub(crate) fn most_runs(&self) -> usize {
+        self.stopping.and_then(|stopping| stopping.most_runs).unwrap_or(self.runs())
+    }
+
+    /// On one core, if that is long.
+    pub(crate) fn long_time(&self) -> Option<Time> {
+        Some(self.seconds_a_run() * self.most_runs() as f64).filter(|&seconds| seconds > LONG).map(Time::from_secs)
+    }
+
+    fn seconds_a_run(&self) -> f64 {
+        let each = (0..self.combinations.len()).map(|index| self.combination(index));
+        each.map(|(setting, policies)| setting.jobs as f64 * seconds_a_job(setting, policies)).sum::<f64>()
+            / self.combinations.len() as f64
+    }
+}
+
+fn seconds_a_job(setting: &Setting, policies: &Policies) -> f64 {
+    if policies.scheduler.name() == SLURM {
+        SLURM_JOB
+    } else if setting.most_nodes > 0 || !setting.partitions.is_empty() {
+        CHOOSY_JOB
+    } else {
+        PLAIN_JOB
+    }
+}
