@@ -65,7 +65,7 @@ pub fn judgement(line: &Line) -> &'static str {
 
 fn describe(comparison: &Comparison) -> String {
     let Comparison { metric, trials, dimensions, lines, .. } = comparison;
-    let shown = dimensions.telling(&comparison.rows(), &[]);
+    let shown = dimensions.varied_jointly(&comparison.rows(), &[]);
     let unit = metric.unit(lines.iter().filter_map(|line| Some(line.mean?.mean)));
     let margin = |estimate: Estimate| {
         estimate.ci95.map(|margin| format!(" ± {}", rounded(margin / unit.size))).unwrap_or_default()

@@ -65,12 +65,17 @@ pub fn run(args: &Args) -> Result<String> {
         ));
     }
     note(&overview::describe(&plan));
-    for stranger in results.strangers() {
-        note(&format!("Not resuming from {}: its experiment, inputs or build differ\n", stranger.display()));
+    for journals in results.other_journals() {
+        note(&format!("Not resuming from {}: its experiment, inputs or build differ\n", journals.display()));
     }
     let mut progress = Progress::new(threads);
     let advance = |done| progress.advance(done);
     if let Some(shard) = args.shard {
+        if plan.stopping.is_some() {
+            note(
+                "A shard cannot know what falls behind, so it makes all its runs. `stop_early = false` keeps them all.\n",
+            );
+        }
         results.run_shard(shard, threads, advance)?;
         return Ok(format!(
             "Shard {shard} is done. When all are: gridreplay merge {}\n",

@@ -49,7 +49,7 @@ fn tallies(comparison: &Comparison) -> Vec<Tally<'_>> {
     let dimensions = &comparison.dimensions;
     let is_kept = |at: &usize| dimensions.0[*at].is_axis || comparison.pinned.contains(at);
     let kept: Vec<usize> =
-        dimensions.telling(&comparison.rows(), &comparison.pinned).into_iter().filter(is_kept).collect();
+        dimensions.varied_jointly(&comparison.rows(), &comparison.pinned).into_iter().filter(is_kept).collect();
     let mut tallies: Vec<Tally> = Vec::new();
     let mut places = HashMap::new();
     for line in comparison.lines.iter().filter(|line| line.against.is_some()) {

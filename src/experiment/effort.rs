@@ -8,12 +8,12 @@ use crate::policy::Policies;
 use crate::policy::scheduler::SLURM;
 use serde::{Deserialize, Serialize};
 
-/// The seconds that a job takes to replay, as `cargo bench` finds them: under `slurm`, where it asks for particular nodes, and otherwise.
-const SLURM_JOB: f64 = 30e-6;
+/// The seconds that a job takes to replay, roughly: under `slurm`, where it asks for particular nodes, and otherwise.
+const SLURM_JOB: f64 = 70e-6;
 const CHOOSY_JOB: f64 = 8e-6;
 const PLAIN_JOB: f64 = 0.5e-6;
 
-/// A plan is long if it would take one core over 10 minutes. With no `trials` stated, it then keeps to about 50.
+/// A plan is long if it would take one core over 10 minutes. With no `trials` stated, it then keeps to about 50 minutes.
 const LONG: f64 = 600.0;
 const BUDGET: f64 = 3000.0;
 
@@ -33,7 +33,9 @@ impl Plan {
         let is_long = self.seconds_a_run() * self.runs() as f64 > LONG;
         let most_runs =
             ((BUDGET / self.seconds_a_run()) as usize).max(LEAST_RUNS * self.combinations.len()).min(self.runs());
-        let stops = stated.unwrap_or(is_long && !states_trials) && self.trials > 1;
+        // A setting's baseline is never stopped.
+        let has_choice = self.groups().any(|group| group.len() > 1);
+        let stops = stated.unwrap_or(is_long && !states_trials) && self.trials > 1 && has_choice;
         stops.then(|| EarlyStopping { most_runs: (!states_trials).then_some(most_runs) })
     }
 

@@ -13,9 +13,9 @@ mod priority;
 mod rates;
 mod risk;
 mod run_times;
-#[cfg(test)]
-mod samples;
 mod stakes;
+#[cfg(test)]
+mod tests;
 
 pub use accounts::Accounts;
 pub use classes::{Class, Classes, Resources};

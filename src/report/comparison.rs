@@ -4,7 +4,7 @@ use super::dimensions::{Condition, Dimensions};
 use super::findings::{Findings, mismatch};
 use crate::error::{Error, Result};
 use crate::model::{Figures, Metric};
-use crate::results::statistics::{Standing, Statistics, Student, mean_of};
+use crate::results::statistics::{Standing, Statistics, Student, mean_of, paired};
 use crate::results::{Estimate, Stored, reader};
 use std::collections::{HashMap, HashSet};
 
@@ -109,6 +109,7 @@ impl Comparison {
 impl Against {
     /// The two may have different failure logs. The less sure of their `statistics` counts.
     fn new(statistics: &[Statistics; 2], runs: &[Figures], baseline: &[Figures], metric: &Metric) -> Against {
+        let [runs, baseline] = paired(runs, baseline);
         let wider = |[first, second]: [Option<Estimate>; 2]| {
             if first.map(|estimate| estimate.ci95) >= second.map(|estimate| estimate.ci95) { first } else { second }
         };

@@ -165,7 +165,7 @@ impl Dimensions {
     }
 
     /// The same, with keys that change together as one, unless one of them is to stand `apart`.
-    pub fn telling(&self, rows: &[usize], apart: &[usize]) -> Vec<usize> {
+    pub fn varied_jointly(&self, rows: &[usize], apart: &[usize]) -> Vec<usize> {
         let stands_for =
             |joint: &Dimension, at| joint.parts.contains(&at) && !joint.parts.iter().any(|part| apart.contains(part));
         let shown = |at| self.0.iter().position(|joint| stands_for(joint, at)).unwrap_or(at);

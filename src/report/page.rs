@@ -107,7 +107,11 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
     ];
     sections.push(section("Where the core time went", vec![line.into()], ledgers, vec![]));
     let line = "A combination is off the Pareto front if another is clearly sooner and not clearly dearer, or clearly cheaper and not clearly later.";
-    let runnable: Vec<_> = ranked.iter().copied().filter(|entry| entry.rank.is_some()).collect();
+    let runnable: Vec<_> = ranked
+        .iter()
+        .copied()
+        .filter(|entry| entry.rank.is_some() && entry.runs.len() == ranked[0].runs.len())
+        .collect();
     let places = findings.pareto(&runnable, &runs).ok_or_else(mismatch)?;
     sections.push(section(
         "Makespan against resource usage",

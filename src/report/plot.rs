@@ -104,7 +104,7 @@ fn others(dimensions: &Dimensions, rows: &[usize], mut chosen: Vec<usize>) -> Ve
     let stated = chosen.len();
     let kinds =
         |among: &[usize]| HashSet::<_>::from_iter(rows.iter().map(|&row| dimensions.identity(row, among))).len();
-    for at in dimensions.telling(rows, &chosen) {
+    for at in dimensions.varied_jointly(rows, &chosen) {
         let adds_kinds = kinds(&[&chosen[..], &[at]].concat()) > kinds(&chosen);
         if !chosen.contains(&at) && (adds_kinds || dimensions.0[at].is_axis) {
             chosen.push(at);

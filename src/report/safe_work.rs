@@ -2,7 +2,7 @@
 
 use super::curves::{Group, colour};
 use super::drawing::{Chart, Scale};
-use super::findings::{Findings, mismatch};
+use super::findings::Findings;
 use crate::error::{Error, Result};
 use crate::model::{Metric, Time};
 use crate::results::statistics::Student;
@@ -49,7 +49,10 @@ impl SafeWork {
         jobs.column("runtime_s").map_err(|_| lacking())?;
         let trials = findings.manifest.recipe.trials as usize;
         let runs = jobs_by_run(&jobs, &attempts, |run| rows.binary_search(&(run / trials)).is_ok());
-        let runs = runs.ok_or_else(|| mismatch(stored.folder()))?;
+        let repeats = || {
+            Error::new("the jobs' ids repeat, so their attempts cannot be told apart", "give each job an id of its own")
+        };
+        let runs = runs.ok_or_else(repeats)?;
 
         // The slowest trials would leave most of the chart flat.
         let makespans = rows.iter().filter_map(|&row| findings.mean(&Metric::MAKESPAN, &findings.entries[row]));
@@ -102,7 +105,7 @@ impl SafeWork {
     }
 }
 
-/// `None` if the tables lack a column.
+/// `None` if two jobs of a run have one id.
 fn jobs_by_run(
     jobs: &DataFrame,
     attempts: &DataFrame,
@@ -130,7 +133,9 @@ fn jobs_by_run(
         jobs.column("id").ok()?.str().ok()?.iter().enumerate().filter(|&(row, _)| is_wanted(run[row] as usize))
     {
         let own = runs.entry(run[row] as usize).or_default();
-        places.insert((run[row] as usize, id), own.len());
+        if places.insert((run[row] as usize, id), own.len()).is_some() {
+            return None;
+        }
         own.push(Job { submit: submit[row], runtime: runtime[row], cores: cores[row], ..Job::default() });
     }
 

@@ -26,7 +26,7 @@ pub struct Trend {
 pub fn all(findings: &Findings, centre: &Entry) -> Vec<Trend> {
     let dimensions = Dimensions::of(findings);
     let every_row = Vec::from_iter(0..findings.entries.len());
-    let varied = dimensions.telling(&every_row, &[]);
+    let varied = dimensions.varied_jointly(&every_row, &[]);
     let (axes, settings): (Vec<usize>, Vec<usize>) = varied.iter().partition(|&&at| dimensions.0[at].is_axis);
     let trends = Trends { findings, dimensions: &dimensions, centre };
     let others = |among: &[usize], own: usize| among.iter().copied().filter(|&other| other != own).collect::<Vec<_>>();

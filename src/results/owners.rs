@@ -30,7 +30,7 @@ pub fn columns(plan: &Plan, runs: &[Figures], kind: OwnerKind) -> Vec<Column> {
             names.push(owner.name.as_str());
             for (column, means) in means.iter_mut().enumerate() {
                 let values = trials.iter().map(|run| run.of_owner(place, owners.len(), column)).collect();
-                means.push(statistics.mean_of(values, trials));
+                means.push(statistics.estimate_of(values, trials));
             }
         }
     }

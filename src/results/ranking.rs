@@ -14,7 +14,8 @@ pub fn merit(runs: Trials, metric: &Metric) -> f64 {
 pub fn tiers(statistics: &Statistics, combinations: &[Trials]) -> Vec<usize> {
     let merits: Vec<_> = combinations.iter().map(|runs| merit(runs, &Metric::COMPLETED)).collect();
     let mut order = Vec::from_iter(0..combinations.len());
-    order.sort_by(|&a, &b| merits[a].total_cmp(&merits[b]));
+    // One that was stopped early has too few trials to show up the others, so it leads no tier if another can.
+    order.sort_by(|&a, &b| combinations[b].len().cmp(&combinations[a].len()).then(merits[a].total_cmp(&merits[b])));
     let mut tiers = vec![0; combinations.len()];
     let mut leaders: Vec<Trials> = Vec::new();
     for index in order {
@@ -38,20 +39,26 @@ pub struct Placing {
     pub rivals_best: bool,
 }
 
-/// By tier, and then by `metric`. One that was stopped early, for falling behind, comes after all that went on for longer.
+/// By tier, and then by `metric`. One that was stopped early goes by its gap from the best in the trials that both had, and is never first.
 pub fn rank(statistics: &Statistics, combinations: &[Trials], metric: &Metric) -> Vec<Placing> {
     let tiers = tiers(statistics, combinations);
     let most = combinations.iter().map(|runs| runs.len()).max().unwrap_or(0);
-    let keys: Vec<_> =
-        tiers.iter().zip(combinations).map(|(&tier, runs)| (tier, most - runs.len(), merit(runs, metric))).collect();
+    let order = |a: &(usize, f64), b: &(usize, f64)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1));
+    let mut keys: Vec<_> = tiers.iter().zip(combinations).map(|(&tier, runs)| (tier, merit(runs, metric))).collect();
+    let whole = (0..combinations.len()).filter(|&index| combinations[index].len() == most);
+    let Some(best) = whole.min_by(|&a, &b| order(&keys[a], &keys[b])) else { return Vec::new() };
+    let (least, leader) = (keys[best].1, combinations[best]);
+    for (key, runs) in keys.iter_mut().zip(combinations).filter(|(_, runs)| runs.len() < most) {
+        key.1 = (least + key.1 - merit(&leader[..runs.len()], metric)).max(least.next_up());
+    }
     let mut sorted = keys.clone();
-    sorted.sort_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(a.2.total_cmp(&b.2)));
-    let Some(best) = keys.iter().position(|key| *key == sorted[0]) else { return Vec::new() };
-    let placing = |(key, runs): (&(usize, usize, f64), &Trials)| {
-        let (tier, lacking, merit) = *key;
+    sorted.sort_by(order);
+    let placing = |(key, runs): (&(usize, f64), &Trials)| {
         let rank = 1 + sorted.partition_point(|other| other < key);
-        let is_near = || merit.is_finite() && statistics.standing(runs, combinations[best], metric) != Standing::Worse;
-        Placing { rank, loses_jobs: tier > 0, rivals_best: rank == 1 || (tier == 0 && lacking == 0 && is_near()) }
+        let is_near = || key.1.is_finite() && statistics.standing(runs, leader, metric) != Standing::Worse;
+        let mut pairs = runs.chunks(1).zip(leader.chunks(1));
+        let fell_behind = runs.len() < most && pairs.all(|(own, best)| merit(own, metric) > merit(best, metric));
+        Placing { rank, loses_jobs: key.0 > 0, rivals_best: rank == 1 || (key.0 == 0 && !fell_behind && is_near()) }
     };
     keys.iter().zip(combinations).map(placing).collect()
 }
@@ -100,6 +107,18 @@ mod tests {
         let found: Vec<_> =
             placings.iter().map(|placing| (placing.rank, placing.loses_jobs, placing.rivals_best)).collect();
         assert_eq!(found, [(2, false, false), (1, false, true), (3, true, false)]);
+    }
+
+    #[test]
+    fn one_that_was_stopped_goes_by_its_gap_in_the_trials_that_it_had() {
+        let student = Student::default();
+        let statistics = Statistics::new(&student, None, Chance::Other, 3);
+        let wastes = |values: &[f64]| runs(&[(&Metric::WASTE, values)]);
+        // The first two trials are light. In them the stopped one wastes 3 more than the best, whose mean is 11.
+        let all = [wastes(&[2.0, 2.0, 20.0, 20.0]), wastes(&[5.0, 5.0]), wastes(&[20.0, 20.0, 200.0, 200.0])];
+        let placings = rank(&statistics, &all.each_ref().map(Vec::as_slice), &Metric::WASTE);
+        assert_eq!(placings.iter().map(|placing| placing.rank).collect::<Vec<_>>(), [1, 2, 3]);
+        assert!(!placings[1].rivals_best);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Each combination over its trials: means, paired comparisons with the baseline, and ranks.
 
 use super::ranking::rank;
-use super::statistics::{Estimate, Statistics, Student, Trials, trials_of};
+use super::statistics::{Estimate, Statistics, Student, Trials, paired, trials_of};
 use crate::experiment::Plan;
 use crate::model::{Figures, METRICS, Metric};
 use std::cmp::Ordering;
@@ -100,7 +100,7 @@ fn row(statistics: &Statistics, runs: Trials, baseline: Trials) -> Row {
         rivals_best: false,
         loses_jobs: false,
         trials: runs.len(),
-        completes: completed(runs).total_cmp(&completed(&baseline[..runs.len().min(baseline.len())])),
+        completes: completed(runs).total_cmp(&completed(paired(runs, baseline)[1])),
         means: METRICS.iter().map(|metric| statistics.mean(runs, metric)).collect(),
         changes: METRICS.iter().map(|metric| statistics.change(runs, baseline, metric)).collect(),
     }

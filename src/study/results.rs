@@ -116,7 +116,7 @@ impl<'a> Results<'a> {
     }
 
     /// The journals that other experiments, inputs or builds left in the folder. They are never read.
-    pub(crate) fn strangers(&self) -> Vec<PathBuf> {
+    pub(crate) fn other_journals(&self) -> Vec<PathBuf> {
         let all = Journals::all(&self.output.folder).into_iter().map(|journals| journals.path);
         all.filter(|path| *path != self.main.journals.path).collect()
     }
@@ -185,7 +185,7 @@ impl<'a> Results<'a> {
             ),
             None => "no shard has run".into(),
         };
-        if !self.strangers().is_empty() {
+        if !self.other_journals().is_empty() {
             problem += "; the folder has others that do not belong, from a different experiment, seed, input or build";
         }
         let fix = "run them with the same command and build, or call `submit` again";

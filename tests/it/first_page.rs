@@ -100,5 +100,7 @@ fn an_assumption_is_never_advised_and_no_node_is_bought_for_nothing() {
     // Young's interval is 55 min at 5 h and 5 min, and 11 h at 30 d; at 3 d it is 38 min for 10 s, and 12 h for 1 h.
     says(&with("8", "['5h', '30d']", "'5m'"), &["It depends on the setting"]);
     says(&with("8", "'3d'", "['10s', '1h']"), &["It depends on the setting"]);
+    // Two nodes waste no more, and take four times as long.
+    assert!(!with("[2, 8]", "'30d'", "'5m'").contains("nodes"));
     assert_eq!(with("[8, 16, 64]", "'30d'", "'5m'"), "Run checkpoint = fixed(interval=8h), platform.nodes = 8");
 }

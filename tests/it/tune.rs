@@ -200,3 +200,12 @@ fn one_node_fewer_may_take_many_more_cores() {
     let experiment = "workload = { jobs = 100, runtime = '1h' }\nplatform = { nodes = { from = 1, to = 64 }, cores = { from = 1, to = 16 } }";
     assert_eq!(tune(&lab(experiment), &["--such-that", "makespan_s <= 2h"])["best"]["platform.nodes"], 4);
 }
+
+#[test]
+fn values_that_do_not_go_together_are_passed_over() {
+    let experiment =
+        "platform.nodes = 1\nexecutors = { heartbeat = { from = 1, to = 50 }, timeout = { from = 2, to = 100 } }";
+    let lab = Lab::with(experiment, "id,runtime,cores\na,100,1", "node,start,end\n0,10,20");
+    let best = &tune(&lab, &[])["best"];
+    assert!(best["executors.heartbeat"].as_f64() <= best["executors.timeout"].as_f64());
+}

@@ -65,7 +65,16 @@ impl Verdict<'_> {
             own.all(|row| self.summary[row].rivals_best)
         };
         let winners = || self.plan.groups().map(|group| self.plan.combinations[self.best(group)].policies);
-        any(&|key| !CHOICES.iter().any(|start| key.starts_with(start)))
+        // Waiting for nodes is no waste, so waste alone cannot choose a machine's size.
+        let firsts: Vec<usize> = self.plan.groups().map(|group| self.best(group)).collect();
+        let has_quicker = || {
+            self.best_among(&firsts).is_some_and(|best| {
+                self.quicker_setting(best, &firsts).is_some() || self.quicker_setting(firsts[0], &firsts).is_some()
+            })
+        };
+        let is_by_waste = [Metric::WASTE.name, Metric::GPU_WASTE.name].contains(&self.rank_by.name);
+        (is_by_waste && any(&|key| key.starts_with("platform.")) && has_quicker())
+            || any(&|key| !CHOICES.iter().any(|start| key.starts_with(start)))
             || (any(&|key| key.starts_with("checkpointing."))
                 && !BTreeSet::from_iter(winners()).into_iter().any(holds_everywhere))
     }
@@ -96,8 +105,6 @@ impl Verdict<'_> {
             !self.summary[0].rivals_best
         };
         let headline = match row {
-            _ if self.plan.trials == 1 && self.plan.is_random() => format!("One trial cannot decide; {name} leads"),
-            _ if self.is_untested(self.group_of(row)) => format!("Too few failures to decide; {name} leads"),
             0 => format!("Keep to {name}: nothing that was tried does clearly better"),
             _ if is_ahead => format!("Run {name}"),
             _ => format!(
@@ -105,7 +112,11 @@ impl Verdict<'_> {
                 if self.plan.current.is_some() { "today's practice" } else { "the baseline" }
             ),
         };
-        Advice { headline, row, is_comparable: self.summary[0].rank.is_some() }
+        Advice {
+            headline: self.undecided(row, &name).unwrap_or(headline),
+            row,
+            is_comparable: self.summary[0].rank.is_some(),
+        }
     }
 
     /// The policies that are first most often. They are advised outright only if they are never clearly behind.
@@ -129,7 +140,20 @@ impl Verdict<'_> {
                 all - level
             ),
         };
-        Advice { headline, row, is_comparable: false }
+        Advice { headline: self.undecided(row, &name).unwrap_or(headline), row, is_comparable: false }
+    }
+
+    /// The headline where the trials are too few, or met too few failures, to advise the leader at `row`.
+    fn undecided(&self, row: usize, name: &str) -> Option<String> {
+        if self.one_trial().is_some() || self.is_chaotic() {
+            return Some(format!("One trial cannot decide; {name} leads"));
+        }
+        let is_untested = if self.depends_on_setting() {
+            self.plan.groups().all(|group| self.is_untested(group))
+        } else {
+            self.is_untested(self.group_of(row))
+        };
+        is_untested.then(|| format!("Too few failures to decide; {name} leads"))
     }
 
     /// With its setting, where there are several.

@@ -16,7 +16,8 @@ impl Verdict<'_> {
         let completed = |index| mean_of(self.trials(index), &Metric::COMPLETED).unwrap_or(0.0);
         let shortfall = |group: Range<usize>| {
             let best = self.best(group.clone());
-            let ranked = group.filter(|&index| self.summary[index].rank.is_some());
+            let went_on = |index: usize| self.summary[index].trials == self.summary[best].trials;
+            let ranked = group.filter(|&index| self.summary[index].rank.is_some() && went_on(index));
             let fullest = ranked.rev().max_by(|&a, &b| completed(a).total_cmp(&completed(b)))?;
             (completed(best) < (1.0 - NOTABLE_SHORTFALL) * completed(fullest)).then_some((best, fullest))
         };

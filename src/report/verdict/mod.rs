@@ -23,6 +23,7 @@ use crate::results::overall::Record;
 use crate::results::statistics::{Standing, Statistics, Student, Trials, trials_of};
 use crate::results::{Estimate, Partition, Row, Summaries, best};
 use crate::text::{counted, grouped, rounded};
+use std::cell::OnceCell;
 use std::ops::Range;
 
 const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
@@ -30,6 +31,9 @@ const CHAOS: &str =
     "In one trial, waits can differ by a tenth by chance alone; set `workload.jitter = 0.01` for intervals.";
 /// How many combinations a line names.
 const NAMED: usize = 4;
+
+/// A sweep can repeat one caution for each of its settings.
+const CAUTIONS: usize = 12;
 
 /// How many partitions get a line.
 const PARTITIONS: usize = 12;
@@ -64,7 +68,15 @@ pub fn verdict(
 ) -> (Vec<String>, Brief) {
     let Summaries { runs, whole: summary, partitions, overall, work_curves } = summaries;
     let is_far_off = agreement.is_some_and(Agreement::is_far_off);
-    let verdict = Verdict { plan, rank_by: plan.rank_by, runs, summary, student: Student::default(), is_far_off };
+    let verdict = Verdict {
+        plan,
+        rank_by: plan.rank_by,
+        runs,
+        summary,
+        student: Student::default(),
+        is_far_off,
+        has_arrivals: OnceCell::new(),
+    };
     let mut lines = Lines::default();
     if let Some(tuning) = &plan.tuning {
         verdict.of_search(tuning, &mut lines);
@@ -109,6 +121,8 @@ struct Verdict<'a> {
     student: Student,
     /// Whether the replay is far from the log's record.
     is_far_off: bool,
+    /// See [`Verdict::stays_on`].
+    has_arrivals: OnceCell<bool>,
 }
 
 impl Verdict<'_> {
@@ -146,8 +160,7 @@ impl Verdict<'_> {
         lines.add(Part::Detail, self.in_first_setting());
         lines.add(Part::Advice, self.idle_keys());
         lines.add(Part::Sureness, self.one_trial());
-        let is_chaotic = self.plan.trials == 1 && self.plan.settings[0].world.platform.site.is_some();
-        lines.add(Part::Sureness, is_chaotic.then(|| CHAOS.into()));
+        lines.add(Part::Sureness, self.is_chaotic().then(|| CHAOS.into()));
     }
 
     fn of_settings_and_policies(&self, overall: &[Record], lines: &mut Lines) {
@@ -158,6 +171,11 @@ impl Verdict<'_> {
         lines.add(Part::Sureness, self.unproven_losses());
         lines.add(Part::Sureness, self.rare_failures());
         lines.add(Part::Sureness, self.one_trial());
+    }
+
+    /// Whether it rests on one trial at a site, in which the least change can reorder the whole queue.
+    fn is_chaotic(&self) -> bool {
+        self.plan.trials == 1 && self.plan.settings[0].world.platform.site.is_some()
     }
 
     fn one_trial(&self) -> Option<String> {
@@ -186,7 +204,8 @@ impl Verdict<'_> {
     }
 
     fn of_partition(&self, Partition { name, rank_by, runs, summary }: &Partition) -> String {
-        let verdict = Verdict { rank_by, runs, summary, student: Student::default(), ..*self };
+        let verdict =
+            Verdict { rank_by, runs, summary, student: Student::default(), has_arrivals: OnceCell::new(), ..*self };
         let best = verdict.best(0..summary.len());
         let heading =
             if name.is_empty() { "Jobs of no partition".into() } else { format!("Partition {}", quoted(name)) };
@@ -257,7 +276,7 @@ impl Verdict<'_> {
 
     fn cautions(&self) -> Vec<String> {
         let notes = self.plan.notes.lines().into_iter().filter(|(topic, _)| *topic == Topic::Caution);
-        let cautions = notes.take(NAMED).map(|(_, caution)| caution.to_owned()).chain(self.outlasted_series());
+        let cautions = notes.take(CAUTIONS).map(|(_, caution)| caution.to_owned()).chain(self.outlasted_series());
         cautions.map(|caution| format!("Caution: {caution}.")).collect()
     }
 

@@ -4,6 +4,7 @@ use super::{Lines, Part, Verdict, list};
 use crate::model::Prefer;
 use crate::results::Row;
 use crate::results::overall::Record;
+use crate::results::statistics::{mean_of, paired};
 use crate::text::counted;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -68,8 +69,9 @@ impl Verdict<'_> {
         let metric = self.plan.rank_by;
         let behind = |group: Range<usize>| {
             let index = group.clone().find(|&index| self.plan.combinations[index].policies == policies)?;
-            let ours = self.summary[index].mean(metric)?.mean;
-            let theirs = self.summary[self.best(group)].mean(metric)?.mean;
+            let [ours, theirs] =
+                paired(self.trials(index), self.trials(self.best(group))).map(|runs| mean_of(runs, metric));
+            let (ours, theirs) = (ours?, theirs?);
             let is_worse = ours != theirs && (ours > theirs) == (metric.prefer == Prefer::Less);
             (is_worse && !self.summary[index].rivals_best).then_some((ours, theirs))
         };
@@ -78,7 +80,8 @@ impl Verdict<'_> {
         let &(ours, theirs) = cases.iter().max_by(|a, b| ratio(a).total_cmp(&ratio(b)))?;
         let (ours, theirs) = metric.say_apart(ours, theirs);
         Some(format!(
-            "It is clearly behind the first in {}: at worst {ours}, against {theirs}.",
+            "It is {}behind the first in {}: at worst {ours}, against {theirs}.",
+            if self.stopped().is_empty() { "clearly " } else { "" },
             counted(cases.len(), "setting")
         ))
     }

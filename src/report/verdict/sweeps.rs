@@ -59,6 +59,7 @@ impl Verdict<'_> {
     pub(super) fn least_hardware(&self, best: usize, firsts: &[usize]) -> usize {
         let will_do = |&index: &usize| {
             self.figure(index).is_some()
+                && self.summary[index].trials == self.summary[best].trials
                 && (!self.is_behind(index, best, firsts)
                     || self.greatest_gap(index, best).is_some_and(|gap| gap <= NEAR_PERCENT))
         };
@@ -87,7 +88,7 @@ impl Verdict<'_> {
     }
 
     /// The setting with the least turnaround, of those that are clearly quicker than the `best` and lose no more jobs.
-    fn quicker_setting(&self, best: usize, firsts: &[usize]) -> Option<String> {
+    pub(super) fn quicker_setting(&self, best: usize, firsts: &[usize]) -> Option<String> {
         let metric = &Metric::TURNAROUND;
         let turnaround = |index: usize| Some(self.summary[index].mean(metric)?.mean);
         let is_quicker = |&index: &usize| {

@@ -3,7 +3,7 @@
 use super::Verdict;
 use crate::model::Metric;
 use crate::results::ranking::merit;
-use crate::results::statistics::{Standing, Statistics};
+use crate::results::statistics::{Standing, Statistics, mean_of, paired};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -19,8 +19,8 @@ impl Verdict<'_> {
         let trade = |metric: &Metric| {
             let contenders = self.best_first(all.clone(), metric);
             let other = self.clearly_better(&statistics, &contenders, best, metric)?;
-            let ours = self.summary[best].mean(metric)?.mean;
-            let theirs = self.summary[other].mean(metric)?.mean;
+            let [ours, theirs] = paired(self.trials(best), self.trials(other)).map(|runs| mean_of(runs, metric));
+            let (ours, theirs) = (ours?, theirs?);
             let leader = if other == contenders[0] {
                 ", which is best there".into()
             } else {

@@ -26,7 +26,7 @@ impl Verdict<'_> {
         let world = &self.plan.combination(index).0.world;
         let mut runs = self.trials(index).to_vec();
         if self.stays_on() {
-            runs.iter_mut().zip(baseline).for_each(|(run, base)| _ = stretch(run, base, world));
+            runs.iter_mut().zip(baseline).for_each(|(run, base)| _ = charge_until_base_ends(run, base, world));
         }
 
         // Its lead on the ranked metric must allow for all that it was picked from. Once that is clear, any other metric is one comparison.
@@ -47,8 +47,10 @@ impl Verdict<'_> {
 
     /// Whether jobs keep coming, so that a machine which catches up sooner is not switched off or handed back.
     pub(super) fn stays_on(&self) -> bool {
-        let workload = self.plan.settings[0].world.jobs.draw(Trial::default());
-        workload.last_submit() > workload.first_submit()
+        *self.has_arrivals.get_or_init(|| {
+            let workload = self.plan.settings[0].world.jobs.draw(Trial::default());
+            workload.last_submit() > workload.first_submit()
+        })
     }
 
     /// Whether the one at `index` completes clearly more or fewer jobs than the first, so that their totals are of different work.
@@ -58,7 +60,7 @@ impl Verdict<'_> {
 }
 
 /// Charges a `run` its nodes' rent and idle power for as long as the `base` run lasts.
-fn stretch(run: &mut Figures, base: &Figures, world: &World) -> Option<()> {
+fn charge_until_base_ends(run: &mut Figures, base: &Figures, world: &World) -> Option<()> {
     let figure = |run: &Figures, name: &str| {
         Metric::named(name).and_then(Metric::position).and_then(|at| run.get(at)).unwrap_or(0.0)
     };

@@ -10,6 +10,7 @@ use super::series::values;
 use crate::model::Metric;
 use crate::scenario::{BLOCKS, BlockTotals, LogBlocks};
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 /// Fewer trials cannot tell what the blocks explain, so they are taken to explain everything.
@@ -48,7 +49,8 @@ impl Exposure {
 impl LogLuck {
     /// For the setting of these `combinations`.
     pub fn new(log: LogBlocks, seed: u64, combinations: &[Trials]) -> LogLuck {
-        let workloads = combinations.iter().find_map(|runs| makespan_bounds(runs));
+        let workloads =
+            combinations.iter().filter_map(|runs| makespan_bounds(runs)).min_by_key(|bounds| Reverse(bounds.len()));
         let varies = |bounds: &Vec<f64>| bounds.iter().any(|bound| (bound / bounds[0] - 1.0).abs() > 1e-9);
         LogLuck { log, seed, workloads: workloads.filter(varies), regressions: Default::default() }
     }

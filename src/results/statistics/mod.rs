@@ -56,6 +56,12 @@ pub fn trials_of<'a>(plan: &Plan, runs: &'a [Figures], index: usize) -> Trials<'
     &all[..all.partition_point(|run| !run.is_empty())]
 }
 
+/// The trials that two combinations both had.
+pub fn paired<'a>(first: Trials<'a>, second: Trials<'a>) -> [Trials<'a>; 2] {
+    let count = first.len().min(second.len());
+    [&first[..count], &second[..count]]
+}
+
 /// What differs between a setting's trials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -125,7 +131,7 @@ impl<'a> Statistics<'a> {
     }
 
     /// The same for `values` of `runs` that are no metric's.
-    pub fn mean_of(&self, values: Vec<Option<f64>>, runs: Trials) -> Option<Estimate> {
+    pub fn estimate_of(&self, values: Vec<Option<f64>>, runs: Trials) -> Option<Estimate> {
         let series = Series { values, by_failures: 0.0 };
         Some(Estimate { mean: mean(&series.values)?, ci95: self.margin(&series, &[runs], 1) })
     }
@@ -173,8 +179,9 @@ impl<'a> Statistics<'a> {
     /// Whether `runs` spend less on checkpoints or copies than `others`, and met too few failures to show what that
     /// risks. Their spread says nothing of a loss that no trial met.
     pub fn may_be_lucky(&self, runs: Trials, others: Trials) -> bool {
+        let [shared, others] = paired(runs, others);
         let spends_less =
-            |name| Metric::named(name).is_some_and(|metric| mean_of(runs, metric) < mean_of(others, metric));
+            |name| Metric::named(name).is_some_and(|metric| mean_of(shared, metric) < mean_of(others, metric));
         self.met_few_failures(runs) && ["checkpoints", "extra_copies"].into_iter().any(spends_less)
     }
 

@@ -43,6 +43,7 @@ pub struct Pairs(Series, Series);
 
 impl Pairs {
     pub fn new(first: Trials, second: Trials, metric: &Metric) -> Pairs {
+        let [first, second] = super::paired(first, second);
         let mut pairs = Pairs(Series::of(first, metric), Series::of(second, metric));
         // Part of what is booked to waste is drawn by idle nodes too. The pair's own difference shows how much is not.
         let gap = |metric| Some(mean(&values(first, metric))? - mean(&values(second, metric))?);

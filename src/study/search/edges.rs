@@ -76,13 +76,17 @@ impl Side<'_> {
 
         let mut inner = start;
         for mut outer in outward.into_iter().filter(|&at| at != start) {
-            if race.lasts(&point(outer), self.best, &holds)? {
+            if race.holds_as_trials_grow(&point(outer), self.best, &holds)? {
                 inner = outer;
                 continue;
             }
             while inner.abs_diff(outer) > self.resolution {
                 let middle = inner.midpoint(outer);
-                if race.lasts(&point(middle), self.best, &holds)? { inner = middle } else { outer = middle }
+                if race.holds_as_trials_grow(&point(middle), self.best, &holds)? {
+                    inner = middle
+                } else {
+                    outer = middle
+                }
             }
             return Ok([inner, outer]);
         }

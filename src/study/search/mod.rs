@@ -45,9 +45,9 @@ impl<'a> Search<'a> {
     pub fn run(&self, threads: usize, mut progress: impl FnMut()) -> Result<Found> {
         let mut race = Race::new(self.space, self.problem, &self.journals, threads, &mut progress);
         let mut finalists = winners(&mut race)?;
-        let shortage = if self.problem.states_trials { 1 } else { shortage(&race, &finalists[0]) };
-        if shortage > 1 {
-            race.trials *= shortage;
+        let growth = if self.problem.states_trials { 1 } else { growth(&race, &finalists[0]) };
+        if growth > 1 {
+            race.trials *= growth;
             finalists = winners(&mut race)?;
         }
         finalists.truncate(1 + RIVALS);
@@ -56,6 +56,7 @@ impl<'a> Search<'a> {
         if race.best_with_room(0.0).is_some() {
             finalists.extend(edges::beside(&mut race, &best)?);
         }
+        finalists.retain(|point| race.is_possible(point));
         let finalists = distinct(finalists).iter().map(|point| race.candidate(point)).collect();
         Ok(Found {
             record: Record {
@@ -83,7 +84,7 @@ fn winners(race: &mut Race) -> Result<Vec<Point>> {
 }
 
 /// How many times the trials it would take to tell the `best` from its neighbours with the usual precision.
-fn shortage(race: &Race, best: &Point) -> u32 {
+fn growth(race: &Race, best: &Point) -> u32 {
     let judge = race.judge();
     let neighbours = (0..best.at.len()).flat_map(|range| race.along(best, range));
     let contenders = neighbours.filter(|point| point != best && race.runs(point).len() >= race.trials as usize);

@@ -85,6 +85,7 @@ impl<'a> Race<'a> {
     /// Those of `points` that up to `most` trials cannot part from the leader, with the leader first.
     pub fn run(&mut self, points: Vec<Point>, most: u32) -> Result<Vec<Point>> {
         let mut left = points;
+        left.retain(|point| self.is_possible(point));
         for trials in self.rounds(most) {
             self.replay(&left, trials)?;
             let judge = self.judge();
@@ -102,12 +103,15 @@ impl<'a> Race<'a> {
     }
 
     /// Whether `holds` of the runs of `point` and of the `best` stays true as their trials grow.
-    pub fn lasts(
+    pub fn holds_as_trials_grow(
         &mut self,
         point: &Point,
         best: &Point,
         holds: impl Fn(&Judge, Trials, Trials) -> bool,
     ) -> Result<bool> {
+        if !self.is_possible(point) {
+            return Ok(false);
+        }
         for trials in self.rounds(self.trials) {
             self.replay(&[point.clone(), best.clone()], trials)?;
             let judge = self.judge();
@@ -118,6 +122,11 @@ impl<'a> Race<'a> {
             }
         }
         Ok(true)
+    }
+
+    /// Values that are each in their range may still not go together, as with a timeout that is shorter than its heartbeat.
+    pub fn is_possible(&self, point: &Point) -> bool {
+        point.at.len() < 2 || self.entries.contains_key(point) || self.space.plan(&[self.candidate(point)]).is_ok()
     }
 
     /// A quarter of the usual trials, and then twice as many each time.
@@ -168,7 +177,8 @@ impl<'a> Race<'a> {
 
     /// Brings each of `points` up to so many `trials`.
     pub fn replay(&mut self, points: &[Point], trials: u32) -> Result<()> {
-        let lacking: Vec<_> = points.iter().filter(|point| self.runs(point).len() < trials as usize).collect();
+        let mut lacking: Vec<_> = points.iter().filter(|point| self.runs(point).len() < trials as usize).collect();
+        lacking.dedup();
         if lacking.is_empty() {
             return Ok(());
         }

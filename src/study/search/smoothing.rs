@@ -29,7 +29,8 @@ pub fn smoothed(race: &mut Race, best: Point, range: usize) -> Result<Point> {
     let samples: Vec<_> = race.along(&best, range).iter().filter_map(sample).collect();
     let Some(offset) = vertex(&samples) else { return Ok(best) };
     let middle = best.moved(range, (f64::from(best.at[range]) + offset).round() as u32);
-    let is_as_good = race.lasts(&middle, &best, |judge, runs, of_best| judge.is_as_good(runs, of_best))?;
+    let is_as_good =
+        race.holds_as_trials_grow(&middle, &best, |judge, runs, of_best| judge.is_as_good(runs, of_best))?;
     Ok(if is_as_good { middle } else { best })
 }
 
