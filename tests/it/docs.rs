@@ -32,6 +32,13 @@ fn the_manual_names_every_key_of_the_schema() {
     let sections = schema["properties"].as_object().unwrap().values();
     let keys: Vec<_> = sections.filter_map(|section| section["anyOf"][0]["properties"].as_object()).flatten().collect();
     assert!(keys.len() > 80);
+    assert!(
+        schema["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .all(|key| manual.contains(&format!("`{key}`")) || manual.contains(&format!("[{key}]")))
+    );
     for (key, about) in keys {
         assert!(manual.contains(&format!("`{key}")) && about["description"].is_string(), "{key}");
     }

@@ -22,6 +22,7 @@ mod levels;
 mod limits;
 mod logs;
 mod machines;
+mod manual;
 mod mistakes;
 mod node_events;
 mod papers;
