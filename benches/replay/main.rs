@@ -1,6 +1,7 @@
-//! `cargo bench [-- GROUP...]`: each figure of docs/performance.md, beside its target.
+//! `cargo bench [-- GROUP...]`: each figure of docs/performance.md, and whether it is within its limit.
 
 mod bag;
+mod commands;
 mod peers;
 mod timing;
 
@@ -42,6 +43,13 @@ fn main() -> Result<()> {
     wants("policies").then(|| bench.policies()).transpose()?;
     wants("scale").then(|| bench.scale()).transpose()?;
     wants("memory").then(|| bench.memory()).transpose()?;
+    wants("growth").then(|| bench.growth()).transpose()?;
+    wants("papers").then(commands::papers).transpose()?;
+    wants("tables").then(|| commands::tables(folder.path())).transpose()?;
+    // These take minutes or hours, so they run only when they are named.
+    let names = |group: &str| asked.iter().any(|word| word == group);
+    names("year").then(commands::year).transpose()?;
+    names("build").then(commands::build).transpose()?;
     Ok(())
 }
 
@@ -157,7 +165,7 @@ impl Bench<'_> {
         let twin =
             |settings: &str| per_job(&format!("site = '.'\npolicies.checkpoint = 'daly'\n{settings}"), site.path(), 1);
         let usual = twin("")?;
-        at_most("  under the site's own rules", usual / self.floor, "x floor", 1000.0);
+        at_most("  under the site's own rules", usual / self.floor, "x floor", 300.0);
         let faster = twin("slurm = { bf_interval = 3, sched_interval = 6 }")?;
         show("  with timers ten times as fast", faster / usual, "x the usual", "");
         Ok(())
@@ -222,6 +230,33 @@ impl Bench<'_> {
         );
         show("abifts, ten rounds on 1,000 tasks", time(&abifts)? / self.floor, "x floor", "");
         Ok(())
+    }
+
+    /// Ten times the jobs, for the schedulers that plan or rank.
+    fn growth(&self) -> Result<()> {
+        const FAILING: &str = "failures = { uptime = { distribution = 'exponential', mean = '10d' }, downtime = '1h' }";
+        let experiment = |nodes: u32, jobs: u32, workload: &str, more: &str| {
+            format!(
+                "platform = {{ nodes = {nodes}, max_speed = 4, bandwidth = 1e6 }}\nworkload = {{ jobs = {jobs}, {workload} {HOURS} }}\n{more}"
+            )
+        };
+        let growth = |name: &str, jobs: u32, of: &dyn Fn(u32) -> String| -> Result<()> {
+            let ratio = 10.0 * per_job(&of(10 * jobs), self.folder, 1)? / per_job(&of(jobs), self.folder, 1)?;
+            at_most(&format!("{name}, {} jobs", 10 * jobs), ratio, "x a tenth", 15.0);
+            Ok(())
+        };
+        for planner in ["heft", "cpop"] {
+            let more = format!("{FAILING}\npolicies.scheduler = '{planner}'");
+            let dag = |jobs| experiment(32, jobs, "generator = 'layered', edge_bytes = 5e7,", &more);
+            growth(&format!("{planner} on a DAG under failures"), 2000, &dag)?;
+        }
+        let abifts = "policies.scheduler = 'abifts'";
+        growth("abifts on a bag under failures", 1000, &|jobs| {
+            experiment(32, jobs, "", &format!("{FAILING}\n{abifts}"))
+        })?;
+        growth("abifts on a stream that backs up", 100, &|jobs| experiment(32, jobs, "interarrival = 40,", abifts))?;
+        let copies = "policies = { scheduler = 'available-cpu', replication = 'fixed' }";
+        growth("available-cpu with copies", 2000, &|jobs| experiment(jobs / 2, jobs, "", copies))
     }
 
     fn scale(&self) -> Result<()> {
