@@ -109,6 +109,9 @@ fn describe(comparison: &Comparison) -> String {
             counted(trials, "trial")
         ),
     };
+    if lines.iter().filter_map(|line| line.against.as_ref()).any(|against| against.is_stopped) {
+        legend += " One that was stopped early had fewer, and is called neither.";
+    }
     if lines.iter().any(has_other_jobs) {
         legend +=
             " * completes a different number of jobs from its baseline, so the two are measured on different jobs.";

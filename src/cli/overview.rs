@@ -66,7 +66,7 @@ pub fn describe(plan: &Plan) -> String {
         None => String::new(),
         Some(_) if plan.most_runs() == plan.runs() => ", less those of combinations that fall behind".into(),
         Some(_) => format!(
-            ", of which at most {} are made, on the combinations that lead; state `trials` for all",
+            ", of which the budget allows {}, on the combinations that lead; state `trials` for all",
             grouped(plan.most_runs())
         ),
     };

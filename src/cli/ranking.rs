@@ -66,6 +66,9 @@ pub fn describe(plan: &Plan, summary: &[Row]) -> String {
         }));
     }
     columns.push(column(Align::Right, "jobs done", &done));
+    if summary.windows(2).any(|pair| pair[0].trials != pair[1].trials) {
+        columns.push(column(Align::Right, "trials", &|entry| entry.row.trials.to_string()));
+    }
 
     let mut text = layout::table(&columns);
     let mut legend = Vec::new();

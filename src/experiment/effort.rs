@@ -39,7 +39,7 @@ impl Plan {
         stops.then(|| EarlyStopping { most_runs: (!states_trials).then_some(most_runs) })
     }
 
-    /// The most that will be replayed.
+    /// The budget. Only a combination that is resumed can take a sweep past it.
     pub(crate) fn most_runs(&self) -> usize {
         self.stopping.and_then(|stopping| stopping.most_runs).unwrap_or(self.runs())
     }

@@ -34,6 +34,8 @@ pub struct Against {
     /// In percent.
     pub change: Option<Estimate>,
     pub standing: Standing,
+    /// Whether one of the two was stopped early.
+    pub is_stopped: bool,
     /// The mean count of jobs completed, less the baseline's.
     pub more_jobs: f64,
     /// On jobs completed.
@@ -109,13 +111,15 @@ impl Comparison {
 impl Against {
     /// The two may have different failure logs. The less sure of their `statistics` counts.
     fn new(statistics: &[Statistics; 2], runs: &[Figures], baseline: &[Figures], metric: &Metric) -> Against {
+        // The trials for which one was stopped are no fair evidence against it.
+        let is_stopped = runs.len() != baseline.len();
         let [runs, baseline] = paired(runs, baseline);
         let wider = |[first, second]: [Option<Estimate>; 2]| {
             if first.map(|estimate| estimate.ci95) >= second.map(|estimate| estimate.ci95) { first } else { second }
         };
         let standing = |metric| {
             let [first, second] = statistics.each_ref().map(|each| each.standing(runs, baseline, metric));
-            if first == second { first } else { Standing::Unclear }
+            if first == second && !is_stopped { first } else { Standing::Unclear }
         };
         let has_value = |run: &Figures| mean_of(std::slice::from_ref(run), metric).is_some();
         let completed = |runs| mean_of(runs, &Metric::COMPLETED).unwrap_or(0.0);
@@ -123,6 +127,7 @@ impl Against {
             difference: wider(statistics.each_ref().map(|each| each.difference(runs, baseline, metric))),
             change: wider(statistics.each_ref().map(|each| each.change(runs, baseline, metric))),
             standing: standing(metric),
+            is_stopped,
             jobs: standing(&Metric::COMPLETED),
             pairs: runs.iter().zip(baseline).filter(|(run, base)| has_value(run) && has_value(base)).count(),
             more_jobs: completed(runs) - completed(baseline),

@@ -41,8 +41,11 @@ pub fn records(plan: &Plan, runs: &[Figures], summary: &[Row]) -> Vec<Record> {
             if !has_baseline {
                 continue;
             }
-            let standing = |metric| statistics.standing(trials_of(plan, runs, index), baseline, metric);
+            let own = trials_of(plan, runs, index);
+            let standing = |metric| statistics.standing(own, baseline, metric);
             let standing = match standing(&Metric::COMPLETED) {
+                // The trials for which it was stopped are no fair evidence against it.
+                _ if own.len() < baseline.len() => Standing::Unclear,
                 Standing::Unclear => standing(plan.rank_by),
                 clear => clear,
             };

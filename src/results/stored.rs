@@ -144,8 +144,11 @@ impl Stored {
         let numbers = runs.column("run").ok().and_then(|column| column.i64().ok());
         let row = numbers.and_then(|numbers| numbers.iter().position(|run| run == Some(index as i64)));
         let row = row.ok_or_else(|| {
-            Error::new(format!("run {index} is not in the table"), "give one from its `run` column")
-                .within(&self.folder)
+            Error::new(
+                format!("run {index} is not in the table"),
+                "give one from its `run` column, which leaves out the trials that early stopping saved",
+            )
+            .within(&self.folder)
         })?;
         let stored = |name| Some(runs.column(name).ok()?.get(row).ok()?.extract::<f64>());
         Ok(METRICS

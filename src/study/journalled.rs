@@ -52,10 +52,10 @@ impl Journalled<'_> {
                 break;
             }
             wanted = next;
-            let of = self.plan.most_runs();
+            let of = self.plan.most_runs().max(wanted.len());
             fresh +=
                 wanted.len() - self.replay(&wanted, Shard::WHOLE, threads, |done| progress(Done { of, ..done }))?;
-            if wanted.len() == of {
+            if wanted.len() == self.plan.runs() {
                 return Ok(of - fresh);
             }
         }

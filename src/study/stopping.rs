@@ -3,7 +3,7 @@
 
 use crate::experiment::Plan;
 use crate::model::{Figures, Metric, Prefer};
-use crate::results::ranking::rank;
+use crate::results::ranking::{merit, rank};
 use crate::results::statistics::{Chance, Statistics, Student, Trials, mean_of};
 use std::ops::Range;
 
@@ -19,45 +19,61 @@ pub fn wanted(plan: &Plan, figures: &[Figures]) -> Vec<usize> {
     }
     let mut trials = vec![0; plan.combinations.len()];
     let mut going_on = Vec::from_iter(0..trials.len());
-    let mut done = 0;
-    let mut next = FIRST_TRIALS.min(most);
-    while next > done {
-        going_on.iter().for_each(|&index| trials[index] = next);
-        done = next;
-        let runs_of = |index: usize| &figures[index * most..][..done];
+    let mut round = FIRST_TRIALS.min(most);
+    loop {
+        going_on.iter().for_each(|&index| trials[index] = round);
+        let runs_of = |index: usize| &figures[index * most..][..trials[index]];
         if going_on.iter().any(|&index| runs_of(index).iter().any(Figures::is_empty)) {
             break;
         }
-        going_on = plan.groups().flat_map(|group| contenders(plan, group, &going_on, runs_of)).collect();
+        going_on = plan.groups().flat_map(|group| contenders(plan, group, runs_of)).collect();
+        // One that is resumed catches up first, whatever the budget.
+        if going_on.iter().any(|&index| trials[index] < round) {
+            continue;
+        }
         let affordable = plan.most_runs().saturating_sub(trials.iter().sum()) / going_on.len();
-        next = (done + done / 2).min(most).min(done + affordable);
+        let next = (round + round / 2).min(most).min(round + affordable);
+        if next == round {
+            break;
+        }
+        round = next;
     }
     trials.iter().enumerate().flat_map(|(index, &trials)| index * most..index * most + trials).collect()
 }
 
-/// Those of one `group` that still go on: its baseline, any bound, and all that have not fallen behind its leader.
-fn contenders<'a>(
-    plan: &Plan,
-    group: Range<usize>,
-    so_far: &[usize],
-    runs_of: impl Fn(usize) -> Trials<'a>,
-) -> Vec<usize> {
-    let so_far = &so_far
-        [so_far.partition_point(|&index| index < group.start)..so_far.partition_point(|&index| index < group.end)];
+/// Those of one `group` that go on: its baseline, any bound, all that are not behind its leader, and any that leads in a partition.
+/// Those that were stopped are judged afresh, as the leader may since have run out of luck.
+fn contenders<'a>(plan: &Plan, group: Range<usize>, runs_of: impl Fn(usize) -> Trials<'a>) -> Vec<usize> {
+    let setting = plan.combination(group.start).0;
+    let metric = plan.rank_by;
     let is_bound = |index: usize| plan.combination(index).1.is_bound();
-    let ranked: Vec<usize> = so_far.iter().copied().filter(|&index| !is_bound(index)).collect();
+    let ranked: Vec<Trials> = group.clone().filter(|&index| !is_bound(index)).map(&runs_of).collect();
     let student = Student::default();
-    let statistics = Statistics::new(&student, None, Chance::of(plan.combination(group.start).0, &plan.policies), 2);
-    let placings = rank(&statistics, &ranked.iter().map(|&index| runs_of(index)).collect::<Vec<_>>(), plan.rank_by);
-    let leader = ranked.iter().zip(&placings).find(|(_, placing)| placing.rank == 1).map(|(&index, _)| runs_of(index));
-    let is_behind = |runs: Trials, leader: Trials| {
+    let statistics = Statistics::new(&student, None, Chance::of(setting, &plan.policies), 2);
+    let Some(first) = rank(&statistics, &ranked, metric).iter().position(|placing| placing.rank == 1) else {
+        return group.collect();
+    };
+    let leader = ranked[first];
+    let is_behind = |runs: Trials| {
+        let has_worse_mean = merit(runs, metric) > merit(leader, metric);
         let completes_more = mean_of(runs, &Metric::COMPLETED) > mean_of(leader, &Metric::COMPLETED);
-        is_far_behind(runs, leader, plan.rank_by) && !completes_more && !statistics.may_be_lucky(leader, runs)
+        is_far_behind(runs, leader, metric)
+            && has_worse_mean
+            && !completes_more
+            && !statistics.may_be_lucky(leader, runs)
     };
+    let ahead: Vec<Trials> = ranked.iter().copied().filter(|runs| !is_behind(runs)).collect();
+    let leads_in = |runs: Trials, partition: usize| {
+        let merit_there = |of: Trials| {
+            merit(&Vec::from_iter(of.iter().take(runs.len()).map(|run| run.of_partition(partition))), metric)
+        };
+        ahead.iter().all(|other| merit_there(runs) < merit_there(other))
+    };
+    let leads_somewhere = |runs: Trials| (0..setting.partitions.len()).any(|partition| leads_in(runs, partition));
     let goes_on = |&index: &usize| {
-        index == group.start || is_bound(index) || leader.is_none_or(|leader| !is_behind(runs_of(index), leader))
+        index == group.start || is_bound(index) || !is_behind(runs_of(index)) || leads_somewhere(runs_of(index))
     };
-    so_far.iter().copied().filter(goes_on).collect()
+    group.clone().filter(goes_on).collect()
 }
 
 /// Whether `runs` are worse in every trial: by 100% if there are two, by 25% if four, and never by less than 5%.

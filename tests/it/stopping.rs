@@ -91,6 +91,67 @@ fn a_long_sweep_says_so_and_keeps_to_a_budget_unless_the_trials_are_stated() {
         Lab::new(&[("e.toml", &format!("{more}\n{long}"))]).ok(&["run", "e.toml", "--dry-run"]).stdout
     };
     // At 0.5 us a job a run takes 20 s, and 50 minutes are 150 runs.
-    says(&plan(""), &["160 runs, of which at most 150 are made", "This is a long sweep: roughly 50 min"]);
-    assert!(!plan("trials = 20").contains("at most") && !plan("stop_early = false").contains("at most"));
+    says(&plan(""), &["160 runs, of which the budget allows 150", "This is a long sweep: roughly 50 min"]);
+    assert!(!plan("trials = 20").contains("budget") && !plan("stop_early = false").contains("budget"));
+}
+
+/// The ranks with early stopping and without.
+fn ranks_both_ways(experiment: &str, files: &[(&str, &str)]) -> [Vec<f64>; 2] {
+    ["stop_early = true", "stop_early = false"].map(|choice| {
+        let text = format!("{choice}\n{experiment}");
+        let lab = Lab::new(&[&[("e.toml", text.as_str())], files].concat());
+        lab.run();
+        numbers(&lab.table("summary"), "rank")
+    })
+}
+
+/// One failure in 50 destroys the local checkpoints. With `every = 10000` that loses all the work so far.
+const RARE_DISASTERS: &str = "platform.nodes = 1\nworkload = { jobs = 1, runtime = '24h' }
+    failures.uptime = { distribution = 'exponential', mean = '2h' }
+    checkpointing = { cost = '10m', local = { cost = '1s', survives = 0.98 } }
+    policies.checkpoint = { name = 'two-level', interval = '2m', every = [10000, 100] }\n";
+
+#[test]
+fn one_that_was_stopped_resumes_when_the_leader_runs_out_of_luck() {
+    for seed in 0..12 {
+        let [stopping, whole] = ranks_both_ways(&format!("seed = {seed}\n{RARE_DISASTERS}"), &[]);
+        assert_eq!(stopping, whole, "seed {seed}");
+    }
+}
+
+#[test]
+fn one_that_was_stopped_resumes_when_the_leader_loses_jobs() {
+    let experiment = "seed = 7\nrank_by = 'wait_mean_s'\nplatform.nodes = 4\ncheckpointing.cost = '5m'
+        workload = { jobs = 20, runtime = { distribution = 'lognormal', mean = '2h', sigma = 1 } }
+        failures.uptime = { distribution = 'exponential', mean = '2h' }
+        policies = { scheduler = [{ name = 'easy', order = 'shortest' }], checkpoint = ['none', { name = 'fixed', interval = '3m' }] }";
+    assert_eq!(ranks_both_ways(experiment, &[]), [[2.0, 1.0]; 2]);
+}
+
+#[test]
+fn the_best_of_a_small_partition_goes_on() {
+    // Young's interval is 1.4 h for the job of 64 nodes, and 11 h for those of one.
+    let nodes: String =
+        (0..72).map(|node| format!("n{node},1,{}\n", if node < 64 { "big" } else { "small" })).collect();
+    let jobs: String = (1..9).map(|job| format!("{job},0,864000,1,small\n")).collect();
+    let experiment = "stop_early = true\nplatform.file = 'n.csv'\nworkload.file = 'j.csv'\ncheckpointing.cost = '5m'
+        failures.uptime = { distribution = 'exponential', mean = '30d' }
+        policies.checkpoint = { name = 'fixed', interval = ['1h', '10m', '11h'] }";
+    let lab = Lab::new(&[
+        ("e.toml", experiment),
+        ("n.csv", &format!("name,cores,partition\n{nodes}")),
+        ("j.csv", &format!("id,submit,runtime,cores,partition\n0,0,864000,64,big\n{jobs}")),
+    ]);
+    lab.run();
+    let trials = numbers(&lab.table("summary"), "trials");
+    assert!(trials[1] < 20.0 && trials[2] == 20.0, "{trials:?}");
+}
+
+#[test]
+fn compare_does_not_condemn_one_by_the_trials_for_which_it_was_stopped() {
+    let lab = stopping();
+    lab.run();
+    let table = lab.ok(&["compare", "out"]).stdout;
+    says(table.lines().find(|line| line.contains("15m")).unwrap(), &["unclear"]);
+    says(&table, &["stopped early"]);
 }

@@ -259,6 +259,7 @@ impl Verdict<'_> {
             (1, _) if self.plan.is_random() => Some(ONE_TRIAL.into()),
             (1, true) => None,
             (1, false) => Some(format!("Tied with it: {names}.")),
+            (_, true) if self.stopped().len() + 1 == self.summary.len() => None,
             (_, true) => {
                 let others = if self.stopped().is_empty() { "combination" } else { "that ran so many" };
                 Some(format!("{evidence}, every other {others} is clearly behind it on {}.", self.criteria()))
