@@ -164,3 +164,15 @@ fn a_job_that_never_starts_is_given_its_reason() {
     assert_eq!(texts(&lab.table("jobs"), "reason"), reasons);
     says(&lab.ok(&["run", "e.toml", "--no-report"]).stdout, &[reasons[0]]);
 }
+
+#[test]
+fn the_verdict_says_when_ettr_and_the_losses_are_of_different_jobs() {
+    // Up for 59 minutes in every hour: the short job completes, and the long one never can.
+    let experiment = "platform.nodes = 2\nworkload.file = 'j.csv'\nfailures = { uptime = '59m', downtime = '1m' }\npolicies.checkpoint = 'none'";
+    let lab = Lab::new(&[("e.toml", experiment), ("j.csv", "id,runtime\na,1m\nb,2h")]);
+    let verdict = lab.ok(&["run", "e.toml", "--no-report"]).stdout;
+    says(
+        &verdict,
+        &["completed jobs did useful work for 100", "Counting the others too, the greatest loss is lost work"],
+    );
+}

@@ -16,6 +16,12 @@ impl Verdict<'_> {
         mean("interruptions").filter(|&count| count > 0.0)?;
         let ettr = mean("ettr")?;
         let is_alone = self.summary[index].has_one_job();
+        // `ettr` is of completed jobs only, while the losses are of all that started.
+        let (jobs, counting) = if mean("jobs_failed")? + mean("jobs_unfinished")? > 0.0 {
+            ("completed jobs", "Counting the others too, the")
+        } else {
+            ("jobs", "The")
+        };
         let opening = if is_alone {
             let workload = self.plan.combination(index).0.world.jobs.draw(Trial::default());
             let job = workload.jobs().first()?;
@@ -24,14 +30,14 @@ impl Verdict<'_> {
             let on_average = if self.plan.trials > 1 { " on average" } else { "" };
             format!("the job of {} took {} from its first start{on_average}", in_days(runtime), in_days(took))
         } else {
-            format!("jobs did useful work for {} of the time from first start to finish", percent(ettr))
+            format!("{jobs} did useful work for {} of the time from first start to finish", percent(ettr))
         };
 
         let mut losses = self.losses_of(index, mean("stalled_share")?, is_alone);
         losses.sort_by(|a, b| b.0.total_cmp(&a.0));
         let [(share, greatest, remedy), others @ ..] = losses;
         Some(format!(
-            "Under {}, {opening} ({}ettr {ettr:.3}). The greatest loss is {greatest}, at {} of the time, which {remedy} would cut; then {}.",
+            "Under {}, {opening} ({}ettr {ettr:.3}). {counting} greatest loss is {greatest}, at {} of the time, which {remedy} would cut; then {}.",
             self.name(index),
             if self.plan.trials > 1 { "mean " } else { "" },
             percent(share),
