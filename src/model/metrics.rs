@@ -13,6 +13,13 @@ pub enum Prefer {
     More,
 }
 
+impl Prefer {
+    /// Multiply figures by this, and the best is the least.
+    pub(crate) fn sign(self) -> f64 {
+        if self == Prefer::Less { 1.0 } else { -1.0 }
+    }
+}
+
 /// The plans whose tables have a metric.
 #[derive(Clone, Copy, Debug)]
 pub enum Scope {

@@ -1,12 +1,14 @@
 //! Which of a setting's combinations come first. Only a difference beyond chance overrules the metric.
 
 use super::statistics::{Standing, Statistics, Trials, mean_of};
-use crate::model::{Metric, Prefer};
+use crate::model::Metric;
+
+/// A figure within this many percent of the best is as good, however sure the difference.
+pub const NEAR_PERCENT: f64 = 1.0;
 
 /// Sorts the best mean of `metric` first, and no mean last.
 pub fn merit(runs: Trials, metric: &Metric) -> f64 {
-    let sign = if metric.prefer == Prefer::Less { 1.0 } else { -1.0 };
-    mean_of(runs, metric).map_or(f64::INFINITY, |mean| sign * mean)
+    mean_of(runs, metric).map_or(f64::INFINITY, |mean| metric.prefer.sign() * mean)
 }
 
 /// Groups combinations by the jobs that they complete. Tier 0 has the one that completes most, and all that
@@ -14,7 +16,7 @@ pub fn merit(runs: Trials, metric: &Metric) -> f64 {
 pub fn tiers(statistics: &Statistics, combinations: &[Trials]) -> Vec<usize> {
     let merits: Vec<_> = combinations.iter().map(|runs| merit(runs, &Metric::COMPLETED)).collect();
     let mut order = Vec::from_iter(0..combinations.len());
-    // One that was stopped early has too few trials to show up the others, so it leads no tier if another can.
+    // Those with the most trials lead the tiers. Against one that was stopped early, no loss of jobs would look clear.
     order.sort_by(|&a, &b| combinations[b].len().cmp(&combinations[a].len()).then(merits[a].total_cmp(&merits[b])));
     let mut tiers = vec![0; combinations.len()];
     let mut leaders: Vec<Trials> = Vec::new();
@@ -39,7 +41,10 @@ pub struct Placing {
     pub rivals_best: bool,
 }
 
-/// By tier, and then by `metric`. One that was stopped early goes by its gap from the best in the trials that both had, and is never first.
+/// Ranks by tier, and then by `metric`.
+///
+/// A combination that was stopped early is never first. Its few trials may have been light ones, so it is placed
+/// by how far it was behind the best in those same trials.
 pub fn rank(statistics: &Statistics, combinations: &[Trials], metric: &Metric) -> Vec<Placing> {
     let tiers = tiers(statistics, combinations);
     let most = combinations.iter().map(|runs| runs.len()).max().unwrap_or(0);

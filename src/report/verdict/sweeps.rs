@@ -3,14 +3,12 @@
 use super::{Lines, Part, Verdict, list};
 use crate::error::quoted;
 use crate::experiment::{Cell, Setting};
-use crate::model::{Metric, Prefer};
+use crate::model::Metric;
 use crate::policy::scheduler::SPARES;
+use crate::results::ranking::NEAR_PERCENT;
 use crate::results::statistics::{Standing, Statistics};
 use crate::text::{counted, grouped};
 use std::collections::HashMap;
-
-/// A knee is where a figure comes this near to the best.
-const NEAR_PERCENT: f64 = 1.0;
 
 impl Verdict<'_> {
     /// The best setting, each taken under its own best policies; and for each swept number, how little of it will do.
@@ -119,7 +117,7 @@ impl Verdict<'_> {
         siblings.map(|index| (f64::from(policies(index).scheduler.get(&SPARES)), index)).collect()
     }
 
-    /// The same among the `firsts`, for one swept number.
+    /// The settings' winners, `firsts`, whose setting differs from that of the `best` at most in `key`; each with its value of `key`.
     fn along_setting(&self, key: &str, best: usize, firsts: &[usize]) -> Option<Vec<(f64, usize)>> {
         let value = |index, key| self.plan.combination(index).0.value(key);
         let swept = self.plan.swept();
@@ -155,9 +153,8 @@ impl Verdict<'_> {
     /// The first with the best figure, of those that complete about as many jobs as any.
     pub(super) fn best_among(&self, firsts: &[usize]) -> Option<usize> {
         let fullest = firsts.iter().copied().max_by(|&a, &b| self.completed(a).total_cmp(&self.completed(b)))?;
-        let sign = if self.rank_by.prefer == Prefer::Less { 1.0 } else { -1.0 };
         let whole = firsts.iter().copied().filter(|&index| !self.is_worse(index, fullest, &Metric::COMPLETED, firsts));
-        let figures = whole.filter_map(|index| Some((sign * self.figure(index)?, index)));
+        let figures = whole.filter_map(|index| Some((self.rank_by.prefer.sign() * self.figure(index)?, index)));
         figures.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index)
     }
 

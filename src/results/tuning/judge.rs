@@ -3,11 +3,9 @@
 use crate::experiment::tuning::{Candidate, Constraint, Goal};
 use crate::model::{Metric, Prefer};
 use crate::results::Estimate;
+use crate::results::ranking::NEAR_PERCENT;
 use crate::results::statistics::{Standing, Statistics, Trials, mean_of};
 use std::cmp::Ordering;
-
-/// A candidate within this many percent of the best is as good, however sure the difference.
-const NEAR_PERCENT: f64 = 1.0;
 
 /// Losing this further share of the jobs counts against a candidate, even in too few trials to be sure of it.
 const NOTABLE_LOSS: f64 = 0.01;
@@ -132,12 +130,12 @@ impl Judge<'_> {
     /// In percent of the `best`; negative where they are better.
     pub fn worse_by(&self, runs: Trials, best: Trials) -> Option<Estimate> {
         let change = self.statistics.change(runs, best, self.goal.metric)?;
-        Some(Estimate { mean: sign(self.goal.prefer()) * change.mean, ..change })
+        Some(Estimate { mean: self.goal.prefer().sign() * change.mean, ..change })
     }
 
     /// The metric's mean, with the best least.
     pub fn merit(&self, runs: Trials) -> f64 {
-        mean_of(runs, self.goal.metric).map_or(f64::INFINITY, |mean| sign(self.goal.prefer()) * mean)
+        mean_of(runs, self.goal.metric).map_or(f64::INFINITY, |mean| self.goal.prefer().sign() * mean)
     }
 
     /// Figures that leave out more jobs than the `others` do cannot win, unless the user has said how many must complete.
@@ -166,12 +164,8 @@ impl Judge<'_> {
     /// The value whose extreme is sought, with the best least; 0 if none is.
     pub fn extreme(&self, candidate: &Candidate) -> f64 {
         let Some((key, prefer)) = &self.goal.extreme else { return 0.0 };
-        candidate.choices.iter().find(|choice| choice.key == *key).map_or(0.0, |choice| sign(*prefer) * choice.number)
+        candidate.choices.iter().find(|choice| choice.key == *key).map_or(0.0, |choice| prefer.sign() * choice.number)
     }
-}
-
-fn sign(prefer: Prefer) -> f64 {
-    if prefer == Prefer::Less { 1.0 } else { -1.0 }
 }
 
 fn lost_share(runs: Trials) -> f64 {
