@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<String> {
     })
 }
 
-pub fn judgement(line: &Line) -> &'static str {
+fn judgement(line: &Line) -> &'static str {
     match &line.against {
         None if line.is_baseline => "baseline",
         None => "no baseline",

@@ -1,10 +1,10 @@
 //! `compare --overall`: each combination of policies, over all the settings.
 
-use super::compare::judgement;
 use super::layout::{self, Align, paragraph};
 use crate::report::comparison::{Comparison, Line};
 use crate::results::Estimate;
 use crate::results::overall::geometric_mean;
+use crate::results::statistics::Standing;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
@@ -15,16 +15,18 @@ struct Tally<'a> {
 }
 
 impl Tally<'_> {
-    fn count(&self, words: &[&str]) -> usize {
-        self.lines.iter().filter(|line| words.contains(&judgement(line))).count()
+    /// By the jobs completed, or else by the metric.
+    fn count(&self, standing: Standing) -> usize {
+        let compared = self.lines.iter().filter_map(|line| line.against.as_ref());
+        compared.filter(|against| against.jobs.or(against.standing) == standing).count()
     }
 
     fn better(&self) -> usize {
-        self.count(&["better", "more jobs"])
+        self.count(Standing::Better)
     }
 
     fn worse(&self) -> usize {
-        self.count(&["worse", "fewer jobs"])
+        self.count(Standing::Worse)
     }
 
     fn changes(&self) -> Vec<Estimate> {

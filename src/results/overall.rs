@@ -43,12 +43,10 @@ pub fn records(plan: &Plan, runs: &[Figures], summary: &[Row]) -> Vec<Record> {
             }
             let own = trials_of(plan, runs, index);
             let standing = |metric| statistics.standing(own, baseline, metric);
-            let standing = match standing(&Metric::COMPLETED) {
-                // The trials for which it was stopped are no fair evidence against it.
-                _ if own.len() < baseline.len() => Standing::Unclear,
-                Standing::Unclear => standing(plan.rank_by),
-                clear => clear,
-            };
+            // It was stopped because its first trials went badly, so those trials cannot also prove it worse.
+            let was_stopped = own.len() < baseline.len();
+            let standing =
+                if was_stopped { Standing::Unclear } else { standing(&Metric::COMPLETED).or(standing(plan.rank_by)) };
             record.compared += 1;
             record.better += usize::from(standing == Standing::Better);
             record.worse += usize::from(standing == Standing::Worse);

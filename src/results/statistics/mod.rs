@@ -47,6 +47,13 @@ pub enum Standing {
     Worse,
 }
 
+impl Standing {
+    /// This if it is clear, and otherwise the `next`.
+    pub fn or(self, next: Standing) -> Standing {
+        if self == Standing::Unclear { next } else { self }
+    }
+}
+
 /// A combination's runs, one for each trial.
 pub type Trials<'a> = &'a [Figures];
 
