@@ -111,7 +111,7 @@ impl Comparison {
 impl Against {
     /// The two may have different failure logs. The less sure of their `statistics` counts.
     fn new(statistics: &[Statistics; 2], runs: &[Figures], baseline: &[Figures], metric: &Metric) -> Against {
-        // The trials for which one was stopped are no fair evidence against it.
+        // A combination is stopped because its first trials went badly, so those trials cannot also prove it worse.
         let is_stopped = runs.len() != baseline.len();
         let [runs, baseline] = paired(runs, baseline);
         let wider = |[first, second]: [Option<Estimate>; 2]| {

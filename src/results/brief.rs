@@ -7,13 +7,15 @@ use serde::{Deserialize, Serialize};
 pub struct Brief {
     /// What to do, in a few words.
     pub headline: String,
-    /// These three are lines of the verdict: what it gains and gives up, how sure that is, and how well the replay matches the record.
+    /// The verdict's lines on what the advice gains and gives up.
     pub advice: Vec<String>,
+    /// Its lines on how sure that is.
     pub sureness: Vec<String>,
+    /// Its lines on how well the replay matches the record.
     pub record: Vec<String>,
     /// What a year's money and energy take for granted.
     pub terms: String,
-    /// The baseline, unless it is the advised combination, and then that.
+    /// The baseline and then the advised combination. Only the advised one, if it is the baseline or cannot be compared with it.
     pub sides: Vec<Side>,
     /// Empty where the answer depends on the setting.
     pub measures: Vec<Measure>,

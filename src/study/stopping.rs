@@ -10,8 +10,10 @@ use std::ops::Range;
 /// Every combination gets so many trials. Those that go on then get half as many again, and so on.
 const FIRST_TRIALS: usize = 2;
 
-/// In order. `figures` has one for each of the plan's runs, which is empty if that has yet to run.
-/// While some that are wanted are empty, more may be wanted after them.
+/// The numbers of the runs that the plan needs, in order, as far as can be told yet.
+///
+/// `figures` has an entry for each of the plan's runs, which is empty until that run is made.
+/// Make the missing ones and ask again, until the answer stays the same.
 pub fn wanted(plan: &Plan, figures: &[Figures]) -> Vec<usize> {
     let most = plan.trials as usize;
     if plan.stopping.is_none() {
@@ -41,7 +43,9 @@ pub fn wanted(plan: &Plan, figures: &[Figures]) -> Vec<usize> {
     trials.iter().enumerate().flat_map(|(index, &trials)| index * most..index * most + trials).collect()
 }
 
-/// Those of one `group` that go on: its baseline, any bound, all that are not behind its leader, and any that leads in a partition.
+/// The combinations of one setting that get more trials: the baseline, any bound, all that are not behind the leader,
+/// and any that leads in a partition.
+///
 /// Those that were stopped are judged afresh, as the leader may since have run out of luck.
 fn contenders<'a>(plan: &Plan, group: Range<usize>, runs_of: impl Fn(usize) -> Trials<'a>) -> Vec<usize> {
     let setting = plan.combination(group.start).0;

@@ -29,7 +29,8 @@ impl Verdict<'_> {
             runs.iter_mut().zip(baseline).for_each(|(run, base)| _ = charge_until_base_ends(run, base, world));
         }
 
-        // Its lead on the ranked metric must allow for all that it was picked from. Once that is clear, any other metric is one comparison.
+        // The winner was picked from many, so its lead must pass the stricter test for many comparisons.
+        // If it does, the pick was not luck, and each other metric needs only the test for one.
         let among_all = self.statistics(self.group_of(index)).among(self.plan.groups().count());
         let standing = |statistics: &Statistics, metric| statistics.standing(&runs, baseline, metric);
         let leads = among_all.standing(self.trials(index), baseline, self.rank_by) == Standing::Better;

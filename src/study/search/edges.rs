@@ -6,7 +6,7 @@ use crate::model::Prefer;
 use crate::results::statistics::Trials;
 use crate::results::tuning::Judge;
 
-/// Under chance, an edge is placed to within this part of its range, unless that is a count.
+/// Where trials differ, an edge is found to within one of this many parts of its range. That of a count is found exactly.
 const PARTS: u32 = 50;
 
 /// A candidate that meets its constraints by this many margins will meet them in fresh trials too.
