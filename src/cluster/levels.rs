@@ -53,11 +53,6 @@ impl Block {
     pub fn first(self) -> NodeId {
         NodeId(self.word * 64 + self.bits.trailing_zeros())
     }
-
-    #[inline]
-    pub fn meets(self, other: Block) -> bool {
-        self.word == other.word && self.bits & other.bits != 0
-    }
 }
 
 impl NodeSet {
@@ -91,12 +86,6 @@ impl NodeSet {
     #[inline]
     pub fn has_all(&self, block: Block) -> bool {
         !self.0[block.word as usize] & block.bits == 0
-    }
-
-    /// How many of the `block` it has.
-    #[inline]
-    pub fn count_in(&self, block: Block) -> u32 {
-        (self.0[block.word as usize] & block.bits).count_ones()
     }
 
     #[inline]

@@ -77,6 +77,13 @@ fn nothing_is_kept_beyond_the_window_or_for_a_young_job() {
 }
 
 #[test]
+fn a_job_has_nodes_kept_though_a_wider_one_ahead_can_have_none() {
+    // `widest` must wait beyond the window. `wide` keeps the other two nodes from 100 to 150, so `long` waits for it.
+    let jobs = "id,submit,runtime,cores\nstuck,0,5000,1\nfirst,0,100,1\nwidest,10,50,3\nwide,11,50,2\nlong,20,500,1";
+    assert_eq!(site(&nodes(3, 1), jobs).setting("slurm.bf_window = 20").starts(), [0.0, 0.0, 5000.0, 100.0, 150.0]);
+}
+
+#[test]
 fn one_pass_of_backfill_tries_only_so_many_jobs() {
     let jobs = "id,submit,runtime,cores,user\nfirst,0,100,1,u\nwide,1,50,4,u\na,2,20,1,u\nb,3,20,1,v\nc,4,20,1,v";
     let with = |settings: &str| site(&nodes(4, 1), jobs).setting("slurm.bf_interval = 10").setting(settings).starts();

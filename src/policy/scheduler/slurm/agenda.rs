@@ -1,12 +1,17 @@
 //! The nodes that one pass of backfilling has kept for waiting jobs. Slurm keeps whole nodes.
 
 use crate::cluster::{Block, NodeSet};
-use crate::model::{NodeId, Time};
+use crate::model::Time;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// In order of their ends.
-#[derive(Default)]
-pub struct Agenda(Vec<Kept>);
+pub struct Agenda {
+    /// In order of their ends.
+    kept: Vec<Kept>,
+    /// The answers that [`kept_by`](Self::kept_by) has given, brought up to date as more is kept.
+    by_time: BTreeMap<Time, NodeSet>,
+    node_count: u32,
+}
 
 struct Kept {
     span: Range<Time>,
@@ -14,9 +19,27 @@ struct Kept {
 }
 
 impl Agenda {
+    pub fn new(node_count: u32) -> Agenda {
+        Agenda { kept: Vec::new(), by_time: BTreeMap::new(), node_count }
+    }
+
+    /// `span` must end after the pass.
     pub fn keep(&mut self, span: Range<Time>, nodes: Vec<Block>) {
-        let place = self.0.partition_point(|kept| kept.span.end <= span.end);
-        self.0.insert(place, Kept { span, nodes });
+        for (_, kept_by) in self.by_time.range_mut(span.start..) {
+            nodes.iter().for_each(|&block| kept_by.insert_all(block));
+        }
+        let place = self.kept.partition_point(|kept| kept.span.end <= span.end);
+        self.kept.insert(place, Kept { span, nodes });
+    }
+
+    /// The nodes that a job cannot take now if it lasts until `time`.
+    pub fn kept_by(&mut self, time: Time) -> &NodeSet {
+        self.by_time.entry(time).or_insert_with(|| {
+            let mut nodes = NodeSet::new(self.node_count, []);
+            let begun = self.kept.iter().filter(|kept| kept.span.start <= time);
+            begun.flat_map(|kept| &kept.nodes).for_each(|&block| nodes.insert_all(block));
+            nodes
+        })
     }
 
     /// Drops the `nodes` that are kept at any time in `span`, or just as it ends.
@@ -34,15 +57,9 @@ impl Agenda {
         next.map_or(Time::NEVER, |kept| kept.span.end)
     }
 
-    /// From when `node` is first kept.
-    pub fn first_start(&self, node: NodeId) -> Time {
-        let on_node = self.0.iter().filter(|kept| kept.nodes.iter().any(|block| block.meets(Block::of(node))));
-        on_node.map(|kept| kept.span.start).min().unwrap_or(Time::NEVER)
-    }
-
     #[inline]
     fn during(&self, span: Range<Time>) -> impl Iterator<Item = &Kept> {
-        let later = &self.0[self.0.partition_point(|kept| kept.span.end <= span.start)..];
+        let later = &self.kept[self.kept.partition_point(|kept| kept.span.end <= span.start)..];
         later.iter().filter(move |kept| kept.span.start <= span.end)
     }
 }

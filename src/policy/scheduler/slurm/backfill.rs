@@ -6,7 +6,7 @@
 use super::controller::{Controller, Tried};
 use super::planner::Planner;
 use super::queue::{Entry, Queue, Task};
-use crate::cluster::Share;
+use crate::cluster::{NodeSet, Share};
 use crate::model::site::Backfill;
 use crate::model::{NodeId, Time};
 use crate::policy::View;
@@ -24,7 +24,7 @@ pub fn run(queue: &mut Queue, rules: &Backfill, controller: &mut Controller, vie
     controller.forget_releases();
     let mut pass = Pass {
         rules,
-        planner: Planner::new(rules, view.now(), by_node),
+        planner: Planner::new(rules, view),
         unplanned: (0..by_node.shapes.queues()).map(|_| VecDeque::new()).collect(),
         quotas: Quotas::default(),
         outcome: Outcome::default(),
@@ -64,8 +64,15 @@ struct Contested {
     node: NodeId,
     /// The most cores that are free on it before that job would end.
     cores: u32,
-    /// From when it is already kept for another.
-    kept_from: Time,
+}
+
+impl Contested {
+    /// `kept` has the nodes that are kept for others before the job `ahead` could end.
+    fn is_open_to(&self, ahead: &Entry, kept: &NodeSet, controller: &Controller) -> bool {
+        !kept.contains(self.node)
+            && ahead.need.suitable.nodes.contains(self.node)
+            && (ahead.need.least <= self.cores || controller.preemption.has_victims(ahead.class))
+    }
 }
 
 impl Pass<'_> {
@@ -84,6 +91,9 @@ impl Pass<'_> {
                 return self.put_off(entry, place, view.now());
             }
             self.controller.forget_releases();
+            if self.controller.preemption.has_victims(entry.class) {
+                self.planner.shortages.clear();
+            }
             match self.controller.try_start(task.job, &entry.need, &self.planner.among, view) {
                 Tried::Started => self.outcome.started += 1,
                 Tried::OverLimit => return,
@@ -112,13 +122,15 @@ impl Pass<'_> {
         let may_preempt = self.controller.preemption.has_victims(entry.class);
         while let Some(shares) = self.planner.room_now(entry, task, self.controller, view) {
             self.outcome.order_matters = true;
-            let mut nodes: Vec<_> = shares.iter().map(|share| contested(share, end, view)).collect();
+            let nodes: Vec<_> = shares.iter().map(|share| contested(share, end, view)).collect();
             let unplanned = self.unplanned[island].len();
             // Only the entries up to the last that might take one of those nodes need planning.
             let mut rivals = unplanned;
-            while self.are_still_free(&mut nodes, end) {
+            while self.are_still_free(&nodes, end) {
                 let might_take = |ahead: &Unplanned| {
-                    may_preempt || self.might_take(&entries[ahead.place], ahead.shortest, &nodes, view.now())
+                    let entry = &entries[ahead.place];
+                    let kept = self.planner.agenda.kept_by(view.now() + ahead.shortest);
+                    may_preempt || nodes.iter().any(|node| node.is_open_to(entry, kept, self.controller))
                 };
                 let Some(last) = self.unplanned[island].range(..rivals).rposition(might_take) else { break };
                 self.plan_next(island, entries, view);
@@ -131,21 +143,10 @@ impl Pass<'_> {
         false
     }
 
-    /// Brings the `nodes` up to date. Returns whether none is kept by the time `end`.
-    fn are_still_free(&self, nodes: &mut [Contested], end: Time) -> bool {
-        nodes.iter_mut().all(|contested| {
-            contested.kept_from = self.planner.agenda.first_start(contested.node);
-            contested.kept_from > end
-        })
-    }
-
-    fn might_take(&self, ahead: &Entry, time_limit: Time, nodes: &[Contested], now: Time) -> bool {
-        let may_preempt = self.controller.preemption.has_victims(ahead.class);
-        nodes.iter().any(|contested| {
-            now + time_limit < contested.kept_from
-                && (may_preempt || ahead.need.least <= contested.cores)
-                && ahead.need.suitable.nodes.contains(contested.node)
-        })
+    /// Whether none of the `nodes` is kept by the time `end`.
+    fn are_still_free(&mut self, nodes: &[Contested], end: Time) -> bool {
+        let kept = self.planner.agenda.kept_by(end);
+        !nodes.iter().any(|contested| kept.contains(contested.node))
     }
 
     fn plan_next(&mut self, island: usize, entries: &[Entry], view: &View) {
@@ -158,7 +159,7 @@ impl Pass<'_> {
 
 fn contested(&(node, _): &Share, end: Time, view: &View) -> Contested {
     let held: u32 = view.mains_on(node).filter(|(booking, _)| booking.due > end).map(|(_, cores)| cores).sum();
-    Contested { node, cores: view.platform().node(node).cores - held, kept_from: Time::NEVER }
+    Contested { node, cores: view.platform().node(node).cores - held }
 }
 
 /// How many jobs one pass has tried, in all and of each kind that the rules limit.

@@ -4,7 +4,9 @@
 
 mod agenda;
 mod backfill;
+mod batches;
 mod controller;
+mod emptying;
 mod future;
 mod limits;
 mod main_pass;
@@ -15,6 +17,7 @@ mod queue;
 mod releases;
 mod reservations;
 mod selection;
+mod shortages;
 
 use crate::model::site::{Site, Withdrawn};
 use crate::model::{JobId, Time};

@@ -26,6 +26,12 @@ pub struct Suitable {
 }
 
 impl Need {
+    /// Whether only empty nodes are of use to it, and those are all of one size.
+    #[inline]
+    pub fn takes_whole_nodes(&self) -> bool {
+        self.suitable.whole_size.is_some()
+    }
+
     /// The fewest that it can be on.
     #[inline]
     pub fn nodes(&self) -> u32 {

@@ -7,6 +7,7 @@ use super::queue::{Entry, Task};
 use super::releases::Releases;
 use super::reservations::Reservations;
 use super::selection::Selector;
+use super::shortages::Shortages;
 use crate::cluster::{ByNode, NodeSet, Shares};
 use crate::model::Time;
 use crate::model::site::Backfill;
@@ -17,15 +18,23 @@ pub struct Planner<'a> {
     rules: &'a Backfill,
     now: Time,
     pub agenda: Agenda,
+    pub shortages: Shortages,
     /// The nodes that the job in hand may take.
     pub among: NodeSet,
     likely: NodeSet,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(rules: &'a Backfill, now: Time, by_node: &ByNode) -> Self {
-        let open = &by_node.open;
-        Planner { rules, now, agenda: Agenda::default(), among: open.clone(), likely: open.clone() }
+    pub fn new(rules: &'a Backfill, view: &View) -> Self {
+        let nodes = view.platform().node_count();
+        Planner {
+            rules,
+            now: view.now(),
+            agenda: Agenda::new(nodes),
+            shortages: Shortages::default(),
+            among: NodeSet::new(nodes, []),
+            likely: NodeSet::new(nodes, []),
+        }
     }
 
     /// Where `task` would start now, beside what has been kept so far. It may then take the nodes of `among`.
@@ -33,13 +42,11 @@ impl<'a> Planner<'a> {
         let by_node = view.by_node()?;
         let need = &entry.need;
         let may_preempt = controller.preemption.has_victims(entry.class);
-        self.likely.set_to(&need.suitable.nodes);
-        by_node.keep_likely(&need.shape, need.least, &mut self.likely);
-        if !may_preempt && !self.likely.shares_at_least(need.nodes(), &by_node.open) {
-            return None;
-        }
         let reservation = &controller.classes.all[entry.class].reservation;
-        self.allow(need, reservation, self.now..self.now + task.time_limit, &controller.reservations, by_node);
+        let end = self.now + task.time_limit;
+        self.among.set_to_both(&need.suitable.nodes, &by_node.open);
+        self.among.subtract(self.agenda.kept_by(end));
+        controller.reservations.restrict(&mut self.among, reservation, self.now..end);
         if may_preempt {
             controller.list_releases(entry, view);
             let releases = controller.releases.get(&need.suitable.island)?;
@@ -54,6 +61,8 @@ impl<'a> Planner<'a> {
             )?;
             return Some(shares);
         }
+        self.likely.set_to(&self.among);
+        by_node.keep_likely(&need.shape, need.least, &mut self.likely);
         self.likely
             .shares_at_least(need.nodes(), &self.among)
             .then(|| controller.selector.choose_now(need, &self.among, by_node))?
@@ -64,12 +73,19 @@ impl<'a> Planner<'a> {
         let by_node = view.by_node()?;
         let need = &entry.need;
         let last_start = self.now + self.rules.window;
+        // Only for these jobs does a shortage of one hold for others.
+        let mut shares_shortage = need.takes_whole_nodes()
+            && !controller.preemption.has_victims(entry.class)
+            && controller.classes.all[entry.class].reservation.is_empty();
+        let mut from = self.shortages.end(need, task.time_limit).filter(|_| shares_shortage).unwrap_or(self.now);
+        if from > last_start {
+            return None;
+        }
         controller.list_releases(entry, view);
         let Controller { releases, selector, reservations, classes, .. } = controller;
         let releases = releases.get_mut(&need.suitable.island)?;
         releases.begin(need, by_node);
         let reservation = &classes.all[entry.class].reservation;
-        let mut from = self.now;
         while from <= last_start {
             self.allow(need, reservation, from..from + task.time_limit, reservations, by_node);
             // From then on there are more nodes to choose from, so a later start is looked for again.
@@ -79,11 +95,17 @@ impl<'a> Planner<'a> {
                 .min(reservations.next_change(from));
             let latest = more_nodes.min(last_start);
             releases.advance(latest, need, by_node);
-            let may_fit = releases.ready.shares_at_least(need.nodes(), &self.among);
-            let room = may_fit.then(|| {
-                releases.first_room(need, &self.among, self.now..=latest, selector, by_node, Selector::nodes_in_room)
-            });
-            let Some((start, nodes)) = room.flatten() else {
+            if !releases.ready.shares_at_least(need.nodes(), &self.among) {
+                if shares_shortage {
+                    self.shortages.extend(need, task.time_limit, more_nodes);
+                }
+                from = more_nodes;
+                continue;
+            }
+            shares_shortage = false;
+            let room =
+                releases.first_room(need, &self.among, self.now..=latest, selector, by_node, Selector::nodes_in_room);
+            let Some((start, nodes)) = room else {
                 from = more_nodes;
                 continue;
             };
@@ -93,8 +115,9 @@ impl<'a> Planner<'a> {
             }
             if nodes.iter().all(|&block| self.among.has_all(block)) {
                 let step = self.rules.resolution;
-                self.agenda
-                    .keep(from.floor(step)..(from + task.time_limit).floor(step).max(from.floor(step) + step), nodes);
+                let begin = from.floor(step);
+                let end = (from + task.time_limit).floor(step).max(begin + step);
+                self.agenda.keep(begin..end, nodes);
                 return Some(());
             }
         }

@@ -1,13 +1,13 @@
 //! When the running jobs give up their nodes, by their time limits, and when a waiting job will then have room.
 
+use super::batches::{Batch, batches};
+use super::emptying::Emptying;
 use super::need::Need;
 use super::selection::Selector;
 use crate::cluster::{Block, ByNode, Holding, Load, NodeSet, Slot};
 use crate::model::{Platform, Time};
+use std::cell::OnceCell;
 use std::ops::RangeInclusive;
-
-/// Slurm looks for room after the jobs that end within this long, and then within twice as long each time.
-const FIRST_STEP: Time = Time::from_micros(30_000_000);
 
 /// The time of a release by a job that would be preempted.
 const GONE: Time = Time::from_micros(i64::MIN / 2);
@@ -18,6 +18,8 @@ pub struct Releases {
     list: Vec<Release>,
     /// The victims with which it was made; `None` once it is out of date.
     victims: Option<Vec<Slot>>,
+    /// For jobs that take whole nodes.
+    emptying: OnceCell<Emptying>,
     island: NodeSet,
     /// By node, while the list is made: what has been released so far.
     freed: Vec<Load>,
@@ -28,25 +30,33 @@ pub struct Releases {
 
 /// A running job.
 #[derive(Clone, Copy)]
-struct Ending {
-    slot: Slot,
-    time: Time,
+pub struct Ending {
+    pub slot: Slot,
+    pub time: Time,
     /// When the next job ends, anywhere on the machine.
-    next: Time,
+    pub next: Time,
 }
 
 #[derive(Clone, Copy)]
-struct Release {
-    job: Ending,
-    nodes: Block,
+pub struct Release {
+    pub job: Ending,
+    pub nodes: Block,
     /// What others still hold on its one node; `None` if its nodes are left empty.
-    left: Option<Load>,
+    pub left: Option<Load>,
 }
 
 impl Releases {
     pub fn new(island: NodeSet, platform: &Platform) -> Releases {
         let freed = vec![Load::default(); platform.node_count() as usize];
-        Releases { list: Vec::new(), victims: None, ready: island.clone(), island, freed, next: 0 }
+        Releases {
+            list: Vec::new(),
+            victims: None,
+            emptying: OnceCell::new(),
+            ready: island.clone(),
+            island,
+            freed,
+            next: 0,
+        }
     }
 
     /// Jobs have started or ended.
@@ -56,10 +66,11 @@ impl Releases {
 
     /// Brings the list up to date. The `victims`, in order of slot, are as good as gone.
     pub fn list(&mut self, by_node: &ByNode, victims: Vec<Slot>) {
-        if self.victims.as_ref() == Some(&victims) {
+        if self.victims.as_ref().is_some_and(|known| known.iter().eq(&victims)) {
             return;
         }
         self.list.clear();
+        self.emptying.take();
         for &slot in &victims {
             self.add(Ending { slot, time: GONE, next: GONE }, by_node.holding_in(slot), by_node);
         }
@@ -106,22 +117,25 @@ impl Releases {
         self.next = 0;
     }
 
-    /// Brings `ready` up to `time`, which may not be earlier than the last.
+    /// Adds to `ready` the nodes that have room by `time`.
     #[inline]
     pub fn advance(&mut self, time: Time, need: &Need, by_node: &ByNode) {
-        for release in self.list[self.next..].iter().take_while(|release| release.job.time <= time) {
-            if release
-                .left
-                .is_none_or(|left| by_node.usable_beside(&need.shape, release.nodes.first(), &left) >= need.least)
-            {
+        let begun = self.next;
+        self.next += self.list[begun..].partition_point(|release| release.job.time <= time);
+        if need.takes_whole_nodes() {
+            let emptying = self.emptying.get_or_init(|| Emptying::new(&by_node.empty, &self.list));
+            return emptying.after(&self.list[..self.next], &mut self.ready);
+        }
+        for release in &self.list[begun..self.next] {
+            let usable = |left| by_node.usable_beside(&need.shape, release.nodes.first(), left);
+            if release.left.as_ref().is_none_or(|left| usable(left) >= need.least) {
                 self.ready.insert_all(release.nodes);
             }
-            self.next += 1;
         }
     }
 
     /// When and where the job first has room `among` these nodes, as Slurm finds it: after whole batches of ends.
-    /// That is within the `span`, and at its start, which is now, only if the victims make the room.
+    /// That is within the `span`, which starts now.
     pub fn first_room<T>(
         &self,
         need: &Need,
@@ -131,70 +145,38 @@ impl Releases {
         by_node: &ByNode,
         choose: impl Fn(&mut Selector, &Need) -> Option<T>,
     ) -> Option<(Time, T)> {
-        selector.room.fill(need, among, by_node);
-        // A node may be counted more than once, but with too few there is no need to look.
-        let mut most_nodes = selector.room.nodes.count();
         let now = *span.start();
-        let mut batches = Batches::default();
-        let mut start = now;
-        let try_now = |selector: &mut Selector| {
+        let of_victims = self.list.partition_point(|release| release.job.time == GONE);
+        let at_once = [0].into_iter().chain((of_victims > 0).then_some(of_victims)).map(|end| Batch { time: now, end });
+        // A job that is past its limit is about to end.
+        let later = batches(&self.list, of_victims, among)
+            .map(|batch| Batch { time: batch.time.max(now + Time::SECOND), ..batch });
+        let mut in_time = at_once.chain(later).take_while(|batch| batch.time <= *span.end());
+        let try_room = |selector: &mut Selector, time: Time| {
             selector.room.nodes.intersect(among);
-            selector.room.nodes.shares_at_least(need.nodes(), among).then(|| choose(selector, need))?
+            selector.room.nodes.shares_at_least(need.nodes(), among).then(|| Some((time, choose(selector, need)?)))?
         };
-        for release in self.list.iter().filter(|release| among.meets(release.nodes)) {
-            if batches.begins_another(release.job)
-                && most_nodes >= need.nodes()
-                && let Some(shares) = try_now(selector)
-            {
-                return Some((start, shares));
-            }
-            // A job that is past its limit is about to end.
-            start = if release.job.time == GONE { now } else { release.job.time.max(now + Time::SECOND) };
-            if start > *span.end() {
-                return None;
-            }
-            let node = release.nodes.first();
-            match release.left.as_ref().map(|left| by_node.usable_beside(&need.shape, node, left)) {
-                None => selector.room.add_empty(release.nodes),
-                Some(cores) if cores >= need.least => selector.room.add((node, cores)),
-                Some(_) => continue,
-            }
-            most_nodes += if release.left.is_some() { 1 } else { among.count_in(release.nodes) };
+        if need.takes_whole_nodes() {
+            let emptying = self.emptying.get_or_init(|| Emptying::new(&by_node.empty, &self.list));
+            let least = emptying.least_releases(need.nodes(), among);
+            return in_time.filter(|batch| batch.end >= least).find_map(|batch| {
+                selector.room.fill_with_empty(|nodes| emptying.after(&self.list[..batch.end], nodes));
+                try_room(selector, batch.time)
+            });
         }
-        Some((start, try_now(selector)?))
-    }
-}
-
-/// First the victims, then the jobs that end within [`FIRST_STEP`], and then within twice as long each time.
-///
-/// Slurm closes a batch if the next job anywhere on the machine ends too late for it. If that job is in time but on other
-/// nodes, the batch takes in one more, however late.
-#[derive(Default)]
-struct Batches {
-    last: Option<Ending>,
-    /// What the steps count from, and the step under way.
-    origin: Time,
-    step: Time,
-}
-
-impl Batches {
-    /// Whether `job`, which ends no earlier than the last, is the first of its batch.
-    #[inline]
-    fn begins_another(&mut self, job: Ending) -> bool {
-        match self.last.replace(job) {
-            Some(last) if last.slot == job.slot || job.time == GONE => false,
-            Some(last) if last.time != GONE => {
-                let is_closed = last.next > self.origin + self.step;
-                while last.next > self.origin + self.step {
-                    self.step = self.step * 2;
+        selector.room.fill(need, among, by_node);
+        let mut done = 0;
+        in_time.find_map(|batch| {
+            for release in self.list[done..batch.end].iter().filter(|release| among.meets(release.nodes)) {
+                let node = release.nodes.first();
+                match release.left.as_ref().map(|left| by_node.usable_beside(&need.shape, node, left)) {
+                    None => selector.room.add_empty(release.nodes),
+                    Some(cores) if cores >= need.least => selector.room.add((node, cores)),
+                    Some(_) => {}
                 }
-                is_closed
             }
-            _ => {
-                self.origin = job.time.floor(FIRST_STEP) + FIRST_STEP;
-                self.step = FIRST_STEP;
-                true
-            }
-        }
+            done = batch.end;
+            try_room(selector, batch.time)
+        })
     }
 }

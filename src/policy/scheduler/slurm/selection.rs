@@ -24,7 +24,7 @@ impl Room {
     pub fn fill(&mut self, need: &Need, among: &NodeSet, by_node: &ByNode) {
         self.empty.set_to_both(among, &by_node.empty);
         self.nodes.set_to(&self.empty);
-        if need.suitable.whole_size.is_none() {
+        if !need.takes_whole_nodes() {
             self.busy.set_to(among);
             self.busy.subtract(&self.empty);
             for (node, cores) in by_node.with_room(&need.shape, need.least, &self.busy) {
@@ -32,6 +32,13 @@ impl Room {
                 self.free[node.index()] = cores;
             }
         }
+    }
+
+    /// Makes it the empty nodes that `find` puts in a set.
+    #[inline]
+    pub fn fill_with_empty(&mut self, find: impl FnOnce(&mut NodeSet)) {
+        find(&mut self.empty);
+        self.nodes.set_to(&self.empty);
     }
 
     fn clear(&mut self) {
@@ -137,7 +144,7 @@ impl Selector {
 
     /// Only the nodes of that choice. For a job that takes whole nodes, they are found without visiting each.
     pub fn nodes_in_room(&mut self, need: &Need) -> Option<Vec<Block>> {
-        if need.suitable.whole_size.is_none()
+        if !need.takes_whole_nodes()
             || need.shape.nodes == 0
             || need.takes_least_loaded
             || need.shape.cores != need.shape.nodes * need.least
