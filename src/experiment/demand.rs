@@ -5,7 +5,7 @@ use super::inputs::{Files, Inputs};
 use super::notes::Topic;
 use crate::error::Result;
 use crate::model::{CoreTime, Platform, Time, Workload};
-use crate::scenario::{Base, Jobs, Window};
+use crate::scenario::{Base, Jobs};
 use crate::text::{counted, grouped, rounded};
 use crate::trace::{self, JobsFile, Origin, Reading, TimeLimits};
 use jiff::tz::TimeZone;
@@ -25,8 +25,8 @@ pub struct Demand {
     pub partition: Option<String>,
     /// For a site's log that is cut from a longer history: when it begins.
     pub opening: Option<Time>,
-    /// The same jobs as `file`'s, at less cost in memory.
-    pub window: Option<Window>,
+    /// The same jobs as `file`'s, shared with the whole trace that they were chosen from.
+    pub window: Option<Arc<Workload>>,
     /// The most nodes that a job says it needs.
     pub most_nodes: u32,
     /// From the first submit to the last.
@@ -143,7 +143,7 @@ impl Demand {
             workload = Arc::new(Arc::unwrap_or_clone(workload).with_time_limits(|job, _| file.time_limit(job, limits)));
         }
         let is_unchanged = self.file.as_ref().is_some_and(|file| Arc::ptr_eq(&file.workload, &workload));
-        let base = self.window.clone().filter(|_| is_unchanged).map_or(Base::Recorded(workload), Base::Window);
+        let base = Base::Recorded(self.window.clone().filter(|_| is_unchanged).unwrap_or(workload));
         Ok(Jobs { base, ..self.jobs.clone() })
     }
 }

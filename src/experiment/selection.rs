@@ -6,8 +6,7 @@ use super::keys::Key;
 use super::keys::scalars::{JobCount, Text};
 use super::reading::{self, TraceKeys};
 use crate::error::{Error, Result};
-use crate::model::Time;
-use crate::scenario::Window;
+use crate::model::{Time, Workload};
 use crate::trace::site::{Description, window};
 use crate::trace::{self, JobsFile, Reading, Source};
 use schemars::JsonSchema;
@@ -37,7 +36,7 @@ pub struct Chosen {
     /// See [`Demand::opening`](super::demand::Demand::opening).
     pub opening: Option<Time>,
     /// If they are just a stretch of a plain trace.
-    pub window: Option<Window>,
+    pub window: Option<Arc<Workload>>,
 }
 
 pub fn read(
@@ -98,7 +97,6 @@ pub fn read(
         site.is_none() && partition.is_none() && file.workload.jobs().get(ids.clone()) == Some(chosen.workload.jobs());
     // A short one is cheaper to keep than its whole trace.
     let is_long = 100 * ids.len() >= file.workload.jobs().len();
-    let window =
-        (is_stretch && is_long && file.workload.is_plain()).then(|| Window { whole: file.workload.clone(), ids });
+    let window = (is_stretch && is_long && file.workload.is_plain()).then(|| Arc::new(file.workload.window(ids)));
     Ok(Chosen { file: Arc::new(chosen), partition, opening, window })
 }

@@ -14,6 +14,7 @@ mod random;
 mod request;
 mod scenario;
 mod series;
+mod shared;
 pub(crate) mod site;
 mod tariff;
 mod time;

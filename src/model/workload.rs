@@ -1,5 +1,6 @@
 //! The jobs, in order of arrival.
 
+use super::shared::Shared;
 use super::{CoreTime, Edge, Graph, Names, NodeId, Platform, Request, Time};
 use std::ops::Range;
 use std::sync::Arc;
@@ -166,11 +167,12 @@ impl Draft {
         let mut workload = Workload {
             is_plain,
             asks: Asks::of(&jobs, &requests),
-            jobs,
+            jobs: jobs.into(),
             needs,
             requests: requests.into(),
             graph: Arc::default(),
             rows: rows.into(),
+            first_row: 0,
             names: Arc::new(names),
             workflows: Arc::new(workflows),
         };
@@ -214,14 +216,15 @@ impl Asks {
 /// Jobs in order of arrival, with their needs and dependencies.
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
-    jobs: Vec<Job>,
+    jobs: Shared<Job>,
     needs: Vec<Needs>,
-    requests: Arc<[Arc<Request>]>,
+    requests: Shared<Arc<Request>>,
     graph: Arc<Graph>,
     is_plain: bool,
     asks: Asks,
-    /// Each job's row in its file; empty where the file was in order.
-    rows: Arc<[u32]>,
+    /// Each job's row in its file. Where the file was in order, it is empty and the rows count from the first.
+    rows: Shared<u32>,
+    first_row: usize,
     /// In file order.
     names: Arc<Names>,
     workflows: Arc<Names>,
@@ -240,15 +243,18 @@ impl Workload {
         self.draft_of(&self.ids().collect::<Vec<_>>())
     }
 
-    /// A stretch of the jobs of a plain workload. It shares their names, so it is quick to make.
+    /// A stretch of the jobs of a plain workload. It copies none of them.
     pub(crate) fn window(&self, ids: Range<usize>) -> Workload {
-        let jobs = self.jobs[ids.clone()].to_vec();
-        let requests = self.requests.get(ids.clone()).unwrap_or_default().to_vec();
-        let rows = ids.map(|id| self.row(JobId(id as u32)) as u32).collect();
+        let jobs = self.jobs.stretch(ids.clone());
+        let requests = self.requests.stretch(ids.clone());
         Workload {
-            rows,
-            names: self.names.clone(),
-            ..Draft { jobs, requests, ..Draft::default() }.finish().unwrap_or_default()
+            graph: Arc::new(Graph::new(jobs.len(), Vec::new()).unwrap_or_default()),
+            asks: Asks::of(&jobs, &requests),
+            jobs,
+            requests,
+            first_row: self.first_row + ids.start,
+            rows: self.rows.stretch(ids),
+            ..self.clone()
         }
     }
 
@@ -272,7 +278,7 @@ impl Workload {
     /// The same jobs, arriving `factor` times as fast. A deadline stays as far from its submit.
     pub(crate) fn with_load_scale(mut self, factor: f64) -> Workload {
         let first = self.first_submit();
-        for (index, job) in self.jobs.iter_mut().enumerate() {
+        for (index, job) in self.jobs.make_mut().iter_mut().enumerate() {
             let shift = first + (job.submit - first).at_speed(factor) - job.submit;
             job.submit += shift;
             self.needs
@@ -286,7 +292,7 @@ impl Workload {
 
     /// The same jobs with other run times or estimates. `change` must leave their submit times alone.
     pub(crate) fn with_times(mut self, mut change: impl FnMut(JobId, &mut Job)) -> Workload {
-        self.ids().zip(&mut self.jobs).for_each(|(id, job)| change(id, job));
+        self.ids().zip(self.jobs.make_mut()).for_each(|(id, job)| change(id, job));
         self
     }
 
@@ -378,7 +384,7 @@ impl Workload {
 
     /// Where the job stood in its draft.
     pub(crate) fn row(&self, job: JobId) -> usize {
-        self.rows.get(job.index()).map_or(job.index(), |&row| row as usize)
+        self.rows.get(job.index()).map_or(self.first_row + job.index(), |&row| row as usize)
     }
 
     /// Where the makespan counts from.

@@ -2,7 +2,6 @@
 
 use super::{Distribution, Shape, lublin};
 use crate::model::{Draft, Job, Purpose, Request, Stream, Time, Trial, Workload};
-use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -24,16 +23,7 @@ pub struct Jobs {
 #[derive(Clone, Debug)]
 pub enum Base {
     Recorded(Arc<Workload>),
-    /// Copied for each run, so that a sweep of many windows holds its trace only once.
-    Window(Window),
     Generated(Arc<Generator>),
-}
-
-/// A stretch of the jobs of a plain workload.
-#[derive(Clone, Debug)]
-pub struct Window {
-    pub whole: Arc<Workload>,
-    pub ids: Range<usize>,
 }
 
 /// Jobs with exact estimates, the first submitted at time 0.
@@ -73,12 +63,6 @@ struct Streams {
     graph: Stream,
 }
 
-impl Window {
-    fn jobs(&self) -> Workload {
-        self.whole.window(self.ids.clone())
-    }
-}
-
 impl Jobs {
     /// Whether they are a file's, and are submitted when it says.
     pub fn is_as_logged(&self) -> bool {
@@ -108,7 +92,6 @@ impl Jobs {
         self.copies > 1
             || match &self.base {
                 Base::Recorded(workload) => !workload.workflows().is_empty(),
-                Base::Window(_) => false,
                 Base::Generated(generator) => generator.shape.is_workflow(),
             }
     }
@@ -117,7 +100,6 @@ impl Jobs {
     pub fn with_requests(&self) -> Option<Arc<Workload>> {
         match &self.base {
             Base::Recorded(workload) => Some(workload.clone()),
-            Base::Window(window) => Some(Arc::new(window.jobs())),
             Base::Generated(generator) => {
                 let asks = generator.request != Request::default()
                     || generator.given.iter().any(|draft| !draft.requests.is_empty());
@@ -130,7 +112,6 @@ impl Jobs {
     pub fn has_state(&self) -> bool {
         match &self.base {
             Base::Recorded(workload) => workload.ids().any(|job| workload.needs(job).state_bytes > 0),
-            Base::Window(_) => false,
             Base::Generated(generator) => {
                 let given = generator.given.iter().flat_map(|draft| &draft.needs);
                 generator.sizes.state.mean() > 0.0 || given.into_iter().any(|needs| needs.state_bytes > 0)
@@ -144,7 +125,6 @@ impl Jobs {
             Base::Recorded(workload) => {
                 !workload.is_plain() && workload.ids().any(|job| workload.needs(job).min_nodes > 0)
             }
-            Base::Window(_) => false,
             Base::Generated(generator) => generator.min_nodes > 0,
         }
     }
@@ -156,13 +136,11 @@ impl Jobs {
         let mut streams = Streams { runtimes, arrivals, widths, bytes, graph };
         let mut once = || match &self.base {
             Base::Recorded(workload) => workload.draft(),
-            Base::Window(window) => window.jobs().draft(),
             Base::Generated(generator) => generator.generate(&mut streams),
         };
         // Neither a shape nor copies of an acyclic graph can make a cycle.
         let workload = match &self.base {
             Base::Recorded(workload) if self.copies == 1 => workload.clone(),
-            Base::Window(window) if self.copies == 1 => Arc::new(window.jobs()),
             _ if self.copies == 1 => Arc::new(once().finish().unwrap_or_default()),
             _ => {
                 let mut all = Draft::default();

@@ -20,7 +20,7 @@ mod stand_ins;
 pub(crate) use distribution::Distribution;
 pub(crate) use fit::{Fit, Sample};
 pub(crate) use imitation::{Behaviour, FailureLog, Imitation};
-pub(crate) use jobs::{Base, Generator, Jobs, Sizes, Window};
+pub(crate) use jobs::{Base, Generator, Jobs, Sizes};
 pub(crate) use kinds::RateGroup;
 pub(crate) use load::{Load, LoadModel};
 pub(crate) use mapping::Mapping;

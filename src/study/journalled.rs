@@ -93,8 +93,9 @@ impl Journalled<'_> {
                 }
             };
             let mut details = Vec::new();
-            if let Some((workload, outcome)) = &detail {
-                let replayed = Replayed::new(index, &self.plan.run(index).setting.world.platform, workload, outcome);
+            // The outcome is large, and is dropped before the entry is written.
+            if let Some((workload, outcome)) = detail {
+                let replayed = Replayed::new(index, &self.plan.run(index).setting.world.platform, &workload, &outcome);
                 for table in &tables {
                     details.push(table.encode(&replayed).map_err(|cause| Error::writing(&path, cause))?);
                 }
