@@ -32,6 +32,7 @@ mod cluster;
 pub mod engine;
 pub mod error;
 pub mod experiment;
+mod files;
 mod knowledge;
 pub mod model;
 pub mod policy;

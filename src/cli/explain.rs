@@ -5,7 +5,6 @@ use super::note;
 use super::options::Inputs;
 use super::values::span;
 use crate::error::{Error, Result};
-use crate::experiment::Catalog;
 use crate::model::Time;
 use crate::report::explain::Timeline;
 use crate::results::{Drawing, Stored, TIMELINE};
@@ -42,7 +41,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<String> {
     let stored = args.inputs.of(Stored::open(&args.folder)?);
-    let plan = stored.plan(&Catalog::default())?.map_err(|changes| {
+    let plan = stored.plan()?.map_err(|changes| {
         Error::new(changes.join("; "), "restore the inputs, or say where they are with --inputs").within(&args.folder)
     })?;
     let timeline = Timeline::new(&plan, crate::sweep::in_detail(&plan, args.run)?)?;

@@ -3,7 +3,6 @@
 use super::options::Inputs;
 use super::run::conclude;
 use crate::error::{Error, Result};
-use crate::experiment::Catalog;
 use crate::results::{Results, Stored};
 use crate::study;
 use std::path::PathBuf;
@@ -28,7 +27,7 @@ pub fn run(Args { folder, inputs, .. }: &Args) -> Result<String> {
         return Stored::open(folder)
             .map(|_| format!("Nothing to merge: the results in {} are whole\n", folder.display()));
     };
-    let plan = stored.plan(&Catalog::default())?.map_err(|changes| {
+    let plan = stored.plan()?.map_err(|changes| {
         Error::new(
             format!("since the shards ran, {}", changes.join("; ")),
             "restore the inputs, say where they are with --inputs, or run every shard again",

@@ -1,6 +1,7 @@
 //! What `convert` and `generate` share: writing one trace.
 
 use crate::error::{Error, Result};
+use crate::files::save;
 use crate::text::counted;
 use crate::trace::{self, JobsFile, export};
 use polars::prelude::Column;
@@ -56,7 +57,7 @@ impl Output {
         if self.out == Path::new("-") {
             return super::print_data(bytes).map(|()| String::new());
         }
-        trace::save(bytes, &self.out, self.force)?;
+        save(bytes, &self.out, self.force)?;
         Ok(format!("Wrote {} to {}\n", counted(rows, "row"), self.out.display()))
     }
 }

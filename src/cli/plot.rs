@@ -1,10 +1,10 @@
 //! `gridreplay plot`
 
 use crate::error::{Error, Result};
+use crate::files::save;
 use crate::report::plot::{Request, plot};
 use crate::results::Stored;
 use crate::text::counted;
-use crate::trace;
 use std::path::PathBuf;
 
 /// Draw any metric against any setting or parameter, from stored results
@@ -55,7 +55,7 @@ pub fn run(args: &Args) -> Result<String> {
         conditions: &args.conditions,
     };
     let plot = plot(&Stored::open(&args.folder)?, &request)?;
-    trace::save(plot.svg.as_bytes(), &args.out, args.force)?;
+    save(plot.svg.as_bytes(), &args.out, args.force)?;
     let mut text = format!("Drew {} in {}\n", counted(plot.points, "point"), args.out.display());
     if plot.lossy > 0 {
         text += &format!("Jobs were lost at {}; see them with --y jobs_completed\n", counted(plot.lossy, "point"));

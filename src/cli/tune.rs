@@ -6,7 +6,7 @@ use super::run::conclude;
 use super::{Answer, note, overview};
 use crate::error::Result;
 use crate::experiment::tuning::{Question, Space};
-use crate::experiment::{Catalog, Experiment, Overrides};
+use crate::experiment::{Experiment, Overrides};
 use crate::results::{Results, Stored};
 use crate::study::Search;
 use crate::text::counted;
@@ -44,8 +44,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Answer> {
     let experiment = Experiment::open(&args.experiment)?;
     let question = Question { such_that: args.such_that.clone(), least: args.least.clone(), most: args.most.clone() };
-    let catalog = Catalog::default();
-    let space = Space::new(experiment.clone(), args.options.overrides(), &catalog)?;
+    let space = Space::new(experiment.clone(), args.options.overrides())?;
     let problem = space.problem(&question)?;
     let output = args.options.output(&problem.sample);
     // This refuses now a folder that the results could not go into.
@@ -60,7 +59,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     }
 
     let overrides = Overrides { trials: Some(found.trials), ..args.options.overrides() };
-    let plan = Space::new(experiment, overrides, &catalog)?.confirmation(found.record, problem.goal.clone())?;
+    let plan = Space::new(experiment, overrides)?.confirmation(found.record, problem.goal.clone())?;
     note(&overview::describe(&plan));
     let mut progress = Progress::new(threads);
     let written = Results::new(&plan, &output)?.run_watched(threads, |done| progress.advance(done))?;

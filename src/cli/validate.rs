@@ -5,8 +5,8 @@ use super::layout::{self, Align, paragraph};
 use super::{note, overview};
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Plan};
+use crate::files::save;
 use crate::report::validation::{TITLE, Validation};
-use crate::trace::save;
 use std::path::{Path, PathBuf};
 
 const PAGE: &str = "validation.html";

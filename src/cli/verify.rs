@@ -4,7 +4,6 @@ use super::Answer;
 use super::options::{Inputs, Threads};
 use super::progress::Progress;
 use crate::error::Result;
-use crate::experiment::Catalog;
 use crate::results::Stored;
 use crate::study::verify;
 use std::path::PathBuf;
@@ -27,7 +26,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     let stored = args.inputs.of(Stored::open(&args.folder)?);
     let threads = args.threads.count();
     let mut progress = Progress::new(threads);
-    let faults = verify(&stored, &Catalog::default(), threads, |done| progress.advance(done))?;
+    let faults = verify(&stored, threads, |done| progress.advance(done))?;
     let replay = match stored.earlier_release() {
         Some(version) => format!("the same runs. The summary's ranks and intervals are by gridreplay {version}"),
         None => "the same tables".into(),

@@ -21,6 +21,7 @@ mod load;
 mod node_mapping;
 mod notes;
 mod plan;
+mod planning;
 mod platform;
 mod policies;
 mod reading;

@@ -1,9 +1,9 @@
 //! The tables that `--detail` adds. Each run's rows wait in the journal.
 
+use super::finished::Detail;
 use super::frames::{numbers, whole};
 use crate::experiment::Plan;
 use crate::model::{AttemptRecord, JobId, NodeId, Outcome, Platform, Time, WorkflowRecord, Workload};
-use crate::sweep::Detail;
 use crate::text::Named;
 use polars::prelude::{Column, DataFrame, IpcReader, IpcWriter, PolarsResult, SerReader, SerWriter};
 use std::io::Cursor;

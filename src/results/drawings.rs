@@ -2,7 +2,7 @@
 
 use super::folder::{hash, move_aside, transfer};
 use crate::error::{Error, Result};
-use crate::trace::{inherit_access, is_taken};
+use crate::files::{inherit_access, is_taken};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -2,7 +2,7 @@
 
 use super::{Manifest, drawings, manifest, previous};
 use crate::error::{Error, Result};
-use crate::trace::{inherit_access, is_taken};
+use crate::files::{inherit_access, is_taken};
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! `manifest.json`: what was run, on what, and what it wrote.
 
 use super::brief::Brief;
+use super::finished::Detail;
 use super::statistics::Chance;
 use super::{Format, Output, Swept};
 use crate::error::{Error, Result};
@@ -8,7 +9,6 @@ use crate::experiment::tuning::Record;
 use crate::experiment::{Combination, EarlyStopping, Input, Plan, Setting, Topic, relative};
 use crate::policy::Policies;
 use crate::scenario::LogBlocks;
-use crate::sweep::Detail;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;

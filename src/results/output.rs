@@ -2,8 +2,8 @@
 
 use super::Format;
 use super::detail::DetailTable;
+use super::finished::Detail;
 use crate::experiment::Plan;
-use crate::sweep::Detail;
 use std::path::PathBuf;
 
 /// What to write, and where.

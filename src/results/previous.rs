@@ -1,7 +1,7 @@
 //! The numbered folders under `previous`, where a result folder's earlier files go.
 
 use super::manifest;
-use crate::trace::is_taken;
+use crate::files::is_taken;
 use std::fs;
 use std::path::{Path, PathBuf};
 

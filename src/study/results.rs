@@ -8,13 +8,13 @@ use super::stopping;
 use super::sweep::Detail;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
+use crate::files::save;
 use crate::model::Figures;
 use crate::report::validation::Agreement;
 use crate::report::{self, AtOtherCost};
 use crate::results::folder::{Folder, PAGE, WORKBOOK};
 use crate::results::tuning::Answer;
 use crate::results::{Manifest, Output, Row, Stored, Summaries, best};
-use crate::trace::save;
 use std::path::{Path, PathBuf};
 
 /// A sweep on its way to a folder. Runs go to a journal as they end, and the tables are made from

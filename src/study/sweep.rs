@@ -1,52 +1,17 @@
 //! Runs a plan, or part of one, on rayon.
 
+pub use crate::results::finished::{Detail, Finished};
+
 use super::warmup;
 use crate::engine::{self, ReplayError};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Run};
-use crate::model::{Metrics, Outcome, Scenario, WorkCurve, Workload};
+use crate::model::{Metrics, Scenario, WorkCurve};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
-
-/// How much of each run is kept.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Deserialize,
-    serde::Serialize,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Detail {
-    /// Only its metrics.
-    #[default]
-    Runs,
-    /// What became of each job too.
-    Jobs,
-    /// And each attempt.
-    Attempts,
-}
-
-/// A run that has ended.
-pub struct Finished {
-    /// Its place in the plan.
-    pub index: usize,
-    /// Read them with [`Metric::of`](crate::model::Metric::of).
-    pub metrics: Metrics,
-    /// Kept for any detail beyond [`Detail::Runs`].
-    pub detail: Option<(Arc<Workload>, Outcome)>,
-}
 
 /// What the threads have to tell.
 pub(crate) enum News {

@@ -2,18 +2,18 @@
 
 use super::{Done, Results, Search};
 use crate::error::{Error, Result};
+use crate::experiment::Overrides;
 use crate::experiment::tuning::{Record, Space};
-use crate::experiment::{Catalog, Overrides};
 use crate::results::BREAKDOWNS;
 use crate::results::{Output, Stored, compare};
 use serde_json::json;
 use std::path::Path;
 
 /// Checks the stored files against their hashes and against a fresh replay. A line for each fault.
-pub fn verify(stored: &Stored, catalog: &Catalog, threads: usize, progress: impl FnMut(Done)) -> Result<Vec<String>> {
+pub fn verify(stored: &Stored, threads: usize, progress: impl FnMut(Done)) -> Result<Vec<String>> {
     let mut lines: Vec<_> =
         stored.altered().iter().map(|name| format!("{name} is missing, or has changed since it was written")).collect();
-    let plan = match stored.plan(catalog)? {
+    let plan = match stored.plan()? {
         Ok(plan) => plan,
         Err(changes) if changes.is_empty() => return Ok([lines, vec!["the inputs have changed".into()]].concat()),
         Err(changes) => return Ok([lines, changes].concat()),
@@ -39,7 +39,7 @@ pub fn verify(stored: &Stored, catalog: &Catalog, threads: usize, progress: impl
     }
     let has_other_answer = Stored::open(scratch.path())?.manifest().answer != stored.manifest().answer;
     lines.extend(has_other_answer.then(|| "the manifest's answer against the replay: it differs".into()));
-    lines.extend(search_again(stored, catalog, scratch.path(), threads)?);
+    lines.extend(search_again(stored, scratch.path(), threads)?);
     if is_unaltered && !lines.is_empty() {
         lines.extend(stored.earlier_rules().map(|rules| rules.to_string()));
     }
@@ -47,11 +47,11 @@ pub fn verify(stored: &Stored, catalog: &Catalog, threads: usize, progress: impl
 }
 
 /// For the results of `tune`: a fault if the search no longer takes the same course.
-fn search_again(stored: &Stored, catalog: &Catalog, scratch: &Path, threads: usize) -> Result<Option<String>> {
+fn search_again(stored: &Stored, scratch: &Path, threads: usize) -> Result<Option<String>> {
     let recipe = &stored.manifest().recipe;
     let Some(record) = &recipe.search else { return Ok(None) };
     let overrides = Overrides { seed: Some(recipe.seed), trials: record.trials, current: None };
-    let space = Space::new(stored.experiment(), overrides, catalog)?;
+    let space = Space::new(stored.experiment(), overrides)?;
     let problem = space.problem(&record.question)?;
     let found = Search::new(&space, &record.question, &problem, scratch)?.run(threads, || {})?;
     // The stored figures have been through JSON, which may move their last digit.

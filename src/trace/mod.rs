@@ -13,10 +13,10 @@ mod outages_file;
 mod reading;
 mod reasons;
 mod recognition;
-mod save;
 pub(crate) mod site;
 mod source;
 mod used_nodes;
+mod writing;
 
 pub(crate) use account::Account;
 pub(crate) use formats::expression::split_expression;
@@ -37,8 +37,8 @@ pub(crate) use native::outages::read_outages;
 pub(crate) use native::series::{SeriesFile, SeriesKind, read_series};
 pub(crate) use outages_file::{NoneSelected, OutagesFile, Row as OutageRow, Selection};
 pub(crate) use reading::{Mapped, Reading, Requeued, Unit, zone};
-pub(crate) use save::{FORMULA, end_parquet, for_spreadsheets, inherit_access, is_taken, save, table_bytes};
 pub use source::Source;
+pub(crate) use writing::{FORMULA, end_parquet, for_spreadsheets, table_bytes};
 
 use crate::error::Result;
 

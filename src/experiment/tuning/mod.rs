@@ -65,10 +65,9 @@ pub struct Tuning {
 }
 
 /// All that `tune` may choose.
-pub struct Space<'a> {
+pub struct Space {
     experiment: Experiment,
     pub overrides: Overrides,
-    catalog: &'a Catalog,
     /// One for each choice from the lists.
     trees: Vec<Node>,
     inputs: RefCell<Inputs>,
@@ -99,8 +98,8 @@ impl Record {
     }
 }
 
-impl<'a> Space<'a> {
-    pub fn new(experiment: Experiment, overrides: Overrides, catalog: &'a Catalog) -> Result<Self> {
+impl Space {
+    pub fn new(experiment: Experiment, overrides: Overrides) -> Result<Self> {
         let root = experiment.parse()?;
         deserialize::<TopLevel>(&experiment, "", &root)?;
         let refuse = |problem: String, fix| Err(experiment.blame(root.line, Error::new(problem, fix)));
@@ -113,7 +112,7 @@ impl<'a> Space<'a> {
                 "shorten them, or make one a range",
             );
         }
-        Ok(Space { trees: root.variants(), experiment, overrides, catalog, inputs: RefCell::default() })
+        Ok(Space { trees: root.variants(), experiment, overrides, inputs: RefCell::default() })
     }
 
     /// Reads every input, and checks both ends of every range.
@@ -216,7 +215,7 @@ impl<'a> Space<'a> {
         let (mut plan, rows) = self.plan(&record.finalists)?;
         plan.rank_by = goal.metric;
         plan.notes.forget("rank_by = ");
-        plan.add_witness(&self.tree(&record.finalists[0])?, self.catalog, &mut self.inputs.borrow_mut());
+        plan.add_witness(&self.tree(&record.finalists[0])?, &Catalog::default(), &mut self.inputs.borrow_mut());
         plan.tuning = Some(Tuning { record, goal, rows });
         Ok(plan)
     }
@@ -233,7 +232,13 @@ impl<'a> Space<'a> {
     }
 
     fn read_tree(&self, tree: &Node) -> Result<Plan> {
-        Plan::read(self.experiment.clone(), tree, self.overrides.clone(), self.catalog, &mut self.inputs.borrow_mut())
+        Plan::read(
+            self.experiment.clone(),
+            tree,
+            self.overrides.clone(),
+            &Catalog::default(),
+            &mut self.inputs.borrow_mut(),
+        )
     }
 }
 

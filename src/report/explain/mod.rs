@@ -11,7 +11,7 @@ use crate::model::{AttemptRecord, Ending, Figures, Metric, Metrics, Outage, Outc
 use crate::policy::{AxisId, Policies, combination_name};
 use crate::report::drawing::{Scale, Section, page};
 use crate::results::TIMELINE;
-use crate::sweep::Finished;
+use crate::results::finished::Finished;
 use crate::text::{counted, grouped};
 use std::ops::Range;
 use std::sync::Arc;

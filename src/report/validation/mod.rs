@@ -14,7 +14,7 @@ pub use page::TITLE;
 use crate::experiment::Plan;
 use crate::model::{CoreTime, Figures, JobId, Platform, Spread, Time, Workload};
 use crate::report::steps::Steps;
-use crate::sweep::Finished;
+use crate::results::finished::Finished;
 use crate::text::{grouped, rounded};
 use history::History;
 use std::ops::Range;

@@ -21,7 +21,7 @@ const MOST_GROWTH: u32 = 5;
 
 /// Its runs go to journals as they end, so the same search resumes.
 pub struct Search<'a> {
-    space: &'a Space<'a>,
+    space: &'a Space,
     question: &'a Question,
     problem: &'a Problem,
     journals: Journals,

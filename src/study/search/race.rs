@@ -36,7 +36,7 @@ struct Entry {
 }
 
 pub struct Race<'a> {
-    space: &'a Space<'a>,
+    space: &'a Space,
     pub problem: &'a Problem,
     journals: &'a Journals,
     /// Of a candidate that is not dropped.

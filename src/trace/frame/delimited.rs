@@ -4,7 +4,7 @@ use super::schema::Schema;
 use super::table::Table;
 use super::totals;
 use crate::error::{Error, Result};
-use crate::trace::save::FORMULA;
+use crate::trace::FORMULA;
 use crate::trace::{Account, Source};
 use csv::{Reader, ReaderBuilder, StringRecord};
 use polars::prelude::{IntoColumn, StringChunkedBuilder};
