@@ -111,15 +111,14 @@ impl Comparison {
 impl Against {
     /// The two may have different failure logs. The less sure of their `statistics` counts.
     fn new(statistics: &[Statistics; 2], runs: &[Figures], baseline: &[Figures], metric: &Metric) -> Against {
-        // A combination is stopped because its first trials went badly, so those trials cannot also prove it worse.
+        let standing = |metric| {
+            let [first, second] = statistics.each_ref().map(|each| each.fair_standing(runs, baseline, metric));
+            if first == second { first } else { Standing::Unclear }
+        };
         let is_stopped = runs.len() != baseline.len();
         let [runs, baseline] = paired(runs, baseline);
         let wider = |[first, second]: [Option<Estimate>; 2]| {
             if first.map(|estimate| estimate.ci95) >= second.map(|estimate| estimate.ci95) { first } else { second }
-        };
-        let standing = |metric| {
-            let [first, second] = statistics.each_ref().map(|each| each.standing(runs, baseline, metric));
-            if first == second && !is_stopped { first } else { Standing::Unclear }
         };
         let has_value = |run: &Figures| mean_of(std::slice::from_ref(run), metric).is_some();
         let completed = |runs| mean_of(runs, &Metric::COMPLETED).unwrap_or(0.0);

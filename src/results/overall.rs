@@ -42,11 +42,8 @@ pub fn records(plan: &Plan, runs: &[Figures], summary: &[Row]) -> Vec<Record> {
                 continue;
             }
             let own = trials_of(plan, runs, index);
-            let standing = |metric| statistics.standing(own, baseline, metric);
-            // It was stopped because its first trials went badly, so those trials cannot also prove it worse.
-            let was_stopped = own.len() < baseline.len();
-            let standing =
-                if was_stopped { Standing::Unclear } else { standing(&Metric::COMPLETED).or(standing(plan.rank_by)) };
+            let standing = |metric| statistics.fair_standing(own, baseline, metric);
+            let standing = standing(&Metric::COMPLETED).or(standing(plan.rank_by));
             record.compared += 1;
             record.better += usize::from(standing == Standing::Better);
             record.worse += usize::from(standing == Standing::Worse);

@@ -50,14 +50,14 @@ pub fn wanted(plan: &Plan, figures: &[Figures]) -> Vec<usize> {
 fn contenders<'a>(plan: &Plan, group: Range<usize>, runs_of: impl Fn(usize) -> Trials<'a>) -> Vec<usize> {
     let setting = plan.combination(group.start).0;
     let metric = plan.rank_by;
-    let is_bound = |index: usize| plan.combination(index).1.is_bound();
-    let ranked: Vec<Trials> = group.clone().filter(|&index| !is_bound(index)).map(&runs_of).collect();
+    let ranked = Vec::from_iter(group.clone().filter(|&index| !plan.combination(index).1.is_bound()));
+    let trials = Vec::from_iter(ranked.iter().map(|&index| runs_of(index)));
     let student = Student::default();
     let statistics = Statistics::new(&student, None, Chance::of(setting, &plan.policies), 2);
-    let Some(first) = rank(&statistics, &ranked, metric).iter().position(|placing| placing.rank == 1) else {
+    let Some(first) = rank(&statistics, &trials, metric).iter().position(|placing| placing.rank == 1) else {
         return group.collect();
     };
-    let leader = ranked[first];
+    let leader = trials[first];
     let is_behind = |runs: Trials| {
         let has_worse_mean = merit(runs, metric) > merit(leader, metric);
         let completes_more = mean_of(runs, &Metric::COMPLETED) > mean_of(leader, &Metric::COMPLETED);
@@ -66,16 +66,16 @@ fn contenders<'a>(plan: &Plan, group: Range<usize>, runs_of: impl Fn(usize) -> T
             && !completes_more
             && !statistics.may_be_lucky(leader, runs)
     };
-    let ahead: Vec<Trials> = ranked.iter().copied().filter(|runs| !is_behind(runs)).collect();
+    let (behind, ahead): (Vec<usize>, Vec<usize>) = ranked.iter().partition(|&&index| is_behind(runs_of(index)));
     let leads_in = |runs: Trials, partition: usize| {
         let merit_there = |of: Trials| {
             merit(&Vec::from_iter(of.iter().take(runs.len()).map(|run| run.of_partition(partition))), metric)
         };
-        ahead.iter().all(|other| merit_there(runs) < merit_there(other))
+        ahead.iter().all(|&other| merit_there(runs) < merit_there(runs_of(other)))
     };
     let leads_somewhere = |runs: Trials| (0..setting.partitions.len()).any(|partition| leads_in(runs, partition));
-    let goes_on = |&index: &usize| {
-        index == group.start || is_bound(index) || !is_behind(runs_of(index)) || leads_somewhere(runs_of(index))
+    let goes_on = |index: &usize| {
+        *index == group.start || behind.binary_search(index).is_err() || leads_somewhere(runs_of(*index))
     };
     group.clone().filter(goes_on).collect()
 }

@@ -183,6 +183,12 @@ impl<'a> Statistics<'a> {
         }
     }
 
+    /// The same for a claim that is made of the two. A combination is stopped early because its first trials went badly,
+    /// so those trials cannot also prove it worse.
+    pub fn fair_standing(&self, runs: Trials, others: Trials, metric: &Metric) -> Standing {
+        if runs.len() == others.len() { self.standing(runs, others, metric) } else { Standing::Unclear }
+    }
+
     /// Whether `runs` spend less on checkpoints or copies than `others`, and met too few failures to show what that
     /// risks. Their spread says nothing of a loss that no trial met.
     pub fn may_be_lucky(&self, runs: Trials, others: Trials) -> bool {
