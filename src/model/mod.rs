@@ -40,7 +40,7 @@ pub use scenario::Patience;
 pub use scenario::{Cure, Executors, Heartbeat, LoadChange, Scenario};
 pub(crate) use series::Series;
 pub use tariff::{Bill, Tariff};
-pub(crate) use tariff::{Consumption, InUse, Power, Prices};
+pub(crate) use tariff::{Consumption, InUse, Power, Prices, Seconds};
 pub use time::{CoreTime, Time};
 pub(crate) use work_curve::WorkCurve;
 pub use workload::{Draft, Job, JobId, Needs, Workload};

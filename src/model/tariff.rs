@@ -47,10 +47,10 @@ pub struct InUse {
 
 /// Seconds of each thing [in use](InUse), perhaps weighted by a series.
 #[derive(Clone, Copy, Debug, Default)]
-struct Seconds {
-    nodes: f64,
-    cores: f64,
-    gpus: f64,
+pub struct Seconds {
+    pub nodes: f64,
+    pub cores: f64,
+    pub gpus: f64,
 }
 
 /// All that has drawn power so far.
@@ -110,6 +110,23 @@ impl Tariff {
             carbon_kg: self.carbon.as_ref().map(|_| power.kwh(consumption.by_carbon) / 1000.0),
             cost: cost(Seconds { nodes: all_nodes, ..consumption.plain }, consumption.by_price),
             waste_cost: cost(wasted(consumption.plain), wasted(consumption.by_price)),
+        }
+    }
+
+    /// The part of a `bill` that is due whether or not jobs run: rent and idle power. `paid_for` has all the nodes' time.
+    pub(crate) fn standing_part(&self, bill: Bill, paid_for: Seconds) -> Bill {
+        let held = Seconds { nodes: 0.0, ..paid_for };
+        let of_jobs = self.power.unwrap_or_default().kwh(held);
+        let idle_share = bill.energy_kwh.filter(|&energy| energy > 0.0).map_or(0.0, |energy| 1.0 - of_jobs / energy);
+        let cost = |(prices, cost): (&Prices, f64)| {
+            let rent = prices.of(paid_for) - prices.of(held);
+            rent + idle_share * (cost - prices.of(paid_for))
+        };
+        Bill {
+            energy_kwh: bill.energy_kwh.map(|energy| idle_share * energy),
+            carbon_kg: bill.carbon_kg.map(|carbon| idle_share * carbon),
+            cost: self.prices.as_ref().zip(bill.cost).map(cost),
+            ..Bill::default()
         }
     }
 

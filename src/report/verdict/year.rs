@@ -1,7 +1,7 @@
 //! One combination against the plan's first, for a year of the first's work.
 
 use super::Verdict;
-use crate::model::{Figures, Metric, Time, Trial};
+use crate::model::{Bill, Figures, Metric, Seconds, Time, Trial};
 use crate::results::Estimate;
 use crate::results::statistics::{Standing, Statistics, mean_of};
 use crate::scenario::World;
@@ -62,29 +62,23 @@ impl Verdict<'_> {
 
 /// Charges a `run` its nodes' rent and idle power for as long as the `base` run lasts.
 fn charge_until_base_ends(run: &mut Figures, base: &Figures, world: &World) -> Option<()> {
-    let figure = |run: &Figures, name: &str| {
-        Metric::named(name).and_then(Metric::position).and_then(|at| run.get(at)).unwrap_or(0.0)
+    let figure = |metric: &Metric| run.get(metric.position()?);
+    let makespan = figure(&Metric::MAKESPAN).filter(|&makespan| makespan > 0.0)?;
+    let further = base.get(Metric::MAKESPAN.position()?)? / makespan - 1.0;
+    let paid_for = Seconds {
+        nodes: f64::from(world.platform.node_count()) * makespan,
+        cores: figure(&Metric::USAGE)?,
+        gpus: figure(Metric::named("useful_gpu_s")?).unwrap_or(0.0) + figure(&Metric::GPU_WASTE).unwrap_or(0.0),
     };
-    let hours = |name| figure(run, name) / Time::HOUR.secs();
-    let further =
-        Some(figure(base, "makespan_s") / figure(run, "makespan_s") - 1.0).filter(|share| share.is_finite())?;
-    let (core_hours, gpu_hours) = (hours("resource_usage_core_s"), hours("useful_gpu_s") + hours("waste_gpu_s"));
-    let energy = figure(run, "energy_kwh");
-    let power = world.tariff.power.unwrap_or_default();
-    let of_jobs = power.pue * (power.core * core_hours + power.gpu * gpu_hours) / 1000.0;
-    let idle_share = if energy > 0.0 { 1.0 - of_jobs / energy } else { 0.0 };
-    let standing_cost = world.tariff.prices.as_ref().map_or(0.0, |prices| {
-        let rent = prices.node_hour * f64::from(world.platform.node_count()) * hours("makespan_s");
-        let held = prices.core_hour * core_hours + prices.gpu_hour * gpu_hours;
-        rent + idle_share * (figure(run, "cost") - rent - held)
-    });
-    let standing = [
-        (&Metric::ENERGY, idle_share * energy),
-        (&Metric::CARBON, idle_share * figure(run, "carbon_kg")),
-        (&Metric::COST, standing_cost),
-    ];
-    for (metric, amount) in standing {
-        *run.0.get_mut(metric.position()?)? += further * amount;
+    let bill = Bill {
+        energy_kwh: figure(&Metric::ENERGY),
+        carbon_kg: figure(&Metric::CARBON),
+        cost: figure(&Metric::COST),
+        ..Bill::default()
+    };
+    let Bill { energy_kwh, carbon_kg, cost, .. } = world.tariff.standing_part(bill, paid_for);
+    for (metric, amount) in [(&Metric::ENERGY, energy_kwh), (&Metric::CARBON, carbon_kg), (&Metric::COST, cost)] {
+        *run.0.get_mut(metric.position()?)? += further * amount.unwrap_or(0.0);
     }
     Some(())
 }
