@@ -42,13 +42,6 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Whether `key` chooses a log, a part of one or another machine's failures. Among those, none is best.
-    pub(crate) fn names_a_trace(key: &str) -> bool {
-        ["workload.file", "workload.partition", "failures.file", "failures.system", "failures.preset", "load.file"]
-            .iter()
-            .any(|start| key.starts_with(start))
-    }
-
     /// Whether `key` took its default.
     pub(crate) fn assumes(&self, key: &str) -> bool {
         self.values.iter().any(|value| value.key == key && value.assumed)

@@ -5,7 +5,7 @@ use crate::model::{Figures, METRICS, Metric};
 use crate::policy::{AxisId, Labels, Policies, combination_name};
 use crate::results::ranking::{Pareto, pareto};
 use crate::results::statistics::{Chance, LogLuck, Statistics, Student};
-use crate::results::{Estimate, Manifest, Stored, reader};
+use crate::results::{Estimate, Manifest, Stored, place, reader};
 use crate::text::{Unit, same_name, trials_text};
 use polars::prelude::{Column, DataFrame, DataType};
 use std::collections::{HashMap, HashSet};
@@ -121,6 +121,14 @@ impl Findings {
         let usual = if recipe.trials > 1 { Chance::Other } else { Chance::Nothing };
         let luck = log.map(|log| LogLuck::new(log, recipe.seed, combinations));
         Statistics::new(student, luck, plan.chance.get(setting).copied().unwrap_or(usual), combinations.len())
+    }
+
+    /// The first `count` of a `setting`'s combinations by rank, and its baseline.
+    pub fn leaders(&self, setting: usize, count: usize) -> Vec<&Entry> {
+        let mut entries: Vec<_> = self.entries.iter().filter(|entry| entry.setting == setting).collect();
+        entries.sort_by_key(|entry| place(entry.rank));
+        let shown = entries.into_iter().enumerate().filter(|(place, entry)| *place < count || entry.is_baseline);
+        shown.map(|(_, entry)| entry).collect()
     }
 
     /// `20 trials`

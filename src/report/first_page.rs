@@ -5,8 +5,8 @@ use super::drawing::{COLOURS, Chart, GREY, INK, Scale, Section};
 use super::findings::{Entry, Findings};
 use super::{charts, trends};
 use crate::model::{Metric, Time};
+use crate::results::SweptAxis;
 use crate::results::brief::{Brief, Measure, Side};
-use crate::results::{SweptAxis, place};
 use crate::text::{counted, grouped};
 
 /// The most lines of each part, and rows of a chart. The whole verdict follows on the next page.
@@ -133,10 +133,7 @@ fn table(findings: &Findings, brief: &Brief) -> Vec<Vec<String>> {
 
 /// The first few of the `advised` combination's setting, and its baseline.
 fn leaders(findings: &Findings, advised: &Entry) -> Option<String> {
-    let mut entries: Vec<_> = findings.entries.iter().filter(|entry| entry.setting == advised.setting).collect();
-    entries.sort_by_key(|entry| place(entry.rank));
-    let shown = entries.into_iter().enumerate().filter(|(place, entry)| *place < ROWS / 2 || entry.is_baseline);
-    let shown: Vec<_> = shown.map(|(_, entry)| entry).collect();
+    let shown = findings.leaders(advised.setting, ROWS / 2);
     (shown.len() > 1).then(|| charts::ranking(findings, &shown, 480.0))
 }
 

@@ -4,8 +4,8 @@ use super::charts::LEDGER;
 use super::findings::{Entry, Findings};
 use super::first_page::{basis, evidence, headings, record};
 use crate::model::{Metric, Time};
+use crate::results::SweptAxis;
 use crate::results::brief::Brief;
-use crate::results::{SweptAxis, place};
 use crate::text::{decimals, printable};
 use rust_xlsxwriter::{
     Chart, ChartErrorBars, ChartErrorBarsType, ChartLegendPosition, ChartRange, ChartSolidFill, ChartType, Format,
@@ -114,8 +114,7 @@ impl Sheet {
     /// The best of the `advised` combination's setting; or where that has no other, the settings.
     fn leaders(&mut self, findings: &Findings, advised: &Entry) -> Written {
         let axes = SweptAxis::all(&findings.manifest.plan.swept);
-        let mut entries: Vec<_> = findings.entries.iter().filter(|entry| entry.setting == advised.setting).collect();
-        entries.sort_by_key(|entry| place(entry.rank));
+        let entries = findings.leaders(advised.setting, ROWS);
         let is_by_setting = entries.len() == 1 && !axes.is_empty();
         let entries: Vec<&Entry> = if is_by_setting {
             self.heading("The first settings, for one run")?;
@@ -127,11 +126,6 @@ impl Sheet {
                 if axes.is_empty() { "" } else { " with " }
             ))?;
             entries
-                .into_iter()
-                .enumerate()
-                .filter(|(place, entry)| *place < ROWS || entry.is_baseline)
-                .map(|(_, entry)| entry)
-                .collect()
         };
 
         let metric = findings.rank_by;

@@ -1,5 +1,6 @@
 //! The tables that follow from the runs' figures.
 
+use super::tuning::Answer;
 use super::{Format, Partition, Row, TableWriter, frames, overall, owners, summarise};
 use crate::error::Result;
 use crate::experiment::Plan;
@@ -22,13 +23,16 @@ pub struct Summaries {
     pub partitions: Vec<Partition>,
     /// One for each combination of policies; empty unless settings are swept.
     pub overall: Vec<overall::Record>,
+    /// Where the plan confirms a search.
+    pub answer: Option<Answer>,
 }
 
 impl Summaries {
     pub fn new(plan: &Plan, runs: Vec<Figures>, work_curves: Vec<WorkCurve>) -> Summaries {
         let whole = summarise(plan, &runs);
         let overall = if plan.settings.len() > 1 { overall::records(plan, &runs, &whole) } else { Vec::new() };
-        Summaries { partitions: Partition::all(plan, &runs), whole, overall, runs, work_curves }
+        let answer = plan.tuning.as_ref().map(|tuning| Answer::new(plan, tuning, &runs));
+        Summaries { partitions: Partition::all(plan, &runs), whole, overall, answer, runs, work_curves }
     }
 
     /// Frees the runs, which can be large.

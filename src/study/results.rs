@@ -13,7 +13,6 @@ use crate::model::Figures;
 use crate::report::validation::Agreement;
 use crate::report::{self, AtOtherCost};
 use crate::results::folder::{Folder, PAGE, WORKBOOK};
-use crate::results::tuning::Answer;
 use crate::results::{Manifest, Output, Row, Stored, Summaries, best};
 use std::path::{Path, PathBuf};
 
@@ -198,9 +197,8 @@ impl<'a> Results<'a> {
         let (verdict, brief) =
             report::verdict(self.plan, &summaries, &self.at_other_costs(&summaries)?, agreement.as_ref());
         let mut manifest = Manifest::new(self.plan, self.output);
-        if let Some(tuning) = &self.plan.tuning {
-            manifest.answer =
-                Some(Answer::new(self.plan, tuning, &summaries.runs).to_json(self.plan, tuning, &summaries.whole));
+        if let Some((tuning, answer)) = self.plan.tuning.as_ref().zip(summaries.answer.as_ref()) {
+            manifest.answer = Some(answer.to_json(self.plan, tuning, &summaries.whole));
         }
         let summary = summaries.into_whole();
         manifest.resumed_runs = resumed;

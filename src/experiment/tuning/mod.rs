@@ -8,6 +8,7 @@ pub use range::{Choice, Range};
 
 use super::document::{Experiment, Node};
 use super::inputs::Inputs;
+use super::key_kind::KeyKind;
 use super::keys::deserialize;
 use super::top_level::TopLevel;
 use super::{Catalog, Combination, Overrides, Plan, Setting};
@@ -138,7 +139,7 @@ impl Space {
             .filter(all_have)
             .collect();
         let goal = Goal::new(question, &keys, &sample, self.trees[0].get("rank_by").is_some())?;
-        if let Some(key) = sample.swept().into_iter().find(|key| Setting::names_a_trace(key)) {
+        if let Some(key) = sample.swept().into_iter().find(|key| KeyKind::of(key) == KeyKind::Trace) {
             let error = Error::new(
                 format!("`{key}` is a list, and no trace is better than another"),
                 "keep one, and tune for each in turn",

@@ -2,19 +2,15 @@
 
 use super::year::{Change, YEARLY};
 use super::{Part, Verdict};
+use crate::experiment::KeyKind;
 use crate::model::{Metric, Time, WorkCurve};
 use crate::policy::{AxisId, Policies};
 use crate::results::brief::{Brief, Measure, Side};
 use crate::results::statistics::{Standing, mean_of};
-use crate::results::tuning::Answer;
 use crate::results::{Swept, SweptAxis};
 use crate::text::Named;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-
-/// Swept keys that start so are what a site can choose or buy. Any other is an assumption about the world.
-const CHOICES: [&str; 6] =
-    ["platform.", "slurm.", "checkpointing.", "executors.", "workload.min_nodes", "failures.repair_scale"];
 
 /// What to do, and the combination that does it.
 struct Advice {
@@ -59,7 +55,7 @@ impl Verdict<'_> {
     /// cases if they change which policies are best.
     pub(super) fn depends_on_setting(&self) -> bool {
         let swept = Swept::all(self.plan);
-        let any = |is_so: &dyn Fn(&str) -> bool| swept.iter().any(|each| is_so(&each.key));
+        let any = |kind: KeyKind| swept.iter().any(|each| KeyKind::of(&each.key) == kind);
         let holds_everywhere = |policies: usize| {
             let mut own = (0..self.summary.len()).filter(|&row| self.plan.combinations[row].policies == policies);
             own.all(|row| self.summary[row].rivals_best)
@@ -73,17 +69,15 @@ impl Verdict<'_> {
             })
         };
         let is_by_waste = [Metric::WASTE.name, Metric::GPU_WASTE.name].contains(&self.rank_by.name);
-        (is_by_waste && any(&|key| key.starts_with("platform.")) && has_quicker())
-            || any(&|key| !CHOICES.iter().any(|start| key.starts_with(start)))
-            || (any(&|key| key.starts_with("checkpointing."))
-                && !BTreeSet::from_iter(winners()).into_iter().any(holds_everywhere))
+        (is_by_waste && any(KeyKind::Platform) && has_quicker())
+            || [KeyKind::Trace, KeyKind::Jobs, KeyKind::Assumption].into_iter().any(any)
+            || (any(KeyKind::Checkpointing) && !BTreeSet::from_iter(winners()).into_iter().any(holds_everywhere))
     }
 
     fn advice(&self) -> Advice {
         let alone = |headline: String, row| Advice { headline, row, is_comparable: false };
-        if let Some(tuning) = &self.plan.tuning {
-            let answer = Answer::new(self.plan, tuning, self.runs);
-            return alone(self.advice_of_search(tuning, &answer), tuning.rows[answer.best]);
+        if let Some(search) = self.search() {
+            return alone(search.advice(), search.best_row());
         }
         let has_figure = |row: usize| self.figure(row).is_some() && self.completed(row) > 0.0;
         let firsts: Vec<usize> = self.plan.groups().map(|group| self.best(group)).collect();

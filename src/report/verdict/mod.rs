@@ -4,6 +4,7 @@ mod bill;
 mod brief;
 mod checkpoints;
 mod doubts;
+mod knees;
 mod saving;
 mod settings;
 mod sweeps;
@@ -21,6 +22,7 @@ use crate::model::{Figures, Metric};
 use crate::results::brief::Brief;
 use crate::results::overall::Record;
 use crate::results::statistics::{Standing, Statistics, Student, Trials, trials_of};
+use crate::results::tuning::Answer;
 use crate::results::{Estimate, Partition, Row, Summaries, best};
 use crate::text::{counted, grouped, rounded};
 use std::cell::OnceCell;
@@ -66,25 +68,26 @@ pub fn verdict(
     other_costs: &[AtOtherCost],
     agreement: Option<&Agreement>,
 ) -> (Vec<String>, Brief) {
-    let Summaries { runs, whole: summary, partitions, overall, work_curves } = summaries;
+    let Summaries { runs, whole: summary, partitions, overall, work_curves, answer } = summaries;
     let is_far_off = agreement.is_some_and(Agreement::is_far_off);
     let verdict = Verdict {
         plan,
         rank_by: plan.rank_by,
         runs,
         summary,
+        answer: answer.as_ref(),
         student: Student::default(),
         is_far_off,
         has_arrivals: OnceCell::new(),
     };
     let mut lines = Lines::default();
-    if let Some(tuning) = &plan.tuning {
-        verdict.of_search(tuning, &mut lines);
+    if let Some(search) = verdict.search() {
+        search.tell(&mut lines);
     } else if summary.iter().all(|row| row.rank.is_none()) {
         lines.add(Part::Advice, ["Only bounds ran, which see the future; add a policy that a cluster can run.".into()]);
     } else if summary.len() == 1 {
         lines.add(Part::Advice, ["One combination of policies ran, so there is nothing to compare.".into()]);
-        lines.add(Part::Advice, verdict.wall_clock(0));
+        lines.add(Part::Advice, verdict.wall_clock("Under", 0));
         lines.add(Part::Detail, verdict.bill(0));
     } else if plan.groups().all(|group| group.len() == 1) {
         verdict.of_settings_alone(&mut lines);
@@ -118,6 +121,7 @@ struct Verdict<'a> {
     rank_by: &'static Metric,
     runs: &'a [Figures],
     summary: &'a [Row],
+    answer: Option<&'a Answer>,
     student: Student,
     /// Whether the replay is far from the log's record.
     is_far_off: bool,
@@ -134,7 +138,7 @@ impl Verdict<'_> {
         lines.add(Part::Sureness, self.rivals(best));
         lines.add(Part::Sureness, self.rare_failures());
         lines.add(Part::Advice, self.knee_of_spares(best));
-        lines.add(Part::Detail, self.wall_clock(best));
+        lines.add(Part::Detail, self.wall_clock("Under", best));
         lines.add(Part::Detail, self.bill(best));
         lines.add(Part::Advice, self.trades(best));
         lines.add(Part::Detail, partitions.iter().take(PARTITIONS).map(|partition| self.of_partition(partition)));

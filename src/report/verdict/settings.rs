@@ -1,4 +1,4 @@
-//! The verdict of a sweep over several settings.
+//! Which policies are best over several settings.
 
 use super::{Lines, Part, Verdict, list};
 use crate::model::Prefer;

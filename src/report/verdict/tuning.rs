@@ -12,49 +12,58 @@ use crate::text::{counted, rounded};
 const ABOUT_PERCENT: f64 = 10.0;
 
 impl Verdict<'_> {
-    pub(super) fn of_search(&self, tuning: &Tuning, lines: &mut Lines) {
-        let answer = &Answer::new(self.plan, tuning, self.runs);
-        let search = Search { verdict: self, tuning, answer };
-        lines.add(Part::Advice, [search.headline()]);
-        if answer.meets.holds() {
-            lines.add(Part::Sureness, search.constraints());
-            lines.add(Part::Advice, search.beyond());
-            lines.add(Part::Advice, answer.as_good.iter().map(|range| search.as_good(range)));
-            lines.add(Part::Advice, search.other_branches());
-            lines.add(Part::Sureness, search.ends());
-            lines.add(Part::Sureness, search.doubts());
-            lines.add(Part::Detail, self.bill(tuning.rows[answer.best]));
-        }
-        lines.add(Part::Sureness, [search.method()]);
-    }
-
-    /// In a few words.
-    pub(super) fn advice_of_search(&self, tuning: &Tuning, answer: &Answer) -> String {
-        let search = Search { verdict: self, tuning, answer };
-        match (answer.meets, answer.safe) {
-            (meets, _) if meets.holds() && self.one_trial().is_some() => {
-                format!("One trial cannot decide; {} leads", search.name(answer.best))
-            }
-            (meets, _) if meets.holds() && search.met_few_failures() => {
-                format!("Too few failures to decide; {} leads", search.name(answer.best))
-            }
-            (Meets::Surely, _) => format!("Run {}", search.name(answer.best)),
-            (Meets::Probably, Some(safe)) => {
-                format!("{} may do, and {} surely does", search.name(answer.best), search.name(safe))
-            }
-            (Meets::Probably, None) => format!("{} may do", search.name(answer.best)),
-            (Meets::ProbablyNot | Meets::SurelyNot, _) => "Nothing that was tried meets what was asked".into(),
-        }
+    /// `None` unless the plan confirms one.
+    pub(super) fn search(&self) -> Option<Search<'_>> {
+        Some(Search { verdict: self, tuning: self.plan.tuning.as_ref()?, answer: self.answer? })
     }
 }
 
-struct Search<'a> {
+pub(super) struct Search<'a> {
     verdict: &'a Verdict<'a>,
     tuning: &'a Tuning,
     answer: &'a Answer,
 }
 
 impl Search<'_> {
+    pub fn tell(&self, lines: &mut Lines) {
+        let answer = self.answer;
+        lines.add(Part::Advice, [self.headline()]);
+        if answer.meets.holds() {
+            lines.add(Part::Sureness, self.constraints());
+            lines.add(Part::Advice, self.beyond());
+            lines.add(Part::Advice, answer.as_good.iter().map(|range| self.as_good(range)));
+            lines.add(Part::Advice, self.other_branches());
+            lines.add(Part::Sureness, self.ends());
+            lines.add(Part::Sureness, self.doubts());
+            lines.add(Part::Detail, self.verdict.bill(self.best_row()));
+        }
+        lines.add(Part::Sureness, [self.method()]);
+    }
+
+    /// In a few words.
+    pub fn advice(&self) -> String {
+        let answer = self.answer;
+        match (answer.meets, answer.safe) {
+            (meets, _) if meets.holds() && self.verdict.one_trial().is_some() => {
+                format!("One trial cannot decide; {} leads", self.name(answer.best))
+            }
+            (meets, _) if meets.holds() && self.met_few_failures() => {
+                format!("Too few failures to decide; {} leads", self.name(answer.best))
+            }
+            (Meets::Surely, _) => format!("Run {}", self.name(answer.best)),
+            (Meets::Probably, Some(safe)) => {
+                format!("{} may do, and {} surely does", self.name(answer.best), self.name(safe))
+            }
+            (Meets::Probably, None) => format!("{} may do", self.name(answer.best)),
+            (Meets::ProbablyNot | Meets::SurelyNot, _) => "Nothing that was tried meets what was asked".into(),
+        }
+    }
+
+    /// In the summary.
+    pub fn best_row(&self) -> usize {
+        self.tuning.rows[self.answer.best]
+    }
+
     fn headline(&self) -> String {
         let goal = &self.tuning.goal;
         let best = self.answer.best;
@@ -142,13 +151,13 @@ impl Search<'_> {
     }
 
     fn met_few_failures(&self) -> bool {
-        let row = self.tuning.rows[self.answer.best];
+        let row = self.best_row();
         self.verdict.statistics(row..row + 1).met_few_failures(self.verdict.trials(row))
     }
 
     fn doubts(&self) -> Vec<String> {
         let plan = self.verdict.plan;
-        let row = self.tuning.rows[self.answer.best];
+        let row = self.best_row();
         let runs = self.verdict.trials(row);
         let doubts = [
             self.verdict.one_trial(),

@@ -10,8 +10,8 @@ use crate::results::statistics::mean_of;
 type Loss = (f64, String, String);
 
 impl Verdict<'_> {
-    /// The `ettr` of a combination that met failures, and the greatest of its losses.
-    pub(super) fn wall_clock(&self, index: usize) -> Option<String> {
+    /// The `ettr` of a combination that met failures, and the greatest of its losses. The words `under` lead up to its name.
+    pub(super) fn wall_clock(&self, under: &str, index: usize) -> Option<String> {
         let mean = |name| mean_of(self.trials(index), Metric::named(name)?);
         mean("interruptions").filter(|&count| count > 0.0)?;
         let ettr = mean("ettr")?;
@@ -37,7 +37,7 @@ impl Verdict<'_> {
         losses.sort_by(|a, b| b.0.total_cmp(&a.0));
         let [(share, greatest, remedy), others @ ..] = losses;
         Some(format!(
-            "Under {}, {opening} ({}ettr {ettr:.3}). {counting} greatest loss is {greatest}, at {} of the time, which {remedy} would cut; then {}.",
+            "{under} {}, {opening} ({}ettr {ettr:.3}). {counting} greatest loss is {greatest}, at {} of the time, which {remedy} would cut; then {}.",
             self.name(index),
             if self.plan.trials > 1 { "mean " } else { "" },
             percent(share),
