@@ -3,7 +3,7 @@
 use super::layout::{hanging, paragraph};
 use crate::experiment::{Plan, Topic};
 use crate::policy::AxisId;
-use crate::study::tries_other_costs;
+use crate::study::{further_runs, runs_at_other_costs};
 use crate::text::{Named, counted, grouped};
 use std::collections::HashSet;
 
@@ -60,7 +60,10 @@ pub fn describe(plan: &Plan) -> String {
     } else {
         format!("; {} skipped", counted(plan.skipped.len(), "combination"))
     };
-    let further = if tries_other_costs(plan) { "; then some more, at other checkpoint costs" } else { "" };
+    let further = match runs_at_other_costs(plan) {
+        0 => String::new(),
+        runs => format!("; then {} more, at other checkpoint costs", grouped(runs)),
+    };
     let as_logged = if plan.as_logged.is_some() { "; and one of the site as it is, to check the replay" } else { "" };
     let stopping = match plan.stopping {
         None => String::new(),
@@ -70,14 +73,14 @@ pub fn describe(plan: &Plan) -> String {
             grouped(plan.most_runs())
         ),
     };
-    text += &paragraph(&lead("Plan"), &(size + &stopping + &skipped + further + as_logged));
+    text += &paragraph(&lead("Plan"), &(size + &stopping + &skipped + &further + as_logged));
     let warning = |time| {
         paragraph(
             &lead("Time"),
             &format!("This is a long sweep: roughly {time} of one core. The same command resumes it."),
         )
     };
-    text + &plan.long_time().map(warning).unwrap_or_default()
+    text + &plan.long_time(further_runs(plan)).map(warning).unwrap_or_default()
 }
 
 fn lead(heading: &str) -> String {

@@ -3,7 +3,7 @@
 use super::flags::{CostFlags, Flags};
 use super::layout::paragraph;
 use super::options::{Options, Threads};
-use super::progress::Progress;
+use super::progress::watch;
 use super::{note, overview, print_data, ranking};
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Plan};
@@ -68,21 +68,19 @@ pub fn run(args: &Args) -> Result<String> {
     for journals in results.other_journals() {
         note(&format!("Not resuming from {}: its experiment, inputs or build differ\n", journals.display()));
     }
-    let mut progress = Progress::new(threads);
-    let advance = |done| progress.advance(done);
     if let Some(shard) = args.shard {
         if plan.stopping.is_some() {
             note(
                 "A shard cannot know what falls behind, so it makes all its runs. `stop_early = false` keeps them all.\n",
             );
         }
-        results.run_shard(shard, threads, advance)?;
+        watch(threads, |advance| results.run_shard(shard, threads, advance))?;
         return Ok(format!(
             "Shard {shard} is done. When all are: gridreplay merge {}\n",
             super::shell::word(&output.folder.to_string_lossy())
         ));
     }
-    let text = conclude(&plan, &output, &results.run_watched(threads, advance)?);
+    let text = conclude(&plan, &output, &watch(threads, |advance| results.run_watched(threads, advance))?);
     let Some(table) = &args.stdout else { return Ok(text) };
     note(&text);
     let format = output.formats.iter().min_by_key(|&&format| format != Format::Csv).unwrap_or(&Format::Csv);

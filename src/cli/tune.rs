@@ -1,7 +1,7 @@
 //! `gridreplay tune`
 
 use super::options::{SweepOptions, Threads};
-use super::progress::{Count, Progress};
+use super::progress::{Count, watch};
 use super::run::conclude;
 use super::{Answer, note, overview};
 use crate::error::Result;
@@ -61,8 +61,8 @@ pub fn run(args: &Args) -> Result<Answer> {
     let overrides = Overrides { trials: Some(found.trials), ..args.options.overrides() };
     let plan = Space::new(experiment, overrides)?.confirmation(found.record, problem.goal.clone())?;
     note(&overview::describe(&plan));
-    let mut progress = Progress::new(threads);
-    let written = Results::new(&plan, &output)?.run_watched(threads, |done| progress.advance(done))?;
+    let results = Results::new(&plan, &output)?;
+    let written = watch(threads, |advance| results.run_watched(threads, advance))?;
     search.finish();
 
     let answer = Stored::open(&output.folder)?.manifest().answer.clone().unwrap_or_default();

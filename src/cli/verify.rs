@@ -2,7 +2,7 @@
 
 use super::Answer;
 use super::options::{Inputs, Threads};
-use super::progress::Progress;
+use super::progress::watch;
 use crate::error::Result;
 use crate::results::Stored;
 use crate::study::verify;
@@ -25,8 +25,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Answer> {
     let stored = args.inputs.of(Stored::open(&args.folder)?);
     let threads = args.threads.count();
-    let mut progress = Progress::new(threads);
-    let faults = verify(&stored, threads, |done| progress.advance(done))?;
+    let faults = watch(threads, |advance| verify(&stored, threads, advance))?;
     let replay = match stored.earlier_release() {
         Some(version) => format!("the same runs. The summary's ranks and intervals are by gridreplay {version}"),
         None => "the same tables".into(),

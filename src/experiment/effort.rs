@@ -44,9 +44,10 @@ impl Plan {
         self.stopping.and_then(|stopping| stopping.most_runs).unwrap_or(self.runs())
     }
 
-    /// On one core, if that is long.
-    pub(crate) fn long_time(&self) -> Option<Time> {
-        Some(self.seconds_a_run() * self.most_runs() as f64).filter(|&seconds| seconds > LONG).map(Time::from_secs)
+    /// On one core and with so many `further` runs, if that is long.
+    pub(crate) fn long_time(&self, further: usize) -> Option<Time> {
+        let seconds = self.seconds_a_run() * (self.most_runs() + further) as f64;
+        (seconds > LONG).then(|| Time::from_secs(seconds))
     }
 
     fn seconds_a_run(&self) -> f64 {

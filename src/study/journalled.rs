@@ -3,6 +3,7 @@
 use super::Shard;
 use super::journal::{Entry, Reader};
 use super::journals::Journals;
+use super::progress::Done;
 use super::stopping;
 use super::sweep::{Detail, Finished, News, sweep_some};
 use crate::error::{Error, Result};
@@ -26,16 +27,6 @@ pub struct Kept {
     offset: u64,
 }
 
-/// How far a sweep has got.
-#[derive(Clone, Copy)]
-pub struct Done {
-    pub runs: usize,
-    /// The shares that are done of the runs under way, added up.
-    pub under_way: f64,
-    /// The most that there will be.
-    pub of: usize,
-}
-
 /// Moves each run's figures out. They are empty for one that is not kept.
 pub fn take_figures(kept: &mut [Option<Kept>]) -> Vec<Figures> {
     kept.iter_mut().map(|run| run.as_mut().map(|run| std::mem::take(&mut run.figures)).unwrap_or_default()).collect()
@@ -46,21 +37,19 @@ impl Journalled<'_> {
     pub fn replay_wanted(&self, threads: usize, mut progress: impl FnMut(Done)) -> Result<usize> {
         let mut fresh = 0;
         let mut wanted = Vec::new();
-        loop {
+        while wanted.len() < self.plan.runs() {
             let next = stopping::wanted(self.plan, &take_figures(&mut self.kept()?));
             if next == wanted {
                 break;
             }
             wanted = next;
             let of = self.plan.most_runs().max(wanted.len());
-            fresh +=
-                wanted.len() - self.replay(&wanted, Shard::WHOLE, threads, |done| progress(Done { of, ..done }))?;
-            if wanted.len() == self.plan.runs() {
-                return Ok(of - fresh);
-            }
+            let in_all = |done: Done| progress(Done { resumed: done.resumed.saturating_sub(fresh), of, ..done });
+            fresh += wanted.len() - self.replay(&wanted, Shard::WHOLE, threads, in_all)?;
         }
-        progress(Done { runs: wanted.len(), under_way: 0.0, of: wanted.len() });
-        Ok(wanted.len() - fresh)
+        let resumed = wanted.len() - fresh;
+        progress(Done { runs: wanted.len(), resumed, under_way: 0.0, of: wanted.len() });
+        Ok(resumed)
     }
 
     /// Replays those of `runs` that no journal has yet, into the journal of `shard`. Gives how many there were
@@ -82,7 +71,8 @@ impl Journalled<'_> {
         let tables = DetailTable::wanted(self.detail, self.plan);
         let partitions = self.plan.partitions();
         let owners = self.plan.owners();
-        let mut done = Done { runs: runs.len() - missing.len(), under_way: 0.0, of: runs.len() };
+        let resumed = runs.len() - missing.len();
+        let mut done = Done { runs: resumed, resumed, under_way: 0.0, of: runs.len() };
         progress(done);
         sweep_some(self.plan, &missing, threads, self.detail, |news| {
             let (Finished { index, metrics, detail }, work_curve) = match news {
@@ -107,7 +97,7 @@ impl Journalled<'_> {
             progress(done);
             Ok(())
         })?;
-        Ok(runs.len() - missing.len())
+        Ok(resumed)
     }
 
     /// Each of the plan's runs, if any journal has it.

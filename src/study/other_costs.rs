@@ -15,8 +15,17 @@ pub struct OtherCosts {
     tried: Vec<usize>,
 }
 
+/// How many an unsharded sweep makes: at each cost, those of the winner and of the others that differ only in their checkpoints.
+pub fn runs_at_other_costs(plan: &Plan) -> usize {
+    if tries_other_costs(plan) { 2 * contenders(plan) * plan.trials.min(MAX_TRIALS) as usize } else { 0 }
+}
+
+fn contenders(plan: &Plan) -> usize {
+    plan.siblings(0).into_iter().filter(|&index| is_ranked(plan, index)).count()
+}
+
 /// Not where the cost was stated or cannot change the answer, or where runs are too dear to spare.
-pub fn tries_other_costs(plan: &Plan) -> bool {
+fn tries_other_costs(plan: &Plan) -> bool {
     let setting = plan.combination(0).0;
     let costs = setting.world.checkpointing;
     let is_in_doubt = setting.assumes("checkpointing.cost") && costs.bandwidth.is_none() && costs.mtbf.is_some();
@@ -24,7 +33,7 @@ pub fn tries_other_costs(plan: &Plan) -> bool {
         && plan.tuning.is_none()
         && plan.stopping.is_none()
         && plan.groups().count() == 1
-        && plan.siblings(0).into_iter().filter(|&index| is_ranked(plan, index)).count() > 1
+        && contenders(plan) > 1
 }
 
 fn is_ranked(plan: &Plan, combination: usize) -> bool {

@@ -1,9 +1,10 @@
 //! From a plan to a result folder.
 
 use super::Shard;
-use super::journalled::{Done, Journalled, take_figures};
+use super::journalled::{Journalled, take_figures};
 use super::journals::Journals;
-use super::other_costs::OtherCosts;
+use super::other_costs::{OtherCosts, runs_at_other_costs};
+use super::progress::{Done, Stages};
 use super::stopping;
 use super::sweep::Detail;
 use crate::error::{Error, Result};
@@ -61,13 +62,13 @@ impl<'a> Results<'a> {
     pub(crate) fn run_watched(&self, threads: usize, progress: impl FnMut(Done)) -> Result<Written> {
         let folder = Folder::claim(&self.output.folder)?;
         self.begin()?;
-        let resumed = self.main.replay_wanted(threads, progress)?;
+        let mut stages = Stages::new(further_runs(self.plan), progress);
+        let resumed = self.main.replay_wanted(threads, |done| stages.advance(done))?;
         let summaries = self.write_tables(&folder)?;
-        if let Some((other_costs, sweep)) = self.other_costs() {
-            sweep.replay(&other_costs.runs(&self.contenders(&summaries)), Shard::WHOLE, threads, |_| {})?;
-        }
-        if let Some(sweep) = self.as_logged() {
-            sweep.replay(&[0], Shard::WHOLE, threads, |_| {})?;
+        let of_costs = self.other_costs().map(|(costs, sweep)| (sweep, costs.runs(&self.contenders(&summaries))));
+        for (sweep, runs) in of_costs.into_iter().chain(self.as_logged().map(|sweep| (sweep, vec![0]))) {
+            stages.begin_next(runs.len());
+            sweep.replay(&runs, Shard::WHOLE, threads, |done| stages.advance(done))?;
         }
         self.publish(folder, summaries, resumed)
     }
@@ -75,10 +76,13 @@ impl<'a> Results<'a> {
     /// Replays what the shard's journals lack.
     pub(crate) fn run_shard(&self, shard: Shard, threads: usize, progress: impl FnMut(Done)) -> Result<()> {
         self.begin()?;
-        self.main.replay(&shard.runs(self.plan.runs()), shard, threads, progress)?;
         // A shard cannot know which combination will come first, so it tries other costs for all.
+        let share = |sweep: &Journalled| shard.runs(sweep.plan.runs());
+        let mut stages = Stages::new(self.further_sweeps().map(|sweep| share(&sweep).len()).sum(), progress);
+        self.main.replay(&share(&self.main), shard, threads, |done| stages.advance(done))?;
         for sweep in self.further_sweeps() {
-            sweep.replay(&shard.runs(sweep.plan.runs()), shard, threads, |_| {})?;
+            stages.begin_next(share(&sweep).len());
+            sweep.replay(&share(&sweep), shard, threads, |done| stages.advance(done))?;
         }
         Ok(())
     }
@@ -216,4 +220,9 @@ impl<'a> Results<'a> {
         self.main.journals.remove();
         Ok(Written { summary, verdict, moved_aside })
     }
+}
+
+/// The runs that follow the plan's own: at other checkpoint costs, and of its site as it was logged.
+pub fn further_runs(plan: &Plan) -> usize {
+    runs_at_other_costs(plan) + usize::from(plan.as_logged.is_some())
 }

@@ -1,6 +1,6 @@
 //! Sweeps that are killed, split and sent to Slurm.
 
-use crate::support::{Lab, project};
+use crate::support::{Lab, project, says};
 use gridreplay::model::{Purpose, Trial};
 use std::fs;
 use std::path::PathBuf;
@@ -122,8 +122,8 @@ fn seven_shards_merge_to_the_same_bytes() {
     let (lab, _) = lab();
     let shard = |index: u32, more: &[&str]| run(&lab, "out", &[&["--shard", &format!("{index}/7")], more].concat());
     shard(5, &["--seed", "2"]);
-    // 30 runs are 5 + 5 + 4 + 4 + 4 + 4 + 4.
-    assert!(shard(0, &[]).contains("Replayed 5 runs") && shard(6, &[]).contains("Replayed 4 runs"));
+    // 30 runs are 5 + 5 + 4 + 4 + 4 + 4 + 4, and the 60 at other checkpoint costs are 9 + 9 + 9 + 9 + 8 + 8 + 8.
+    assert!(shard(0, &[]).contains("Replayed 14 runs") && shard(6, &[]).contains("Replayed 12 runs"));
     shard(4, &[]);
     let output = lab.call(&["merge", "out"]);
     assert!(
@@ -226,7 +226,8 @@ fn the_shards_try_the_other_checkpoint_costs_and_merge_replays_nothing() {
     run(&lab, "out", &["--shard", "1/2"]);
     fs::remove_file(journal(&lab, "out").unwrap().with_file_name("other-costs/1-of-2.arrows")).unwrap();
     assert!(lab.call(&["merge", "out"]).stderr.contains("missing or unfinished: 1\n"));
-    assert!(run(&lab, "out", &["--shard", "1/2"]).contains("Replayed 0 runs"));
+    // Its own 30 runs are in the journal. Those at other costs are half of 2 costs x 6 combinations x 10 trials.
+    says(&run(&lab, "out", &["--shard", "1/2"]), &["the journal has 30 of 90 runs", "Replayed 60 runs"]);
     lab.ok(&["merge", "out"]);
     equals_whole(&lab, "out");
 }

@@ -69,6 +69,8 @@ fn an_assumed_cost_is_tried_at_a_third_and_at_three_times() {
         &verdict(&lab),
         &["at 160 core-s", "60 s was assumed. The answer holds at 20 s, and changes to no checkpoint at 3 min"],
     );
+    let notes = lab.ok(&["run", "e.toml", "--out", "again"]).stderr;
+    says(&notes, &["= 2 runs; then 4 more", "Replayed 6 runs"]);
 }
 
 /// Files, a node and a job with names that a spreadsheet or a browser would run.
