@@ -109,7 +109,7 @@ fn describe(comparison: &Comparison) -> String {
             counted(trials, "trial")
         ),
     };
-    if lines.iter().filter_map(|line| line.against.as_ref()).any(|against| against.is_stopped) {
+    if comparison.has_stopped() {
         legend += " One that was stopped early had fewer, and is called neither.";
     }
     if lines.iter().any(has_other_jobs) {

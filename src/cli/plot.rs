@@ -60,5 +60,8 @@ pub fn run(args: &Args) -> Result<String> {
     if plot.lossy > 0 {
         text += &format!("Jobs were lost at {}; see them with --y jobs_completed\n", counted(plot.lossy, "point"));
     }
+    if plot.stopped > 0 {
+        text += &format!("{} stopped early, with a mean of fewer trials\n", counted(plot.stopped, "point"));
+    }
     Ok(text)
 }

@@ -80,7 +80,9 @@ pub fn describe(comparison: &Comparison) -> String {
         column(Align::Right, "geometric mean", &figure(2)),
     ];
     let legend = "Better and worse count the settings with a clear difference from the baseline, in jobs completed or else in the metric.";
-    format!("{}\n{}", layout::table(&columns), paragraph("", legend))
+    let stopped =
+        if comparison.has_stopped() { " A setting in which one was stopped early counts as neither." } else { "" };
+    format!("{}\n{}", layout::table(&columns), paragraph("", &format!("{legend}{stopped}")))
 }
 
 pub fn as_json(comparison: &Comparison) -> Value {

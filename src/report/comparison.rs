@@ -102,6 +102,11 @@ impl Comparison {
         })
     }
 
+    /// Whether any line, or its baseline, was stopped early.
+    pub fn has_stopped(&self) -> bool {
+        self.lines.iter().filter_map(|line| line.against.as_ref()).any(|against| against.is_stopped)
+    }
+
     /// Those of its lines, in the summary.
     pub fn rows(&self) -> Vec<usize> {
         self.lines.iter().map(|line| line.row).collect()

@@ -31,6 +31,8 @@ pub struct Plot {
     pub points: usize,
     /// The points at which some jobs did not complete.
     pub lossy: usize,
+    /// Those that were stopped early.
+    pub stopped: usize,
 }
 
 pub fn plot(stored: &Stored, request: &Request) -> Result<Plot> {
@@ -95,8 +97,11 @@ pub fn plot(stored: &Stored, request: &Request) -> Result<Plot> {
         let mean = |metric| findings.mean(metric, &findings.entries[row]);
         mean(&Metric::COMPLETED) < mean(&Metric::TOTAL)
     };
+    let most_trials = findings.entries.iter().map(|entry| entry.runs.len()).max();
+    let stopped =
+        rows.iter().filter(|&&row| x.is_some() && Some(findings.entries[row].runs.len()) < most_trials).count();
     let svg = sheet(charts, if categories == 0 { 2 } else { 1 });
-    Ok(Plot { svg, points: rows.len(), lossy: rows.iter().filter(loses_jobs).count() })
+    Ok(Plot { svg, points: rows.len(), stopped, lossy: rows.iter().filter(loses_jobs).count() })
 }
 
 /// The dimensions beside those `chosen` that it takes to tell `rows` apart.

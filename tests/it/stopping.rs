@@ -154,4 +154,6 @@ fn compare_does_not_condemn_one_by_the_trials_for_which_it_was_stopped() {
     let table = lab.ok(&["compare", "out"]).stdout;
     says(table.lines().find(|line| line.contains("15m")).unwrap(), &["unclear"]);
     says(&table, &["stopped early"]);
+    says(&lab.ok(&["compare", "out", "--overall"]).stdout, &["stopped early"]);
+    says(&lab.ok(&["plot", "out", "--x", "checkpoint", "-o", "p.svg"]).stdout, &["1 point stopped early"]);
 }
