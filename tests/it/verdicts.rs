@@ -138,3 +138,12 @@ fn nothing_is_first_where_no_job_completes() {
     let text = verdict(&Lab::with(settings, "id,runtime,cores\na,5,2", ""));
     says(&text, &["first in 1 of 2 settings", "In 1 setting, none is first"]);
 }
+
+#[test]
+fn failures_that_come_only_after_the_jobs_decide_nothing() {
+    let settings = "platform.nodes = 2\nworkload = { jobs = 2, runtime = '1d' }\nfailures.uptime = '2d'
+        checkpointing.cost = 60\npolicies.checkpoint = ['daly', 'none']";
+    let lab = Lab::new(&[("e.toml", settings)]);
+    says(&verdict(&lab), &["no failure hit a job under no checkpoint", "fixed times"]);
+    says(&lab.text("out/manifest.json"), &["Too few failures to decide"]);
+}

@@ -3,7 +3,8 @@
 use super::{Verdict, list};
 use crate::model::Metric;
 use crate::results::done;
-use crate::results::statistics::{interruptions, mean_of};
+use crate::results::statistics::{has_less_protection, interruptions, mean_of};
+use crate::scenario::Outages;
 use crate::text::{counted, trials_text};
 use std::ops::Range;
 
@@ -39,7 +40,17 @@ impl Verdict<'_> {
     pub(super) fn rare_failures(&self) -> Option<String> {
         let untested = self.plan.groups().filter(|group| self.is_untested(group.clone()));
         let cases: Vec<_> = untested.map(|group| self.best(group)).collect();
-        let &best = cases.first().filter(|_| self.plan.trials > 1)?;
+        let &best = cases.first()?;
+        if self.is_spared(best) {
+            return Some(format!(
+                "{} no failure hit a job under {}, so nothing shows whether more checkpoints or copies would pay. The failures come at fixed times; random ones need a log with dates, or a distribution for `uptime`.",
+                self.scope(cases.len()),
+                self.name(best)
+            ));
+        }
+        if self.plan.trials == 1 {
+            return None;
+        }
         Some(format!(
             "{} {} met {} in {}, too few to show whether more checkpoints or copies would pay; raise `trials`.",
             self.scope(cases.len()),
@@ -53,7 +64,14 @@ impl Verdict<'_> {
         let best = self.best(group.clone());
         let statistics = self.statistics(group.clone());
         let mut ranked = group.filter(|&index| self.summary[index].rank.is_some());
-        ranked.any(|other| statistics.may_be_lucky(self.trials(best), self.trials(other)))
+        let is_unproven = statistics.met_few_failures(self.trials(best)) || self.is_spared(best);
+        is_unproven && ranked.any(|other| has_less_protection(self.trials(best), self.trials(other)))
+    }
+
+    /// Whether the setting has outages at fixed times, and they all miss this combination's jobs.
+    fn is_spared(&self, index: usize) -> bool {
+        let outages = &self.plan.combination(index).0.world.outages;
+        !outages.is_empty() && !outages.iter().any(Outages::is_random) && interruptions(self.trials(index)) == 0.0
     }
 
     /// The combinations that had fewer trials than others.

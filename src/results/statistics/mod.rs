@@ -192,10 +192,7 @@ impl<'a> Statistics<'a> {
     /// Whether `runs` spend less on checkpoints or copies than `others`, and met too few failures to show what that
     /// risks. Their spread says nothing of a loss that no trial met.
     pub fn may_be_lucky(&self, runs: Trials, others: Trials) -> bool {
-        let [shared, others] = paired(runs, others);
-        let spends_less =
-            |name| Metric::named(name).is_some_and(|metric| mean_of(shared, metric) < mean_of(others, metric));
-        self.met_few_failures(runs) && ["checkpoints", "extra_copies"].into_iter().any(spends_less)
+        self.met_few_failures(runs) && has_less_protection(runs, others)
     }
 
     pub fn met_few_failures(&self, runs: Trials) -> bool {
@@ -245,6 +242,13 @@ impl<'a> Statistics<'a> {
         let freedom = 1.0 / (1.0 / (count - 1.0) + weight * weight / (BLOCKS - 1) as f64);
         Some(StandardError { size: (variance * (of_trials + of_log)).sqrt(), freedom: freedom.round() as usize })
     }
+}
+
+/// Whether `runs` spend less on checkpoints or copies than `others`, in the trials that both had.
+pub fn has_less_protection(runs: Trials, others: Trials) -> bool {
+    let [runs, others] = paired(runs, others);
+    let spends_less = |name| Metric::named(name).is_some_and(|metric| mean_of(runs, metric) < mean_of(others, metric));
+    ["checkpoints", "extra_copies"].into_iter().any(spends_less)
 }
 
 /// Over all trials.
