@@ -2,7 +2,7 @@
 
 use super::document::{Node, Value};
 use super::{Cell, Plan, Setting};
-use crate::model::{Platform, Time};
+use crate::model::{Platform, Time, Trial};
 use crate::policy::scheduler::SLURM;
 use crate::scenario::{Load, Outages};
 use crate::trace::JobsFile;
@@ -61,7 +61,8 @@ impl Setting {
     /// Whether it is a real site with no what-if.
     fn is_site_as_logged(&self) -> bool {
         let jobs = &self.world.jobs;
-        let are_jobs_real = jobs.jitter == 0.0 && jobs.estimate_factor.is_none() && !jobs.kills_overruns;
+        let are_jobs_real =
+            jobs.jitter_in(Trial::default()) == 0.0 && jobs.estimate_factor.is_none() && !jobs.kills_overruns;
         let are_failures_real = self.world.outages.iter().all(|source| matches!(source, Outages::Recorded(_)))
             && ["failures.kind", "failures.reason", "failures.except"].iter().all(|key| self.value(key).is_none())
             && ["failures.rate_scale", "failures.repair_scale"]

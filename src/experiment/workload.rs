@@ -20,6 +20,9 @@ use serde::Deserialize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+/// Under Slurm, one job that ends a second later can reorder a whole queue. So much jitter lets the trials measure that.
+const SITE_JITTER: f64 = 0.01;
+
 #[derive(Deserialize, JsonSchema)]
 pub struct WorkloadKeys {
     /// What tables and charts call this one, in a list of several
@@ -74,7 +77,12 @@ pub fn read(
     demand.jobs.load_scale = fields.get(&keys.load_scale).unwrap_or(1.0);
     demand.submits.end =
         demand.submits.start + (demand.submits.end - demand.submits.start).at_speed(demand.jobs.load_scale);
-    demand.jobs.jitter = fields.get(&keys.jitter).unwrap_or(0.0);
+    if let Some(jitter) = fields.get(&keys.jitter) {
+        demand.jobs.jitter = jitter;
+    } else if site.is_some() && !paths.is_empty() {
+        demand.jobs.jitter = fields.assume(&keys.jitter, SITE_JITTER);
+        demand.jobs.first_jittered = 1;
+    }
     estimates::read(fields, &keys.estimates, &mut demand.jobs)?;
     if let Some(file) = demand.file.as_ref().filter(|_| demand.jobs.estimate_factor.is_none()) {
         let notes = estimates::notes(file).into_iter().map(|note| format!("{}: {note}", files_name(&paths)));

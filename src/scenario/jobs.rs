@@ -12,6 +12,8 @@ pub struct Jobs {
     pub gap: Distribution,
     /// Real run times are the base's times a lognormal factor with mean 1 and this sigma.
     pub jitter: f64,
+    /// The first trial that has the jitter. Any before it keeps the run times as they were.
+    pub first_jittered: u32,
     /// How many times as fast the jobs arrive.
     pub load_scale: f64,
     /// Makes each estimate the real run time times this. `None` keeps the stated ones.
@@ -75,6 +77,7 @@ impl Jobs {
             copies: 1,
             gap: Distribution::ZERO,
             jitter: 0.0,
+            first_jittered: 0,
             load_scale: 1.0,
             estimate_factor: None,
             kills_overruns: false,
@@ -86,6 +89,10 @@ impl Jobs {
             || self.estimate_factor.as_ref().is_some_and(Distribution::is_random)
             || (self.copies > 1 && self.gap.is_random())
             || matches!(&self.base, Base::Generated(generator) if generator.is_random())
+    }
+
+    pub fn jitter_in(&self, trial: Trial) -> f64 {
+        if trial.number >= self.first_jittered { self.jitter } else { 0.0 }
     }
 
     pub fn has_workflows(&self) -> bool {
@@ -167,10 +174,11 @@ impl Jobs {
 
     /// Applies the jitter to the run times, and then the factor to the estimates.
     fn with_drawn_times(&self, workload: Arc<Workload>, trial: Trial) -> Arc<Workload> {
-        if self.jitter == 0.0 && self.estimate_factor.is_none() {
+        let sigma = self.jitter_in(trial);
+        if sigma == 0.0 && self.estimate_factor.is_none() {
             return workload;
         }
-        let jitter = Distribution::Lognormal { mean: 1.0, sigma: self.jitter };
+        let jitter = Distribution::Lognormal { mean: 1.0, sigma };
         let mut jitters = trial.stream(Purpose::Jitter, 0);
         let mut factors = trial.stream(Purpose::Estimate, 0);
         let workload = Arc::unwrap_or_clone(workload).with_times(|_, job| {

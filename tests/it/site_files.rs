@@ -91,7 +91,7 @@ fn settings_that_are_not_followed_are_listed() {
 #[test]
 fn slurm_needs_no_site() {
     let jobs = "id,submit,runtime,cores\nfirst,0,200,1\nwide,10,50,2\nshort,20,40,1";
-    let with = |settings: &str| Lab::with(&format!("platform.nodes = 2\n{settings}"), jobs, "").starts();
+    let with = |settings: &str| Lab::with(&format!("trials = 1\nplatform.nodes = 2\n{settings}"), jobs, "").starts();
     assert_eq!(with("policies.scheduler = 'slurm'"), [0.0, 200.0, 30.0]);
     assert_eq!(with("slurm.bf_interval = 25"), [0.0, 200.0, 25.0]);
 }
@@ -123,11 +123,11 @@ fn any_setting_limit_or_size_can_be_swept() {
 
 #[test]
 fn a_what_if_that_would_change_nothing_is_refused() {
-    what_if("slurm.PriorityWeightFairShar = 1").refuses(&["e.toml:3", "PriorityWeightFairShare"]);
-    what_if("slurm.TopologyPlugin = 'tree'").refuses(&["e.toml:3", "does not follow"]);
-    what_if("slurm.partition.gpu.MaxTime = '1d'").refuses(&["e.toml:3", "gpu", "all"]);
-    what_if("slurm.user.anne.MaxJobs = 1").refuses(&["e.toml:3", "ann"]);
-    what_if("slurm.bf_window = 'wide'").refuses(&["e.toml:3", "bf_window"]);
+    what_if("slurm.PriorityWeightFairShar = 1").refuses(&["e.toml:4", "PriorityWeightFairShare"]);
+    what_if("slurm.TopologyPlugin = 'tree'").refuses(&["e.toml:4", "does not follow"]);
+    what_if("slurm.partition.gpu.MaxTime = '1d'").refuses(&["e.toml:4", "gpu", "all"]);
+    what_if("slurm.user.anne.MaxJobs = 1").refuses(&["e.toml:4", "ann"]);
+    what_if("slurm.bf_window = 'wide'").refuses(&["e.toml:4", "bf_window"]);
 }
 
 /// A job of 250 s under a limit of 100 s. To save or to load takes 10 s.

@@ -8,16 +8,19 @@ pub const PROMPT: &str = "SchedulerParameters=batch_sched_delay=0,sched_interval
 /// The header of `jobs.psv`, whose times are seconds after [`EPOCH`] until [`sacct`] has been through them.
 const SACCT: &str = "JobID|Submit|Start|End|Timelimit|State|NNodes|NCPUS|NodeList";
 
+/// With no jitter, so that a case has one trial.
+const EXPERIMENT: &str = "site = 'site'\nworkload.jitter = 0\n";
+
 pub const EPOCH: u32 = 1_735_689_600;
 
 /// `e.toml` replays `jobs`, a native table, at a site with this `slurm.conf`.
 pub fn site(conf: &str, jobs: &str) -> Lab {
-    Lab::with("site = 'site'\n", jobs, "").and("site/slurm.conf", &format!("{PROMPT}\n{conf}"))
+    Lab::with(EXPERIMENT, jobs, "").and("site/slurm.conf", &format!("{PROMPT}\n{conf}"))
 }
 
 /// The same with the site's own `jobs.psv`, of these `rows`.
 pub fn logged_site(conf: &str, rows: &str) -> Lab {
-    let lab = Lab::new(&[("e.toml", "site = 'site'\n"), ("site/jobs.psv", &sacct(rows))]);
+    let lab = Lab::new(&[("e.toml", EXPERIMENT), ("site/jobs.psv", &sacct(rows))]);
     lab.and("site/slurm.conf", &format!("{PROMPT}\n{conf}"))
 }
 

@@ -43,7 +43,7 @@ fn a_misspelt_word_in_a_value_is_refused() {
         ("qos.long.Preempt = 'norml'", "`norml`", "normal"),
         ("SchedulerParameters = 'bf_window=60,bf_intervall=300'", "`bf_intervall`", "bf_interval"),
     ] {
-        department(&format!("slurm.{setting}")).refuses(&["e.toml:3", word, advice]);
+        department(&format!("slurm.{setting}")).refuses(&["e.toml:4", word, advice]);
     }
 }
 
@@ -69,4 +69,14 @@ fn the_verdict_names_a_what_if_that_changed_nothing_and_a_scheduler_that_ignores
     let printed = verdict("slurm.account.lab.FairShare = [1, 9]\nslurm.user.ann.MaxJobs = [1, 2]");
     says(&printed, &["Best setting by turnaround", "no difference for `slurm.account.lab.FairShare`."]);
     says(&verdict("policies.scheduler = ['slurm', 'easy']"), &["`easy` may gain just by ignoring them"]);
+}
+
+#[test]
+fn trials_at_a_site_differ_by_a_little_jitter_after_the_first() {
+    let lab = site(&nodes(1, 1), "id,submit,runtime\na,0,1000");
+    lab.write("e.toml", lab.text("e.toml").replace("workload.jitter = 0\n", ""));
+    let makespans = numbers(&lab.run(), "makespan_s");
+    assert_eq!((makespans.len(), makespans[0]), (20, 1000.0));
+    // Within four standard deviations of 1%.
+    assert!(makespans[1..].iter().all(|&makespan| makespan != 1000.0 && (makespan - 1000.0).abs() < 40.0));
 }

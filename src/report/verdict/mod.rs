@@ -29,8 +29,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
-const CHAOS: &str =
-    "In one trial, waits can differ by a tenth by chance alone; set `workload.jitter = 0.01` for intervals.";
+const CHAOS: &str = "With no `workload.jitter`, waits can differ by a tenth by chance alone.";
 /// How many combinations a line names.
 const NAMED: usize = 4;
 
@@ -100,8 +99,10 @@ pub fn verdict(
     } else {
         verdict.of_policies(partitions, other_costs, &mut lines);
     }
-    let second = 1.min(lines.0.len());
-    lines.0.splice(second..second, agreement.map(|agreement| (Part::Record, agreement.for_verdict())));
+    // The record comes after the first line, and after any that say how sure that one is.
+    let doubts = lines.0.iter().skip(1).take_while(|(part, _)| *part == Part::Sureness).count();
+    let place = (1 + doubts).min(lines.0.len());
+    lines.0.splice(place..place, agreement.map(|agreement| (Part::Record, agreement.for_verdict())));
     lines.add(Part::Sureness, verdict.early_stops());
     lines.add(Part::Sureness, verdict.assumed_cost());
     lines.0.splice(..0, verdict.yearly_saving().map(|saving| (Part::Advice, saving)));
@@ -177,9 +178,9 @@ impl Verdict<'_> {
         lines.add(Part::Sureness, self.one_trial());
     }
 
-    /// Whether it rests on one trial at a site, in which the least change can reorder the whole queue.
+    /// Whether it rests on one course of events at a site, in which the least change can reorder the whole queue.
     fn is_chaotic(&self) -> bool {
-        self.plan.trials == 1 && self.plan.settings[0].world.platform.site.is_some()
+        !self.plan.is_random() && self.plan.settings[0].world.platform.site.is_some()
     }
 
     fn one_trial(&self) -> Option<String> {
