@@ -2,7 +2,7 @@
 
 use super::Format;
 use crate::error::{Error, Result};
-use crate::trace::FORMULA;
+use crate::trace::unguarded;
 use polars::prelude::{
     ChunkApply, Column, CsvReadOptions, DataFrame, DataType, IntoColumn, IpcReader, ParquetReader, PolarsResult,
     SerReader, polars_err,
@@ -38,13 +38,6 @@ fn typed(column: &Column) -> PolarsResult<Column> {
     let numbers = [DataType::Int64, DataType::Float64].into_iter().find_map(|kind| pointed.strict_cast(&kind).ok());
     match numbers {
         Some(numbers) if !NAMES.contains(&column.name().as_str()) => Ok(numbers),
-        _ => {
-            let text = column.str()?;
-            Ok(text
-                .apply_values(|text| {
-                    text.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA)).unwrap_or(text).into()
-                })
-                .into_column())
-        }
+        _ => Ok(column.str()?.apply_values(|text| unguarded(text).into()).into_column()),
     }
 }

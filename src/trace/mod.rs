@@ -38,7 +38,7 @@ pub(crate) use native::series::{SeriesFile, SeriesKind, read_series};
 pub(crate) use outages_file::{NoneSelected, OutagesFile, Row as OutageRow, Selection};
 pub(crate) use reading::{Mapped, Reading, Requeued, Unit, zone};
 pub use source::Source;
-pub(crate) use writing::{FORMULA, end_parquet, for_spreadsheets, table_bytes};
+pub(crate) use writing::{end_parquet, for_spreadsheets, table_bytes, unguarded};
 
 use crate::error::Result;
 

@@ -1,7 +1,7 @@
 //! What a file is. Every format and native table may claim it, and the strongest claim wins.
 
 use super::formats::{self, Evidence, Format, foreign};
-use super::frame::{self, Table};
+use super::frame::{self, Likeness, Table};
 use super::{Kind, Source};
 use crate::error::{Error, Result};
 use crate::text::word;
@@ -33,13 +33,12 @@ fn strongest(source: &Source) -> Option<Claim> {
     if claim.evidence == Evidence::Rows { native_claim(source).or(Some(claim)) } else { Some(claim) }
 }
 
-/// A name alone is no evidence, as a table of anything has one.
 fn native_claim(source: &Source) -> Option<Claim> {
-    let (kind, (is_whole, columns)) = likeliest_table(source).ok()?;
-    (is_whole && columns > 1).then_some(Claim { kind, format: "table", evidence: Evidence::NativeColumns })
+    let (kind, likeness) = likeliest_table(source).ok()?;
+    likeness.is_whole().then_some(Claim { kind, format: "table", evidence: Evidence::NativeColumns })
 }
 
-fn likeliest_table(source: &Source) -> Result<(Kind, (bool, usize))> {
+fn likeliest_table(source: &Source) -> Result<(Kind, Likeness)> {
     frame::likeliest(source, &Kind::ALL.map(Kind::schema)).map(|(index, likeness)| (Kind::ALL[index], likeness))
 }
 

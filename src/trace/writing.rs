@@ -9,9 +9,9 @@ use std::io::Write;
 use std::path::Path;
 
 /// Text that starts with one of these would run as a formula in a spreadsheet.
-pub const FORMULA: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+const FORMULA: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-/// Puts `'` before such text. Reading a table takes it off again.
+/// Puts `'` before such text.
 pub fn for_spreadsheets(frame: &DataFrame) -> PolarsResult<DataFrame> {
     let guarded = |column: &Column| match column.str() {
         Ok(text) => text
@@ -22,6 +22,12 @@ pub fn for_spreadsheets(frame: &DataFrame) -> PolarsResult<DataFrame> {
         Err(_) => column.clone(),
     };
     DataFrame::new_infer_height(frame.columns().iter().map(guarded).collect())
+}
+
+/// `text` without such a `'`.
+#[inline]
+pub fn unguarded(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA)).unwrap_or(text)
 }
 
 /// Leaves out polars' own schema, which would have pyarrow read text as views that it cannot filter or sort.

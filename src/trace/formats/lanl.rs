@@ -40,7 +40,7 @@ const SCHEMA: Schema = Schema {
 
 fn read(source: &Source) -> Result<OutageTable> {
     let table = frame::read(source, &SCHEMA)?.month_first();
-    let text = |name| table.parsed(name, |text| Ok(text.to_owned()));
+    let text = |name| table.strings(name);
     let systems = table.filled("System", text("system")?)?;
     let nodes = text("nodenumz")?;
     let sizes = table.numbers("nodes", |nodes| units::count(nodes, 1, Platform::MAX_NODES))?;

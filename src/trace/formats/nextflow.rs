@@ -4,7 +4,7 @@ use super::{Evidence, Format};
 use crate::error::{Error, Result};
 use crate::model::{Request, Time};
 use crate::text::units;
-use crate::trace::frame::{self, Field, Schema, Table};
+use crate::trace::frame::{self, Field, Schema, Table, cell};
 use crate::trace::native::jobs::{JobLog, JobTables, Logged, Origin};
 use crate::trace::{Account, Source};
 
@@ -47,7 +47,7 @@ fn read(source: &Source) -> Result<JobTables> {
         let fix = format!("run Nextflow with {FIELDS}");
         return Err(Error::new("has no `realtime`, which is a task's run time", fix).at(&source.path, 1));
     }
-    let texts = |name| table.parsed(name, |text| Ok(text.to_owned()));
+    let texts = |name| table.strings(name);
     let ids = texts("task_id")?;
     let statuses = texts("status")?;
     let queues = texts("queue")?;
@@ -75,13 +75,7 @@ fn read(source: &Source) -> Result<JobTables> {
                 partition: queues.get(row).cloned().flatten().unwrap_or_default(),
                 ..Request::default()
             },
-            ..Logged::new(
-                table.line(row),
-                id,
-                submit,
-                runtime,
-                cores.get(row).copied().flatten().map_or(1.0, f64::from),
-            )
+            ..Logged::new(table.line(row), id, submit, runtime, cell(&cores, row).map_or(1.0, f64::from))
         };
         match statuses.get(row) {
             Some(Some(status)) if status.eq_ignore_ascii_case("CACHED") => log.skip("cached from an earlier run", &job),

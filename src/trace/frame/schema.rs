@@ -85,13 +85,26 @@ pub struct Layout {
     pub ignored: Vec<String>,
 }
 
+/// How much a header is like a schema's. Greater is more.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Likeness {
+    has_required: bool,
+    fields: usize,
+}
+
+impl Likeness {
+    /// One field alone is no evidence, as a table of anything has a name.
+    pub fn is_whole(self) -> bool {
+        self.has_required && self.fields > 1
+    }
+}
+
 impl Schema {
-    /// Whether `header` names all the required fields, and how many of all.
-    pub fn likeness(&self, header: &[&str], reading: &Reading) -> (bool, usize) {
+    pub fn likeness(&self, header: &[&str], reading: &Reading) -> Likeness {
         let names: Vec<String> = header.iter().map(|name| plain(name)).collect();
         let positions = self.positions(&names, reading);
         let has_required = self.fields.iter().zip(&positions).all(|(field, at)| at.is_some() || !field.required);
-        (has_required, positions.iter().flatten().count())
+        Likeness { has_required, fields: positions.iter().flatten().count() }
     }
 
     /// Where each field is among plain `names`.

@@ -37,6 +37,11 @@ pub fn cell<T: Copy>(cells: &Cells<T>, row: usize) -> Option<T> {
     cells.get(row).copied().flatten()
 }
 
+/// The same for a column of text, trimmed; empty in place of `None`.
+pub fn text_cell(column: &Option<StringChunked>, row: usize) -> &str {
+    column.as_ref().and_then(|column| column.get(row)).unwrap_or_default().trim()
+}
+
 pub struct Instants {
     pub cells: Cells<Time>,
     /// Whether they were dates, and so are now Unix time.
@@ -205,6 +210,10 @@ impl Table {
 
     pub fn parsed<T>(&self, name: &str, parse: impl Fn(&str) -> Parsed<T>) -> Result<Cells<T>> {
         self.each_text(name, |text| parse(text).map_err(|expected| invalid(name, text, &expected)))
+    }
+
+    pub fn strings(&self, name: &str) -> Result<Cells<String>> {
+        self.each_text(name, |text| Ok(text.to_owned()))
     }
 
     pub fn numbers<T>(&self, name: &str, check: impl Fn(f64) -> Parsed<T>) -> Result<Cells<T>> {

@@ -1,15 +1,20 @@
-//! An xlsx workbook's sheets, each as the CSV that it would save as.
+//! The table in an xlsx workbook.
 
+use super::schema::{Likeness, Schema};
+use super::table::Table;
+use super::text_rows::{Header, TITLE_LINES, TextRows, no_header};
 use crate::error::{Error, Result};
 use crate::trace::Source;
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
+use csv::StringRecord;
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::io::Cursor;
 
 /// Cells beyond this column are notes, and no table's.
 const MAX_COLUMNS: u32 = 1024;
 const MAX_ROWS: u32 = 1 << 20;
-/// For all sheets together, as CSV. It is 500 bytes for each of the most rows that a sheet can have.
+/// For all sheets together, with a byte for each empty cell. It is 500 bytes for each of the most rows that a sheet can have.
 const MAX_TEXT: usize = 512 << 20;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
@@ -26,9 +31,27 @@ pub fn is_workbook(source: &Source) -> bool {
     source.bytes.starts_with(b"PK\x03\x04")
 }
 
-/// Rows keep their numbers as line numbers.
-pub fn sheets(source: &Source) -> Result<Vec<String>> {
-    read(&source.bytes).map_err(|trouble| {
+/// From the one sheet that is most like `schema`'s table.
+pub fn read(source: &Source, schema: &'static Schema) -> Result<Table> {
+    let sheets = sheets(source)?;
+    let mut headed = Vec::from_iter(sheets.iter().filter_map(|sheet| Some((sheet.header(source, schema)?, sheet))));
+    headed.sort_by_key(|(header, _)| Reverse(header.likeness));
+    let has_rival = headed.get(1).is_some_and(|(second, _)| second.likeness == headed[0].0.likeness);
+    let (header, sheet) = headed.into_iter().next().ok_or_else(|| no_header(source, schema))?;
+    let first_line = header.line + 1;
+    let mut rows = TextRows::new(header, source, schema)?;
+    sheet.rows().filter(|&(line, _)| line >= first_line).try_for_each(|(line, row)| rows.push(line, &row))?;
+    let table = rows.finish("xlsx")?;
+    if has_rival {
+        let problem = format!("has several sheets that look like a {} table", schema.table);
+        let fix = "put the rows on one sheet, or each sheet in a file of its own";
+        return Err(Error::new(problem, fix).within(&source.path));
+    }
+    Ok(table)
+}
+
+pub fn sheets(source: &Source) -> Result<Vec<Sheet>> {
+    open(&source.bytes).map_err(|trouble| {
         let fix = match trouble {
             Trouble::Damaged(_) => "save it as xlsx or CSV; unpack a zip archive first",
             Trouble::TooLarge => "remove the sheets and columns that are not needed, or save it as CSV",
@@ -37,7 +60,7 @@ pub fn sheets(source: &Source) -> Result<Vec<String>> {
     })
 }
 
-fn read(bytes: &[u8]) -> std::result::Result<Vec<String>, Trouble> {
+fn open(bytes: &[u8]) -> std::result::Result<Vec<Sheet>, Trouble> {
     if shared_text_size(bytes).is_some_and(|size| size > 2 * MAX_TEXT as u64) {
         return Err(Trouble::TooLarge);
     }
@@ -47,8 +70,8 @@ fn read(bytes: &[u8]) -> std::result::Result<Vec<String>, Trouble> {
     for name in workbook.sheet_names() {
         // A sheet that is only a chart has no cells.
         if workbook.worksheet_cells_reader(&name).is_ok() {
-            let sheet = Sheet::read(&mut workbook, &name, room)?.csv(room)?;
-            room -= sheet.len();
+            let sheet = Sheet::read(&mut workbook, &name, room)?;
+            room = room.checked_sub(sheet.size()).ok_or(Trouble::TooLarge)?;
             sheets.push(sheet);
         }
     }
@@ -62,10 +85,12 @@ fn shared_text_size(bytes: &[u8]) -> Option<u64> {
 
 /// The cells that hold anything.
 #[derive(Default)]
-struct Sheet {
-    /// Each cell in quotes, back to back.
+pub struct Sheet {
+    /// That of each cell, back to back.
     text: String,
     cells: Vec<Cell>,
+    /// Those that are not empty throughout, so that a note far to the right costs one cell.
+    columns: Vec<u32>,
 }
 
 struct Cell {
@@ -94,40 +119,42 @@ impl Sheet {
             if text.is_empty() || column >= MAX_COLUMNS || row >= MAX_ROWS {
                 continue;
             }
-            let quoted = format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " "));
             let start = sheet.text.len();
-            if start + quoted.len() > room {
+            if start + text.len() > room {
                 return Err(Trouble::TooLarge);
             }
-            sheet.text += &quoted;
+            sheet.text += &text.replace(['\n', '\r'], " ");
             sheet.cells.push(Cell { row, column, start: start as u32, end: sheet.text.len() as u32 });
         }
         sheet.cells.sort_by_key(|cell| (cell.row, cell.column));
+        sheet.columns = Vec::from_iter(BTreeSet::from_iter(sheet.cells.iter().map(|cell| cell.column)));
         Ok(sheet)
     }
 
-    /// Without the columns that are empty throughout, so that a note far to the right costs one cell.
-    fn csv(&self, room: usize) -> std::result::Result<String, Trouble> {
-        let columns = Vec::from_iter(self.cells.iter().map(|cell| cell.column).collect::<BTreeSet<_>>());
-        let mut csv = String::new();
-        let mut lines = 0;
-        for row in self.cells.chunk_by(|a, b| a.row == b.row) {
-            csv += &"\n".repeat((row[0].row - lines) as usize);
-            lines = row[0].row + 1;
-            let mut commas = 0;
-            for cell in row {
-                let place = columns.partition_point(|&column| column < cell.column);
-                csv += &",".repeat(place - commas);
-                csv += &self.text[cell.start as usize..cell.end as usize];
-                commas = place;
-            }
-            csv += &",".repeat(columns.len() - 1 - commas);
-            csv.push('\n');
-            if csv.len() > room {
-                return Err(Trouble::TooLarge);
-            }
-        }
-        Ok(csv)
+    /// How much its best candidate for a header is like `schema`'s.
+    pub fn likeness(&self, source: &Source, schema: &Schema) -> Likeness {
+        self.header(source, schema).map(|header| header.likeness).unwrap_or_default()
+    }
+
+    fn header(&self, source: &Source, schema: &Schema) -> Option<Header> {
+        let early = self.rows().take_while(|&(line, _)| line <= TITLE_LINES);
+        // Its numbers have decimal points, as do those between commas.
+        Header::best(early.map(|(line, names)| Header::new(line, b',', names, source, schema)))
+    }
+
+    /// Each that is not empty, with its number.
+    fn rows(&self) -> impl Iterator<Item = (usize, StringRecord)> {
+        self.cells.chunk_by(|a, b| a.row == b.row).map(|cells| {
+            let text = |&column: &u32| {
+                let found = cells.binary_search_by_key(&column, |cell| cell.column);
+                found.map_or("", |at| &self.text[cells[at].start as usize..cells[at].end as usize])
+            };
+            (cells[0].row as usize + 1, self.columns.iter().map(text).collect())
+        })
+    }
+
+    fn size(&self) -> usize {
+        self.text.len() + self.cells.chunk_by(|a, b| a.row == b.row).count() * self.columns.len()
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result, quoted};
 use crate::model::{Draft, Edge, JobId, Workload};
 use crate::text::{grouped, units};
-use crate::trace::frame::{self, Field, Schema, Table};
+use crate::trace::frame::{self, Field, Schema, Table, cell};
 use crate::trace::{Account, Source};
 use std::collections::HashMap;
 use std::path::Path;
@@ -31,7 +31,7 @@ pub fn edges(table: &Table, draft: &Draft) -> Result<Vec<Edge>> {
     let index = Index::new(draft);
     let [parents, children] = ["parent", "child"].map(|column| index.column(table, column));
     let bytes = table.quantities("bytes", units::size, units::bytes)?;
-    let edge = |(row, (parent, child))| Edge { parent, child, bytes: bytes.get(row).copied().flatten().unwrap_or(0) };
+    let edge = |(row, (parent, child))| Edge { parent, child, bytes: cell(&bytes, row).unwrap_or(0) };
     Ok(parents?.into_iter().zip(children?).enumerate().map(edge).collect())
 }
 

@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::model::site::Withdrawn;
 use crate::model::{Draft, Job, Names, Request, Time, Workload};
 use crate::text::{Parsed, counted, grouped, units};
-use crate::trace::frame::{Cells, Field, Schema, Table, columnar};
+use crate::trace::frame::{Cells, Field, Schema, Table, cell, columnar};
 use crate::trace::jobs_file::{JobsFile, Kill, Rerun, longest};
 use crate::trace::{Kind, Source, formats};
 
@@ -185,7 +185,7 @@ fn jobs_file(source: &Source, tables: JobTables) -> Result<JobsFile> {
 fn unknown_estimates(table: &Table, origin: &Origin, estimates: &Cells<Time>) -> Result<Vec<usize>> {
     let is_workflow = || Ok(table.parsed("parents", |_| Ok(()))?.contains(&Some(())));
     let is_log = if origin.is_log { !is_workflow()? } else { table.has("wait") && table.has("estimate") };
-    let is_unknown = |&row: &usize| estimates.get(row).copied().flatten().map_or(is_log, |stated| stated == Time::ZERO);
+    let is_unknown = |&row: &usize| cell(estimates, row).map_or(is_log, |stated| stated == Time::ZERO);
     Ok((0..table.rows()).filter(is_unknown).collect())
 }
 

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::model::{LoadChange, NodeId, Time};
 use crate::text::units;
 use crate::trace::formats::{self, planetlab};
-use crate::trace::frame::{Field, Schema};
+use crate::trace::frame::{Field, Schema, cell};
 use crate::trace::{Account, Kind, Source};
 use std::collections::HashMap;
 
@@ -75,8 +75,8 @@ pub fn read_load(source: &Source) -> Result<(Account, LoadFile)> {
         // An empty cell keeps what the node had.
         *change = LoadChange {
             time,
-            cpu: cpu.get(row).copied().flatten().unwrap_or(change.cpu),
-            memory: memory.get(row).copied().flatten().unwrap_or(change.memory),
+            cpu: cell(&cpu, row).unwrap_or(change.cpu),
+            memory: cell(&memory, row).unwrap_or(change.memory),
             ..*change
         };
         file.changes.push(*change);

@@ -11,3 +11,4 @@ pub mod outages;
 mod records;
 mod requests;
 pub mod series;
+mod shared_texts;

@@ -31,7 +31,7 @@ pub fn read(table: &Table, draft: &mut Draft, dated: bool) -> Result<()> {
     }
     fill(draft, deadlines.cells, |needs| &mut needs.deadline);
 
-    for (row, text) in table.parsed("checkpoint_points", |text| Ok(text.to_owned()))?.into_iter().enumerate() {
+    for (row, text) in table.strings("checkpoint_points")?.into_iter().enumerate() {
         let Some(text) = text else { continue };
         let points = points(&text, draft.jobs[row].runtime)
             .map_err(|expected| table.blame(row, Error::value("`checkpoint_points`", &text, &expected)))?;
@@ -41,7 +41,7 @@ pub fn read(table: &Table, draft: &mut Draft, dated: bool) -> Result<()> {
 }
 
 pub fn parents(table: &Table, draft: &Draft) -> Result<Vec<Edge>> {
-    let cells = table.parsed("parents", |text| Ok(text.to_owned()))?;
+    let cells = table.strings("parents")?;
     let Some(index) = cells.iter().any(Option::is_some).then(|| Index::new(draft)) else { return Ok(Vec::new()) };
     let mut edges = Vec::new();
     let sizes = table.parsed("parent_bytes", |text| {
@@ -65,7 +65,7 @@ pub fn parents(table: &Table, draft: &Draft) -> Result<Vec<Edge>> {
 
 fn workflows(table: &Table, draft: &mut Draft) -> Result<()> {
     let mut numbers = HashMap::new();
-    for (row, name) in table.parsed("workflow", |text| Ok(text.to_owned()))?.into_iter().enumerate() {
+    for (row, name) in table.strings("workflow")?.into_iter().enumerate() {
         let Some(name) = name else { continue };
         let number = *numbers.entry(name).or_insert_with_key(|name| {
             draft.workflows.push(name);

@@ -129,7 +129,7 @@ fn refuse_gaps<T>(table: &Table, name: &str, cells: &Cells<T>) -> Result<()> {
 }
 
 fn time_limits(table: &Table) -> Result<TimeLimits> {
-    let partitions = table.parsed("partition", |text| Ok(text.to_owned()))?;
+    let partitions = table.strings("partition")?;
     let limits = table.quantities("time_limit", limit_secs, |secs| match secs {
         f64::INFINITY => Ok(None),
         _ => units::seconds(secs).map(Some),
@@ -150,7 +150,7 @@ pub fn read_partitions(source: &Source, platform: &Platform) -> Result<Vec<(Node
     let table = table(source)?;
     let find = platform.finder();
     let names = table.text("name")?;
-    let partitions = table.parsed("partition", |text| Ok(text.to_owned()))?;
+    let partitions = table.strings("partition")?;
     let row = |(row, name)| Some((find(name)?, partitions.get(row).cloned().flatten()));
     Ok(table.names("name", &names)?.into_iter().enumerate().filter_map(row).collect())
 }
@@ -162,7 +162,7 @@ fn numbered(table: &Table, name: &str) -> Result<Cells<u32>> {
         let next = numbers.len() as u32;
         *numbers.entry(name).or_insert(next)
     };
-    Ok(table.parsed(name, |text| Ok(text.to_owned()))?.into_iter().map(|name| name.map(&mut number)).collect())
+    Ok(table.strings(name)?.into_iter().map(|name| name.map(&mut number)).collect())
 }
 
 /// The node that each row of `table` names.

@@ -1,15 +1,15 @@
 //! The outages table.
 
+use super::shared_texts::SharedTexts;
 use crate::error::{Error, Result};
 use crate::model::{Cause, Platform, Time, TraceKind};
 use crate::text::{Named, units};
-use crate::trace::frame::{Field, Rows, Schema, Table};
+use crate::trace::frame::{Field, Rows, Schema, Table, cell, text_cell};
 use crate::trace::node_events::NodeState;
 use crate::trace::outages_file::{OutagesFile, Row};
 use crate::trace::{Account, Kind, Source, formats};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 pub const SCHEMA: Schema = Schema {
     table: "outages",
@@ -49,27 +49,19 @@ pub fn read_outages(source: &Source) -> Result<OutagesFile> {
     let nodes = table.names("node", &nodes)?;
     let states = table.parsed("log_state", NodeState::parse)?;
 
-    let mut shared = HashSet::<Arc<str>>::new();
+    let mut texts = SharedTexts::default();
     let mut places = HashMap::new();
-    let mut share = |text: &str| {
-        shared
-            .get(text)
-            .cloned()
-            .unwrap_or_else(|| shared.replace(text.into()).or_else(|| shared.get(text).cloned()).unwrap_or_default())
-    };
     let row = |(index, span): (usize, Range<Time>)| {
-        let [reason, system] = [&reasons, &systems]
-            .map(|column| share(column.as_ref().and_then(|column| column.get(index)).unwrap_or_default().trim()));
-        let node = share(nodes[index]);
+        let node = texts.share(nodes[index]);
         places.entry(node.clone()).or_insert_with(|| table.place(index));
         Row {
             node,
             span,
-            cause: causes.get(index).copied().flatten().unwrap_or(Cause::Failure),
-            state: states.get(index).copied().flatten(),
-            reason,
-            system,
-            size: sizes.get(index).copied().flatten(),
+            cause: cell(&causes, index).unwrap_or(Cause::Failure),
+            state: cell(&states, index),
+            reason: texts.share(text_cell(&reasons, index)),
+            system: texts.share(text_cell(&systems, index)),
+            size: cell(&sizes, index),
         }
     };
     let rows = spans.into_iter().enumerate().map(row).collect();
@@ -111,7 +103,7 @@ fn spans(table: &Table) -> Result<(Vec<Range<Time>>, bool)> {
     let durations = table.spans("duration", units::seconds)?;
     let span = |(row, start): (usize, Time)| {
         let refuse = |problem, fix| Err(table.blame(row, Error::new(problem, fix)));
-        match (ends.cells.get(row).copied().flatten(), durations.get(row).copied().flatten()) {
+        match (cell(&ends.cells, row), cell(&durations, row)) {
             (Some(_), _) if ends.dated != dated => refuse(
                 "one of `start` and `end` is a date and the other is not",
                 "write both as dates or both as seconds",

@@ -1,13 +1,12 @@
 //! The columns of a jobs table that tell what happened to each job on the real machine.
 
+use super::shared_texts::SharedTexts;
 use crate::error::Result;
 use crate::text::{Parsed, units};
 use crate::trace::Kill;
 use crate::trace::formats::hostlist::HostList;
-use crate::trace::frame::Table;
+use crate::trace::frame::{Table, cell, text_cell};
 use crate::trace::jobs_file::Record;
-use std::collections::HashSet;
-use std::sync::Arc;
 
 /// One for each row, or none if the table records nothing. The rows `without_estimate` are in order,
 /// as are those that leave their cell `blank` where others state one.
@@ -27,37 +26,22 @@ pub fn read(table: &mut Table, without_estimate: &[usize], blank: &[usize]) -> R
     let mut lists_seen = SharedTexts::default();
     let mut records = Vec::with_capacity(table.rows());
     for row in 0..table.rows() {
-        let [partition, node_list] = [&partitions, &lists]
-            .map(|column| column.as_ref().and_then(|column| column.get(row)).unwrap_or_default().trim());
-        if !lists_seen.0.contains(node_list) {
+        let node_list = text_cell(&lists, row);
+        if !lists_seen.has(node_list) {
             HostList::parse_or_name(node_list).check().map_err(|error| table.blame(row, error))?;
         }
         records.push(Record {
-            wait: waits.get(row).copied().flatten(),
+            wait: cell(&waits, row),
             node_list: lists_seen.share(node_list),
-            partition: partitions_seen.share(partition),
+            partition: partitions_seen.share(text_cell(&partitions, row)),
             lacks_estimate: without_estimate.binary_search(&row).is_ok(),
             has_blank_estimate: blank.binary_search(&row).is_ok(),
-            held: held.get(row).copied().flatten(),
+            held: cell(&held, row),
         });
     }
     table.discard("partition");
     table.discard("node_list");
     Ok(records)
-}
-
-/// Keeps one copy of each text, as many jobs have the same.
-#[derive(Default)]
-struct SharedTexts(HashSet<Arc<str>>);
-
-impl SharedTexts {
-    fn share(&mut self, text: &str) -> Arc<str> {
-        self.0.get(text).cloned().unwrap_or_else(|| {
-            let new: Arc<str> = text.into();
-            self.0.insert(new.clone());
-            new
-        })
-    }
 }
 
 /// From a converted log, whose cells list them as `1741006800@n[1-2];...`.

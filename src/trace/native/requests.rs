@@ -3,8 +3,7 @@
 use crate::error::Result;
 use crate::model::Request;
 use crate::text::units;
-use crate::trace::frame::{Table, cell};
-use polars::prelude::StringChunked;
+use crate::trace::frame::{Table, cell, text_cell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -26,7 +25,7 @@ pub fn read(table: &mut Table) -> Result<Vec<Arc<Request>>> {
         let gpus = cell(&gpus, row).unwrap_or(0);
         let memory = cell(&memory, row).unwrap_or(0);
         let exclusive = cell(&exclusive, row).unwrap_or(false);
-        let texts: [&str; TEXTS.len()] = std::array::from_fn(|column| text(&texts[column], row));
+        let texts: [&str; TEXTS.len()] = std::array::from_fn(|column| text_cell(&texts[column], row));
         let new = || {
             let [partition, constraint, user, account, qos, reservation] = texts.map(String::from);
             Arc::new(Request { gpus, memory, exclusive, partition, constraint, user, account, qos, reservation })
@@ -38,8 +37,4 @@ pub fn read(table: &mut Table) -> Result<Vec<Arc<Request>>> {
     // The partition is also part of what a log recorded.
     TEXTS[1..].iter().chain(&["exclusive"]).for_each(|name| table.discard(name));
     Ok(if asks_for_nothing { Vec::new() } else { requests })
-}
-
-fn text(column: &Option<StringChunked>, row: usize) -> &str {
-    column.as_ref().and_then(|column| column.get(row)).unwrap_or_default().trim()
 }
