@@ -1,14 +1,10 @@
 //! A workload as a file gave it, with what its log recorded of each job.
 
 use super::export_window::{self, Stay};
-use super::formats::hostlist::HostList;
-use super::node_events::JobEvidence;
-use super::{Account, Machine, Origin, TimeLimits, used_nodes};
-use crate::error::{Error, Result, quoted};
+use super::{Account, Origin, TimeLimits};
 use crate::model::site::Withdrawn;
-use crate::model::{CoreTime, Draft, Job, JobId, NodeId, Platform, Request, Time, Workload};
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use crate::model::{CoreTime, Job, JobId, Request, Time, Workload};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -135,12 +131,6 @@ impl JobsFile {
         longest(self.workload.jobs())
     }
 
-    /// The names of the nodes on which `job` first ran.
-    pub(crate) fn first_nodes(&self, job: JobId) -> Vec<String> {
-        let list = self.record(job).and_then(|record| record.node_lists().next()).unwrap_or_default();
-        HostList::parse_or_name(list).names().take(Platform::MAX_NODES as usize).collect()
-    }
-
     /// How many jobs ran longer than they stated.
     pub(crate) fn overruns(&self) -> usize {
         self.workload.jobs().iter().filter(|job| job.runtime > job.estimate).count()
@@ -153,34 +143,6 @@ impl JobsFile {
             return self.workload.clone();
         }
         Arc::new((*self.workload).clone().with_times(|id, job| job.estimate = limit(id).unwrap_or(job.estimate)))
-    }
-
-    /// `workload`, which is this file's, without the node count of any job that ran on `platform`'s nodes
-    /// and yet cannot be spread evenly over so many. It ran on nodes of unlike sizes.
-    pub(crate) fn spread_as_logged(&self, workload: Arc<Workload>, platform: &Platform) -> Arc<Workload> {
-        let mut sizes: Vec<u32> = platform.node_ids().map(|node| platform.node(node).cores).collect();
-        sizes.sort_unstable_by_key(|&cores| Reverse(cores));
-        let find = platform.finder();
-        let is_uneven = |id: JobId| {
-            let job = self.workload.job(id);
-            let has_room = || {
-                let list = HostList::parse_or_name(
-                    self.record(id).and_then(|record| record.node_lists().next()).unwrap_or_default(),
-                );
-                let cores: Option<u64> =
-                    list.names().map(|name| Some(u64::from(platform.node(find(&name)?).cores))).sum();
-                cores.is_some_and(|cores| cores >= job.cores.into())
-            };
-            job.nodes > 1
-                && sizes.get(job.nodes as usize - 1).is_some_and(|&least| least < job.cores.div_ceil(job.nodes))
-                && has_room()
-        };
-        if !workload.ids().any(is_uneven) {
-            return workload;
-        }
-        Arc::new(
-            Arc::unwrap_or_clone(workload).with_times(|id, job| job.nodes = if is_uneven(id) { 0 } else { job.nodes }),
-        )
     }
 
     /// In order.
@@ -230,84 +192,6 @@ impl JobsFile {
         LeadIn { span: opening - self.workload.first_submit(), work: jobs.filter_map(done).sum() }
     }
 
-    /// What the jobs show of the failures of the machine that `platform` is, or stands in for.
-    pub(crate) fn job_evidence(&self, platform: &Platform) -> Option<JobEvidence<'_>> {
-        let kills = self.kills.as_deref()?;
-        let end = |(id, job): (JobId, &Job)| {
-            job.submit + self.record(id).and_then(|record| record.wait).unwrap_or_default() + job.runtime
-        };
-        let last_end =
-            self.workload.ids().zip(self.workload.jobs()).map(end).chain(kills.iter().map(|kill| kill.time)).max()?;
-        let used = || self.used_machine().ok().flatten().map_or(platform.node_count(), |machine| machine.nodes);
-        let nodes = if platform.names.is_empty() { used() } else { platform.node_count() };
-        // A machine is emptied before its maintenance, so the export may well go on past the last end.
-        Some(JobEvidence { kills, span: self.workload.first_submit()..last_end + Time::DAY, nodes: nodes as usize })
-    }
-
-    /// One trace from several, on the first one's clock. A job that two logs both list is one job.
-    pub(crate) fn join(files: Vec<JobsFile>) -> Result<JobsFile> {
-        let files = match <[JobsFile; 1]>::try_from(files) {
-            Ok([only]) => return Ok(only),
-            Err(several) => several,
-        };
-        let kind = |file: &JobsFile| (file.origin.in_flop, file.origin.epoch.is_some());
-        if let Some(odd) = files.iter().position(|file| kind(file) != kind(&files[0])) {
-            let first = files[0].path.display();
-            let odd = files[odd].path.display();
-            let problem = format!("{first} and {odd} do not share a clock or a unit of work");
-            return Err(Error::new(problem, "join files of one kind"));
-        }
-        let states_estimates = files.iter().all(|file| file.origin.states_estimates);
-        let origin = Origin { states_estimates, ..files[0].origin };
-        let mut all = Draft::default();
-        let mut records = Vec::<Record>::new();
-        for (number, file) in (1..).zip(&files) {
-            let prefix = if file.workload.workflows().is_empty() { String::new() } else { format!("{number}/") };
-            all.append(
-                &file.workload.draft(),
-                file.origin.epoch.unwrap_or_default() - origin.epoch.unwrap_or_default(),
-                &prefix,
-            );
-            records.extend(file.workload.ids().map(|job| file.record(job).cloned().unwrap_or_default()));
-        }
-        let longest = longest(&all.jobs);
-        for (job, _) in all.jobs.iter_mut().zip(&records).filter(|(_, record)| record.lacks_estimate) {
-            job.estimate = longest;
-        }
-        let workload = Arc::new(all.finish().unwrap_or_default());
-        let account = Account::sum(files.iter().map(|file| &file.account));
-        let kills = files.iter().filter_map(|file| file.kills.as_deref()).collect::<Vec<_>>();
-        let kills = (!kills.is_empty()).then(|| kills.concat().into());
-        let withdrawn = files.iter().flat_map(|file| file.withdrawn.iter().cloned()).collect();
-        let reruns = files.iter().flat_map(|file| file.reruns.iter().cloned()).collect();
-        let joined =
-            JobsFile { workload, path: files[0].path.clone(), account, origin, records, kills, withdrawn, reruns };
-        let mut seen = HashSet::new();
-        let mut file = joined.select(|job| {
-            origin.epoch.is_none() || seen.insert((joined.workload.name(job), joined.workload.job(job).submit))
-        });
-        let workload = &file.workload;
-        let mut ids = HashSet::new();
-        if workload.jobs().is_empty() {
-            return Err(Error::new("the files have no job to replay", "give logs in which some job has ended"));
-        }
-        // A log may use an id twice, and so may different workflows.
-        let is_log = origin.is_log || origin.machine.is_some() || file.mean_wait().is_some();
-        if let Some(job) =
-            workload.ids().find(|&job| !is_log && !ids.insert((workload.needs(job).workflow, workload.name(job))))
-        {
-            return Err(Error::new(
-                format!("the id {} is in two of the files", quoted(&workload.name(job))),
-                "give each job an id of its own",
-            ));
-        }
-        let repeats = joined.workload.jobs().len() - workload.jobs().len();
-        if repeats > 0 {
-            *file.account.skipped.entry("listed twice").or_default() += repeats;
-        }
-        Ok(file)
-    }
-
     /// The jobs that `keep` takes, asked in order of arrival, and the edges between them.
     pub(crate) fn select(&self, mut keep: impl FnMut(JobId) -> bool) -> JobsFile {
         let kept: Vec<JobId> = self.workload.ids().filter(|&job| keep(job)).collect();
@@ -328,43 +212,8 @@ impl JobsFile {
         }
     }
 
-    /// Whether sacct's columns of fixed width cut any list of nodes short.
-    pub(crate) fn has_cut_lists(&self) -> bool {
-        self.records.iter().any(|record| record.node_lists().any(|list| list.ends_with('+')))
-    }
-
-    /// By `platform`'s nodes: the most that the jobs had on each at once of what they `asked` for.
-    pub(crate) fn most_used(
-        &self,
-        platform: &Platform,
-        asked: impl Fn(&Request) -> u64,
-        needs_room: bool,
-    ) -> Result<Vec<u64>> {
-        used_nodes::most_used(self, platform, asked, needs_room).map_err(|error| error.within(&self.path))
-    }
-
     /// Whether any job's request passes `test`.
     pub(crate) fn any_asks(&self, test: impl Fn(&Request) -> bool) -> bool {
         self.workload.ids().filter_map(|job| self.workload.request(job)).any(|request| test(request))
-    }
-
-    /// Those of `platform`'s nodes that any job ran on.
-    pub(crate) fn nodes_used(&self, platform: &Platform) -> Result<Vec<NodeId>> {
-        used_nodes::on(self, platform).map_err(|error| error.within(&self.path))
-    }
-
-    /// The jobs that ran on a node that `platform` lacks, and one such node.
-    pub(crate) fn strays(&self, platform: &Platform) -> Result<Option<(Vec<JobId>, String)>> {
-        used_nodes::strays(self, platform).map_err(|error| error.within(&self.path))
-    }
-
-    /// The nodes that the jobs ran on, each with the cores that they show it to have.
-    pub(crate) fn platform(&self) -> Result<Option<Platform>> {
-        used_nodes::platform(self).map_err(|error| error.within(&self.path))
-    }
-
-    /// The size of that platform.
-    pub(crate) fn used_machine(&self) -> Result<Option<Machine>> {
-        Ok(self.platform()?.map(|platform| Machine { nodes: platform.node_count(), cores: platform.core_count() }))
     }
 }

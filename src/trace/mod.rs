@@ -7,6 +7,8 @@ mod export_window;
 mod formats;
 mod frame;
 mod jobs_file;
+mod joining;
+mod logged_machine;
 mod native;
 pub(crate) mod node_events;
 mod outages_file;

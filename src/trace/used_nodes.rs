@@ -1,4 +1,4 @@
-//! The machine as far as a log's jobs show it: the nodes that they ran on, each with no more cores than it must have.
+//! The nodes that a log's jobs ran on, and the least that each must have for them.
 
 use super::JobsFile;
 use super::formats::hostlist::{HostList, too_many_nodes};

@@ -37,17 +37,17 @@ pub fn read(files: &[(&Source, Scan)]) -> Result<Vec<JobTables>> {
                 clusters.push(record.cluster.clone());
             }
             // Another cluster may have nodes of the same names.
-            let doubt_strangers = |record: &mut Record| {
+            let doubt_other_cluster = |record: &mut Record| {
                 if record.cluster != clusters[0] {
                     record.job.held = Some(0.0);
                 }
             };
             // The first record of a shared id stands for them all, and leaves none for the others.
             let Some(mut records) = shared.get_mut(&hash(&record.job.id)).map(std::mem::take) else {
-                doubt_strangers(&mut record);
+                doubt_other_cluster(&mut record);
                 return attempts::enter_alone(record, &mut requeues, &mut log);
             };
-            records.iter_mut().for_each(doubt_strangers);
+            records.iter_mut().for_each(doubt_other_cluster);
             attempts::jobs(&records).for_each(|job| attempts::enter(job, &mut requeues, &mut log));
         })?;
         log.account = Account::sum([&account, &log.account]);

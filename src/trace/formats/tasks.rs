@@ -29,15 +29,8 @@ pub fn read(source: &Source, frame: &DataFrame) -> Result<Option<JobTables>> {
     let jobs = Table::new(&source.path, &jobs::SCHEMA, account, columns, Vec::new())?;
     // OpenDC's tasks are a machine's log, in Unix time.
     let is_log = format == "OpenDC";
-    Ok(Some(JobTables {
-        requests: Vec::new(),
-        jobs,
-        edges: None,
-        kills: None,
-        withdrawn: Vec::new(),
-        reruns: Vec::new(),
-        origin: Origin { epoch: is_log.then_some(Time::ZERO), is_log, ..Origin::default() },
-    }))
+    let origin = Origin { epoch: is_log.then_some(Time::ZERO), is_log, ..Origin::default() };
+    Ok(Some(JobTables { origin, ..JobTables::of(jobs) }))
 }
 
 fn native(frame: &DataFrame, [submit, runtime, cores]: [&str; 3], account: &mut Account) -> PolarsResult<Vec<Column>> {

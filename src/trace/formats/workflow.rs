@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::trace::frame::Rows;
-use crate::trace::native::jobs::{self, JobTables, Origin};
+use crate::trace::native::jobs::{self, JobTables};
 use crate::trace::{Account, Source, native::edges};
 use std::collections::HashMap;
 
@@ -33,15 +33,7 @@ impl Workflow {
 
     pub fn finish(self, source: &Source) -> Result<JobTables> {
         let edges = Some(self.edges.finish(source, &edges::SCHEMA, Account::default())?);
-        Ok(JobTables {
-            requests: Vec::new(),
-            jobs: self.tasks.finish(source, &jobs::SCHEMA, self.account)?,
-            edges,
-            kills: None,
-            withdrawn: Vec::new(),
-            reruns: Vec::new(),
-            origin: Origin::default(),
-        })
+        Ok(JobTables { edges, ..JobTables::of(self.tasks.finish(source, &jobs::SCHEMA, self.account)?) })
     }
 }
 

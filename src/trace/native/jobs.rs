@@ -65,6 +65,21 @@ pub struct JobTables {
     pub origin: Origin,
 }
 
+impl JobTables {
+    /// With nothing beside the `jobs`.
+    pub fn of(jobs: Table) -> JobTables {
+        JobTables {
+            jobs,
+            edges: None,
+            requests: Vec::new(),
+            kills: None,
+            withdrawn: Vec::new(),
+            reruns: Vec::new(),
+            origin: Origin::default(),
+        }
+    }
+}
+
 /// What a file says of where its jobs come from.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Origin {
@@ -212,22 +227,14 @@ fn describe_origin(table: &Table, origin: &mut Origin) -> Result<()> {
 }
 
 fn tables(source: &Source) -> Result<JobTables> {
-    let native = |jobs| JobTables {
-        jobs,
-        edges: None,
-        requests: Vec::new(),
-        kills: None,
-        withdrawn: Vec::new(),
-        reruns: Vec::new(),
-        origin: Origin::default(),
-    };
     match columnar::read(source)? {
         Some((format, frame)) if source.reading.format.is_some() || !source.reading.columns.is_empty() => {
-            columnar::table(source, format, &frame, &SCHEMA).map(native)
+            columnar::table(source, format, &frame, &SCHEMA).map(JobTables::of)
         }
         Some((format, frame)) => formats::read_tasks(source, &frame)?
-            .map_or_else(|| columnar::table(source, format, &frame, &SCHEMA).map(native), Ok),
-        None => formats::read(source, formats::WORKLOADS)?.map_or_else(|| Kind::Workload.table(source).map(native), Ok),
+            .map_or_else(|| columnar::table(source, format, &frame, &SCHEMA).map(JobTables::of), Ok),
+        None => formats::read(source, formats::WORKLOADS)?
+            .map_or_else(|| Kind::Workload.table(source).map(JobTables::of), Ok),
     }
 }
 
