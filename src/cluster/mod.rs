@@ -8,19 +8,21 @@ mod by_node;
 mod changes;
 mod forecast;
 mod levels;
+mod load;
+mod node_set;
 mod occupancy;
-mod reservation;
 mod shapes;
 mod spread;
 
 pub use bit_set::BitSet;
-pub use by_node::{Among, ByNode, Holding, Load, Share, Shares};
-pub use levels::{Block, NodeSet};
+pub use by_node::{Among, ByNode, Holding, Share, Shares};
+pub use load::Load;
+pub use node_set::{Block, NodeSet};
 pub use occupancy::Closure;
 pub use shapes::{Amounts, Shape, Shapes};
 pub use spread::spread;
 
-use crate::model::{Cores, JobId, NodeId, Platform, Time};
+use crate::model::{Cores, JobId, NodeId, Platform, Time, join_ranges};
 use changes::Changes;
 use forecast::Forecast;
 use occupancy::Occupancy;
@@ -47,7 +49,7 @@ pub fn first_cores(mut runs: impl Iterator<Item = Cores>, mut needed: u32) -> im
 /// `cores` in order, with neighbouring ranges made one.
 pub fn joined(mut cores: Held) -> Held {
     cores.sort_by_key(|range| range.start);
-    cores.dedup_by(|later, earlier| (later.start == earlier.end).then(|| earlier.end = later.end).is_some());
+    cores.dedup_by(join_ranges);
     cores
 }
 

@@ -79,6 +79,11 @@ impl NodeSet {
     }
 
     #[inline]
+    pub fn toggle(&mut self, node: NodeId) {
+        self.0[node.index() / 64] ^= 1 << (node.0 % 64);
+    }
+
+    #[inline]
     pub fn meets(&self, block: Block) -> bool {
         self.0[block.word as usize] & block.bits != 0
     }
@@ -190,37 +195,6 @@ pub fn members(words: impl Iterator<Item = u64> + Clone) -> impl Iterator<Item =
         let remainders = std::iter::successors(Some(word), |bits| Some(bits & (bits - 1)).filter(|&rest| rest != 0));
         remainders.map(move |bits| NodeId(index * 64 + bits.trailing_zeros()))
     })
-}
-
-/// The nodes by how much of one resource they have free. Set k has those with at least 2^(k - 1), and set 0 all.
-pub struct Levels(Vec<NodeSet>);
-
-impl Levels {
-    /// For requests of up to `most`, with nothing free as yet.
-    pub fn new(nodes: u32, most: u64) -> Levels {
-        let mut sets = vec![NodeSet::new(nodes, []); level(most) + 1];
-        sets[0] = NodeSet::new(nodes, (0..nodes).map(NodeId));
-        Levels(sets)
-    }
-
-    #[inline]
-    pub fn change(&mut self, node: NodeId, before: u64, after: u64) {
-        let levels = level(before.min(after)) + 1..=level(before.max(after)).min(self.0.len() - 1);
-        for level in levels {
-            self.0[level].0[node.index() / 64] ^= 1 << (node.0 % 64);
-        }
-    }
-
-    /// Every node with `amount` free, and some with over half as much.
-    #[inline]
-    pub fn about(&self, amount: u64) -> &NodeSet {
-        &self.0[level(amount).min(self.0.len() - 1)]
-    }
-}
-
-#[inline]
-fn level(amount: u64) -> usize {
-    (u64::BITS - amount.leading_zeros()) as usize
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Jobs sorted by what they need of the platform. Jobs of one shape fit, or do not, together.
 
-use super::levels::NodeSet;
+use super::NodeSet;
 use crate::model::{Job, JobId, Node, NodeId, Platform, Request, Workload};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;

@@ -33,6 +33,7 @@ pub use outage::{Cause, Outage};
 pub(crate) use outage::{OutageTrace, TraceKind};
 pub use outcome::{AttemptRecord, Counts, Ending, JobRecord, Ledger, Outcome, PartitionRecord, Status};
 pub(crate) use owners::{Owner, OwnerKind, Service};
+pub(crate) use platform::join_ranges;
 pub use platform::{Cores, Network, Node, NodeGroups, NodeId, Platform};
 pub use random::{Purpose, Stream, Trial};
 pub use request::Request;

@@ -35,6 +35,15 @@ impl NodeId {
 /// Adjacent cores. Cores are numbered across the platform, node after node.
 pub type Cores = Range<u32>;
 
+/// For `dedup_by`, on ranges in order: makes one of two that touch.
+pub fn join_ranges(later: &mut Range<u32>, earlier: &mut Range<u32>) -> bool {
+    let touch = later.start == earlier.end;
+    if touch {
+        earlier.end = later.end;
+    }
+    touch
+}
+
 /// One machine of the platform.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Node {

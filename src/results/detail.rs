@@ -3,7 +3,7 @@
 use super::finished::Detail;
 use super::frames::{numbers, whole};
 use crate::experiment::Plan;
-use crate::model::{AttemptRecord, JobId, NodeId, Outcome, Platform, Time, WorkflowRecord, Workload};
+use crate::model::{AttemptRecord, JobId, NodeId, Outcome, Platform, Time, WorkflowRecord, Workload, join_ranges};
 use crate::text::Named;
 use polars::prelude::{Column, DataFrame, IpcReader, IpcWriter, PolarsResult, SerReader, SerWriter};
 use std::io::Cursor;
@@ -138,7 +138,7 @@ fn attempts(run: &Replayed, rows: Range<usize>) -> Vec<Column> {
 /// `0..3 7`: neighbours as the first and the last. With a hyphen, spreadsheets would see a date.
 fn node_list(attempt: &AttemptRecord, platform: &Platform) -> String {
     let mut runs: Vec<Range<u32>> = platform.nodes_under(&attempt.cores).filter(|nodes| !nodes.is_empty()).collect();
-    runs.dedup_by(|later, earlier| (later.start == earlier.end).then(|| earlier.end = later.end).is_some());
+    runs.dedup_by(join_ranges);
     let name = |node: u32| platform.names.name(node as usize);
     let spelled = |nodes: &Range<u32>| {
         if nodes.len() == 1 { name(nodes.start) } else { format!("{}..{}", name(nodes.start), name(nodes.end - 1)) }

@@ -1,10 +1,16 @@
 //! What is held on each node, for jobs that need particular nodes; and where such a job fits.
 
-use super::levels::{Block, Levels, NodeSet, members};
-use super::reservation::Reservation;
+mod books;
+mod heads;
+mod reservation;
+
+use super::levels::Levels;
+use super::load::Load;
+use super::node_set::{Block, NodeSet, members};
 use super::spread::{evenly, spread, unevenly};
-use super::{Amounts, Booking, Shape, Shapes, Slot};
+use super::{Shape, Shapes, Slot};
 use crate::model::{JobId, NodeId, Platform, Time};
+use reservation::Reservation;
 use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
@@ -15,50 +21,6 @@ pub type Shares = SmallVec<[Share; 2]>;
 
 /// Memory is searched in mebibytes.
 const MEMORY_SHIFT: u32 = 20;
-
-/// What a node has, or what is held on it.
-#[derive(Clone, Copy, Default)]
-pub struct Load {
-    pub cores: u32,
-    gpus: u32,
-    memory: u64,
-    /// Whether a job has the node to itself.
-    is_exclusive: bool,
-}
-
-impl Load {
-    #[inline]
-    pub fn change(&mut self, part: &Load, begins: bool) {
-        *self = match begins {
-            true => Load {
-                cores: self.cores + part.cores,
-                gpus: self.gpus + part.gpus,
-                memory: self.memory + part.memory,
-                ..*self
-            },
-            false => Load {
-                cores: self.cores - part.cores,
-                gpus: self.gpus - part.gpus,
-                memory: self.memory - part.memory,
-                ..*self
-            },
-        };
-        self.is_exclusive ^= part.is_exclusive;
-    }
-
-    /// The cores that `shape` can use on a node of this capacity, beside what is `held` there.
-    #[inline]
-    pub fn usable(&self, shape: &Shape, held: &Load) -> u32 {
-        let is_shared_wrongly = held.is_exclusive || (shape.exclusive && held.cores > 0);
-        let has_gpus = shape.gpus == 0 || held.gpus + shape.gpus_each() <= self.gpus;
-        let has_memory = self.memory == 0 || held.memory + shape.memory_each <= self.memory;
-        if has_gpus && has_memory && !is_shared_wrongly { self.cores.saturating_sub(held.cores) } else { 0 }
-    }
-
-    fn amounts(&self) -> Amounts {
-        [self.cores.into(), self.gpus.into(), self.memory]
-    }
-}
 
 /// A running attempt's part of each of its nodes.
 #[derive(Clone, Default)]
@@ -106,7 +68,6 @@ pub struct ByNode {
     timetable: OnceCell<BTreeSet<(Time, Slot)>>,
 }
 
-/// Where a job fits.
 impl ByNode {
     pub fn new(platform: &Platform, shapes: Shapes) -> ByNode {
         let nodes = platform.node_count();
@@ -286,152 +247,5 @@ impl ByNode {
     /// Each node of the attempt in `slot`, with the cores and the GPUs that it holds there.
     pub fn parts(&self, slot: Slot) -> impl Iterator<Item = (NodeId, u32, u32)> {
         self.holdings[slot].parts.iter().map(|(node, part)| (*node, part.cores, part.gpus))
-    }
-}
-
-/// Keeping the books.
-impl ByNode {
-    /// What `shape` would hold on `shares`. The first nodes get any GPUs that do not divide evenly.
-    fn holding(&self, shape: &Shape, shares: impl Iterator<Item = Share>) -> Holding {
-        let nodes = shape.nodes.max(1);
-        let part = |(index, (node, cores)): (u32, Share)| {
-            let gpus = shape.gpus / nodes + u32::from(index < shape.gpus % nodes);
-            let memory = if self.capacity[node.index()].memory > 0 { shape.memory_each } else { 0 };
-            (node, Load { cores, gpus, memory, is_exclusive: shape.exclusive })
-        };
-        let parts: SmallVec<_> = (0..).zip(shares).map(part).collect();
-        Holding {
-            gpus: parts.iter().map(|(_, part): &(_, Load)| part.gpus).sum(),
-            parts,
-            due: Time::NEVER,
-            is_main: false,
-            whole_nodes: OnceCell::new(),
-        }
-    }
-
-    #[inline(never)]
-    pub(super) fn enter(&mut self, slot: Slot, booking: &Booking, platform: &Platform) {
-        let holding = self.holding(self.shapes.of(booking.job), platform.shares_of(&booking.cores));
-        holding.parts.iter().for_each(|(node, part)| self.held[node.index()].change(part, true));
-        self.gpus_held += holding.gpus;
-        self.holdings.resize_with(self.holdings.len().max(slot + 1), Holding::default);
-        self.holdings[slot] = Holding { due: booking.due, ..holding };
-        if !booking.extra {
-            self.promote(slot);
-        }
-    }
-
-    pub(super) fn promote(&mut self, slot: Slot) {
-        self.set_main(slot, true);
-    }
-
-    #[inline(never)]
-    pub(super) fn release(&mut self, slot: Slot) {
-        if self.holdings[slot].is_main {
-            self.set_main(slot, false);
-        }
-        self.holdings[slot].parts.iter().for_each(|(node, part)| self.held[node.index()].change(part, false));
-        self.gpus_held -= self.holdings[slot].gpus;
-    }
-
-    pub(super) fn set_open(&mut self, node: NodeId, is_open: bool) {
-        let before = self.free_on(node);
-        self.capacity[node.index()].cores = if is_open { self.cores[node.index()] } else { 0 };
-        self.relevel(node, before);
-        if is_open {
-            self.open.insert(node)
-        } else {
-            self.open.remove(node)
-        }
-        self.openings += 1;
-        self.reservations.iter_mut().flatten().for_each(Reservation::forget_head);
-    }
-
-    fn set_main(&mut self, slot: Slot, is_main: bool) {
-        let mut holding = std::mem::take(&mut self.holdings[slot]);
-        holding.is_main = is_main;
-        if let Some(timetable) = self.timetable.get_mut() {
-            _ = if is_main { timetable.insert((holding.due, slot)) } else { timetable.remove(&(holding.due, slot)) };
-        }
-        for (node, part) in &holding.parts {
-            let before = self.free_on(*node);
-            self.held_by_mains[node.index()].change(part, is_main);
-            self.relevel(*node, before);
-        }
-        for reservation in self.reservations.iter_mut().flatten() {
-            reservation.follow(slot, &holding, &self.shapes, &self.capacity);
-        }
-        self.holdings[slot] = holding;
-    }
-
-    /// What main copies leave, as it is searched.
-    #[inline]
-    fn free_on(&self, node: NodeId) -> Amounts {
-        let capacity = &self.capacity[node.index()];
-        let held = &self.held_by_mains[node.index()];
-        if capacity.cores <= held.cores || held.is_exclusive {
-            return [0; 3];
-        }
-        let memory = if capacity.memory == 0 { u64::MAX } else { capacity.memory - held.memory };
-        [(capacity.cores - held.cores).into(), (capacity.gpus - held.gpus).into(), memory >> MEMORY_SHIFT]
-    }
-
-    #[inline]
-    fn relevel(&mut self, node: NodeId, before: Amounts) {
-        let after = self.free_on(node);
-        (0..3).for_each(|resource| self.free[resource].change(node, before[resource], after[resource]));
-        let is_empty = after[0] == u64::from(self.cores[node.index()]);
-        if is_empty { self.empty.insert(node) } else { self.empty.remove(node) }
-    }
-}
-
-/// Keeping nodes for the job at the head of a queue.
-impl ByNode {
-    /// The earliest time from `now` at which estimates say that `head` fits. Nodes that take no work stay so.
-    pub fn reserve(&mut self, head: JobId, now: Time) -> Time {
-        let shape = *self.shapes.of(head);
-        let may_be_uneven = self.least_share(&shape).is_some();
-        let reservation = self.reservations[shape.queue]
-            .get_or_insert_with(|| Reservation::new(shape.queue, &self.holdings, &self.shapes, &self.capacity));
-        reservation.set_head(shape, may_be_uneven, &self.shapes, &self.capacity);
-        reservation.start(now, &self.holdings, &self.shapes, &self.capacity)
-    }
-
-    /// Whether the head last reserved for in `queue` still fits at its time, if `job` holds `shares` until then.
-    pub fn leaves_room(&mut self, queue: usize, job: JobId, shares: &[Share]) -> bool {
-        let mut ascending = Shares::from_slice(shares);
-        ascending.sort_unstable();
-        let holding = self.holding(self.shapes.of(job), ascending.into_iter());
-        self.reservations[queue]
-            .as_mut()
-            .is_none_or(|reservation| reservation.survives(&holding, &self.shapes, &self.capacity))
-    }
-
-    /// The same for a job that would evict extra copies, so that its nodes are not yet known.
-    pub fn leaves_cores(&self, queue: usize, job: JobId) -> bool {
-        self.reservations[queue].as_ref().is_none_or(|reservation| reservation.can_spare(self.shapes.of(job)))
-    }
-
-    /// What is free now on the open nodes of a `queue` that has a reservation, and what comes free when.
-    /// Memory counts only if every one of them states it.
-    pub fn outlook(&self, queue: usize) -> (Amounts, Vec<(Time, Amounts)>) {
-        let nodes = &self.shapes.pools[self.shapes.queue_pools[queue]].nodes;
-        let counts = |node: NodeId| nodes.contains(node) && self.capacity[node.index()].cores > 0;
-        let add = |sum: Amounts, more: Amounts| std::array::from_fn(|index| sum[index].saturating_add(more[index]));
-        let free = |node: NodeId| {
-            let capacity = self.capacity[node.index()].amounts();
-            let held = self.held_by_mains[node.index()].amounts();
-            [
-                capacity[0] - held[0],
-                capacity[1] - held[1],
-                if capacity[2] == 0 { u64::MAX } else { capacity[2] - held[2] },
-            ]
-        };
-        let release = |(due, slot): (Time, Slot)| {
-            let parts = self.holdings[slot].parts.iter().filter(|(node, _)| counts(*node));
-            (due, parts.map(|(_, part)| part.amounts()).fold([0; 3], add))
-        };
-        let releases = self.reservations[queue].iter().flat_map(Reservation::running).map(release);
-        (nodes.iter().filter(|&node| counts(node)).map(free).fold([0; 3], add), releases.collect())
     }
 }

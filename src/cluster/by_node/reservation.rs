@@ -3,8 +3,8 @@
 //! It keeps the nodes as they will be at that time, and follows each attempt that starts or ends.
 //! So a scheduling pass costs only as much as has changed since the last.
 
-use super::by_node::{Holding, Load};
-use super::{Shape, Shapes, Slot};
+use super::Holding;
+use crate::cluster::{Load, Shape, Shapes, Slot};
 use crate::model::{NodeId, Time};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -3,7 +3,7 @@
 use super::View;
 use crate::cluster::{Among, BitSet, ByNode, Shares, first_cores};
 use crate::knowledge::Stakes;
-use crate::model::{Cores, JobId, NodeId, Time};
+use crate::model::{Cores, JobId, NodeId, Time, join_ranges};
 use crate::policy::{Param, Word};
 
 pub const PLACEMENT: Param<Word<Placement>> = Param {
@@ -54,7 +54,7 @@ impl View<'_> {
     fn safest_cores(&self, job: JobId, chosen: &mut Vec<Cores>) {
         chosen.extend(first_cores(self.idle_by_risk(job), self.width(job)));
         chosen.sort_unstable_by_key(|range| range.start);
-        chosen.dedup_by(|later, earlier| (later.start == earlier.end).then(|| earlier.end = later.end).is_some());
+        chosen.dedup_by(join_ranges);
     }
 
     /// The nodes with an idle core, in the order in which `job` takes them.
