@@ -147,7 +147,7 @@ impl<'a> Engine<'a> {
         let briefing = Briefing::of(&scenario);
         let mut view = View::new(&scenario, policies, &rules.storage);
         if let Some(risks) = &mut view.knowledge.risks {
-            risks.rehearse(scenario.past, workload.first_submit());
+            risks.learn_from_past(scenario.past, workload.first_submit());
         }
         let jobs = vec![JobRecord::default(); workload.jobs().len()];
         let outcome = Outcome { jobs, partitions: ledgers::partitions(&view, platform), ..Outcome::default() };

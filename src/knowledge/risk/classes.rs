@@ -73,6 +73,13 @@ struct Tally {
     failures: f64,
 }
 
+/// A [`Tally`] as it stands now.
+struct Seen {
+    class: Class,
+    failures: f64,
+    exposure: f64,
+}
+
 /// A class's rate is a factor for its age, times one for its record, times one for its rack. All are
 /// multiples of the stated rate for a node's kind.
 pub struct Rates {
@@ -128,11 +135,12 @@ impl Rates {
         let Some(now) = self.changed.take() else { return };
         let met =
             (0..Class::COUNT).filter(|&index| self.tallies[index].nodes > 0 || self.tallies[index].exposure > 0.0);
-        let seen: Vec<_> = met
-            .map(|index| {
-                (Class::at(index), self.tallies[index].failures, self.tallies[index].exposure_by(now, self.mtbf))
-            })
-            .collect();
+        let so_far = |index: usize| Seen {
+            class: Class::at(index),
+            failures: self.tallies[index].failures,
+            exposure: self.tallies[index].exposure_by(now, self.mtbf),
+        };
+        let seen: Vec<_> = met.map(so_far).collect();
         let [(failures, exposure)] = totals(&seen, |_| (0, 1.0));
         self.overall = blend(failures, exposure, 1.0, FIRM);
 
@@ -152,7 +160,7 @@ impl Rates {
         self.rates = std::array::from_fn(|index| node(Class::at(index)) * racks[index % 2]);
 
         self.ranked.clear();
-        self.ranked.extend(seen.iter().map(|seen| seen.0).filter(|class| self.tallies[class.index()].nodes > 0));
+        self.ranked.extend(seen.iter().map(|seen| seen.class).filter(|class| self.tallies[class.index()].nodes > 0));
         // Among equals, the longer since a failure the better.
         self.ranked.sort_by(|a, b| self.rates[a.index()].total_cmp(&self.rates[b.index()]).then(b.age.cmp(&a.age)));
     }
@@ -165,9 +173,9 @@ impl Tally {
 }
 
 /// The failures seen and expected in each group. `group` gives a class's, and its rate as far as that is known.
-fn totals<const N: usize>(seen: &[(Class, f64, f64)], group: impl Fn(Class) -> (usize, f64)) -> [(f64, f64); N] {
+fn totals<const N: usize>(seen: &[Seen], group: impl Fn(Class) -> (usize, f64)) -> [(f64, f64); N] {
     let mut totals = [(0.0, 0.0); N];
-    for &(class, failures, exposure) in seen {
+    for &Seen { class, failures, exposure } in seen {
         let (group, rate) = group(class);
         totals[group] = (totals[group].0 + failures, totals[group].1 + exposure * rate);
     }

@@ -123,7 +123,7 @@ impl<'a> Risks<'a> {
     }
 
     /// Learns from the outages before `start`, by when all are taken to be over.
-    pub(crate) fn rehearse(&mut self, past: impl Iterator<Item = Outage>, start: Time) {
+    pub(crate) fn learn_from_past(&mut self, past: impl Iterator<Item = Outage>, start: Time) {
         for outage in past.filter(|outage| outage.cause == Cause::Failure && !outage.node.is_service()) {
             self.catch_up(outage.start);
             // A log may begin before the warm-up does.

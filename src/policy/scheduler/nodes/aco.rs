@@ -61,9 +61,23 @@ struct Colony {
     nodes: Vec<Appeal>,
     /// The allowed nodes, each with the sum of the weights up to it.
     wheel: Vec<(f64, NodeId)>,
-    /// The nodes that ants have visited: their pheromone, and the chance that it adds.
-    trails: Vec<(NodeId, f64, f64)>,
-    tours: Vec<(f64, NodeId)>,
+    trails: Vec<Trail>,
+    /// Those of one iteration.
+    tours: Vec<Tour>,
+}
+
+/// On a node that ants have visited.
+struct Trail {
+    node: NodeId,
+    pheromone: f64,
+    /// What that adds to the node's chance.
+    chance: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Tour {
+    node: NodeId,
+    length: f64,
 }
 
 impl Colony {
@@ -95,7 +109,7 @@ impl Colony {
     /// A node, with a chance of pheromone^alpha x weight. Those with no trail all have `level`. The chances add up to `total`.
     fn draw(&mut self, level: f64, total: f64) -> NodeId {
         let mut point = self.stream.unit() * total;
-        for &(node, _, chance) in &self.trails {
+        for &Trail { node, chance, .. } in &self.trails {
             if point < chance {
                 return node;
             }
@@ -124,32 +138,34 @@ impl Chooser for Colony {
             let finish = nodes[node.index()].wait(width, view.now()) + view.computing_on(job, node).micros() as f64;
             (finish + 1.0) / success(node, view)
         };
-        let mut best = (f64::INFINITY, last);
+        let mut best = Tour { node: last, length: f64::INFINITY };
+        // On every node that has no trail.
         let mut pheromone = 1.0;
         self.trails.clear();
         for _ in 0..self.iterations {
             let level = libm::pow(pheromone, self.alpha);
-            for (node, trail, chance) in &mut self.trails {
-                *chance = (libm::pow(*trail, self.alpha) - level) * self.nodes[node.index()].weight;
+            for trail in &mut self.trails {
+                trail.chance = (libm::pow(trail.pheromone, self.alpha) - level) * self.nodes[trail.node.index()].weight;
             }
-            let total = level * total + self.trails.iter().map(|trail| trail.2).sum::<f64>();
+            let total = level * total + self.trails.iter().map(|trail| trail.chance).sum::<f64>();
             self.tours.clear();
             for _ in 0..self.ants {
                 let node = self.draw(level, total);
-                let tour = (length(node), node);
-                best = if tour.0 < best.0 { tour } else { best };
+                let tour = Tour { node, length: length(node) };
+                best = if tour.length < best.length { tour } else { best };
                 self.tours.push(tour);
             }
             pheromone *= 1.0 - self.rho;
-            self.trails.iter_mut().for_each(|(_, trail, _)| *trail *= 1.0 - self.rho);
-            for &(length, node) in &self.tours {
-                match self.trails.iter_mut().find(|trail| trail.0 == node) {
-                    Some((_, trail, _)) => *trail += best.0 / length,
-                    None => self.trails.push((node, pheromone + best.0 / length, 0.0)),
+            self.trails.iter_mut().for_each(|trail| trail.pheromone *= 1.0 - self.rho);
+            for &Tour { node, length } in &self.tours {
+                let laid = best.length / length;
+                match self.trails.iter_mut().find(|trail| trail.node == node) {
+                    Some(trail) => trail.pheromone += laid,
+                    None => self.trails.push(Trail { node, pheromone: pheromone + laid, chance: 0.0 }),
                 }
             }
         }
-        Some(best.1)
+        Some(best.node)
     }
 
     fn rank(&mut self, job: JobId, node: NodeId, view: &View) -> Option<f64> {

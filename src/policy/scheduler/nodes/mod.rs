@@ -69,14 +69,13 @@ struct NodeQueues<C> {
 
 fn build(chooser: impl Chooser + 'static, briefing: &Briefing) -> Box<dyn Scheduler> {
     let nodes = briefing.platform.node_count() as usize;
-    let (unplaced, stranded, to_dispatch) = Default::default();
     Box::new(NodeQueues {
         chooser,
         backlogs: vec![Backlog::default(); nodes],
         queues: vec![BTreeSet::new(); nodes],
-        unplaced,
-        stranded,
-        to_dispatch,
+        unplaced: Vec::new(),
+        stranded: Vec::new(),
+        to_dispatch: Vec::new(),
     })
 }
 

@@ -60,8 +60,14 @@ impl Icos {
                 ..Task::default()
             }
         };
-        let (by_gain, families, passed_over) = Default::default();
-        Icos { tasks: jobs.ids().map(task).collect(), is_forest, tickets: 0, by_gain, families, passed_over }
+        Icos {
+            tasks: jobs.ids().map(task).collect(),
+            is_forest,
+            tickets: 0,
+            by_gain: BinaryHeap::new(),
+            families: BinaryHeap::new(),
+            passed_over: BTreeMap::new(),
+        }
     }
 
     fn offer(&mut self, job: JobId) {
