@@ -38,8 +38,10 @@ impl Plan {
         if self.lacks_witness() {
             let once = Overrides { seed: Some(self.seed), trials: Some(1), current: self.current.clone() };
             let as_logged = Plan::read(self.experiment.clone(), &root.without_what_ifs(), once, catalog, inputs);
+            // Only its baseline runs, which is today's practice if that is known.
+            let baseline = |plan: Plan| Plan { combinations: plan.combinations[..1].to_vec(), ..plan };
             // The site's own files may be beyond replaying without what the experiment adds.
-            self.as_logged = as_logged.ok().filter(|plan| !plan.witnesses().is_empty()).map(Box::new);
+            self.as_logged = as_logged.ok().map(baseline).filter(|plan| !plan.witnesses().is_empty()).map(Box::new);
             self.inputs = inputs.read.clone();
         }
     }

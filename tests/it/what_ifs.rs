@@ -1,7 +1,7 @@
 //! What-ifs at a site: what they reach, what they leave alone, and what is refused.
 
 use crate::sites::{nodes, site};
-use crate::support::{Lab, numbers, says, texts};
+use crate::support::{Lab, numbers, project, says, texts};
 
 /// ann's own limit is 2, and bob has his account's of 1. Each has two jobs of 100 s.
 fn department(settings: &str) -> Lab {
@@ -79,4 +79,12 @@ fn trials_at_a_site_differ_by_a_little_jitter_after_the_first() {
     assert_eq!((makespans.len(), makespans[0]), (20, 1000.0));
     // Within four standard deviations of 1%.
     assert!(makespans[1..].iter().all(|&makespan| makespan != 1000.0 && (makespan - 1000.0).abs() < 40.0));
+}
+
+#[test]
+fn a_what_if_can_be_set_against_today_s_practice() {
+    let lab = Lab::new(&[("e.toml", &format!("site = '{}'\nslurm.PriorityWeightAge = 7", project("traces/site")))]);
+    let output = lab.ok(&["run", "e.toml", "--current", "1m", "--trials", "2", "--no-report", "--out", "out"]);
+    says(&output.stdout, &["Against today's practice", "the record"]);
+    says(&output.stderr, &["= 4 runs", "one of the site as it is"]);
 }
