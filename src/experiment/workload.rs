@@ -81,7 +81,7 @@ pub fn read(
         demand.jobs.jitter = jitter;
     } else if site.is_some() && !paths.is_empty() {
         demand.jobs.jitter = fields.assume(&keys.jitter, SITE_JITTER);
-        demand.jobs.first_jittered = 1;
+        demand.jobs.is_jitter_assumed = true;
     }
     estimates::read(fields, &keys.estimates, &mut demand.jobs)?;
     if let Some(file) = demand.file.as_ref().filter(|_| demand.jobs.estimate_factor.is_none()) {

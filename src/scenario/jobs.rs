@@ -12,8 +12,8 @@ pub struct Jobs {
     pub gap: Distribution,
     /// Real run times are the base's times a lognormal factor with mean 1 and this sigma.
     pub jitter: f64,
-    /// The first trial that has the jitter. Any before it keeps the run times as they were.
-    pub first_jittered: u32,
+    /// Jitter that the user did not ask for spares the first trial, and takes no job past its time limit.
+    pub is_jitter_assumed: bool,
     /// How many times as fast the jobs arrive.
     pub load_scale: f64,
     /// Makes each estimate the real run time times this. `None` keeps the stated ones.
@@ -77,7 +77,7 @@ impl Jobs {
             copies: 1,
             gap: Distribution::ZERO,
             jitter: 0.0,
-            first_jittered: 0,
+            is_jitter_assumed: false,
             load_scale: 1.0,
             estimate_factor: None,
             kills_overruns: false,
@@ -92,7 +92,7 @@ impl Jobs {
     }
 
     pub fn jitter_in(&self, trial: Trial) -> f64 {
-        if trial.number >= self.first_jittered { self.jitter } else { 0.0 }
+        if self.is_jitter_assumed && trial.number == 0 { 0.0 } else { self.jitter }
     }
 
     pub fn has_workflows(&self) -> bool {
@@ -181,8 +181,11 @@ impl Jobs {
         let jitter = Distribution::Lognormal { mean: 1.0, sigma };
         let mut jitters = trial.stream(Purpose::Jitter, 0);
         let mut factors = trial.stream(Purpose::Estimate, 0);
-        let workload = Arc::unwrap_or_clone(workload).with_times(|_, job| {
-            job.runtime = job.runtime.times(jitter.sample(&mut jitters));
+        let limited = self.is_jitter_assumed.then(|| workload.clone());
+        let workload = Arc::unwrap_or_clone(workload).with_times(|id, job| {
+            let limit = limited.as_ref().map(|workload| workload.needs(id).time_limit);
+            let longest = limit.filter(|&limit| job.runtime <= limit).unwrap_or(Time::NEVER);
+            job.runtime = job.runtime.times(jitter.sample(&mut jitters)).min(longest);
             if let Some(factor) = &self.estimate_factor {
                 job.estimate = job.runtime.times(factor.sample(&mut factors)).min(Time::LIMIT);
             }

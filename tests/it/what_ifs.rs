@@ -88,3 +88,10 @@ fn a_what_if_can_be_set_against_today_s_practice() {
     says(&output.stdout, &["Against today's practice", "the record"]);
     says(&output.stderr, &["= 4 runs", "one of the site as it is"]);
 }
+
+#[test]
+fn the_jitter_that_is_assumed_kills_no_job() {
+    let lab = site(&nodes(1, 1), "id,runtime,estimate\na,1000,1000");
+    lab.write("e.toml", lab.text("e.toml").replace("jitter = 0", "overrun = 'kill'"));
+    assert_eq!(numbers(&lab.run(), "jobs_completed"), [1.0; 20]);
+}

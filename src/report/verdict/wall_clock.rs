@@ -3,6 +3,7 @@
 use super::Verdict;
 use crate::model::{Figures, Metric, Time, Trial};
 use crate::policy::Flag;
+use crate::policy::scheduler::SLURM;
 use crate::results::reasons::{NEVER_ALLOWED, NEVER_UP, TOO_WIDE, UNSUITED};
 use crate::results::statistics::mean_of;
 
@@ -54,6 +55,7 @@ impl Verdict<'_> {
         };
         let is_elastic = world.jobs.has_elastic();
         let quarantines = policies.any(Flag::Quarantines);
+        let is_slurm = policies.scheduler.name() == SLURM;
         let stall = any_of(&[
             (is_alone, "waiting for repairs"),
             (!is_alone, "waiting for nodes to start again"),
@@ -63,7 +65,8 @@ impl Verdict<'_> {
         let more_nodes = any_of(&[
             (true, "spare nodes"),
             (!is_elastic, "`min_nodes`"),
-            (true, "quicker repairs"),
+            (is_slurm, "a shorter `requeue_delay`"),
+            (is_alone || !is_slurm, "quicker repairs"),
             (quarantines, "a shorter quarantine"),
         ]);
         let has_heartbeat = world.executors.heartbeat.is_some();
@@ -106,6 +109,8 @@ impl Verdict<'_> {
             let reason = if platform.site.is_some() { NEVER_ALLOWED } else { NEVER_UP };
             let quarantine = if count("quarantines") > 0.0 { "; quarantine may have taken too many out" } else { "" };
             format!("Such a job was most often left waiting: {reason}{quarantine}.")
+        } else if setting.world.jobs.kills_overruns || setting.has_chains() {
+            "Such a job had most often failed, as when it meets its time limit with nothing new saved; `--detail attempts` shows how.".into()
         } else {
             "Such a job had most often failed, as when 100 attempts in a row save nothing; `--detail attempts` shows how.".into()
         }
