@@ -6,6 +6,7 @@ use super::document::{Experiment, Node, Value};
 use super::inputs::Inputs;
 use super::keys::Key;
 use super::keys::scalars::Span;
+use super::notes::Topic;
 use super::section::{Section, Variant};
 use super::top_level::TopLevel;
 use super::{checkpointing, executors, failures, load, platform, resources, site, tariff, what_ifs, workload};
@@ -101,6 +102,8 @@ pub fn read(
             }
         }
         let twins = what_ifs.read(|fields, _| site.map(|site| what_ifs::read(fields, site, demand)).transpose())?;
+        let tried = Vec::from_iter(twins.iter().filter_map(|twin| twin.made.as_ref()));
+        inputs.notes.extend(Topic::Caution, what_ifs::caution(&tried));
         let mut machines = Vec::new();
         for twin in &twins {
             let read =

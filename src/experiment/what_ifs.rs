@@ -36,6 +36,8 @@ pub struct Twin {
     pub cuts: Vec<Cut>,
     /// Whether no what-if makes it differ from the real site.
     pub is_real: bool,
+    /// The same, if a what-if that only restates one of the site's limits counts as none.
+    pub has_own_values: bool,
 }
 
 pub fn read(fields: &mut Fields, site: &Description, demand: &Demand) -> Result<Twin> {
@@ -62,8 +64,26 @@ pub fn read(fields: &mut Fields, site: &Description, demand: &Demand) -> Result<
         };
         fields.record_as(&key, value, node.swept);
     }
-    let is_real = cuts.is_empty() && rules == site.clone().rules()? && machine == site.machine()?;
-    Ok(Twin { description, rules, machine, cuts, is_real })
+    let real_rules = site.clone().rules()?;
+    let has_own_values = cuts.is_empty() && machine == site.machine()? && unmarked(rules.clone()) == real_rules;
+    let is_real = has_own_values && rules == real_rules;
+    Ok(Twin { description, rules, machine, cuts, is_real, has_own_values })
+}
+
+/// `rules` with no limit marked as a what-if's.
+fn unmarked(mut rules: Site) -> Site {
+    let of_partitions = rules.partitions.values_mut().flat_map(|partition| &mut partition.limits);
+    let of_qos = rules.qos.values_mut().flat_map(|qos| &mut qos.limits);
+    let of_associations = rules.associations.iter_mut().flat_map(|association| &mut association.limits);
+    of_partitions.chain(of_qos).chain(of_associations).for_each(|limit| limit.is_what_if = false);
+    rules
+}
+
+/// Where several what-ifs are compared with a first that is not the site as it is.
+pub fn caution(twins: &[&Twin]) -> Option<String> {
+    let [first, _, ..] = twins else { return None };
+    let caution = "the first setting is not the site as it is, so even the best may be worse than today; put the site's own value first in each list";
+    (!first.has_own_values && !first.description.sources.is_empty()).then(|| caution.into())
 }
 
 fn cell(number: f64) -> Cell {

@@ -95,3 +95,12 @@ fn the_jitter_that_is_assumed_kills_no_job() {
     lab.write("e.toml", lab.text("e.toml").replace("jitter = 0", "overrun = 'kill'"));
     assert_eq!(numbers(&lab.run(), "jobs_completed"), [1.0; 20]);
 }
+
+#[test]
+fn a_sweep_that_does_not_begin_with_the_site_as_it_is_says_so() {
+    let has_caution = |values: &str| {
+        let lab = department(&format!("slurm.account.dept.MaxJobs = {values}"));
+        lab.ok(&["run", "e.toml", "--dry-run"]).stdout.contains("first setting is not the site")
+    };
+    assert_eq!(["[1, 2]", "[2, 1]", "2"].map(has_caution), [false, true, false]);
+}
