@@ -266,7 +266,7 @@ impl Verdict<'_> {
             (1, false) => Some(format!("Tied with it: {names}.")),
             (_, true) if self.stopped().len() + 1 == self.summary.len() => None,
             (_, true) => {
-                let others = if self.stopped().is_empty() { "combination" } else { "that ran so many" };
+                let others = if self.stopped().is_empty() { "combination" } else { "that was not stopped" };
                 Some(format!("{evidence}, every other {others} is clearly behind it on {}.", self.criteria()))
             }
             (_, false) => Some(format!("{evidence}, these cannot be told apart from it: {names}.")),

@@ -17,11 +17,14 @@ impl Verdict<'_> {
         let all = 0..self.summary.len();
         let statistics = self.statistics(all.clone());
         let trade = |metric: &Metric| {
-            let contenders = self.best_first(all.clone(), metric);
+            let contenders = self.best_first(all.clone(), best, metric);
             let other = self.clearly_better(&statistics, &contenders, best, metric)?;
             let [ours, theirs] = paired(self.trials(best), self.trials(other)).map(|runs| mean_of(runs, metric));
             let (ours, theirs) = (ours?, theirs?);
-            let leader = if other == contenders[0] {
+            // The few trials of one that was stopped cannot show where it stands.
+            let leader = if !self.stopped().is_empty() {
+                String::new()
+            } else if other == contenders[0] {
                 ", which is best there".into()
             } else {
                 format!("; best there, though less surely, is {}", self.name(contenders[0]))
@@ -46,7 +49,7 @@ impl Verdict<'_> {
             let statistics = self.statistics(group.clone()).among(settings);
             let best = self.best(group.clone());
             for (metric, betters) in TRADED.into_iter().zip(&mut betters) {
-                let contenders = self.best_first(group.clone(), metric);
+                let contenders = self.best_first(group.clone(), best, metric);
                 betters.extend(self.clearly_better(&statistics, &contenders, best, metric));
             }
         }
@@ -61,9 +64,10 @@ impl Verdict<'_> {
                 count => format!(", with fewer jobs completed in {count}"),
             };
             Some(format!(
-                "In {} of {settings} settings, the first is clearly worse on {}; best there is {}{}{catch}.",
+                "In {} of {settings} settings, the first is clearly worse on {}; {} there is {}{}{catch}.",
                 betters.len(),
                 self.title(metric),
+                if self.stopped().is_empty() { "best" } else { "better" },
                 if tally.len() > 1 { "most often " } else { "" },
                 self.plan.name(commonest)
             ))
@@ -71,10 +75,14 @@ impl Verdict<'_> {
         TRADED.into_iter().zip(betters).filter_map(line).collect()
     }
 
-    /// The combinations of `group` that a cluster can run, in order of `metric` and then of rank.
-    fn best_first(&self, group: Range<usize>, metric: &Metric) -> Vec<usize> {
-        let ranked =
-            group.filter_map(|index| Some((merit(self.trials(index), metric), self.summary[index].rank?, index)));
+    /// The combinations of `group` that a cluster can run, in order of `metric` and then of rank. Each goes by
+    /// its gap from the `best` in the trials that it had.
+    fn best_first(&self, group: Range<usize>, best: usize, metric: &Metric) -> Vec<usize> {
+        let gap = |index: usize| {
+            let [own, of_best] = paired(self.trials(index), self.trials(best)).map(|runs| merit(runs, metric));
+            if of_best.is_finite() { own - of_best } else { own }
+        };
+        let ranked = group.filter_map(|index| Some((gap(index), self.summary[index].rank?, index)));
         let mut ranked: Vec<_> = ranked.collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         ranked.into_iter().map(|(.., index)| index).collect()
