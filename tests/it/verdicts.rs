@@ -147,3 +147,21 @@ fn failures_that_come_only_after_the_jobs_decide_nothing() {
     says(&verdict(&lab), &["no failure hit a job under no checkpoint", "fixed times"]);
     says(&lab.text("out/manifest.json"), &["Too few failures to decide"]);
 }
+
+#[test]
+fn an_interval_that_fits_fixed_failures_is_advised_only_for_those() {
+    let run = |uptime: &str| {
+        let settings = format!(
+            "platform.nodes = 4\nworkload = {{ jobs = 1, cores = 4, runtime = '20d' }}\ncheckpointing.cost = '5m'
+            failures = {{ uptime = {uptime}, downtime = '10m' }}
+            policies.checkpoint = [{{ name = 'fixed', interval = ['30h', '47h', '1h'] }}]"
+        );
+        let lab = Lab::new(&[("e.toml", &settings)]);
+        (verdict(&lab), lab.text("out/manifest.json"))
+    };
+    let (text, manifest) = run("'2d'");
+    says(&text, &["fixed times"]);
+    says(&manifest, &[", if failures come at just these times"]);
+    let (text, manifest) = run("{ distribution = 'exponential', mean = '2d' }");
+    assert!(!text.contains("fixed times") && !manifest.contains("just these times"), "{text}");
+}

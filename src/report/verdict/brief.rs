@@ -100,7 +100,7 @@ impl Verdict<'_> {
         };
         let headline = match row {
             0 => format!("Keep to {name}: nothing that was tried does clearly better"),
-            _ if is_ahead => format!("Run {name}"),
+            _ if is_ahead => self.recommend(&name),
             _ => format!(
                 "No clear gain: {name} leads, but may be no better than {}",
                 if self.plan.current.is_some() { "today's practice" } else { "the baseline" }
@@ -127,7 +127,7 @@ impl Verdict<'_> {
         let name = self.policy_name(row);
         let headline = match (count(&rows, &|row| self.summary[row].rivals_best), firsts.len()) {
             (level, all) if level == all => {
-                format!("Run {name}: nothing clearly beats it in any of the {all} settings")
+                format!("{}: nothing clearly beats it in any of the {all} settings", self.recommend(&name))
             }
             (level, all) => format!(
                 "It depends on the setting; {name} is first most often, but falls behind in {} of {all}",
@@ -135,6 +135,12 @@ impl Verdict<'_> {
             ),
         };
         Advice { headline: self.undecided(row, &name).unwrap_or(headline), row, is_comparable: false }
+    }
+
+    /// The headline that advises `name`, with the condition that it rests on.
+    pub(super) fn recommend(&self, name: &str) -> String {
+        let condition = if self.may_fit_the_failures() { ", if failures come at just these times" } else { "" };
+        format!("Run {name}{condition}")
     }
 
     /// The headline where the trials are too few, or met too few failures, to advise the leader at `row`.

@@ -1,7 +1,9 @@
 //! Where the first place rests on too few trials.
 
 use super::{Verdict, list};
+use crate::experiment::Setting;
 use crate::model::Metric;
+use crate::policy::{AxisId, Policies};
 use crate::results::done;
 use crate::results::statistics::{has_less_protection, interruptions, mean_of};
 use crate::scenario::Outages;
@@ -43,7 +45,7 @@ impl Verdict<'_> {
         let &best = cases.first()?;
         if self.is_spared(best) {
             return Some(format!(
-                "{} no failure hit a job under {}, so nothing shows whether more checkpoints or copies would pay. The failures come at fixed times; random ones need a log with dates, or a distribution for `uptime`.",
+                "{} no failure hit a job under {}, so nothing shows whether more checkpoints or copies would pay.",
                 self.scope(cases.len()),
                 self.name(best)
             ));
@@ -70,8 +72,13 @@ impl Verdict<'_> {
 
     /// Whether the setting has outages at fixed times, and they all miss this combination's jobs.
     fn is_spared(&self, index: usize) -> bool {
-        let outages = &self.plan.combination(index).0.world.outages;
-        !outages.is_empty() && !outages.iter().any(Outages::is_random) && interruptions(self.trials(index)) == 0.0
+        has_fixed_outages(self.plan.combination(index).0) && interruptions(self.trials(index)) == 0.0
+    }
+
+    /// Whether checkpoints are compared under outages at fixed times, which an interval can fit by luck.
+    pub(super) fn may_fit_the_failures(&self) -> bool {
+        let varied = AxisId::varied(self.plan.policies.iter().map(Policies::labels));
+        varied.contains(&AxisId::Checkpoint) && self.plan.settings.iter().any(has_fixed_outages)
     }
 
     /// The combinations that had fewer trials than others.
@@ -109,4 +116,9 @@ impl Verdict<'_> {
             settings => format!("The first place is in doubt in {cases} of {settings} settings. In one,"),
         }
     }
+}
+
+fn has_fixed_outages(setting: &Setting) -> bool {
+    let outages = &setting.world.outages;
+    !outages.is_empty() && !outages.iter().any(Outages::is_random)
 }

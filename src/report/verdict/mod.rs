@@ -30,6 +30,7 @@ use std::ops::Range;
 
 const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
 const CHAOS: &str = "With no `workload.jitter`, waits can differ by a tenth by chance alone.";
+const FIXED_TIMES: &str = "The failures come at fixed times, which an interval can fit by luck, so the answer holds only for those. Random ones need a log with dates, or a distribution for `uptime`.";
 /// How many combinations a line names.
 const NAMED: usize = 4;
 
@@ -103,6 +104,7 @@ pub fn verdict(
     let doubts = lines.0.iter().skip(1).take_while(|(part, _)| *part == Part::Sureness).count();
     let place = (1 + doubts).min(lines.0.len());
     lines.0.splice(place..place, agreement.map(|agreement| (Part::Record, agreement.for_verdict())));
+    lines.add(Part::Sureness, verdict.may_fit_the_failures().then(|| FIXED_TIMES.into()));
     lines.add(Part::Sureness, verdict.early_stops());
     lines.add(Part::Sureness, verdict.assumed_cost());
     lines.0.splice(..0, verdict.yearly_saving().map(|saving| (Part::Advice, saving)));

@@ -50,7 +50,7 @@ impl Search<'_> {
             (meets, _) if meets.holds() && self.met_few_failures() => {
                 format!("Too few failures to decide; {} leads", self.name(answer.best))
             }
-            (Meets::Surely, _) => format!("Run {}", self.name(answer.best)),
+            (Meets::Surely, _) => self.verdict.recommend(&self.name(answer.best)),
             (Meets::Probably, Some(safe)) => {
                 format!("{} may do, and {} surely does", self.name(answer.best), self.name(safe))
             }
