@@ -29,7 +29,7 @@ impl Header {
     /// The first of the `candidates`, which are in order of line, that names the most columns.
     pub fn best(candidates: impl Iterator<Item = Header>) -> Option<Header> {
         let mut best: Option<Header> = None;
-        for header in candidates.filter(|header| header.likeness > Likeness::default()) {
+        for header in candidates {
             match &best {
                 // Rows below a whole header are data, even if one happens to hold a column's name.
                 Some(best) if best.likeness.is_whole() && best.line < header.line => break,
@@ -37,7 +37,7 @@ impl Header {
                 _ => best = Some(header),
             }
         }
-        best
+        best.filter(|header| header.likeness > Likeness::default())
     }
 }
 
@@ -56,7 +56,8 @@ pub struct TextRows<'a> {
     width: usize,
     columns: Vec<StringChunkedBuilder>,
     lines: Vec<u32>,
-    may_end_in_totals: bool,
+    /// The first cell that the last row fills.
+    last_label: String,
     /// What is wrong with the last row, unless that is one of totals.
     misfit: Option<Error>,
 }
@@ -71,7 +72,7 @@ impl<'a> TextRows<'a> {
             width: names.iter().rposition(|name| !name.trim().is_empty()).map_or(0, |last| last + 1),
             columns: layout.columns.iter().map(|&(name, _)| StringChunkedBuilder::new(name.into(), 0)).collect(),
             lines: Vec::new(),
-            may_end_in_totals: false,
+            last_label: String::new(),
             misfit: None,
             header,
             layout,
@@ -88,7 +89,7 @@ impl<'a> TextRows<'a> {
         if let Some(misfit) = self.misfit.take() {
             return Err(misfit);
         }
-        self.may_end_in_totals = totals::is_label(first);
+        first.clone_into(&mut self.last_label);
         if row.len() < self.width || row.iter().skip(self.header.names.len()).any(|cell| !cell.trim().is_empty()) {
             let problem = format!("the row has {} cells and the header {}", row.len(), self.width);
             let fix = "give each row a cell for each column, and put quotes round a cell that holds the separator";
@@ -110,7 +111,7 @@ impl<'a> TextRows<'a> {
             .headed(headings)
             .read_as(self.source)
             .separated_by(self.header.separator);
-        if self.may_end_in_totals && totals::are_last(&table, self.schema) {
+        if totals::is_label(&self.last_label) && totals::are_last(&table, self.schema) {
             return Ok(table.without_last_row("a row of totals"));
         }
         self.misfit.map_or(Ok(table), Err)
