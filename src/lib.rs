@@ -32,6 +32,8 @@ mod cluster;
 pub mod engine;
 pub mod error;
 pub mod experiment;
+#[cfg(test)]
+mod fair_share_test;
 mod files;
 mod knowledge;
 pub mod model;

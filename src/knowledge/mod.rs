@@ -14,8 +14,6 @@ mod rates;
 mod risk;
 mod run_times;
 mod stakes;
-#[cfg(test)]
-mod tests;
 
 pub use accounts::Accounts;
 pub use classes::{Class, Classes, Resources};

@@ -1,8 +1,10 @@
 //! A test of fair share and priorities against what `sshare` and `sprio` printed on a real Slurm, given the jobs that really ran.
+//!
+//! It is here because it needs private types, and reads files, which `knowledge` may not.
 
-use super::{Classes, FairShare, Multifactor, StatedJobs};
 use crate::cluster::Shapes;
 use crate::experiment::{Experiment, Plan};
+use crate::knowledge::{Classes, FairShare, Multifactor, StatedJobs};
 use crate::model::{JobId, Request, Time};
 use crate::trace::parse_date;
 use jiff::tz::TimeZone;
