@@ -27,8 +27,9 @@ struct Progress {
     bar: ProgressBar,
     began: Instant,
     next_line: Duration,
-    /// The runs that it has replayed, and how long it took to the last news of them.
+    /// The runs replayed since `began`, without those that the journal already had.
     fresh: usize,
+    /// From `began` to the last update.
     elapsed: Duration,
 }
 

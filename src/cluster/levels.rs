@@ -3,7 +3,7 @@
 use super::NodeSet;
 use crate::model::NodeId;
 
-/// Set k has those with at least 2^(k - 1), and set 0 all.
+/// Set k has the nodes with at least 2^(k - 1) free, and set 0 has every node.
 pub struct Levels(Vec<NodeSet>);
 
 impl Levels {

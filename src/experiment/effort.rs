@@ -44,7 +44,7 @@ impl Plan {
         self.stopping.and_then(|stopping| stopping.most_runs).unwrap_or(self.runs())
     }
 
-    /// On one core and with so many `further` runs, if that is long.
+    /// The time that the plan and `further` runs would take on one core. `None` unless that is long.
     pub(crate) fn long_time(&self, further: usize) -> Option<Time> {
         let seconds = self.seconds_a_run() * (self.most_runs() + further) as f64;
         (seconds > LONG).then(|| Time::from_secs(seconds))

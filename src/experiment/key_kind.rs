@@ -12,7 +12,7 @@ pub enum KeyKind {
     Checkpointing,
     /// Anything else that a site can choose.
     Choice,
-    /// What it cannot.
+    /// What a site cannot choose, such as its failure rate.
     Assumption,
 }
 

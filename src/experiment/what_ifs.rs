@@ -36,7 +36,7 @@ pub struct Twin {
     pub cuts: Vec<Cut>,
     /// Whether no what-if makes it differ from the real site.
     pub is_real: bool,
-    /// The same, if a what-if that only restates one of the site's limits counts as none.
+    /// Whether its values are the real site's, even if a what-if restates one of them.
     pub has_own_values: bool,
 }
 

@@ -31,7 +31,7 @@ pub struct Plot {
     pub points: usize,
     /// The points at which some jobs did not complete.
     pub lossy: usize,
-    /// Those that were stopped early.
+    /// The points whose combination was stopped early.
     pub stopped: usize,
 }
 

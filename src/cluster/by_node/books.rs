@@ -81,7 +81,7 @@ impl ByNode {
         self.holdings[slot] = holding;
     }
 
-    /// What main copies leave, as it is searched.
+    /// What main copies leave free, in the form that searches use.
     #[inline]
     fn free_on(&self, node: NodeId) -> Amounts {
         let capacity = &self.capacity[node.index()];

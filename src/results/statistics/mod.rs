@@ -48,7 +48,7 @@ pub enum Standing {
 }
 
 impl Standing {
-    /// This if it is clear, and otherwise the `next`.
+    /// This standing if it is clear, and otherwise `next`.
     pub fn or(self, next: Standing) -> Standing {
         if self == Standing::Unclear { next } else { self }
     }

@@ -86,10 +86,10 @@ fn shared_text_size(bytes: &[u8]) -> Option<u64> {
 /// The cells that hold anything.
 #[derive(Default)]
 pub struct Sheet {
-    /// That of each cell, back to back.
+    /// The text of each cell, back to back.
     text: String,
     cells: Vec<Cell>,
-    /// Those that are not empty throughout, so that a note far to the right costs one cell.
+    /// The columns that hold anything. Leaving out the others keeps rows short when a note lies far to the right.
     columns: Vec<u32>,
 }
 
@@ -138,11 +138,11 @@ impl Sheet {
 
     fn header(&self, source: &Source, schema: &Schema) -> Option<Header> {
         let early = self.rows().take_while(|&(line, _)| line <= TITLE_LINES);
-        // Its numbers have decimal points, as do those between commas.
+        // A sheet has no separator. Giving it a comma has its numbers read with decimal points.
         Header::best(early.map(|(line, names)| Header::new(line, b',', names, source, schema)))
     }
 
-    /// Each that is not empty, with its number.
+    /// Each row that is not empty, with its number.
     fn rows(&self) -> impl Iterator<Item = (usize, StringRecord)> {
         self.cells.chunk_by(|a, b| a.row == b.row).map(|cells| {
             let text = |&column: &u32| {

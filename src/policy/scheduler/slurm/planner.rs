@@ -73,7 +73,7 @@ impl<'a> Planner<'a> {
         let by_node = view.by_node()?;
         let need = &entry.need;
         let last_start = self.now + self.rules.window;
-        // Only for these jobs does a shortage of one hold for others.
+        // Such jobs all see the same empty nodes, so where one finds too few, others like it will too.
         let mut shares_shortage = need.takes_whole_nodes()
             && !controller.preemption.has_victims(entry.class)
             && controller.classes.all[entry.class].reservation.is_empty();

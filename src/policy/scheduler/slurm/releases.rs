@@ -18,7 +18,7 @@ pub struct Releases {
     list: Vec<Release>,
     /// The victims with which it was made; `None` once it is out of date.
     victims: Option<Vec<Slot>>,
-    /// For jobs that take whole nodes.
+    /// Made when the first job that takes whole nodes is planned.
     emptying: OnceCell<Emptying>,
     island: NodeSet,
     /// By node, while the list is made: what has been released so far.
