@@ -4,7 +4,7 @@ use super::year::{Change, YEARLY};
 use super::{Part, Verdict};
 use crate::experiment::KeyKind;
 use crate::model::{Metric, Time, WorkCurve};
-use crate::policy::{AxisId, Policies};
+use crate::policy::AxisId;
 use crate::results::brief::{Brief, Measure, Side};
 use crate::results::statistics::{Standing, mean_of};
 use crate::results::{Swept, SweptAxis};
@@ -165,7 +165,7 @@ impl Verdict<'_> {
 
     /// `checkpoint = daly`, for each axis on which there is a choice. A policy's name alone tells a stranger little.
     fn policy_name(&self, row: usize) -> String {
-        let axes = AxisId::varied(self.plan.policies.iter().map(Policies::labels));
+        let axes = self.varied_axes();
         let part = |axis: AxisId| format!("{} = {}", axis.name(), self.plan.combination(row).1.label(axis));
         axes.into_iter().map(part).collect::<Vec<_>>().join(", ")
     }

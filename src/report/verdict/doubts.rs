@@ -3,7 +3,7 @@
 use super::{Verdict, list};
 use crate::experiment::Setting;
 use crate::model::Metric;
-use crate::policy::{AxisId, Policies};
+use crate::policy::AxisId;
 use crate::results::done;
 use crate::results::statistics::{has_less_protection, interruptions, mean_of};
 use crate::scenario::Outages;
@@ -77,8 +77,7 @@ impl Verdict<'_> {
 
     /// Whether checkpoints are compared under outages at fixed times, which an interval can fit by luck.
     pub(super) fn may_fit_the_failures(&self) -> bool {
-        let varied = AxisId::varied(self.plan.policies.iter().map(Policies::labels));
-        varied.contains(&AxisId::Checkpoint) && self.plan.settings.iter().any(has_fixed_outages)
+        self.varied_axes().contains(&AxisId::Checkpoint) && self.plan.settings.iter().any(has_fixed_outages)
     }
 
     /// The combinations that had fewer trials than others.

@@ -19,6 +19,7 @@ use super::validation::Agreement;
 use crate::error::quoted;
 use crate::experiment::{Plan, Topic};
 use crate::model::{Figures, Metric};
+use crate::policy::{AxisId, Policies};
 use crate::results::brief::Brief;
 use crate::results::overall::Record;
 use crate::results::statistics::{Standing, Statistics, Student, Trials, trials_of};
@@ -178,6 +179,11 @@ impl Verdict<'_> {
         lines.add(Part::Sureness, self.unproven_losses());
         lines.add(Part::Sureness, self.rare_failures());
         lines.add(Part::Sureness, self.one_trial());
+    }
+
+    /// The axes on which the plan has more than one policy.
+    fn varied_axes(&self) -> Vec<AxisId> {
+        AxisId::varied(self.plan.policies.iter().map(Policies::labels))
     }
 
     /// Whether it rests on one course of events at a site, in which the least change can reorder the whole queue.

@@ -3,7 +3,7 @@
 use super::{Lines, Part, Verdict, list};
 use crate::experiment::tuning::{Choice, Constraint, Tuning};
 use crate::model::{Metric, Prefer};
-use crate::policy::{AxisId, Policies, combination_name};
+use crate::policy::{AxisId, combination_name};
 use crate::results::statistics::{interruptions, mean_of};
 use crate::results::tuning::{Answer, AsGood, Meets};
 use crate::text::{counted, rounded};
@@ -199,7 +199,7 @@ impl Search<'_> {
         let plan = self.verdict.plan;
         let choices = &self.tuning.record.finalists[finalist].choices;
         let (setting, policies) = plan.combination(self.tuning.rows[finalist]);
-        let varied = AxisId::varied(plan.policies.iter().map(Policies::labels));
+        let varied = self.verdict.varied_axes();
         let of_policies = choices.iter().any(|choice| choice.key.starts_with("policies."));
         let axes: Vec<_> = if varied.is_empty() && of_policies {
             AxisId::all().filter(|axis| policies.label(*axis).contains('(')).collect()
