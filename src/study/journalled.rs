@@ -64,8 +64,10 @@ impl Journalled<'_> {
         let mut journal = self.journals.writer(shard)?;
         // A shard goes by its own journal, as the others may be being written.
         let kept = self.kept_by(if shard == Shard::WHOLE { self.journals.shards() } else { vec![shard] })?;
-        let missing: Vec<_> = runs.iter().copied().filter(|&run| kept[run].is_none()).collect();
+        let mut missing: Vec<_> = runs.iter().copied().filter(|&run| kept[run].is_none()).collect();
         drop(kept);
+        // Combinations differ in how long they take. Going trial by trial makes the first runs a fair sample for the ETA.
+        missing.sort_by_key(|&run| self.plan.run(run).trial.number);
 
         let path = self.journals.file(shard);
         let tables = DetailTable::wanted(self.detail, self.plan);
