@@ -4,7 +4,7 @@ use crate::timing::Result;
 use crate::{at_most, bag, make_site, show};
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_gridreplay");
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
@@ -15,17 +15,23 @@ struct Usage {
     megabytes: f64,
 }
 
-/// As GNU time finds it.
+/// As GNU time finds it. What the command prints is shown only if it fails.
 fn measure(folder: &Path, command: &[&str]) -> Result<Usage> {
-    let output = Command::new("time").args(["-f", "%e %U %S %M"]).args(command).current_dir(folder).output()?;
-    let text = String::from_utf8_lossy(&output.stderr);
-    let figures: Vec<f64> =
-        text.lines().last().unwrap_or_default().split(' ').filter_map(|word| word.parse().ok()).collect();
+    measure_with_output(folder, command, Stdio::piped)
+}
+
+fn measure_with_output(folder: &Path, command: &[&str], output: fn() -> Stdio) -> Result<Usage> {
+    let usage = tempfile::NamedTempFile::new()?;
+    let mut time = Command::new("time");
+    time.args(["-f", "%e %U %S %M", "-o"]).arg(usage.path()).args(command).current_dir(folder);
+    let ended = time.stdout(output()).stderr(output()).output()?;
+    let text = fs::read_to_string(usage.path())?;
+    let figures: Vec<f64> = text.split_whitespace().filter_map(|word| word.parse().ok()).collect();
     match figures[..] {
-        [seconds, user, system, kilobytes] if output.status.success() => {
+        [seconds, user, system, kilobytes] if ended.status.success() => {
             Ok(Usage { seconds, cpu_seconds: user + system, megabytes: kilobytes / 1024.0 })
         }
-        _ => Err(text.into()),
+        _ => Err((text + &String::from_utf8_lossy(&ended.stderr)).into()),
     }
 }
 
@@ -59,11 +65,13 @@ pub fn tables(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A verdict on a year of a large site.
+/// A verdict on a year of a large site. It takes long, so its progress is shown.
 pub fn year() -> Result<()> {
     let Some(site) = make_site(2_000_000)? else { return Ok(()) };
-    let usage = measure(site.path(), &[PROGRAM, "run", "--site", ".", "--threads", "2"])?;
+    let command = [PROGRAM, "run", "--site", ".", "--threads", "2"];
+    let usage = measure_with_output(site.path(), &command, Stdio::inherit)?;
     at_most("run --site on 2,000,000 jobs, two threads", usage.seconds / 60.0, "min", 30.0);
+    show("  its processor time", usage.cpu_seconds / 60.0, "CPU min", "");
     at_most("  its peak memory", usage.megabytes, "MB", 2000.0);
     Ok(())
 }
