@@ -30,14 +30,16 @@ pub fn run(queue: &mut Queue, rules: &Backfill, controller: &mut Controller, vie
         outcome: Outcome::default(),
         controller,
     };
-    for place in 0..queue.entries.len() {
+    let mut place = 0;
+    while place < queue.entries.len() {
         if pass.quotas.tried >= rules.most_tried || pass.outcome.started >= rules.most_started {
             pass.outcome.order_matters = true;
             break;
         }
         pass.consider(&mut queue.entries, place, view);
+        place += 1;
     }
-    queue.tidy();
+    queue.tidy(place);
     pass.outcome
 }
 
@@ -76,7 +78,7 @@ impl Contested {
 }
 
 impl Pass<'_> {
-    fn consider(&mut self, entries: &mut [Entry], place: usize, view: &mut View) {
+    fn consider(&mut self, entries: &mut [Box<Entry>], place: usize, view: &mut View) {
         while let Some(&task) = entries[place].tasks.front() {
             let entry = &entries[place];
             if !self.controller.limits.allow(entry.class, &entry.need.resources) {
@@ -115,7 +117,7 @@ impl Pass<'_> {
     }
 
     /// Whether `task` can start now, and delay no job that is ahead of it.
-    fn has_room_after_planning(&mut self, entries: &[Entry], entry: &Entry, task: Task, view: &View) -> bool {
+    fn has_room_after_planning(&mut self, entries: &[Box<Entry>], entry: &Entry, task: Task, view: &View) -> bool {
         let end = view.now() + task.time_limit;
         let island = entry.need.suitable.island;
         // A job that preempts may end up on other nodes than those found here.
@@ -149,7 +151,7 @@ impl Pass<'_> {
         !nodes.iter().any(|contested| kept.contains(contested.node))
     }
 
-    fn plan_next(&mut self, island: usize, entries: &[Entry], view: &View) {
+    fn plan_next(&mut self, island: usize, entries: &[Box<Entry>], view: &View) {
         let Some(Unplanned { place, tasks, .. }) = self.unplanned[island].pop_front() else { return };
         let entry = &entries[place];
         // Where one task of an array has no place, the rest have none.

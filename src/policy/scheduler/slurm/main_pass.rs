@@ -13,10 +13,11 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
     let mut has_stopped = vec![false; by_node.shapes.queues()];
     let mut seen_by_partition = vec![0; has_stopped.len()];
     let mut seen = 0;
-    let mut started = false;
-    'queue: for entry in &mut queue.entries {
+    // No entry after so many has had a job started.
+    let mut reached = 0;
+    'queue: for (place, entry) in queue.entries.iter_mut().enumerate() {
         let partition = entry.need.shape.queue;
-        while let Some(&task) = entry.tasks.front() {
+        while !entry.tasks.is_empty() {
             seen_by_partition[partition] += 1;
             if seen_by_partition[partition] > controller.site.scheduling.partition_depth {
                 break;
@@ -25,6 +26,11 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
             if seen - 1 > depth {
                 break 'queue;
             }
+            // Most of a long queue is passed over here, before anything more of it is fetched from memory.
+            if has_stopped[partition] && entry.key.lacks_reservation {
+                break;
+            }
+            let task = entry.tasks[0];
             let reservation = &controller.classes.all[entry.class].reservation;
             let is_in_reservation = controller.reservations.is_ahead(reservation, view.now());
             if (has_stopped[partition] && !is_in_reservation)
@@ -44,7 +50,7 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
             match controller.try_start(task.job, &entry.need, &among, view) {
                 Tried::Started => {
                     entry.tasks.pop_front();
-                    started = true;
+                    reached = place + 1;
                 }
                 Tried::NoRoom if !is_in_reservation && entry.holds_others_up(controller, view.now()) => {
                     has_stopped[partition] = true;
@@ -55,8 +61,6 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
             }
         }
     }
-    if started {
-        queue.tidy();
-    }
+    queue.tidy(reached);
     seen.saturating_sub(1) <= depth
 }

@@ -10,7 +10,8 @@ use std::collections::{BinaryHeap, VecDeque};
 
 #[derive(Default)]
 pub struct Queue {
-    pub entries: Vec<Entry>,
+    #[expect(clippy::vec_box, reason = "adding or dropping an entry then moves little of a long queue")]
+    pub entries: Vec<Box<Entry>>,
     /// When withdrawn jobs will be cancelled. Some may have left the queue before.
     cancellations: BinaryHeap<Reverse<(Time, JobId)>>,
     /// When the priorities were last worked out.
@@ -41,7 +42,7 @@ pub struct Task {
 pub struct Key {
     /// How many levels of QOS may preempt it.
     preempted_by: u32,
-    lacks_reservation: bool,
+    pub lacks_reservation: bool,
     tier: Reverse<u32>,
     pub priority: Reverse<u32>,
     pub eligible: Time,
@@ -83,7 +84,7 @@ impl Queue {
         let classes = &controller.classes;
         let number = classes.number(task.job);
         let newest = self.newest.and_then(|key| self.entries.binary_search_by_key(&key, |entry| entry.key).ok());
-        let is_sibling = |entry: &&mut Entry| {
+        let is_sibling = |entry: &&mut Box<Entry>| {
             array.is_some()
                 && (entry.array, entry.key.eligible, entry.class, entry.need.shape)
                     == (array, view.now(), number, need.shape)
@@ -110,12 +111,12 @@ impl Queue {
         };
         entry.key.priority = entry.priority(controller);
         self.newest = Some(entry.key);
-        self.entries.insert(self.entries.partition_point(|other| other.key < entry.key), entry);
+        self.entries.insert(self.entries.partition_point(|other| other.key < entry.key), Box::new(entry));
     }
 
-    /// Drops the entries whose tasks have all started.
-    pub fn tidy(&mut self) {
-        self.entries.retain(|entry| !entry.tasks.is_empty());
+    /// Of the `first` so many entries, drops those that have no task left.
+    pub fn tidy(&mut self, first: usize) {
+        self.entries.extract_if(..first, |entry| entry.tasks.is_empty()).for_each(drop);
     }
 
     pub fn next_cancellation(&self) -> Time {
@@ -134,7 +135,7 @@ impl Queue {
         for entry in self.entries.iter_mut().filter(|entry| entry.tasks.back().is_some_and(|task| task.job >= first)) {
             entry.tasks.retain(|task| cancelled.binary_search(&task.job).is_err());
         }
-        self.tidy();
+        self.tidy(self.entries.len());
         true
     }
 
@@ -151,7 +152,7 @@ impl Queue {
     }
 
     pub fn can_change_order(&self, controller: &Controller) -> bool {
-        let can_change = |entry: &Entry| controller.multifactor.can_change(self.as_of - entry.key.eligible);
-        self.entries.len() > 1 && self.entries.iter().any(can_change)
+        let can_change = |key: Key| controller.multifactor.can_change(self.as_of - key.eligible);
+        self.entries.len() > 1 && self.entries.iter().any(|entry| can_change(entry.key))
     }
 }
