@@ -73,6 +73,7 @@ impl Comparison {
         let runs = reader::read(stored.folder(), "runs", stored.format())?;
         let trials =
             |row: usize| findings.trials(&findings.entries[row], &runs).ok_or_else(|| mismatch(stored.folder()));
+        let most_trials = findings.entries.iter().map(|entry| entry.runs.len()).max().unwrap_or(0);
         let student = Student::default();
         let of_others: HashSet<usize> = baselines.values().copied().collect();
         let line = |&row: &usize| {
@@ -82,7 +83,8 @@ impl Comparison {
                 let settings = [entry.setting, findings.entries[baseline].setting];
                 let statistics =
                     settings.map(|setting| findings.statistics(&student, setting, &[&both[0], &both[1]]).among(pairs));
-                Ok::<_, Error>(Against::new(&statistics, &both[0], &both[1], metric))
+                let is_stopped = both.iter().any(|runs| runs.len() < most_trials);
+                Ok::<_, Error>(Against::new(&statistics, &both, metric, is_stopped))
             };
             Ok(Line {
                 row,
@@ -95,7 +97,7 @@ impl Comparison {
         let lines = rows.iter().map(line).collect::<Result<_>>()?;
         Ok(Comparison {
             metric,
-            trials: findings.entries.iter().map(|entry| entry.runs.len() as u32).max().unwrap_or(0),
+            trials: most_trials as u32,
             dimensions,
             pinned: pins.iter().map(|pin| pin.dimension).collect(),
             lines,
@@ -115,12 +117,12 @@ impl Comparison {
 
 impl Against {
     /// The two may have different failure logs. The less sure of their `statistics` counts.
-    fn new(statistics: &[Statistics; 2], runs: &[Figures], baseline: &[Figures], metric: &Metric) -> Against {
+    fn new(statistics: &[Statistics; 2], both: &[Vec<Figures>; 2], metric: &Metric, is_stopped: bool) -> Against {
+        let [runs, baseline] = both;
         let standing = |metric| {
-            let [first, second] = statistics.each_ref().map(|each| each.fair_standing(runs, baseline, metric));
-            if first == second { first } else { Standing::Unclear }
+            let [first, second] = statistics.each_ref().map(|each| each.standing(runs, baseline, metric));
+            if first == second && !is_stopped { first } else { Standing::Unclear }
         };
-        let is_stopped = runs.len() != baseline.len();
         let [runs, baseline] = paired(runs, baseline);
         let wider = |[first, second]: [Option<Estimate>; 2]| {
             if first.map(|estimate| estimate.ci95) >= second.map(|estimate| estimate.ci95) { first } else { second }

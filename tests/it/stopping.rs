@@ -1,6 +1,6 @@
 //! Sweeps that stop losers early.
 
-use crate::support::{Lab, numbers, says, texts};
+use crate::support::{Lab, numbers, project, says, texts};
 
 /// Young's interval is 2 h here. By his formula, 15 min wastes four times as much, and 130 min the same.
 const INTERVALS: &str =
@@ -156,4 +156,28 @@ fn compare_does_not_condemn_one_by_the_trials_for_which_it_was_stopped() {
     says(&table, &["stopped early"]);
     says(&lab.ok(&["compare", "out", "--overall"]).stdout, &["stopped early"]);
     says(&lab.ok(&["plot", "out", "--x", "checkpoint", "-o", "p.svg"]).stdout, &["1 point stopped early"]);
+}
+
+#[test]
+fn compare_does_not_judge_between_two_that_were_stopped() {
+    let lab = Lab::new(&[("e.toml", &format!("stop_early = true\n{}", INTERVALS.replace("130m", "5m")))]);
+    lab.run();
+    assert_eq!(numbers(&lab.table("summary"), "trials"), [20.0, 2.0, 20.0, 2.0]);
+    let table = lab.ok(&["compare", "out", "--baseline", "fixed(interval=15m)"]).stdout;
+    says(table.lines().find(|line| line.contains("=5m")).unwrap(), &["unclear"]);
+}
+
+/// In its first two trials, 8 h ends a little sooner than the winner, by just the same time. Over 20 it ends later.
+#[test]
+fn the_winner_is_not_called_worse_than_one_that_was_stopped() {
+    let [nodes, jobs, outages] = ["nodes", "jobs", "outages"].map(|name| project(&format!("traces/{name}.csv")));
+    let experiment = format!(
+        "stop_early = true\nplatform.file = '{nodes}'\nworkload.file = '{jobs}'\nfailures.file = '{outages}'
+        checkpointing.cost = '10s'
+        policies.checkpoint = ['none', {{ name = 'fixed', interval = ['15m', '1h', '4h', '8h'] }}]"
+    );
+    let lab = Lab::new(&[("e.toml", &experiment)]);
+    let verdict = lab.ok(&["run", "e.toml", "--out", "out", "--no-report"]).stdout;
+    assert_eq!(lab.table("summary")[4].number("trials"), 2.0);
+    assert!(!verdict.contains("clearly worse"), "{verdict}");
 }

@@ -79,11 +79,11 @@ impl Verdict<'_> {
         let ratio = |&(ours, theirs): &(f64, f64)| ours.max(theirs) / ours.min(theirs);
         let &(ours, theirs) = cases.iter().max_by(|a, b| ratio(a).total_cmp(&ratio(b)))?;
         let (ours, theirs) = metric.say_apart(ours, theirs);
-        Some(format!(
-            "It is {}behind the first in {}: at worst {ours}, against {theirs}.",
-            if self.stopped().is_empty() { "clearly " } else { "" },
-            counted(cases.len(), "setting")
-        ))
+        let gap = format!("behind the first in {}: at worst {ours}, against {theirs}", counted(cases.len(), "setting"));
+        Some(match self.stopped().is_empty() {
+            true => format!("It is clearly {gap}."),
+            false => format!("It is {gap}, in the trials that both had."),
+        })
     }
 
     fn against_baseline(&self, record: &Record, settings: usize) -> Vec<String> {

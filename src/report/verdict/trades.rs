@@ -97,6 +97,7 @@ impl Verdict<'_> {
         metric: &Metric,
     ) -> Option<usize> {
         let mut ahead = contenders.iter().copied().take_while(|&other| other != best);
-        ahead.find(|&other| statistics.standing(self.trials(other), self.trials(best), metric) == Standing::Better)
+        let standing = |other: usize| statistics.fair_standing(self.trials(other), self.trials(best), metric);
+        ahead.find(|&other| standing(other) == Standing::Better)
     }
 }

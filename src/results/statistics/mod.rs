@@ -184,7 +184,7 @@ impl<'a> Statistics<'a> {
     }
 
     /// The same for a claim that is made of the two. A combination is stopped early because its first trials went badly,
-    /// so those trials cannot also prove it worse.
+    /// so those trials cannot also prove it worse. Nor do they prove it better: a few may agree exactly, by chance.
     pub fn fair_standing(&self, runs: Trials, others: Trials, metric: &Metric) -> Standing {
         if runs.len() == others.len() { self.standing(runs, others, metric) } else { Standing::Unclear }
     }
