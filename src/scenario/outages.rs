@@ -57,6 +57,21 @@ impl Outages {
         }
     }
 
+    /// Whether its failures come at the same times in every trial, whichever nodes they strike.
+    pub(crate) fn has_fixed_times(&self) -> bool {
+        match self {
+            Outages::Recorded(playback) => !playback.repeat,
+            Outages::Renewal(renewal) => !renewal.uptime.is_random(),
+            Outages::Injected(_) => false,
+        }
+    }
+
+    /// Whether its nodes fail again and again, each time after the same time up.
+    pub(crate) fn is_periodic(&self) -> bool {
+        matches!(self, Outages::Renewal(renewal) if !matches!(renewal.victims, Victims::Service(_)))
+            && self.has_fixed_times()
+    }
+
     pub fn are_defects(&self) -> bool {
         matches!(self, Outages::Renewal(Renewal { victims: Victims::Bad(_), .. }))
     }

@@ -165,3 +165,21 @@ fn an_interval_that_fits_fixed_failures_is_advised_only_for_those() {
     let (text, manifest) = run("{ distribution = 'exponential', mean = '2d' }");
     assert!(!text.contains("fixed times") && !manifest.contains("just these times"), "{text}");
 }
+
+#[test]
+fn failures_keep_their_fixed_times_whatever_else_is_random() {
+    for failures in [
+        "uptime = '2d', downtime = { distribution = 'exponential', mean = '5m' }",
+        "uptime = '2d', rack = { uptime = { distribution = 'exponential', mean = '100y' }, downtime = '1h' }",
+        "file = 'log.csv', repeat = false, nodes = 2",
+    ] {
+        let settings = format!(
+            "platform = {{ nodes = 2, rack_size = 1 }}\nworkload = {{ jobs = 1, cores = 2, runtime = '5d' }}
+            failures = {{ {failures} }}\npolicies.checkpoint = {{ name = 'fixed', interval = ['1h', '47h'] }}"
+        );
+        says(&verdict(&Lab::new(&[("e.toml", &settings), ("log.csv", TWO_FAILURES)])), &["fixed times"]);
+    }
+}
+
+const TWO_FAILURES: &str =
+    "node,start,end\na,2025-01-01 00:00:00,2025-01-01 01:00:00\nb,2025-01-03 00:00:00,2025-01-03 01:00:00\n";

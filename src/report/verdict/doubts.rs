@@ -70,14 +70,14 @@ impl Verdict<'_> {
         is_unproven && ranked.any(|other| has_less_protection(self.trials(best), self.trials(other)))
     }
 
-    /// Whether the setting has outages at fixed times, and they all miss this combination's jobs.
+    /// Whether the setting has the same outages in every trial, and they all miss this combination's jobs.
     fn is_spared(&self, index: usize) -> bool {
         has_fixed_outages(self.plan.combination(index).0) && interruptions(self.trials(index)) == 0.0
     }
 
     /// Whether checkpoints are compared under outages at fixed times, which an interval can fit by luck.
     pub(super) fn may_fit_the_failures(&self) -> bool {
-        self.varied_axes().contains(&AxisId::Checkpoint) && self.plan.settings.iter().any(has_fixed_outages)
+        self.varied_axes().contains(&AxisId::Checkpoint) && self.plan.settings.iter().any(has_fixed_times)
     }
 
     /// The combinations that had fewer trials than others.
@@ -120,4 +120,10 @@ impl Verdict<'_> {
 fn has_fixed_outages(setting: &Setting) -> bool {
     let outages = &setting.world.outages;
     !outages.is_empty() && !outages.iter().any(Outages::is_random)
+}
+
+/// An interval can fit periodic failures even where random ones come between them.
+fn has_fixed_times(setting: &Setting) -> bool {
+    let outages = &setting.world.outages;
+    !outages.is_empty() && (outages.iter().all(Outages::has_fixed_times) || outages.iter().any(Outages::is_periodic))
 }

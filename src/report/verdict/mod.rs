@@ -31,7 +31,7 @@ use std::ops::Range;
 
 const ONE_TRIAL: &str = "One trial cannot say whether the combinations really differ; raise `trials`.";
 const CHAOS: &str = "With no `workload.jitter`, waits can differ by a tenth by chance alone.";
-const FIXED_TIMES: &str = "The failures come at fixed times, which an interval can fit by luck, so the answer holds only for those. Random ones need a log with dates, or a distribution for `uptime`.";
+const FIXED_TIMES: &str = "The failures come at fixed times, which an interval can fit by luck, so the answer holds only for those. Random ones need a log with dates that repeats, or a distribution for `uptime`.";
 /// How many combinations a line names.
 const NAMED: usize = 4;
 
