@@ -181,5 +181,16 @@ fn failures_keep_their_fixed_times_whatever_else_is_random() {
     }
 }
 
+/// The trials meet hundreds of failures, but those are the same two again and again.
+#[test]
+fn a_log_of_two_failures_gives_no_interval_to_follow() {
+    let settings = "platform.nodes = 2\nworkload = { jobs = 1, cores = 2, runtime = '20d' }\ncheckpointing.cost = 60
+        failures = { file = 'log.csv', nodes = 2 }\npolicies.checkpoint = { name = 'fixed', interval = ['1h', '8h'] }";
+    let lab = Lab::new(&[("e.toml", settings), ("log.csv", TWO_FAILURES)]);
+    let text = verdict(&lab);
+    says(&lab.text("out/manifest.json"), &["Too few failures to decide"]);
+    assert!(!text.contains("Checkpoint every job") && !text.contains("within 5%"), "{text}");
+}
+
 const TWO_FAILURES: &str =
     "node,start,end\na,2025-01-01 00:00:00,2025-01-01 01:00:00\nb,2025-01-03 00:00:00,2025-01-03 01:00:00\n";

@@ -148,12 +148,12 @@ impl Verdict<'_> {
         if self.one_trial().is_some() || self.is_chaotic() {
             return Some(format!("One trial cannot decide; {name} leads"));
         }
-        let is_untested = if self.depends_on_setting() {
-            self.plan.groups().all(|group| self.is_untested(group))
+        let lacks_failures = if self.depends_on_setting() {
+            self.plan.groups().all(|group| self.lacks_failures(group))
         } else {
-            self.is_untested(self.group_of(row))
+            self.lacks_failures(self.group_of(row))
         };
-        is_untested.then(|| format!("Too few failures to decide; {name} leads"))
+        lacks_failures.then(|| format!("Too few failures to decide; {name} leads"))
     }
 
     /// With its setting, where there are several.

@@ -64,7 +64,8 @@ impl Verdict<'_> {
         // Where costs go by a job's size, its width alone does not give the interval.
         let interval = setting.world.checkpointing.bandwidth.is_none().then(|| self.interval(best))?;
         if interval(1, 1.0)? == interval(2, 1.0)? {
-            return Some(format!("Checkpoint every job every {}.", interval(1, 1.0)?));
+            let advice = format!("Checkpoint every job every {}.", interval(1, 1.0)?);
+            return (!self.compares_on_thin_log(best)).then_some(advice);
         }
         let widest = setting.widest_in_nodes();
         let has_one_job = self.summary[best].has_one_job();

@@ -54,15 +54,30 @@ impl Verdict<'_> {
             return None;
         }
         Some(format!(
-            "{} {} met {} in {}, too few to show whether more checkpoints or copies would pay; raise `trials`.",
+            "{} {} met {} in {}, too few to show whether more checkpoints or copies would pay; {}.",
             self.scope(cases.len()),
             self.name(best),
             counted(interruptions(self.trials(best)), "interruption"),
-            counted(self.trials(best).len(), "trial")
+            counted(self.trials(best).len(), "trial"),
+            if self.has_thin_log(best) { "give a longer failure log" } else { "raise `trials`" }
         ))
     }
 
-    pub(super) fn is_untested(&self, group: Range<usize>) -> bool {
+    /// Whether the failures are too few to advise the best of `group`: in its trials, or in the log that they come from.
+    pub(super) fn lacks_failures(&self, group: Range<usize>) -> bool {
+        self.compares_on_thin_log(group.start) || self.is_untested(group)
+    }
+
+    /// Whether checkpoints are compared, and this combination's failure log is too short for that.
+    pub(super) fn compares_on_thin_log(&self, index: usize) -> bool {
+        self.has_thin_log(index) && self.varied_axes().contains(&AxisId::Checkpoint)
+    }
+
+    fn has_thin_log(&self, index: usize) -> bool {
+        self.plan.combination(index).0.world.outages.iter().any(Outages::is_thin_log)
+    }
+
+    fn is_untested(&self, group: Range<usize>) -> bool {
         let best = self.best(group.clone());
         let statistics = self.statistics(group.clone());
         let mut ranked = group.filter(|&index| self.summary[index].rank.is_some());

@@ -150,7 +150,7 @@ impl Verdict<'_> {
         lines.add(Part::Detail, more);
         lines.add(Part::Advice, self.intervals(best));
         lines.add(Part::Advice, self.levels(best));
-        lines.add(Part::Advice, self.near(best));
+        lines.add(Part::Advice, self.near(best).filter(|_| !self.compares_on_thin_log(best)));
         lines.add(Part::Detail, self.bound(best));
         lines.add(Part::Sureness, self.other_costs(best, other_costs));
     }

@@ -47,7 +47,7 @@ impl Search<'_> {
             (meets, _) if meets.holds() && self.verdict.one_trial().is_some() => {
                 format!("One trial cannot decide; {} leads", self.name(answer.best))
             }
-            (meets, _) if meets.holds() && self.met_few_failures() => {
+            (meets, _) if meets.holds() && (self.met_few_failures() || self.verdict.compares_on_thin_log(0)) => {
                 format!("Too few failures to decide; {} leads", self.name(answer.best))
             }
             (Meets::Surely, _) => self.verdict.recommend(&self.name(answer.best)),
