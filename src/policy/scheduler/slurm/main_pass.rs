@@ -13,8 +13,8 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
     let mut has_stopped = vec![false; by_node.shapes.queues()];
     let mut seen_by_partition = vec![0; has_stopped.len()];
     let mut seen = 0;
-    // No entry after so many has had a job started.
-    let mut reached = 0;
+    // The front of the queue, up to the last entry that has had a job started.
+    let mut front = 0;
     'queue: for (place, entry) in queue.entries.iter_mut().enumerate() {
         let partition = entry.need.shape.queue;
         while !entry.tasks.is_empty() {
@@ -26,19 +26,15 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
             if seen - 1 > depth {
                 break 'queue;
             }
-            // Most of a long queue is passed over here, before anything more of it is fetched from memory.
-            if has_stopped[partition] && entry.key.lacks_reservation {
-                break;
-            }
-            let task = entry.tasks[0];
-            let reservation = &controller.classes.all[entry.class].reservation;
-            let is_in_reservation = controller.reservations.is_ahead(reservation, view.now());
+            let is_in_reservation = entry.is_in_reservation(controller, view.now());
             if (has_stopped[partition] && !is_in_reservation)
                 || !controller.limits.allow(entry.class, &entry.need.resources)
             {
                 break;
             }
             let Some(by_node) = view.by_node() else { break };
+            let task = entry.tasks[0];
+            let reservation = &controller.classes.all[entry.class].reservation;
             among.set_to(&entry.need.suitable.nodes);
             controller.reservations.restrict(&mut among, reservation, view.now()..view.now() + task.time_limit);
             // A job that only a reservation keeps from ever fitting holds nobody up.
@@ -50,7 +46,7 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
             match controller.try_start(task.job, &entry.need, &among, view) {
                 Tried::Started => {
                     entry.tasks.pop_front();
-                    reached = place + 1;
+                    front = place + 1;
                 }
                 Tried::NoRoom if !is_in_reservation && entry.holds_others_up(controller, view.now()) => {
                     has_stopped[partition] = true;
@@ -61,6 +57,6 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
             }
         }
     }
-    queue.tidy(reached);
+    queue.tidy(front);
     seen.saturating_sub(1) <= depth
 }

@@ -42,7 +42,7 @@ pub struct Task {
 pub struct Key {
     /// How many levels of QOS may preempt it.
     preempted_by: u32,
-    pub lacks_reservation: bool,
+    lacks_reservation: bool,
     tier: Reverse<u32>,
     pub priority: Reverse<u32>,
     pub eligible: Time,
@@ -55,6 +55,14 @@ impl Entry {
         let scheduling = &controller.site.scheduling;
         now - self.key.eligible >= scheduling.min_age_to_reserve
             && self.key.priority.0 >= scheduling.min_priority_to_reserve
+    }
+
+    /// Whether it asks for a reservation that has yet to end.
+    #[inline]
+    pub fn is_in_reservation(&self, controller: &Controller, now: Time) -> bool {
+        // The key answers for most of a long queue, which saves fetching each class from memory.
+        !self.key.lacks_reservation
+            && controller.reservations.is_ahead(&controller.classes.all[self.class].reservation, now)
     }
 
     fn priority(&self, controller: &Controller) -> Reverse<u32> {
@@ -114,9 +122,9 @@ impl Queue {
         self.entries.insert(self.entries.partition_point(|other| other.key < entry.key), Box::new(entry));
     }
 
-    /// Of the `first` so many entries, drops those that have no task left.
-    pub fn tidy(&mut self, first: usize) {
-        self.entries.extract_if(..first, |entry| entry.tasks.is_empty()).for_each(drop);
+    /// Drops the entries that have no task left. It looks only at the first `count`, as the queue may be long.
+    pub fn tidy(&mut self, count: usize) {
+        self.entries.extract_if(..count, |entry| entry.tasks.is_empty()).for_each(drop);
     }
 
     pub fn next_cancellation(&self) -> Time {
