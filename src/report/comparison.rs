@@ -81,10 +81,10 @@ impl Comparison {
             let against = |&baseline: &usize| {
                 let both = [trials(row)?, trials(baseline)?];
                 let settings = [entry.setting, findings.entries[baseline].setting];
-                let statistics =
-                    settings.map(|setting| findings.statistics(&student, setting, &[&both[0], &both[1]]).among(pairs));
-                let is_stopped = both.iter().any(|runs| runs.len() < most_trials);
-                Ok::<_, Error>(Against::new(&statistics, &both, metric, is_stopped))
+                let statistics = settings.map(|setting| {
+                    findings.statistics(&student, setting, &[&both[0], &both[1]]).among(pairs).out_of(most_trials)
+                });
+                Ok::<_, Error>(Against::new(&statistics, &both, metric))
             };
             Ok(Line {
                 row,
@@ -117,11 +117,12 @@ impl Comparison {
 
 impl Against {
     /// The two may have different failure logs. The less sure of their `statistics` counts.
-    fn new(statistics: &[Statistics; 2], both: &[Vec<Figures>; 2], metric: &Metric, is_stopped: bool) -> Against {
+    fn new(statistics: &[Statistics; 2], both: &[Vec<Figures>; 2], metric: &Metric) -> Against {
         let [runs, baseline] = both;
+        let is_stopped = statistics[0].was_either_stopped(runs, baseline);
         let standing = |metric| {
-            let [first, second] = statistics.each_ref().map(|each| each.standing(runs, baseline, metric));
-            if first == second && !is_stopped { first } else { Standing::Unclear }
+            let [first, second] = statistics.each_ref().map(|each| each.fair_standing(runs, baseline, metric));
+            if first == second { first } else { Standing::Unclear }
         };
         let [runs, baseline] = paired(runs, baseline);
         let wider = |[first, second]: [Option<Estimate>; 2]| {

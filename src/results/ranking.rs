@@ -78,12 +78,12 @@ pub enum Pareto {
     LosesJobs,
 }
 
+/// For `combinations` of which none was stopped early.
 pub fn pareto(statistics: &Statistics, combinations: &[Trials]) -> Vec<Pareto> {
     let tiers = tiers(statistics, combinations);
     let beats = |other: Trials, runs: Trials| {
         let standings = [&Metric::USAGE, &Metric::MAKESPAN].map(|metric| statistics.standing(other, runs, metric));
-        let was_stopped_sooner = other.len() < runs.len();
-        !was_stopped_sooner && standings.contains(&Standing::Better) && !standings.contains(&Standing::Worse)
+        standings.contains(&Standing::Better) && !standings.contains(&Standing::Worse)
     };
     let contenders = || combinations.iter().zip(&tiers).filter(|&(_, &tier)| tier == 0);
     let judge = |(runs, &tier): (&Trials, &usize)| match tier {

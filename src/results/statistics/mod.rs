@@ -102,6 +102,8 @@ pub struct Statistics<'a> {
     chance: Chance,
     /// How many comparisons share the 5% chance of calling any difference clear that is none.
     comparisons: usize,
+    /// How many trials a combination has unless it was stopped early.
+    full_trials: usize,
 }
 
 /// How far a mean is likely to be from the truth.
@@ -113,7 +115,8 @@ struct StandardError {
 impl<'a> Statistics<'a> {
     /// For a setting in which `ranked` combinations are compared. Any of them may come first, so every pair counts.
     pub fn new(student: &'a Student, luck: Option<LogLuck>, chance: Chance, ranked: usize) -> Self {
-        Statistics { student, luck, chance, comparisons: (ranked * ranked.saturating_sub(1) / 2).max(1) }
+        let comparisons = (ranked * ranked.saturating_sub(1) / 2).max(1);
+        Statistics { student, luck, chance, comparisons, full_trials: 0 }
     }
 
     /// For the setting of the plan's combinations `group`, out of all its `runs`.
@@ -123,7 +126,13 @@ impl<'a> Statistics<'a> {
         let chance = Chance::of(setting, &plan.policies);
         let combinations: Vec<_> = group.clone().map(|index| trials_of(plan, runs, index)).collect();
         let luck = setting.world.log_blocks().map(|log| LogLuck::new(log, plan.seed, &combinations));
-        Statistics::new(student, luck, chance, ranked)
+        let full_trials = combinations.iter().map(|runs| runs.len()).max().unwrap_or(0);
+        Statistics::new(student, luck, chance, ranked).out_of(full_trials)
+    }
+
+    /// The same, where a combination with fewer than `full_trials` was stopped early.
+    pub fn out_of(self, full_trials: usize) -> Self {
+        Statistics { full_trials, ..self }
     }
 
     /// The same, where the comparisons are made in each of several `settings` and the clear ones are counted.
@@ -186,7 +195,11 @@ impl<'a> Statistics<'a> {
     /// The same for a claim that is made of the two. A combination is stopped early because its first trials went badly,
     /// so those trials cannot also prove it worse. Nor do they prove it better: a few may agree exactly, by chance.
     pub fn fair_standing(&self, runs: Trials, others: Trials, metric: &Metric) -> Standing {
-        if runs.len() == others.len() { self.standing(runs, others, metric) } else { Standing::Unclear }
+        if self.was_either_stopped(runs, others) { Standing::Unclear } else { self.standing(runs, others, metric) }
+    }
+
+    pub fn was_either_stopped(&self, runs: Trials, others: Trials) -> bool {
+        runs.len().min(others.len()) < self.full_trials
     }
 
     /// Whether `runs` spend less on checkpoints or copies than `others`, and met too few failures to show what that
