@@ -125,9 +125,8 @@ pub fn read(
 
     let mut relative_rates = Arc::default();
     if let Some((source, mut reliability)) = of_nodes {
-        // A script says what happens, and is no sample of how often.
         if let Outages::Recorded(playback) = &source
-            && playback.stand_ins.is_some()
+            && playback.is_sample()
             && let Some(own_rates) = playback.rates_by_node(platform)
         {
             inputs.notes.extend(Topic::Caution, thin_evidence(playback, &own_rates, platform));

@@ -72,10 +72,9 @@ impl Outages {
             && self.has_fixed_times()
     }
 
-    /// Whether it resamples a log that has too few failures to tell checkpoint policies apart, however many the trials.
+    /// Whether it resamples a log that has too few failures.
     pub(crate) fn is_thin_log(&self) -> bool {
-        let is_thin = |playback: &Playback| playback.stand_ins.is_some() && playback.reliability().caution().is_some();
-        matches!(self, Outages::Recorded(playback) if is_thin(playback))
+        matches!(self, Outages::Recorded(playback) if playback.is_sample() && playback.reliability().is_thin())
     }
 
     pub fn are_defects(&self) -> bool {

@@ -133,8 +133,13 @@ impl Reliability {
         Reliability { mtbf, down: if watched > 0.0 { down / watched } else { 0.0 }, evidence: Some(count) }
     }
 
+    /// Whether it rests on too few failures to tell checkpoint policies apart, however many the trials.
+    pub fn is_thin(&self) -> bool {
+        self.evidence.is_some_and(|failures| failures < Self::ENOUGH)
+    }
+
     pub fn caution(&self) -> Option<String> {
-        let failures = self.evidence.filter(|&failures| failures < Self::ENOUGH)?;
+        let failures = self.evidence.filter(|_| self.is_thin())?;
         let count = if failures == 0 { "no failure".into() } else { format!("only {}", counted(failures, "failure")) };
         Some(format!("the failure log has {count}, too few to support a conclusion about checkpoints"))
     }
@@ -143,6 +148,11 @@ impl Reliability {
 impl Playback {
     pub fn is_random(&self) -> bool {
         self.repeat || self.mapping.is_random()
+    }
+
+    /// Whether it stands for how often the machine fails, as a log that repeats does. A script only says what happens.
+    pub fn is_sample(&self) -> bool {
+        self.stand_ins.is_some()
     }
 
     pub fn reliability(&self) -> Reliability {

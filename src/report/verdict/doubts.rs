@@ -87,12 +87,12 @@ impl Verdict<'_> {
 
     /// Whether the setting has the same outages in every trial, and they all miss this combination's jobs.
     fn is_spared(&self, index: usize) -> bool {
-        has_fixed_outages(self.plan.combination(index).0) && interruptions(self.trials(index)) == 0.0
+        has_same_outages_in_every_trial(self.plan.combination(index).0) && interruptions(self.trials(index)) == 0.0
     }
 
     /// Whether checkpoints are compared under outages at fixed times, which an interval can fit by luck.
     pub(super) fn may_fit_the_failures(&self) -> bool {
-        self.varied_axes().contains(&AxisId::Checkpoint) && self.plan.settings.iter().any(has_fixed_times)
+        self.varied_axes().contains(&AxisId::Checkpoint) && self.plan.settings.iter().any(lets_an_interval_fit)
     }
 
     /// The combinations that had fewer trials than others.
@@ -132,13 +132,13 @@ impl Verdict<'_> {
     }
 }
 
-fn has_fixed_outages(setting: &Setting) -> bool {
+fn has_same_outages_in_every_trial(setting: &Setting) -> bool {
     let outages = &setting.world.outages;
     !outages.is_empty() && !outages.iter().any(Outages::is_random)
 }
 
-/// An interval can fit periodic failures even where random ones come between them.
-fn has_fixed_times(setting: &Setting) -> bool {
+/// Whether an interval can fit the setting's failures by luck: all come at fixed times, or some are periodic.
+fn lets_an_interval_fit(setting: &Setting) -> bool {
     let outages = &setting.world.outages;
     !outages.is_empty() && (outages.iter().all(Outages::has_fixed_times) || outages.iter().any(Outages::is_periodic))
 }
