@@ -40,6 +40,18 @@ fn a_log_starts_at_the_first_submit_repeats_and_ends_its_open_outages() {
 }
 
 #[test]
+fn a_log_of_one_incident_is_followed_by_as_long_as_the_jobs_take() {
+    let log = "node,start,end\nx,2024-01-01 02:00,2024-01-01 03:00\ny,2024-01-01 02:00,2024-01-01 03:00";
+    let world = world(&named("", "id,runtime\na,100h", log));
+    assert_eq!(
+        hours(&outages(&world, 0, Time::HOUR * 150)),
+        [(1, 0.0, 1.0), (2, 0.0, 1.0), (1, 101.0, 102.0), (2, 101.0, 102.0)]
+    );
+    // Three nodes for 101 hours, less two down, over two failures.
+    assert_eq!(world.checkpointing.mtbf, Some(Time::MINUTE * 9030));
+}
+
+#[test]
 fn a_log_lines_up_by_date_with_a_workload_that_it_overlaps() {
     let lab = named("trials = 1", "id,submit,runtime,cores\na,2024-01-01 05:00,2h,3", LOG);
     // Cut short at 06:00; y is back at 12:00, when the log starts again with x down for an hour.
