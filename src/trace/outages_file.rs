@@ -118,14 +118,11 @@ impl OutagesFile {
         if file.kind != TraceKind::Script {
             file.watched = Some(file.span());
         }
-        let holds = |row: &Row, words: &str| {
-            words.to_lowercase().split('|').any(|word| row.reason.to_lowercase().contains(word.trim()))
-        };
+        let wanted = alternatives(&selection.reason);
+        let unwanted = alternatives(&selection.except);
+        let holds_any = |row: &Row, texts: &[String]| texts.iter().any(|text| row.reason.to_lowercase().contains(text));
         file.rows.retain(|row| selection.kind.is_none_or(|kind| kind == row.cause));
-        file.rows.retain(|row| {
-            selection.reason.as_ref().is_none_or(|words| holds(row, words))
-                && selection.except.as_ref().is_none_or(|words| !holds(row, words))
-        });
+        file.rows.retain(|row| (wanted.is_empty() || holds_any(row, &wanted)) && !holds_any(row, &unwanted));
         if let Some(reason) = selection.reason.as_ref().filter(|_| file.rows.is_empty()) {
             let fix = "`gridreplay inspect` lists the commonest reasons";
             return Err(NoneSelected::ByReason(Error::new(
@@ -188,4 +185,10 @@ impl OutagesFile {
             size: self.listed.or(stated).map(|size| size.max(ids.len() as u32)),
         }
     }
+}
+
+/// The texts of `psu|fan`, in lower case. An empty one is left out, as every reason holds it.
+fn alternatives(list: &Option<String>) -> Vec<String> {
+    let texts = list.as_deref().unwrap_or_default().split('|').map(str::trim);
+    texts.filter(|text| !text.is_empty()).map(str::to_lowercase).collect()
 }

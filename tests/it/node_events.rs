@@ -127,3 +127,12 @@ fn flags_choose_among_the_outages() {
     has(&inspect(&log, &["--reason", "fan|disk"]), "outages=2 failures=1");
     says(&plan(&jobs(&[]), &log, &["--kind", "failure", "--except", "disk"]), &["1 outage in"]);
 }
+
+#[test]
+fn an_empty_alternative_matches_no_reason() {
+    let log = events(&[("n1", 1, 1, "DOWN||PSU"), ("n2", 3, 1, "DOWN||disk"), ("n3", 5, 1, "DOWN||fan")]);
+    has(&inspect(&log, &["--except", "psu|"]), "outages=2");
+    has(&inspect(&log, &["--reason", "psu||fan"]), "outages=2");
+    has(&inspect(&log, &["--except", ""]), "outages=3");
+    has(&inspect(&log, &["--reason", ""]), "outages=3");
+}
