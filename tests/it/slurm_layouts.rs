@@ -1,7 +1,7 @@
 //! The same jobs, events and nodes in each layout that Slurm's commands can write.
 
 use crate::logs::{has, inspect, refused, sample};
-use crate::support::Lab;
+use crate::support::{Lab, says};
 
 #[test]
 fn any_delimiter_gives_the_same_jobs() {
@@ -88,6 +88,18 @@ fn json_is_read_from_old_versions_and_new() {
     has(&limited("10"), "estimates_missing=0 estimates_overrun=0");
     has(&limited("null"), "estimates_missing=1");
     refused(&plain[..plain.len() - 9], &["trace:1", "sacct --json"]);
+}
+
+#[test]
+fn json_gives_a_reservation_that_it_names() {
+    let converted = |name: &str| {
+        let reservation = format!(r#""reservation": {{"id": 3, "name": {name}}}, "time""#);
+        let lab = Lab::new(&[("log", &sample("sacct.json").replace(r#""time""#, &reservation))]);
+        lab.ok(&["convert", "log", "-o", "jobs.csv"]);
+        lab.text("jobs.csv")
+    };
+    says(&converted(r#""course""#), &["reservation", "course"]);
+    assert!(!converted("0").contains("reservation"));
 }
 
 #[test]

@@ -43,6 +43,8 @@ struct Job {
     priority: Number,
     #[serde(default)]
     array: Array,
+    #[serde(default)]
+    reservation: Reservation,
     state: State,
     time: Times,
     tres: Resources,
@@ -53,6 +55,13 @@ struct Job {
 struct Array {
     job_id: u64,
     task_id: Number,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Reservation {
+    /// Early versions write a meaningless number here.
+    name: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -172,7 +181,7 @@ impl Job {
                 user: self.user.clone().unwrap_or_default(),
                 account: self.account.clone().unwrap_or_default(),
                 qos: self.qos.clone().unwrap_or_default(),
-                reservation: String::new(),
+                reservation: self.reservation.name.as_str().unwrap_or_default().into(),
             },
             priority: self.priority.value(),
             wait: start - submit,
