@@ -152,7 +152,7 @@ impl Shapes {
         self.pool(shape).contains(node) && shape.suits(&platform.node(node))
     }
 
-    /// Those of them that, empty, have room for `shape` with at least `least` cores.
+    /// The nodes that `shape` may use and that, empty, have room for it with at least `least` cores.
     pub fn suitable(&self, shape: &Shape, least: u32, platform: &Platform) -> NodeSet {
         let suits = |&node: &NodeId| platform.node(node).cores >= least && shape.suits(&platform.node(node));
         NodeSet::new(platform.node_count(), self.pool(shape).iter().filter(suits))
@@ -184,7 +184,7 @@ impl Shapes {
         islands
     }
 
-    /// Those of the partitions of `queue`, whatever their features.
+    /// The nodes of the partitions of `queue`, whatever their features.
     pub fn queue_nodes(&self, queue: usize) -> &NodeSet {
         &self.pools[self.queue_pools[queue]].nodes
     }

@@ -145,7 +145,7 @@ impl JobsFile {
         Arc::new((*self.workload).clone().with_times(|id, job| job.estimate = limit(id).unwrap_or(job.estimate)))
     }
 
-    /// In order.
+    /// The names of the jobs' partitions, sorted.
     pub(crate) fn partitions(&self) -> Vec<&str> {
         let names: BTreeSet<&str> = self
             .records
@@ -159,7 +159,7 @@ impl JobsFile {
 
     /// From the first submit to the last end that a log with dates shows.
     pub(crate) fn recorded_span(&self) -> Option<Range<Time>> {
-        let end = |job| Some(self.workload.job(job).submit + self.record(job)?.wait? + self.workload.job(job).runtime);
+        let end = |job| Some(self.recorded_start(job)? + self.workload.job(job).runtime);
         let last_end = self.workload.ids().filter_map(end).max().filter(|_| self.origin.epoch == Some(Time::ZERO))?;
         Some(self.workload.first_submit()..last_end)
     }
@@ -170,23 +170,28 @@ impl JobsFile {
         (!waits.is_empty()).then(|| Time::from_secs(waits.iter().sum::<f64>() / waits.len() as f64))
     }
 
-    /// When the job started on the real machine, if that and its end are known exactly.
-    fn recorded_start(&self, job: JobId) -> Option<Time> {
-        Some(self.workload.job(job).submit + self.record(job).filter(|record| record.held.is_none())?.wait?)
+    /// When the job first started on the real machine.
+    pub(crate) fn recorded_start(&self, job: JobId) -> Option<Time> {
+        Some(self.workload.job(job).submit + self.record(job)?.wait?)
+    }
+
+    /// When it ended there, if that is known exactly.
+    fn exact_end(&self, job: JobId) -> Option<Time> {
+        let is_exact = self.record(job)?.held.is_none();
+        is_exact.then_some(self.recorded_start(job)? + self.workload.job(job).runtime)
     }
 
     pub(crate) fn lead_in(&self) -> LeadIn {
         let jobs = (0..).map(JobId).zip(self.workload.jobs());
-        let stays = jobs.clone().map(|(id, job)| Stay {
-            submit: job.submit.secs(),
-            end: self.recorded_start(id).map_or(f64::NAN, |start| (start + job.runtime).secs()),
-        });
+        let stays = jobs
+            .clone()
+            .map(|(id, job)| Stay { submit: job.submit.secs(), end: self.exact_end(id).map_or(f64::NAN, Time::secs) });
         let is_dated = self.origin.epoch == Some(Time::ZERO);
         let Some(opening) = is_dated.then(|| export_window::opening(stays)).flatten().map(Time::from_secs) else {
             return LeadIn::default();
         };
         let done = |(id, job): (JobId, &Job)| {
-            let start = job.submit + self.record(id)?.wait?;
+            let start = self.recorded_start(id)?;
             Some((opening - start).clamp(Time::ZERO, job.runtime).on(job.cores))
         };
         LeadIn { span: opening - self.workload.first_submit(), work: jobs.filter_map(done).sum() }

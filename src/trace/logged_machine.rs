@@ -12,8 +12,11 @@ use std::sync::Arc;
 impl JobsFile {
     /// The names of the nodes on which `job` first ran.
     pub(crate) fn first_nodes(&self, job: JobId) -> Vec<String> {
-        let list = self.record(job).and_then(|record| record.node_lists().next()).unwrap_or_default();
-        HostList::parse_or_name(list).names().take(Platform::MAX_NODES as usize).collect()
+        self.first_list(job).names().take(Platform::MAX_NODES as usize).collect()
+    }
+
+    fn first_list(&self, job: JobId) -> HostList<'_> {
+        HostList::parse_or_name(self.record(job).and_then(|record| record.node_lists().next()).unwrap_or_default())
     }
 
     /// `workload`, which is this file's, without the node count of any job that ran on `platform`'s nodes
@@ -25,9 +28,7 @@ impl JobsFile {
         let is_uneven = |id: JobId| {
             let job = self.workload.job(id);
             let has_room = || {
-                let list = HostList::parse_or_name(
-                    self.record(id).and_then(|record| record.node_lists().next()).unwrap_or_default(),
-                );
+                let list = self.first_list(id);
                 let cores: Option<u64> =
                     list.names().map(|name| Some(u64::from(platform.node(find(&name)?).cores))).sum();
                 cores.is_some_and(|cores| cores >= job.cores.into())
@@ -47,9 +48,7 @@ impl JobsFile {
     /// What the jobs show of the failures of the machine that `platform` is, or stands in for.
     pub(crate) fn job_evidence(&self, platform: &Platform) -> Option<JobEvidence<'_>> {
         let kills = self.kills.as_deref()?;
-        let end = |(id, job): (JobId, &Job)| {
-            job.submit + self.record(id).and_then(|record| record.wait).unwrap_or_default() + job.runtime
-        };
+        let end = |(id, job): (JobId, &Job)| self.recorded_start(id).unwrap_or(job.submit) + job.runtime;
         let last_end =
             self.workload.ids().zip(self.workload.jobs()).map(end).chain(kills.iter().map(|kill| kill.time)).max()?;
         let used = || self.used_machine().ok().flatten().map_or(platform.node_count(), |machine| machine.nodes);

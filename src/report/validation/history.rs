@@ -34,7 +34,7 @@ impl<'a> History<'a> {
             let kills = kills.iter().filter(|kill| chosen.contains(&kill.job) && kill.time >= workload.first_submit());
             Losses { interruptions: kills.clone().count(), held: kills.map(|kill| kill.held).sum() }
         });
-        let start = |job| Some(workload.job(job).submit + log.record(job)?.wait?);
+        let start = |job| log.recorded_start(job);
         // An id may come again, but not with the same start.
         let reruns: HashMap<_, _> = log
             .reruns

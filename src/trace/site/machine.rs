@@ -46,7 +46,7 @@ impl Machine {
         let resources = conf.settings.text(&["SelectTypeParameters"]).to_lowercase();
         let limits_memory = resources.is_empty() || resources.contains("memory");
         let mut nodes = Vec::new();
-        for entry in conf.nodes.iter().filter(|entry| !entry.peek_text(&["State"]).eq_ignore_ascii_case("future")) {
+        for entry in conf.nodes.iter().filter(|entry| !is_future(entry)) {
             let node = Node::of(entry, limits_memory)?;
             nodes.extend(names(entry.peek(&["NodeName"]))?.into_iter().map(|name| Node { name, ..node.clone() }));
             if nodes.len() > Platform::MAX_NODES as usize {
@@ -206,7 +206,7 @@ impl Machine {
                     |&place: &usize| self.nodes[place].features.split_terminator(',').any(|own| own == feature);
                 members.extend((0..self.nodes.len()).filter(has_feature));
                 members.extend(names(set.peek(&["Nodes"]))?.iter().filter_map(|name| places.get(name.as_str())));
-            } else if !is_defined(&name, conf) {
+            } else if !is_future_node(&name, conf) {
                 let fix = "define it in a NodeName line; to add nodes in a what-if, set TotalNodes";
                 return Err(list.blame(Error::new(format!("the site has no node {}", quoted(&name)), fix)));
             }
@@ -215,9 +215,13 @@ impl Machine {
     }
 }
 
-/// So for a node that is yet to be installed.
-fn is_defined(name: &str, conf: &Conf) -> bool {
-    let future = conf.nodes.iter().filter(|entry| entry.peek_text(&["State"]).eq_ignore_ascii_case("future"));
+/// Whether `entry` defines nodes that are yet to be installed.
+fn is_future(entry: &Entry) -> bool {
+    entry.peek_text(&["State"]).eq_ignore_ascii_case("future")
+}
+
+fn is_future_node(name: &str, conf: &Conf) -> bool {
+    let future = conf.nodes.iter().filter(|entry| is_future(entry));
     future.flat_map(|entry| names(entry.peek(&["NodeName"])).unwrap_or_default()).any(|own| own == name)
 }
 

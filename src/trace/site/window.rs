@@ -1,6 +1,6 @@
 //! The start of the time that a site's log covers, and the jobs that were running or waiting then.
 
-use crate::model::{JobId, Time};
+use crate::model::Time;
 use crate::trace::JobsFile;
 use std::sync::Arc;
 
@@ -15,7 +15,8 @@ pub fn opening(log: &JobsFile) -> Option<Time> {
     }
     // An export lists no job that had ended before it began, so the ids of its oldest jobs have gaps.
     let workload = &log.workload;
-    let first_end = workload.ids().filter_map(|job| Some(start(log, job)? + workload.job(job).runtime)).min()?;
+    let first_end =
+        workload.ids().filter_map(|job| Some(log.recorded_start(job)? + workload.job(job).runtime)).min()?;
     let id = |job| workload.name(job).split(['_', '+']).next()?.parse::<u64>().ok();
     let ids =
         |is_old| workload.ids().filter(move |&job| (workload.job(job).submit < first_end) == is_old).filter_map(id);
@@ -33,7 +34,7 @@ pub fn opening(log: &JobsFile) -> Option<Time> {
 pub fn open_at(log: &JobsFile, opening: Time) -> JobsFile {
     let is_over = |job| {
         let old = log.workload.job(job);
-        old.submit < opening && start(log, job).unwrap_or(old.submit) + old.runtime <= opening
+        old.submit < opening && log.recorded_start(job).unwrap_or(old.submit) + old.runtime <= opening
     };
     let mut kept = log.select(|job| !is_over(job));
     let mut draft = kept.workload.draft();
@@ -43,8 +44,4 @@ pub fn open_at(log: &JobsFile, opening: Time) -> JobsFile {
         record.wait = record.wait.map(|_| start - job.submit);
     }
     JobsFile { workload: Arc::new(draft.finish().unwrap_or_default()), ..kept }
-}
-
-fn start(log: &JobsFile, job: JobId) -> Option<Time> {
-    Some(log.workload.job(job).submit + log.record(job)?.wait?)
 }
