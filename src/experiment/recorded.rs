@@ -84,7 +84,7 @@ pub fn read(
     let stand_ins = (repeat && is_log).then(|| Arc::new(mapping.stand_ins(recording.blocks(), platform)));
     let playback = Playback { recording, mapping, origin, repeat, stand_ins };
     let reliability = playback.reliability();
-    inputs.notes.extend(Topic::Caution, reliability.caution().filter(|_| is_log));
+    inputs.notes.extend(Topic::Caution, reliability.caution().filter(|_| is_log || repeat));
     Ok(Some((Outages::Recorded(Arc::new(playback)), reliability)))
 }
 

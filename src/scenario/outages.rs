@@ -72,9 +72,9 @@ impl Outages {
             && self.has_fixed_times()
     }
 
-    /// Whether it resamples a log that has too few failures.
+    /// Whether it resamples a trace that has too few failures.
     pub(crate) fn is_thin_log(&self) -> bool {
-        matches!(self, Outages::Recorded(playback) if playback.is_sample() && playback.reliability().is_thin())
+        matches!(self, Outages::Recorded(playback) if playback.repeat && playback.reliability().is_thin())
     }
 
     pub fn are_defects(&self) -> bool {

@@ -111,15 +111,23 @@ pub struct Reliability {
     pub mtbf: Option<Time>,
     /// The share of the window for which a node is down.
     pub down: f64,
-    /// How many failures a trace has to show for it.
-    pub evidence: Option<usize>,
+    /// `None` unless it comes from a trace.
+    pub evidence: Option<Evidence>,
+}
+
+/// What a trace has to show for its failure rate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Evidence {
+    failures: usize,
+    /// The same, with those that come together counted once.
+    incidents: usize,
 }
 
 impl Reliability {
     /// Fewer failures leave a rate uncertain by over a third.
     pub const ENOUGH: usize = 30;
 
-    /// Of `nodes` that had these merged `outages` in `window`.
+    /// Of `nodes` that had these `outages` in `window`. They are merged, and sorted by start.
     pub fn of<'a>(outages: impl Iterator<Item = &'a Outage> + Clone, window: &Range<Time>, nodes: u32) -> Reliability {
         let failures = outages.filter(|outage| !outage.node.is_service() && outage.cause == Cause::Failure);
         let down = failures
@@ -127,20 +135,26 @@ impl Reliability {
             .map(|outage| (outage.end.min(window.end) - outage.start.max(window.start)).on(1))
             .sum::<CoreTime>()
             .secs();
-        let count = failures.count();
+        let count = failures.clone().count();
+        let evidence =
+            Evidence { failures: count, incidents: BlockTotals::of(failures, window.end).incidents as usize };
         let watched = (window.end - window.start).on(nodes).secs();
         let mtbf = (count > 0).then(|| Time::from_secs((watched - down) / count as f64).max(Time::TICK));
-        Reliability { mtbf, down: if watched > 0.0 { down / watched } else { 0.0 }, evidence: Some(count) }
+        Reliability { mtbf, down: if watched > 0.0 { down / watched } else { 0.0 }, evidence: Some(evidence) }
     }
 
-    /// Whether it rests on too few failures to tell checkpoint policies apart, however many the trials.
+    /// Whether it rests on too few incidents to tell checkpoint policies apart, however many the trials.
     pub fn is_thin(&self) -> bool {
-        self.evidence.is_some_and(|failures| failures < Self::ENOUGH)
+        self.evidence.is_some_and(|evidence| evidence.incidents < Self::ENOUGH)
     }
 
     pub fn caution(&self) -> Option<String> {
-        let failures = self.evidence.filter(|_| self.is_thin())?;
-        let count = if failures == 0 { "no failure".into() } else { format!("only {}", counted(failures, "failure")) };
+        let Evidence { failures, incidents } = self.evidence.filter(|_| self.is_thin())?;
+        let count = match failures {
+            0 => "no failure".into(),
+            1..Self::ENOUGH => format!("only {}", counted(failures, "failure")),
+            _ => format!("its {} in only {}", counted(failures, "failure"), counted(incidents, "incident")),
+        };
         Some(format!("the failure log has {count}, too few to support a conclusion about checkpoints"))
     }
 }

@@ -192,5 +192,25 @@ fn a_log_of_two_failures_gives_no_interval_to_follow() {
     assert!(!text.contains("Checkpoint every job") && !text.contains("within 5%"), "{text}");
 }
 
+#[test]
+fn failures_that_come_together_count_as_one_incident() {
+    let settings = "platform.nodes = 40\nworkload = { jobs = 1, cores = 40, runtime = '20d' }\ncheckpointing.cost = 60
+        failures = { file = 'log.csv', nodes = 40 }\npolicies.checkpoint = { name = 'fixed', interval = ['1h', '8h'] }";
+    let row = |node: u32| format!("n{node},2025-01-0{} 00:00:{node:02},1h\n", 1 + node % 2);
+    let log = format!("node,start,duration\n{}", (0..40).map(row).collect::<String>());
+    let lab = Lab::new(&[("e.toml", settings), ("log.csv", &log)]);
+    says(&verdict(&lab), &["its 40 failures in only 2 incidents"]);
+    says(&lab.text("out/manifest.json"), &["Too few failures to decide"]);
+}
+
+#[test]
+fn a_script_that_repeats_needs_as_many_failures_as_a_log() {
+    let settings = "platform.nodes = 1\nworkload = { jobs = 1, runtime = '20d' }\ncheckpointing.cost = 60
+        failures = { file = 's.csv', repeat = true }\npolicies.checkpoint = { name = 'fixed', interval = ['1h', '3h'] }";
+    let lab = Lab::new(&[("e.toml", settings), ("s.csv", "node,start,duration\n0,4h,1m")]);
+    says(&verdict(&lab), &["only 1 failure"]);
+    says(&lab.text("out/manifest.json"), &["Too few failures to decide"]);
+}
+
 const TWO_FAILURES: &str =
     "node,start,end\na,2025-01-01 00:00:00,2025-01-01 01:00:00\nb,2025-01-03 00:00:00,2025-01-03 01:00:00\n";

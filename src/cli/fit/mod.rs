@@ -65,7 +65,7 @@ pub fn run(args: &Args) -> Result<String> {
     }
 
     let mut text = describe("Up times", &samples[0], &up) + &describe("Down times", &samples[1], &down);
-    let is_thin = Reliability { mtbf: None, down: 0.0, evidence: Some(samples[0].ended.len()) }.caution().is_some();
+    let is_thin = samples[0].ended.len() < Reliability::ENOUGH;
     let caution = if is_thin { " So few up times leave the fit very uncertain." } else { "" };
     text += &paragraph(
         "",
