@@ -12,7 +12,7 @@ use super::notes::Topic;
 use super::reading;
 use super::renewal::check_events;
 use crate::error::{Error, Result};
-use crate::model::{Outage, OutageTrace, Platform, Time, TraceKind};
+use crate::model::{OutageTrace, Platform, Time, TraceKind};
 use crate::scenario::{Outages, Playback, Reliability};
 use crate::text::counted;
 use crate::trace::site;
@@ -130,12 +130,14 @@ fn window(
         start = demand.opening.unwrap_or(if trace.outages.is_empty() { jobs.start } else { start.min(jobs.start) });
         end = end.max(jobs.end);
     }
-    let stated = [&keys.from, &keys.to].into_iter().find(|key| key.is_stated());
     // A log of one incident shows no time up. Taken as it is, its nodes would be down for ever.
-    if stated.is_none() && is_one_incident(trace, start..end) {
-        end += Time::from_secs(demand.duration(platform)).min(Time::LIMIT);
+    let is_too_short = is_one_incident(trace) && (start..end) == trace.span;
+    let start = fields.parse(&keys.from, instant)?.unwrap_or(start);
+    if is_too_short {
+        end = end.max(start + Time::from_secs(demand.duration(platform)).min(Time::LIMIT));
     }
-    let window = fields.parse(&keys.from, instant)?.unwrap_or(start)..fields.parse(&keys.to, instant)?.unwrap_or(end);
+    let window = start..fields.parse(&keys.to, instant)?.unwrap_or(end);
+    let stated = [&keys.from, &keys.to].into_iter().find(|key| key.is_stated());
     if window.is_empty() && (repeat || stated.is_some()) {
         let fix = "set `from` and `to` to the start and end of the time that the trace covers";
         let key = stated.map_or(keys.log.trace.as_ref(), |key| key.as_ref());
@@ -152,10 +154,12 @@ fn window(
     Ok(window)
 }
 
-/// Whether `trace` is a log whose outages each take up just this `window`.
-fn is_one_incident(trace: &OutageTrace, window: Range<Time>) -> bool {
-    let fills_it = |outage: &Outage| (outage.start..outage.end) == window;
-    trace.kind != TraceKind::Script && !trace.outages.is_empty() && trace.outages.iter().all(fills_it)
+/// Whether `trace` is a log whose outages all begin by its first repair, and that covers no other time.
+fn is_one_incident(trace: &OutageTrace) -> bool {
+    let (Some(first), Some(last)) = (trace.outages.first(), trace.outages.last()) else { return false };
+    let repairs = || trace.outages.iter().map(|outage| outage.end);
+    let covers_no_more = trace.span.start == first.start && repairs().max() == Some(trace.span.end);
+    trace.kind != TraceKind::Script && covers_no_more && repairs().all(|repair| last.start <= repair)
 }
 
 /// Where the window starts on the workload's clock, and why.

@@ -40,15 +40,18 @@ fn a_log_starts_at_the_first_submit_repeats_and_ends_its_open_outages() {
 }
 
 #[test]
-fn a_log_of_one_incident_is_followed_by_as_long_as_the_jobs_take() {
-    let log = "node,start,end\nx,2024-01-01 02:00,2024-01-01 03:00\ny,2024-01-01 02:00,2024-01-01 03:00";
-    let world = world(&named("", "id,runtime\na,100h", log));
+fn a_log_of_one_incident_lasts_as_long_as_the_jobs_take() {
+    let log = "node,start,end\nx,2024-01-01 02:00,2024-01-01 04:00\ny,2024-01-01 03:00,2024-01-01 05:00";
+    let with = |settings| world(&named(settings, "id,runtime\na,100h", log));
     assert_eq!(
-        hours(&outages(&world, 0, Time::HOUR * 150)),
-        [(1, 0.0, 1.0), (2, 0.0, 1.0), (1, 101.0, 102.0), (2, 101.0, 102.0)]
+        hours(&outages(&with(""), 0, Time::HOUR * 150)),
+        [(1, 0.0, 2.0), (2, 1.0, 3.0), (1, 100.0, 102.0), (2, 101.0, 103.0)]
     );
-    // Three nodes for 101 hours, less two down, over two failures.
-    assert_eq!(world.checkpointing.mtbf, Some(Time::MINUTE * 9030));
+    // Three nodes for 100 hours, less four down, over two failures.
+    assert_eq!(with("").checkpointing.mtbf, Some(Time::HOUR * 148));
+    assert_eq!(with("failures.from = 2024-01-01").checkpointing.mtbf, Some(Time::HOUR * 148));
+    // The same for the ten hours that are stated.
+    assert_eq!(with("failures.to = '2024-01-01 12:00'").checkpointing.mtbf, Some(Time::HOUR * 13));
 }
 
 #[test]
