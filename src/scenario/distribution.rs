@@ -36,6 +36,17 @@ impl Distribution {
         !matches!(self, Fixed(_))
     }
 
+    /// Whether it has only one value, however that is written.
+    pub(crate) fn is_constant(&self) -> bool {
+        match self {
+            Fixed(_) => true,
+            Uniform { min, max } => min == max,
+            Lognormal { sigma, .. } => *sigma == 0.0,
+            Empirical(values) => values.iter().all(|&value| value == values[0]),
+            Exponential { .. } | Weibull { .. } => false,
+        }
+    }
+
     pub fn mean(&self) -> f64 {
         match *self {
             Uniform { min, max } => min.midpoint(max),

@@ -61,7 +61,7 @@ impl Outages {
     pub(crate) fn has_fixed_times(&self) -> bool {
         match self {
             Outages::Recorded(playback) => !playback.repeat,
-            Outages::Renewal(renewal) => !renewal.uptime.is_random(),
+            Outages::Renewal(renewal) => renewal.uptime.is_constant(),
             Outages::Injected(_) => false,
         }
     }

@@ -166,12 +166,28 @@ fn an_interval_that_fits_fixed_failures_is_advised_only_for_those() {
     assert!(!text.contains("fixed times") && !manifest.contains("just these times"), "{text}");
 }
 
+/// A checkpoint ends a minute before each failure.
+#[test]
+fn a_baseline_that_fits_fixed_failures_is_kept_only_for_those() {
+    let settings =
+        "platform.nodes = 1\nworkload = { jobs = 1, runtime = '20d' }\ncheckpointing = { cost = '5m', restart = '5m' }
+        failures.uptime = '4h'\npolicies.checkpoint = [{ name = 'fixed', interval = '229m' }, 'daly']";
+    let lab = Lab::new(&[("e.toml", settings)]);
+    verdict(&lab);
+    says(
+        &lab.text("out/manifest.json"),
+        &["Keep to checkpoint = fixed(interval=229m), if failures come at just these times"],
+    );
+}
+
 #[test]
 fn failures_keep_their_fixed_times_whatever_else_is_random() {
     for failures in [
         "uptime = '2d', downtime = { distribution = 'exponential', mean = '5m' }",
         "uptime = '2d', rack = { uptime = { distribution = 'exponential', mean = '100y' }, downtime = '1h' }",
         "file = 'log.csv', repeat = false, nodes = 2",
+        "uptime = { distribution = 'empirical', values = ['2d'] }",
+        "uptime = { distribution = 'uniform', min = '2d', max = '2d' }",
     ] {
         let settings = format!(
             "platform = {{ nodes = 2, rack_size = 1 }}\nworkload = {{ jobs = 1, cores = 2, runtime = '5d' }}

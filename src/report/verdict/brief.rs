@@ -99,7 +99,7 @@ impl Verdict<'_> {
             !self.summary[0].rivals_best
         };
         let headline = match row {
-            0 => format!("Keep to {name}: nothing that was tried does clearly better"),
+            0 => format!("Keep to {name}{}: nothing that was tried does clearly better", self.condition()),
             _ if is_ahead => self.recommend(&name),
             _ => format!(
                 "No clear gain: {name} leads, but may be no better than {}",
@@ -139,8 +139,11 @@ impl Verdict<'_> {
 
     /// The headline that advises `name`, with the condition that it rests on.
     pub(super) fn recommend(&self, name: &str) -> String {
-        let condition = if self.may_fit_the_failures() { ", if failures come at just these times" } else { "" };
-        format!("Run {name}{condition}")
+        format!("Run {name}{}", self.condition())
+    }
+
+    fn condition(&self) -> &'static str {
+        if self.may_fit_the_failures() { ", if failures come at just these times" } else { "" }
     }
 
     /// The headline where the trials are too few, or met too few failures, to advise the leader at `row`.
