@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::results::folder::{CHARTS, PAGE, WORKBOOK};
 use crate::results::{BREAKDOWNS, Format, Manifest, SweptAxis, done, place, rank_text, reader};
-use crate::text::grouped;
+use crate::text::{counted, grouped};
 use std::path::Path;
 
 /// The most rows of a chart, and of a table.
@@ -107,15 +107,21 @@ pub fn build(manifest: &Manifest, folder: &Path, format: Format, setting: usize)
     ];
     sections.push(section("Where the core time went", vec![line.into()], ledgers, vec![]));
     let line = "A combination is off the Pareto front if another is clearly sooner and not clearly dearer, or clearly cheaper and not clearly later.";
-    let runnable: Vec<_> = ranked
+    let (runnable, stopped): (Vec<_>, Vec<_>) = ranked
         .iter()
         .copied()
-        .filter(|entry| entry.rank.is_some() && entry.runs.len() == ranked[0].runs.len())
-        .collect();
+        .filter(|entry| entry.rank.is_some())
+        .partition(|entry| entry.runs.len() == ranked[0].runs.len());
+    let left_out = (!stopped.is_empty()).then(|| {
+        format!(
+            "The chart leaves out {} that stopped early, and may belong on the front.",
+            counted(stopped.len(), "combination")
+        )
+    });
     let places = findings.pareto(&runnable, &runs).ok_or_else(mismatch)?;
     sections.push(section(
         "Makespan against resource usage",
-        vec![line.into()],
+        [line.into()].into_iter().chain(left_out).collect(),
         vec![("pareto".into(), charts::pareto(&findings, &runnable, &places))],
         vec![],
     ));

@@ -167,6 +167,13 @@ fn compare_does_not_judge_between_two_that_were_stopped() {
     says(table.lines().find(|line| line.contains("=5m")).unwrap(), &["unclear"]);
 }
 
+#[test]
+fn the_pareto_front_says_what_it_leaves_out() {
+    let lab = Lab::new(&[("e.toml", &format!("stop_early = true\n{}", INTERVALS.replace("130m", "5m")))]);
+    lab.ok(&["run", "e.toml", "--out", "out"]);
+    says(&lab.text("out/report.html"), &["leaves out 2 combinations that stopped early"]);
+}
+
 /// In its first two trials, 8 h ends a little sooner than the winner, by just the same time. Over 20 it ends later.
 #[test]
 fn the_winner_is_not_called_worse_than_one_that_was_stopped() {
