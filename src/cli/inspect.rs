@@ -192,9 +192,9 @@ impl Findings {
         self.add(
             "Outages",
             format!(
-                "{} after merging, of which {} are failures and {} have no length",
+                "{} after merging: {}, and {} of no length",
                 grouped(trace.outages.len()),
-                grouped(failures().count()),
+                counted(failures().count(), "failure"),
                 grouped(instants)
             ),
             facts,
