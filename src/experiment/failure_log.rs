@@ -124,13 +124,13 @@ fn select(
     }
     let mut whole = if let [only] = &files[..] { OutagesFile::clone(only) } else { OutagesFile::join(&files) };
     node_events::settle(&mut whole, jobs);
-    inputs
-        .notes
-        .extend(Topic::Note, whole.account.remarks.iter().map(|remark| format!("{}: {remark}", files_name(paths))));
     let file = whole.select(selection).map_err(|cause| match cause {
         NoneSelected::BySystem(error) => fields.blame(&keys.system, error),
         NoneSelected::ByReason(error) => fields.blame(&keys.reason, error),
     })?;
+    inputs
+        .notes
+        .extend(Topic::Note, file.account.remarks.iter().map(|remark| format!("{}: {remark}", files_name(paths))));
     if let Some(words) = &selection.except
         && whole
             .select(&Selection { except: None, ..selection.clone() })

@@ -120,7 +120,10 @@ impl OutagesFile {
         }
         let wanted = alternatives(&selection.reason);
         let unwanted = alternatives(&selection.except);
-        let holds_any = |row: &Row, texts: &[String]| texts.iter().any(|text| row.reason.to_lowercase().contains(text));
+        let holds = |row: &Row, text: &String| row.reason.to_lowercase().contains(text);
+        let holds_any = |row: &Row, texts: &[String]| texts.iter().any(|text| holds(row, text));
+        let unmatched = wanted.iter().chain(&unwanted).filter(|text| !file.rows.iter().any(|row| holds(row, text)));
+        file.account.remarks.extend(unmatched.map(|text| format!("no outage's reason holds {}", quoted(text))));
         file.rows.retain(|row| selection.kind.is_none_or(|kind| kind == row.cause));
         file.rows.retain(|row| (wanted.is_empty() || holds_any(row, &wanted)) && !holds_any(row, &unwanted));
         if let Some(reason) = selection.reason.as_ref().filter(|_| file.rows.is_empty()) {

@@ -129,6 +129,14 @@ fn flags_choose_among_the_outages() {
 }
 
 #[test]
+fn an_alternative_that_matches_no_reason_is_named() {
+    let log = events(&[("n1", 1, 1, "DOWN||PSU"), ("n2", 3, 1, "DOWN||disk")]);
+    let remark = "no outage's reason holds `dsik`";
+    assert_eq!(inspect(&log, &["--reason", "psu|dsik"])["notes"], serde_json::json!([remark]));
+    says(&plan(&jobs(&[]), &log, &["--except", "psu|dsik"]), &[remark]);
+}
+
+#[test]
 fn an_empty_alternative_matches_no_reason() {
     let log = events(&[("n1", 1, 1, "DOWN||PSU"), ("n2", 3, 1, "DOWN||disk"), ("n3", 5, 1, "DOWN||fan")]);
     has(&inspect(&log, &["--except", "psu|"]), "outages=2");
