@@ -131,7 +131,7 @@ fn window(
         end = end.max(jobs.end);
     }
     // A log of one incident shows no time up. Taken as it is, its nodes would be down for ever.
-    let is_too_short = is_one_incident(trace) && (start..end) == trace.span;
+    let is_too_short = trace.is_one_incident() && (start..end) == trace.span;
     let start = fields.parse(&keys.from, instant)?.unwrap_or(start);
     if is_too_short {
         end = end.max(start + Time::from_secs(demand.duration(platform)).min(Time::LIMIT));
@@ -152,14 +152,6 @@ fn window(
         ));
     }
     Ok(window)
-}
-
-/// Whether `trace` is a log whose outages all begin by its first repair, and that covers no other time.
-fn is_one_incident(trace: &OutageTrace) -> bool {
-    let (Some(first), Some(last)) = (trace.outages.first(), trace.outages.last()) else { return false };
-    let repairs = || trace.outages.iter().map(|outage| outage.end);
-    let covers_no_more = trace.span.start == first.start && repairs().max() == Some(trace.span.end);
-    trace.kind != TraceKind::Script && covers_no_more && repairs().all(|repair| last.start <= repair)
 }
 
 /// Where the window starts on the workload's clock, and why.

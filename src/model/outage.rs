@@ -78,6 +78,14 @@ pub struct OutageTrace {
 }
 
 impl OutageTrace {
+    /// Whether it is a log whose outages all begin by its first repair, and that covers no other time.
+    pub(crate) fn is_one_incident(&self) -> bool {
+        let (Some(first), Some(last)) = (self.outages.first(), self.outages.last()) else { return false };
+        let repairs = || self.outages.iter().map(|outage| outage.end);
+        let covers_no_more = self.span.start == first.start && repairs().max() == Some(self.span.end);
+        self.kind != TraceKind::Script && covers_no_more && repairs().all(|repair| last.start <= repair)
+    }
+
     /// The same outages, with each failure's repair `factor` times as long.
     pub fn with_repairs_scaled(&self, factor: f64) -> OutageTrace {
         let scaled = |&outage: &Outage| match outage.cause {

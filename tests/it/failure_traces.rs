@@ -1,5 +1,6 @@
 //! How scripts and logs meet a platform and a clock.
 
+use crate::logs::inspect;
 use crate::support::{Lab, assert_near, numbers};
 use gridreplay::experiment::{Experiment, Overrides, Plan};
 use gridreplay::model::{Outage, Time, Trial};
@@ -52,6 +53,7 @@ fn a_log_of_one_incident_lasts_as_long_as_the_jobs_take() {
     assert_eq!(with("failures.from = 2024-01-01").checkpointing.mtbf, Some(Time::HOUR * 148));
     // The same for the ten hours that are stated.
     assert_eq!(with("failures.to = '2024-01-01 12:00'").checkpointing.mtbf, Some(Time::HOUR * 13));
+    assert!(inspect(log, &["--nodes", "3"])["mtbf_s"].is_null());
 }
 
 #[test]
