@@ -57,6 +57,14 @@ fn a_log_of_one_incident_lasts_as_long_as_the_jobs_take() {
 }
 
 #[test]
+fn a_script_that_repeats_needs_some_time_up() {
+    let with = |settings| named(settings, JOB, "node,start,duration\nx,0,1h");
+    with("failures.repeat = true").refuses(&["never up", "set `to`"]);
+    let daily = world(&with("failures.repeat = true\nfailures.to = '1d'"));
+    assert_eq!(hours(&outages(&daily, 0, Time::HOUR * 30)), [(1, 0.0, 1.0), (1, 24.0, 25.0)]);
+}
+
+#[test]
 fn a_log_lines_up_by_date_with_a_workload_that_it_overlaps() {
     let lab = named("trials = 1", "id,submit,runtime,cores\na,2024-01-01 05:00,2h,3", LOG);
     // Cut short at 06:00; y is back at 12:00, when the log starts again with x down for an hour.
