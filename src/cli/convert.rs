@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(Args { input, output }: &Args) -> Result<String> {
-    match input.read()? {
+    match input.read_with_notes()? {
         Trace::Workload(file) => output.workload(&file),
         Trace::Failures(file) => output.table(export::outages(&file, input.nodes)),
         Trace::Platform(_, file, rows) => output.table(export::nodes(&file, &rows)),

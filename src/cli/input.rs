@@ -1,5 +1,7 @@
 //! What `inspect`, `convert` and `fit` share: a trace of any kind, and the flags that say how to read it.
 
+use super::layout::paragraph;
+use super::note;
 use super::values::{advised, cause, requeued, timezone};
 use crate::error::{Error, Result};
 use crate::model::{Cause, NodeId};
@@ -64,6 +66,20 @@ pub enum Trace {
 }
 
 impl Input {
+    /// Reads the trace, and tells the user on stderr what was remarked about it.
+    pub fn read_with_notes(&self) -> Result<Trace> {
+        let trace = self.read()?;
+        let account = match &trace {
+            Trace::Workload(file) => &file.account,
+            Trace::Failures(file) => &file.account,
+            Trace::Platform(account, ..) | Trace::Load(account, _) => account,
+        };
+        for remark in &account.remarks {
+            note(&paragraph("Note: ", remark));
+        }
+        Ok(trace)
+    }
+
     pub fn read(&self) -> Result<Trace> {
         let reading = Reading {
             keeps_running: false,

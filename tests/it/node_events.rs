@@ -134,6 +134,9 @@ fn an_alternative_that_matches_no_reason_is_named() {
     let remark = "no outage's reason holds `dsik`";
     assert_eq!(inspect(&log, &["--reason", "psu|dsik"])["notes"], serde_json::json!([remark]));
     says(&plan(&jobs(&[]), &log, &["--except", "psu|dsik"]), &[remark]);
+    for command in ["convert", "fit"] {
+        says(&Lab::new(&[("events", &log)]).call(&[command, "events", "--except", "psu|dsik"]).stderr, &[remark]);
+    }
 }
 
 #[test]

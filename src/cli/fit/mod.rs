@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<String> {
     let refuse = |problem: &str, fix: String| Error::new(problem, fix).within(&args.input.files[0]);
-    let Trace::Failures(file) = args.input.read()? else {
+    let Trace::Failures(file) = args.input.read_with_notes()? else {
         return Err(refuse("is not a failure log", "give one; `gridreplay inspect` says what a file is".into()));
     };
     if file.systems().len() > 1 {
