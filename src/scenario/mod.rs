@@ -13,6 +13,7 @@ mod merge;
 mod outages;
 mod playback;
 mod presets;
+mod reliability;
 mod resampling;
 mod shape;
 mod stand_ins;
@@ -25,8 +26,9 @@ pub(crate) use kinds::RateGroup;
 pub(crate) use load::{Load, LoadModel};
 pub(crate) use mapping::Mapping;
 pub(crate) use outages::{Injection, Outages, Renewal, Victims};
-pub(crate) use playback::{Playback, Recording, Reliability};
+pub(crate) use playback::{Playback, Recording};
 pub(crate) use presets::{PRESETS, Preset, preset};
+pub(crate) use reliability::Reliability;
 pub(crate) use resampling::{BLOCKS, BlockTotals, LogBlocks, draw_blocks};
 pub(crate) use shape::Shape;
 

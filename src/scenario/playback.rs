@@ -3,9 +3,8 @@
 use super::kinds::Kinds;
 use super::resampling::{BLOCKS, BlockTotals, LogBlocks, block_span, draw_blocks, play_order, spell_variance};
 use super::stand_ins::{Moves, StandIns};
-use super::{Mapping, merge};
-use crate::model::{Cause, CoreTime, NodeId, Outage, OutageTrace, Platform, Purpose, Time, TraceKind, Trial};
-use crate::text::counted;
+use super::{Mapping, Reliability, merge};
+use crate::model::{Cause, NodeId, Outage, OutageTrace, Platform, Purpose, Time, TraceKind, Trial};
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
@@ -102,61 +101,6 @@ pub struct Playback {
     pub repeat: bool,
     /// For a log that repeats. A script's outages stay on the nodes that it names.
     pub stand_ins: Option<Arc<StandIns>>,
-}
-
-/// How often a trace's nodes fail, and for how long.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reliability {
-    /// A node's up time over its failures.
-    pub mtbf: Option<Time>,
-    /// The share of the window for which a node is down.
-    pub down: f64,
-    /// `None` unless it comes from a trace.
-    pub evidence: Option<Evidence>,
-}
-
-/// What a trace has to show for its failure rate.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Evidence {
-    failures: usize,
-    /// The same, with those that come together counted once.
-    incidents: usize,
-}
-
-impl Reliability {
-    /// Fewer failures leave a rate uncertain by over a third.
-    pub const ENOUGH: usize = 30;
-
-    /// Of `nodes` that had these `outages` in `window`. They are merged, and sorted by start.
-    pub fn of<'a>(outages: impl Iterator<Item = &'a Outage> + Clone, window: &Range<Time>, nodes: u32) -> Reliability {
-        let failures = outages.filter(|outage| !outage.node.is_service() && outage.cause == Cause::Failure);
-        let down = failures
-            .clone()
-            .map(|outage| (outage.end.min(window.end) - outage.start.max(window.start)).on(1))
-            .sum::<CoreTime>()
-            .secs();
-        let count = failures.clone().count();
-        let evidence =
-            Evidence { failures: count, incidents: BlockTotals::of(failures, window.end).incidents as usize };
-        let watched = (window.end - window.start).on(nodes).secs();
-        let mtbf = (count > 0).then(|| Time::from_secs((watched - down) / count as f64).max(Time::TICK));
-        Reliability { mtbf, down: if watched > 0.0 { down / watched } else { 0.0 }, evidence: Some(evidence) }
-    }
-
-    /// Whether it rests on too few incidents to tell checkpoint policies apart, however many the trials.
-    pub fn is_thin(&self) -> bool {
-        self.evidence.is_some_and(|evidence| evidence.incidents < Self::ENOUGH)
-    }
-
-    pub fn caution(&self) -> Option<String> {
-        let Evidence { failures, incidents } = self.evidence.filter(|_| self.is_thin())?;
-        let count = match failures {
-            0 => "no failure".into(),
-            1..Self::ENOUGH => format!("only {}", counted(failures, "failure")),
-            _ => format!("its {} in only {}", counted(failures, "failure"), counted(incidents, "incident")),
-        };
-        Some(format!("the failure log has {count}, too few to support a conclusion about checkpoints"))
-    }
 }
 
 impl Playback {

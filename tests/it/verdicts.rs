@@ -209,14 +209,24 @@ fn a_log_of_two_failures_gives_no_interval_to_follow() {
 }
 
 #[test]
-fn failures_that_come_together_count_as_one_incident() {
+fn forty_failures_decide_nothing_unless_they_are_spread_out() {
     let settings = "platform.nodes = 40\nworkload = { jobs = 1, cores = 40, runtime = '20d' }\ncheckpointing.cost = 60
-        failures = { file = 'log.csv', nodes = 40 }\npolicies.checkpoint = { name = 'fixed', interval = ['1h', '8h'] }";
-    let row = |node: u32| format!("n{node},2025-01-0{} 00:00:{node:02},1h\n", 1 + node % 2);
-    let log = format!("node,start,duration\n{}", (0..40).map(row).collect::<String>());
-    let lab = Lab::new(&[("e.toml", settings), ("log.csv", &log)]);
-    says(&verdict(&lab), &["its 40 failures in only 2 incidents"]);
-    says(&lab.text("out/manifest.json"), &["Too few failures to decide"]);
+        failures = { file = 'log.csv', nodes = 40 }\npolicies.checkpoint = { name = 'fixed', interval = ['5m', '15m'] }";
+    // Seconds between failures, days between the two halves of the machine, and the time to repair.
+    for (gap, days, repair, lack) in [
+        (1, 1, "1h", Some("its 40 failures in only 2 incidents")),
+        (1800, 0, "10m", Some("its 40 failures in less than a day")),
+        (90, 0, "2h", Some("its 40 failures in under a quarter of its window")),
+        (90, 30, "10m", Some("its 40 failures in under a quarter of its window")),
+        (50_000, 0, "10m", None),
+    ] {
+        let start = |node: i64| jiff::Timestamp::from_second(1_735_689_600 + node * gap + node / 20 * days * 86_400);
+        let row = |node| format!("n{node},{},{repair}\n", start(node).unwrap());
+        let log = format!("node,start,duration\n{}", (0..40).map(row).collect::<String>());
+        let lab = Lab::new(&[("e.toml", settings), ("log.csv", &log)]);
+        says(&verdict(&lab), lack.as_slice());
+        assert_eq!(lab.text("out/manifest.json").contains("Too few failures to decide"), lack.is_some(), "{gap}");
+    }
 }
 
 #[test]
