@@ -66,10 +66,13 @@ impl Outages {
         }
     }
 
-    /// Whether its nodes fail again and again, each time after the same time up.
-    pub(crate) fn is_periodic(&self) -> bool {
-        matches!(self, Outages::Renewal(renewal) if !matches!(renewal.victims, Victims::Service(_)))
-            && self.has_fixed_times()
+    /// Whether it makes nodes fail, and not only the manager or the repository. A drain is no failure.
+    pub(crate) fn fails_nodes(&self) -> bool {
+        match self {
+            Outages::Recorded(playback) => playback.reliability().mtbf.is_some(),
+            Outages::Renewal(renewal) => !matches!(renewal.victims, Victims::Service(_)),
+            Outages::Injected(_) => true,
+        }
     }
 
     /// Whether it resamples a trace that has too few failures.

@@ -180,12 +180,24 @@ fn a_baseline_that_fits_fixed_failures_is_kept_only_for_those() {
     );
 }
 
+/// Each interval's checkpoint ends a minute before the failures of one setting.
+#[test]
+fn a_choice_that_depends_on_fixed_failures_says_so() {
+    let settings =
+        "platform.nodes = 1\nworkload = { jobs = 1, runtime = '20d' }\ncheckpointing = { cost = '5m', restart = '5m' }
+        failures.uptime = ['4h', '6h']\npolicies.checkpoint = { name = 'fixed', interval = ['229m', '349m'] }";
+    let lab = Lab::new(&[("e.toml", settings)]);
+    verdict(&lab);
+    says(&lab.text("out/manifest.json"), &["falls behind in 1 of 2, if failures come at just these times"]);
+}
+
 #[test]
 fn failures_keep_their_fixed_times_whatever_else_is_random() {
     for failures in [
         "uptime = '2d', downtime = { distribution = 'exponential', mean = '5m' }",
         "uptime = '2d', rack = { uptime = { distribution = 'exponential', mean = '100y' }, downtime = '1h' }",
         "file = 'log.csv', repeat = false, nodes = 2",
+        "file = 'log.csv', repeat = false, nodes = 2, manager = { uptime = { distribution = 'exponential', mean = '10y' }, downtime = '1m' }",
         "uptime = { distribution = 'empirical', values = ['2d'] }",
         "uptime = { distribution = 'uniform', min = '2d', max = '2d' }",
     ] {

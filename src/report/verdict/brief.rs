@@ -130,8 +130,9 @@ impl Verdict<'_> {
                 format!("{}: nothing clearly beats it in any of the {all} settings", self.recommend(&name))
             }
             (level, all) => format!(
-                "It depends on the setting; {name} is first most often, but falls behind in {} of {all}",
-                all - level
+                "It depends on the setting; {name} is first most often, but falls behind in {} of {all}{}",
+                all - level,
+                self.condition()
             ),
         };
         Advice { headline: self.undecided(row, &name).unwrap_or(headline), row, is_comparable: false }

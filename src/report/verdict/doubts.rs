@@ -137,8 +137,9 @@ fn has_same_outages_in_every_trial(setting: &Setting) -> bool {
     !outages.is_empty() && !outages.iter().any(Outages::is_random)
 }
 
-/// Whether an interval can fit the setting's failures by luck: all come at fixed times, or some are periodic.
+/// Whether an interval can fit the setting's failures by luck: some nodes fail at fixed times, or all outages come at them.
 fn lets_an_interval_fit(setting: &Setting) -> bool {
     let outages = &setting.world.outages;
-    !outages.is_empty() && (outages.iter().all(Outages::has_fixed_times) || outages.iter().any(Outages::is_periodic))
+    let fails_nodes_on_time = outages.iter().any(|source| source.has_fixed_times() && source.fails_nodes());
+    fails_nodes_on_time || (!outages.is_empty() && outages.iter().all(Outages::has_fixed_times))
 }
