@@ -250,5 +250,14 @@ fn a_script_that_repeats_needs_as_many_failures_as_a_log() {
     says(&lab.text("out/manifest.json"), &["Too few failures to decide"]);
 }
 
+/// With no checkpoints the job ends only in the trials that never draw the outage, and then as soon as it can.
+#[test]
+fn a_turnaround_of_survivors_is_marked() {
+    let settings = "platform.nodes = 1\nworkload = { jobs = 1, runtime = '30d' }\ncheckpointing.cost = 60
+        failures = { file = 's.csv', repeat = true, to = '1d' }\npolicies.checkpoint = ['none', 'daly']";
+    let lab = Lab::new(&[("e.toml", settings), ("s.csv", "node,start,duration\n0,5h,10m")]);
+    says(&verdict(&lab), &["against 30.0 d (with fewer jobs completed)"]);
+}
+
 const TWO_FAILURES: &str =
     "node,start,end\na,2025-01-01 00:00:00,2025-01-01 01:00:00\nb,2025-01-03 00:00:00,2025-01-03 01:00:00\n";

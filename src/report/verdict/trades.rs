@@ -31,13 +31,19 @@ impl Verdict<'_> {
             };
             let name = self.name(other);
             let (ours, theirs) = metric.say_apart(ours, theirs);
-            let catch = if self.summary[other].loses_jobs { " (with fewer jobs completed)" } else { "" };
+            let catch = if self.completes_fewer(other, best) { " (with fewer jobs completed)" } else { "" };
             Some(format!(
                 "It is clearly worse on {}: {ours}, against {theirs}{catch} under {name}{leader}.",
                 self.title(metric)
             ))
         };
         TRADED.into_iter().filter_map(trade).collect()
+    }
+
+    /// Whether its figures leave out jobs that `best` completed, by chance or not.
+    fn completes_fewer(&self, index: usize, best: usize) -> bool {
+        let [own, bests] = paired(self.trials(index), self.trials(best)).map(|runs| mean_of(runs, &Metric::COMPLETED));
+        own < bests
     }
 
     /// A line for each metric that the winner of any setting trades away.
@@ -59,7 +65,8 @@ impl Verdict<'_> {
                 tally.entry(self.plan.combinations[index].policies).or_default().push(index);
             }
             let (&commonest, rows) = tally.iter().min_by_key(|(_, rows)| Reverse(rows.len()))?;
-            let catch = match rows.iter().filter(|&&index| self.summary[index].loses_jobs).count() {
+            let completes_fewer = |&&index: &&usize| self.completes_fewer(index, self.best(self.group_of(index)));
+            let catch = match rows.iter().filter(completes_fewer).count() {
                 0 => String::new(),
                 count => format!(", with fewer jobs completed in {count}"),
             };
