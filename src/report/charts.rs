@@ -6,7 +6,7 @@ use crate::policy::AxisId;
 use crate::report::drawing::{COLOURS, Chart, GREY, INK, Scale};
 use crate::results::Estimate;
 use crate::results::ranking::Pareto;
-use crate::text::Named;
+use crate::text::{Named, counted};
 use std::collections::BTreeMap;
 
 /// The ledger's entries; the waste is the six in the middle.
@@ -24,10 +24,13 @@ pub const LEDGER: [(&str, &str); 9] = [
 const SERIES: usize = 6;
 
 fn labels(entries: &[&Entry]) -> Vec<String> {
-    entries
-        .iter()
-        .map(|entry| format!("{}{}", entry.name, if entry.is_baseline { " (baseline)" } else { "" }))
-        .collect()
+    let most = entries.iter().map(|entry| entry.runs.len()).max().unwrap_or(0);
+    let label = |entry: &&Entry| match entry.runs.len() {
+        _ if entry.is_baseline => format!("{} (baseline)", entry.name),
+        trials if trials < most => format!("{} ({})", entry.name, counted(trials, "trial")),
+        _ => entry.name.clone(),
+    };
+    entries.iter().map(label).collect()
 }
 
 /// An estimate's low end, mean and high end, in `unit`s.

@@ -205,5 +205,8 @@ fn rows(findings: &Findings, entries: &[&Entry], in_full: bool) -> Vec<Vec<Strin
         }
     }
     add("jobs done", &|entry| done(findings.mean(&Metric::COMPLETED, entry), findings.mean(&Metric::TOTAL, entry)));
+    if entries.windows(2).any(|pair| pair[0].runs.len() != pair[1].runs.len()) {
+        add("trials", &|entry| entry.runs.len().to_string());
+    }
     table
 }

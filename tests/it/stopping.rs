@@ -168,10 +168,10 @@ fn compare_does_not_judge_between_two_that_were_stopped() {
 }
 
 #[test]
-fn the_pareto_front_says_what_it_leaves_out() {
+fn the_page_marks_those_that_were_stopped() {
     let lab = Lab::new(&[("e.toml", &format!("stop_early = true\n{}", INTERVALS.replace("130m", "5m")))]);
     lab.ok(&["run", "e.toml", "--out", "out"]);
-    says(&lab.text("out/report.html"), &["leaves out 2 combinations that stopped early"]);
+    says(&lab.text("out/report.html"), &["leaves out 2 combinations that stopped early", "(2 trials)", ">trials<"]);
 }
 
 /// In its first two trials, 8 h ends a little sooner than the winner, by just the same time. Over 20 it ends later.
