@@ -218,6 +218,8 @@ fn a_log_of_two_failures_gives_no_interval_to_follow() {
     let text = verdict(&lab);
     says(&lab.text("out/manifest.json"), &["Too few failures to decide"]);
     assert!(!text.contains("Checkpoint every job") && !text.contains("within 5%"), "{text}");
+    let text = lab.ok(&["run", "e.toml", "--out", "today", "--no-report", "--current", "2m"]).stdout;
+    says(&text, &["holds too little to say what it saves"]);
 }
 
 #[test]

@@ -31,6 +31,8 @@ impl Verdict<'_> {
 
         let finding = if best == 0 {
             "no combination does better".into()
+        } else if self.compares_on_thin_log(best) {
+            format!("{} leads, but the failure log holds too little to say what it saves", self.name(best))
         } else if self.does_other_work(best) {
             format!(
                 "{} completes {} jobs",
