@@ -153,9 +153,15 @@ impl Queue {
         if std::mem::replace(&mut self.as_of, updated) == updated {
             return false;
         }
-        self.entries.iter_mut().for_each(|entry| entry.key.priority = entry.priority(controller));
-        let has_changed = !self.entries.is_sorted_by_key(|entry| entry.key);
-        self.entries.sort_by_key(|entry| entry.key);
+        // Each key is sorted beside its entry, as fetching the entries again would take most of a long queue's time.
+        let with_key = |mut entry: Box<Entry>| {
+            entry.key.priority = entry.priority(controller);
+            (entry.key, entry)
+        };
+        let mut keyed: Vec<_> = self.entries.drain(..).map(with_key).collect();
+        let has_changed = !keyed.is_sorted_by_key(|(key, _)| *key);
+        keyed.sort_by_key(|(key, _)| *key);
+        self.entries.extend(keyed.into_iter().map(|(_, entry)| entry));
         has_changed
     }
 
