@@ -15,8 +15,20 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
     let mut seen = 0;
     // The front of the queue, up to the last entry that has had a job started.
     let mut front = 0;
+    // The entries still to come in the partitions that have not stopped: in each, and in all.
+    let mut to_come = queue.lengths.clone();
+    let mut all_to_come = queue.entries.len();
+    // Other entries matter only if they ask for a reservation, or count towards `depth`.
+    let may_end_early = queue.with_reservation == 0 && depth == u32::MAX;
     'queue: for (place, entry) in queue.entries.iter_mut().enumerate() {
+        if may_end_early && all_to_come == 0 {
+            break;
+        }
         let partition = entry.need.shape.queue;
+        if !has_stopped[partition] {
+            to_come[partition] -= 1;
+            all_to_come -= 1;
+        }
         while !entry.tasks.is_empty() {
             seen_by_partition[partition] += 1;
             if seen_by_partition[partition] > controller.site.scheduling.partition_depth {
@@ -50,6 +62,7 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
                 }
                 Tried::NoRoom if !is_in_reservation && entry.holds_others_up(controller, view.now()) => {
                     has_stopped[partition] = true;
+                    all_to_come -= to_come[partition];
                     view.shapes().into_iter().for_each(|shapes| available.subtract(shapes.queue_nodes(partition)));
                     break;
                 }

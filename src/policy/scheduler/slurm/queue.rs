@@ -12,6 +12,10 @@ use std::collections::{BinaryHeap, VecDeque};
 pub struct Queue {
     #[expect(clippy::vec_box, reason = "adding or dropping an entry then moves little of a long queue")]
     pub entries: Vec<Box<Entry>>,
+    /// How many of the entries each partition has.
+    pub lengths: Vec<usize>,
+    /// How many of them ask for a reservation.
+    pub with_reservation: usize,
     /// When withdrawn jobs will be cancelled. Some may have left the queue before.
     cancellations: BinaryHeap<Reverse<(Time, JobId)>>,
     /// When the priorities were last worked out.
@@ -119,12 +123,19 @@ impl Queue {
         };
         entry.key.priority = entry.priority(controller);
         self.newest = Some(entry.key);
+        let partition = entry.need.shape.queue;
+        self.lengths.resize(self.lengths.len().max(partition + 1), 0);
+        self.lengths[partition] += 1;
+        self.with_reservation += usize::from(!entry.key.lacks_reservation);
         self.entries.insert(self.entries.partition_point(|other| other.key < entry.key), Box::new(entry));
     }
 
     /// Drops the entries that have no task left. It looks only at the first `count`, as the queue may be long.
     pub fn tidy(&mut self, count: usize) {
-        self.entries.extract_if(..count, |entry| entry.tasks.is_empty()).for_each(drop);
+        for entry in self.entries.extract_if(..count, |entry| entry.tasks.is_empty()) {
+            self.lengths[entry.need.shape.queue] -= 1;
+            self.with_reservation -= usize::from(!entry.key.lacks_reservation);
+        }
     }
 
     pub fn next_cancellation(&self) -> Time {
