@@ -65,6 +65,14 @@ pub fn tables(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Fails unless the optimised program gives the same bytes as the one that the tests use.
+pub fn verify_golden_results() -> Result<()> {
+    for experiment in fs::read_dir(format!("{PROJECT}/tests/golden"))? {
+        measure(&experiment?.path(), &[PROGRAM, "verify", "results"])?;
+    }
+    Ok(())
+}
+
 /// A verdict on a year of a large site. It takes long, so its progress is shown.
 pub fn year() -> Result<()> {
     let Some(site) = make_site(2_000_000)? else { return Ok(()) };

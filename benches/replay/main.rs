@@ -27,6 +27,7 @@ struct Bench<'a> {
 }
 
 fn main() -> Result<()> {
+    commands::verify_golden_results()?;
     let folder = tempfile::tempdir()?;
     bag::write(folder.path(), bag::JOBS)?;
     let floor = peers::run("floor", &[], folder.path())?.ok_or("the floor needs a C++ compiler called c++")?;
