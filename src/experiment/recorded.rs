@@ -12,7 +12,7 @@ use super::notes::Topic;
 use super::reading;
 use super::renewal::check_events;
 use crate::error::{Error, Result};
-use crate::model::{Outage, OutageTrace, Platform, Time, TraceKind};
+use crate::model::{OutageTrace, Platform, Time, TraceKind};
 use crate::scenario::{Outages, Playback, Reliability};
 use crate::text::counted;
 use crate::trace::site;
@@ -143,8 +143,7 @@ fn window(
         let key = stated.map_or(keys.log.trace.as_ref(), |key| key.as_ref());
         return Err(fields.blame(&key, Error::new("the failure trace's window is empty", fix)));
     }
-    let fills_window = |outage: &Outage| outage.start <= window.start && outage.end >= window.end;
-    if repeat && trace.kind == TraceKind::Script && trace.outages.iter().all(fills_window) {
+    if repeat && trace.kind == TraceKind::Script && trace.outages.iter().all(|outage| outage.covers(&window)) {
         let problem = "the script repeats as soon as its outages end, so its nodes are never up";
         return Err(fields.blame(&keys.repeat, Error::new(problem, "set `to` to the time at which it starts again")));
     }

@@ -34,6 +34,11 @@ impl Cause {
 }
 
 impl Outage {
+    /// Whether it lasts throughout `span`.
+    pub(crate) fn covers(&self, span: &Range<Time>) -> bool {
+        self.start <= span.start && self.end >= span.end
+    }
+
     /// A failure that lasts for `span`.
     pub fn failure(node: NodeId, span: Range<Time>) -> Outage {
         Outage { start: span.start, end: span.end, node, cause: Cause::Failure }

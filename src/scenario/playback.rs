@@ -30,9 +30,7 @@ impl Recording {
         let last = if whole && trace.kind == TraceKind::Script { Time::NEVER } else { window.end };
         let clip =
             |outage: &Outage| Outage { start: outage.start.max(window.start), end: outage.end.min(last), ..*outage };
-        let is_standing = |outage: &Outage| {
-            trace.kind != TraceKind::Script && outage.start <= window.start && outage.end >= window.end
-        };
+        let is_standing = |outage: &Outage| trace.kind != TraceKind::Script && outage.covers(&window);
         let (standing, passing): (Vec<Outage>, Vec<Outage>) =
             trace.outages.iter().filter(inside).copied().partition(is_standing);
         let longest = passing.iter().map(clip).map(|outage| outage.end.min(window.end) - outage.start).max();
