@@ -222,7 +222,7 @@ impl Findings {
             .map(|outage| (outage.end - outage.start).secs())
             .collect();
         let mttr = (!repairs.is_empty()).then(|| Time::from_secs(repairs.iter().sum::<f64>() / repairs.len() as f64));
-        let mtbf = reliability.mtbf.filter(|_| size.is_some() && systems.len() <= 1 && !trace.is_one_incident());
+        let mtbf = reliability.mtbf.filter(|_| size.is_some() && systems.len() <= 1 && !trace.shows_no_time_up());
         let shown = |time: Option<Time>| time.map_or("unknown".into(), |time| time.to_string());
         self.add(
             "Rates",

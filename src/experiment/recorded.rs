@@ -130,8 +130,8 @@ fn window(
         start = demand.opening.unwrap_or(if trace.outages.is_empty() { jobs.start } else { start.min(jobs.start) });
         end = end.max(jobs.end);
     }
-    // A log of one incident shows no time up. Taken as it is, its nodes would be down for ever.
-    let is_too_short = trace.is_one_incident() && (start..end) == trace.span;
+    // Repeated as it is, such a log would keep its nodes down for ever.
+    let is_too_short = trace.shows_no_time_up() && (start..end) == trace.span;
     let start = fields.parse(&keys.from, instant)?.unwrap_or(start);
     if is_too_short {
         end = end.max(start + Time::from_secs(demand.duration(platform)).min(Time::LIMIT));

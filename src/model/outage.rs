@@ -83,8 +83,9 @@ pub struct OutageTrace {
 }
 
 impl OutageTrace {
-    /// Whether it is a log whose outages all begin by its first repair, and that covers no other time.
-    pub(crate) fn is_one_incident(&self) -> bool {
+    /// Whether it is a log that is too short to show how long nodes stay up: every outage has begun by the first
+    /// repair, and the log has no time before or after its outages.
+    pub(crate) fn shows_no_time_up(&self) -> bool {
         let (Some(first), Some(last)) = (self.outages.first(), self.outages.last()) else { return false };
         let repairs = || self.outages.iter().map(|outage| outage.end);
         let covers_no_more = self.span.start == first.start && repairs().max() == Some(self.span.end);

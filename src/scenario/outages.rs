@@ -75,7 +75,7 @@ impl Outages {
         }
     }
 
-    /// Whether it resamples a trace that has too few failures.
+    /// Whether it resamples a trace that holds too little to compare checkpoint policies by.
     pub(crate) fn is_thin_log(&self) -> bool {
         matches!(self, Outages::Recorded(playback) if playback.repeat && playback.reliability().is_thin())
     }

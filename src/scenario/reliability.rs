@@ -24,7 +24,7 @@ pub struct Evidence {
     incidents: usize,
     /// How many of the window's blocks have a failure.
     blocks: usize,
-    /// Of the window.
+    /// How long the window is.
     length: Time,
 }
 
@@ -59,7 +59,7 @@ impl Reliability {
 }
 
 impl Evidence {
-    /// Failures in fewer blocks came in bursts. By chance, 30 of them do so less than once in 10^17 logs.
+    /// Failures that fall in fewer blocks than this came in bursts. Independent failures almost never do.
     const ENOUGH_BLOCKS: usize = BLOCKS / 4;
 
     fn of(failures: &[&Outage], window: &Range<Time>) -> Evidence {
@@ -73,7 +73,7 @@ impl Evidence {
         }
     }
 
-    /// What there is too little of, if anything.
+    /// The middle of the caution, such as `only 3 failures, too few`. `None` if the evidence is enough.
     fn lack(self) -> Option<String> {
         let failures = counted(self.failures, "failure");
         if self.failures == 0 {

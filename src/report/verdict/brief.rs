@@ -143,6 +143,7 @@ impl Verdict<'_> {
         format!("Run {name}{}", self.condition())
     }
 
+    /// The clause that limits a headline to failures at fixed times. Empty if it needs none.
     fn condition(&self) -> &'static str {
         if self.may_fit_the_failures() { ", if failures come at just these times" } else { "" }
     }

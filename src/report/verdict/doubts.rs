@@ -137,7 +137,8 @@ fn has_same_outages_in_every_trial(setting: &Setting) -> bool {
     !outages.is_empty() && !outages.iter().any(Outages::is_random)
 }
 
-/// Whether an interval can fit the setting's failures by luck: some nodes fail at fixed times, or all outages come at them.
+/// Whether an interval can fit the setting's failures by luck.
+/// It can if one source fails nodes at fixed times, or if every source has fixed times.
 fn lets_an_interval_fit(setting: &Setting) -> bool {
     let outages = &setting.world.outages;
     let fails_nodes_on_time = outages.iter().any(|source| source.has_fixed_times() && source.fails_nodes());

@@ -40,7 +40,7 @@ impl Verdict<'_> {
         TRADED.into_iter().filter_map(trade).collect()
     }
 
-    /// Whether its figures leave out jobs that `best` completed, by chance or not.
+    /// Whether the one at `index` completed fewer jobs than `best`, even by a gap that could be chance.
     fn completes_fewer(&self, index: usize, best: usize) -> bool {
         let [own, bests] = paired(self.trials(index), self.trials(best)).map(|runs| mean_of(runs, &Metric::COMPLETED));
         own < bests

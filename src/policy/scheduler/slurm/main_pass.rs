@@ -15,10 +15,10 @@ pub fn run(queue: &mut Queue, depth: u32, controller: &mut Controller, view: &mu
     let mut seen = 0;
     // The front of the queue, up to the last entry that has had a job started.
     let mut front = 0;
-    // The entries still to come in the partitions that have not stopped: in each, and in all.
+    // How many entries are still to come in each partition, and in all those that have not stopped.
     let mut to_come = queue.lengths.clone();
     let mut all_to_come = queue.entries.len();
-    // Other entries matter only if they ask for a reservation, or count towards `depth`.
+    // An entry of a stopped partition matters only if it asks for a reservation, or counts towards `depth`.
     let may_end_early = queue.with_reservation == 0 && depth == u32::MAX;
     'queue: for (place, entry) in queue.entries.iter_mut().enumerate() {
         if may_end_early && all_to_come == 0 {

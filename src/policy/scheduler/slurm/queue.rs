@@ -12,9 +12,9 @@ use std::collections::{BinaryHeap, VecDeque};
 pub struct Queue {
     #[expect(clippy::vec_box, reason = "adding or dropping an entry then moves little of a long queue")]
     pub entries: Vec<Box<Entry>>,
-    /// How many of the entries each partition has.
+    /// By partition: how many entries it has.
     pub lengths: Vec<usize>,
-    /// How many of them ask for a reservation.
+    /// How many entries ask for a reservation.
     pub with_reservation: usize,
     /// When withdrawn jobs will be cancelled. Some may have left the queue before.
     cancellations: BinaryHeap<Reverse<(Time, JobId)>>,
@@ -164,7 +164,7 @@ impl Queue {
         if std::mem::replace(&mut self.as_of, updated) == updated {
             return false;
         }
-        // Each key is sorted beside its entry, as fetching the entries again would take most of a long queue's time.
+        // The sort compares copies of the keys. In a long queue, following each entry's pointer is much slower.
         let with_key = |mut entry: Box<Entry>| {
             entry.key.priority = entry.priority(controller);
             (entry.key, entry)
