@@ -76,6 +76,12 @@ impl LogLuck {
         (explained * most).max(least) * self.spells() * widening * widening
     }
 
+    /// The standard error that the log's failure rate alone gives a mean, of which `by_failures` goes in proportion to
+    /// the failures. It is for a few `trials`, which may agree by chance. More show their own spread, and get 0.
+    pub fn least_error(&self, by_failures: f64, trials: usize) -> f64 {
+        if trials < LEAST_TRIALS { by_failures.abs() * self.variance_of_rate().sqrt() } else { 0.0 }
+    }
+
     /// How much the failure rate would vary from log to log, as a squared share of it. Bursts may count once or in
     /// full, so this is the lesser of the two.
     fn variance_of_rate(&self) -> f64 {

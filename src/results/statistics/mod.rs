@@ -233,7 +233,11 @@ impl<'a> Statistics<'a> {
     /// `sources` are the combinations that it comes from.
     fn margin(&self, series: &Series, sources: &[Trials], comparisons: usize) -> Option<f64> {
         let error = self.standard_error(series, sources)?;
-        Some(self.student.t(error.freedom, comparisons) * error.size)
+        let margin = self.student.t(error.freedom, comparisons) * error.size;
+        let Some(luck) = &self.luck else { return Some(margin) };
+        // This error is measured on the log's blocks, so it does not share the trials' few degrees of freedom.
+        let least_error = luck.least_error(series.by_failures, series.values.len());
+        Some(margin.max(self.student.t(BLOCKS - 1, comparisons) * least_error))
     }
 
     fn standard_error(&self, series: &Series, sources: &[Trials]) -> Option<StandardError> {
@@ -278,6 +282,7 @@ pub fn mean_of(runs: Trials, metric: &Metric) -> Option<f64> {
 pub mod tests {
     use super::*;
     use crate::model::{METRICS, Purpose, Trial};
+    use crate::scenario::{BlockTotals, LogBlocks};
 
     /// Runs in which each of the metrics has these values, and every other is 1.
     pub fn runs(columns: &[(&Metric, &[f64])]) -> Vec<Figures> {
@@ -313,6 +318,29 @@ pub mod tests {
         assert_eq!(change(&[1.0, 2.0, 3.0]), Estimate { mean: -50.0, ci95: Some(0.0) });
         // The ratio is a half, which leaves 1, 0 and -1, with a standard deviation of 1.
         assert!((change(&[2.0; 3]).ci95.unwrap() - 100.0 * 4.302653 / (3f64.sqrt() * 4.0)).abs() < 1e-4);
+    }
+
+    #[test]
+    fn a_few_trials_that_agree_by_chance_still_carry_the_luck_of_the_log() {
+        // Blocks of 5 and 15 failures have a mean of 10 and a variance of 500 / 19, so the rate's is 1 / 76 of its square.
+        let totals = [5, 15].map(|count| BlockTotals { failures: count, incidents: count, down_s: 0 });
+        let blocks = std::array::from_fn(|block| totals[block % 2]);
+        let luck = LogLuck::new(LogBlocks { length_us: 1, layers: 1, blocks, spell_variance: 0 }, 1, &[]);
+        let student = Student::default();
+        let statistics = Statistics::new(&student, Some(luck), Chance::Failures, 2);
+        let lost = Metric::named("lost_core_s").unwrap();
+        let losing = |lost_work: f64, waste: &[f64]| runs(&[(&Metric::WASTE, waste), (lost, &[lost_work; 2])]);
+
+        // Lost work of 75 and a restart of 1 go with the failures, and t is 2.093024 for 19 degrees of freedom.
+        for waste in [[80.0, 80.0], [80.0, 80.01]] {
+            let margin = statistics.mean(&losing(75.0, &waste), &Metric::WASTE).unwrap().ci95.unwrap();
+            assert!((margin - 2.093024 * 76f64.sqrt()).abs() < 1e-5, "{margin}");
+        }
+
+        // One loses work where the other writes checkpoints. A rate 7% higher would close their gap of 5.
+        let (bold, careful) = (losing(75.0, &[80.0, 80.01]), losing(0.0, &[85.0, 85.01]));
+        assert_eq!(statistics.standing(&bold, &careful, &Metric::WASTE), Standing::Unclear);
+        assert_eq!(statistics.difference(&bold, &bold, &Metric::WASTE), Some(Estimate { mean: 0.0, ci95: Some(0.0) }));
     }
 
     #[test]
