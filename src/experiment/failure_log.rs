@@ -7,7 +7,7 @@ use super::keys::Key;
 use super::keys::scalars::{Text, Word};
 use super::notes::Topic;
 use super::reading::TraceKeys;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result};
 use crate::model::{Cause, OutageTrace, Platform, Time};
 use crate::scenario::Recording;
 use crate::trace::node_events::{self, JobEvidence};
@@ -128,16 +128,12 @@ fn select(
         NoneSelected::BySystem(error) => fields.blame(&keys.system, error),
         NoneSelected::ByReason(error) => fields.blame(&keys.reason, error),
     })?;
-    inputs
-        .notes
-        .extend(Topic::Note, file.account.remarks.iter().map(|remark| format!("{}: {remark}", files_name(paths))));
-    if let Some(words) = &selection.except
-        && whole
-            .select(&Selection { except: None, ..selection.clone() })
-            .is_ok_and(|all| all.rows.len() == file.rows.len())
-    {
-        let caution =
-            format!("`except` leaves nothing out, as no reason holds {}; `|` separates alternatives", quoted(words));
+    let log = files_name(paths);
+    let of_log = &whole.account.remarks;
+    inputs.notes.extend(Topic::Note, of_log.iter().map(|remark| format!("{log}: {remark}")));
+    // Selecting remarks on each text that no reason holds. It may be a typo, which changes the failure rate.
+    for unmatched in file.account.remarks.iter().filter(|remark| !of_log.contains(remark)) {
+        let caution = format!("{log}: {unmatched}; check its spelling, and that `|` separates alternatives");
         inputs.notes.add(Topic::Caution, caution);
     }
     if file.systems().len() > 1 {

@@ -31,7 +31,11 @@ fn the_verdict_cautions_against_inputs_that_undo_it() {
     let lab = Lab::with("platform.file = 'nodes.csv'\nfailures.except = 'maint,reboot'", JOBS, log)
         .and("nodes.csv", "name\nn1\nn2");
     cautions(&lab, "1 of the log's 2 outages are left out, as the platform has no node such as `node2`");
-    cautions(&lab, "`except` leaves nothing out");
+    cautions(&lab, "no outage's reason holds `maint,reboot`");
+    for key in ["reason", "except"] {
+        let experiment = format!("platform.nodes = 2\nfailures.nodes = 2\nfailures.{key} = 'maint|dsik'");
+        cautions(&Lab::with(&experiment, JOBS, log), "no outage's reason holds `dsik`");
+    }
     cautions(&Lab::with("platform.nodes = 1\npolicies.checkpoint = ['none', 'daly']", JOBS, ""), "nothing fails");
     cautions(&Lab::with("platform.nodes = 64", "id,runtime,cores,nodes\na,1,16,2", ""), "up to 8 cores a node");
     cautions(
