@@ -131,7 +131,7 @@ fn select(
     let log = files_name(paths);
     let of_log = &whole.account.remarks;
     inputs.notes.extend(Topic::Note, of_log.iter().map(|remark| format!("{log}: {remark}")));
-    // Selecting remarks on each text that no reason holds. It may be a typo, which changes the failure rate.
+    // The selection adds a remark for each `reason` or `except` that matches nothing. A typo there changes the failure rate.
     for unmatched in file.account.remarks.iter().filter(|remark| !of_log.contains(remark)) {
         let caution = format!("{log}: {unmatched}; check its spelling, and that `|` separates alternatives");
         inputs.notes.add(Topic::Caution, caution);

@@ -76,8 +76,8 @@ impl LogLuck {
         (explained * most).max(least) * self.spells() * widening * widening
     }
 
-    /// The standard error that the log's failure rate alone gives a mean, of which `by_failures` goes in proportion to
-    /// the failures. It is for a few `trials`, which may agree by chance. More show their own spread, and get 0.
+    /// A floor on the standard error of a mean over a few `trials`, which may agree by chance. It is 0 with enough trials.
+    /// `by_failures` is the part of the mean that goes in proportion to the failures, and so is as unsure as their rate.
     pub fn least_error(&self, by_failures: f64, trials: usize) -> f64 {
         if trials < LEAST_TRIALS { by_failures.abs() * self.variance_of_rate().sqrt() } else { 0.0 }
     }
@@ -124,19 +124,19 @@ fn makespan_bounds(runs: Trials) -> Option<Vec<f64>> {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
+
+    /// Blocks of 5 and 15 failures have a mean of 10 and a variance of 500 / 19, so the rate's is 1 / 76 of its square.
+    pub fn uneven_log() -> LogLuck {
+        let totals = [5, 15].map(|count| BlockTotals { failures: count, incidents: count, down_s: 0 });
+        let blocks = std::array::from_fn(|block| totals[block % 2]);
+        LogLuck::new(LogBlocks { length_us: 1, layers: 1, blocks, spell_variance: 0 }, 1, &[])
+    }
 
     #[test]
     fn the_failure_rates_own_uncertainty_is_never_missed() {
-        // Blocks of 5 and 15 failures have a mean of 10 and a variance of 500 / 19, so the rate's is 1 / 76 of its square.
-        let block =
-            |block: usize| [5, 15].map(|count| BlockTotals { failures: count, incidents: count, down_s: 0 })[block % 2];
-        let luck = LogLuck::new(
-            LogBlocks { length_us: 1, layers: 1, blocks: std::array::from_fn(block), spell_variance: 0 },
-            1,
-            &[],
-        );
+        let luck = uneven_log();
         // These have a variance of 1, and nothing to do with the blocks. All 200 failures hit a job.
         let deviations: Vec<_> = (0..10_000).map(|trial| [1.0, -1.0][trial % 2]).collect();
         let share = |by_failures| {

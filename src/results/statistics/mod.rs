@@ -235,7 +235,7 @@ impl<'a> Statistics<'a> {
         let error = self.standard_error(series, sources)?;
         let margin = self.student.t(error.freedom, comparisons) * error.size;
         let Some(luck) = &self.luck else { return Some(margin) };
-        // This error is measured on the log's blocks, so it does not share the trials' few degrees of freedom.
+        // The floor is measured on the log's blocks, so its degrees of freedom are theirs and not the trials'.
         let least_error = luck.least_error(series.by_failures, series.values.len());
         Some(margin.max(self.student.t(BLOCKS - 1, comparisons) * least_error))
     }
@@ -282,7 +282,7 @@ pub fn mean_of(runs: Trials, metric: &Metric) -> Option<f64> {
 pub mod tests {
     use super::*;
     use crate::model::{METRICS, Purpose, Trial};
-    use crate::scenario::{BlockTotals, LogBlocks};
+    use luck::tests::uneven_log;
 
     /// Runs in which each of the metrics has these values, and every other is 1.
     pub fn runs(columns: &[(&Metric, &[f64])]) -> Vec<Figures> {
@@ -322,12 +322,8 @@ pub mod tests {
 
     #[test]
     fn a_few_trials_that_agree_by_chance_still_carry_the_luck_of_the_log() {
-        // Blocks of 5 and 15 failures have a mean of 10 and a variance of 500 / 19, so the rate's is 1 / 76 of its square.
-        let totals = [5, 15].map(|count| BlockTotals { failures: count, incidents: count, down_s: 0 });
-        let blocks = std::array::from_fn(|block| totals[block % 2]);
-        let luck = LogLuck::new(LogBlocks { length_us: 1, layers: 1, blocks, spell_variance: 0 }, 1, &[]);
         let student = Student::default();
-        let statistics = Statistics::new(&student, Some(luck), Chance::Failures, 2);
+        let statistics = Statistics::new(&student, Some(uneven_log()), Chance::Failures, 2);
         let lost = Metric::named("lost_core_s").unwrap();
         let losing = |lost_work: f64, waste: &[f64]| runs(&[(&Metric::WASTE, waste), (lost, &[lost_work; 2])]);
 
